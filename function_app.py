@@ -33,12 +33,12 @@ async def api(req: func.HttpRequest, context: func.Context) -> func.HttpResponse
 # A BlobClient, since an InputStream would load the whole blob.
 @app.blob_trigger("blob", f"{Container.INCOMING}/{{name}}", STORAGE, source=BLOB_SOURCE)
 def blob_arrived(blob: BlobClient, context: func.Context) -> None:
-    services(context).arrivals.handle_event(blob.blob_name)
+    services(context).blob_events.handle_event(blob.blob_name)
 
 
 @app.queue_trigger("message", Queue.BLOB_POISON.value, STORAGE)
 def blob_poison(message: func.QueueMessage, context: func.Context) -> None:
-    services(context).arrivals.handle_poison(message.get_body())
+    services(context).blob_events.handle_poison(message.get_body())
 
 
 @app.queue_trigger("message", Queue.MODERATION.value, STORAGE)
@@ -74,4 +74,4 @@ def webhook_poison(message: func.QueueMessage, context: func.Context) -> None:
 @app.timer_trigger("timer", "*/30 * * * * *", use_monitor=False)
 def sweep(timer: func.TimerRequest, context: func.Context) -> None:
     services(context).sweep.run()
-    services(context).gauges.log()
+    services(context).stats.log()

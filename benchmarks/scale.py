@@ -21,7 +21,7 @@ from benchmarks.harness.member import Member, signed_in
 from benchmarks.harness.photos import small_photo
 from devkit.errors import CommandError
 from shared.resources import Container
-from shared.uploads.machine import CLOCK_MARGIN
+from shared.uploads.transitions import CLOCK_MARGIN
 
 MOST_CALLS_FOR_A_PHOTO = 30
 PAGE, BLOCKED_COPIES = 50, 3

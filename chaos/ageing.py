@@ -7,15 +7,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from shared.admin.erasure import Erasure
 from shared.errors import Refusal
 from shared.gateways.tables import TableGateway
 from shared.imports.record import Document
-from shared.moderation.erasure import Erasure
-from shared.moderation.rulings import Ruling
 from shared.moderation.scores import Scores
 from shared.records import index, keys
 from shared.records.record import DUE_INDEX, Record
 from shared.records.store import Store
+from shared.review.blocking import Ruling
 from shared.threads import in_parallel
 from shared.timing import now
 from shared.uploads.record import Upload

@@ -97,7 +97,7 @@ GUARDS = {
     "takedown": Guard(
         "people's decisions hold",
         "moderation/desk.py",
-        "self.disposal.withdraw(upload)",
+        "self.cleanup.withdraw(upload)",
         "pass",
         replace(_WHOLE, uploads=32),
     ),
@@ -110,7 +110,7 @@ GUARDS = {
     ),
     "owed-event": Guard(
         "every audience is told",
-        "events/courier.py",
+        "events/dispatcher.py",
         "if self._pay(record, audience, debt)}\n\n        def note_results",
         "}\n\n        def note_results",
     ),

@@ -2,8 +2,10 @@
 
 from functools import partial
 
-from shared.events.courier import Courier
-from shared.events.debts import Outlets
+from shared.admin.erasure import Eraser
+from shared.admin.stats import StatsReader
+from shared.events.dispatcher import Dispatcher
+from shared.events.outbox import Destinations
 from shared.events.webhooks import Webhooks
 from shared.gateways import storage
 from shared.gateways.blobs import Blobs
@@ -23,9 +25,6 @@ from shared.imports.messages import ImportMessages
 from shared.imports.pacing import Pacer
 from shared.imports.removal import Removal
 from shared.imports.store import DocumentStore
-from shared.moderation.backlog import Gauges
-from shared.moderation.desk import Desk
-from shared.moderation.erasure import Eraser
 from shared.moderation.examiner import Examiner
 from shared.moderation.express import Express
 from shared.moderation.intake import FromIncoming, Intake
@@ -33,15 +32,16 @@ from shared.moderation.judge import Judge
 from shared.moderation.lanes import ImportLane, Lane, LiveLane
 from shared.moderation.originals import Originals
 from shared.moderation.policy import Policy
-from shared.moderation.rulings import Rulings
 from shared.moderation.scores import ScoreStore
 from shared.moderation.worker import Worker
 from shared.resources import Queue, Table
+from shared.review.blocking import Rulings
+from shared.review.decisions import Decisions
 from shared.settings import Settings, SettingsError, load_settings
 from shared.sweep import Sweep
 from shared.threads import Once
-from shared.uploads.arrivals import Arrivals
-from shared.uploads.disposal import Disposal
+from shared.uploads.blob_events import BlobEvents
+from shared.uploads.cleanup import Cleanup
 from shared.uploads.presenter import Presenter
 from shared.uploads.sharing import Sharing
 from shared.uploads.store import UploadStore
@@ -56,7 +56,9 @@ class Services:
         self._build_moderation()
         self._build_documents()
         self.imports = Once(self._build_import_worker)
-        self.webhooks = Webhooks(self.webhook, self.queues, [self.upload_courier, self.document_courier])
+        self.webhooks = Webhooks(
+            self.webhook, self.queues, [self.upload_dispatcher, self.document_dispatcher]
+        )
         self._plan_sweep()
 
     def _connect(self) -> None:
@@ -76,38 +78,38 @@ class Services:
         self.centrifugo = Centrifugo.configured(self.settings)
         self.webhook = Webhook.configured(self.settings)
         self.tokens = TokenVerifier(self.settings)
-        self.outlets = Outlets(push=self.centrifugo is not None, webhook=self.webhook is not None)
+        self.destinations = Destinations(push=self.centrifugo is not None, webhook=self.webhook is not None)
 
     def _build_uploads(self) -> None:
-        self.uploads = UploadStore(self.records, self.queues, self.outlets, self.settings)
+        self.uploads = UploadStore(self.records, self.queues, self.destinations, self.settings)
         self.presenter = Presenter(self.blobs, self.signer, self.settings)
-        self.upload_courier = Courier(self.uploads, self.presenter.event, self.centrifugo, self.queues)
+        self.upload_dispatcher = Dispatcher(self.uploads, self.presenter.event, self.centrifugo, self.queues)
         self.transfers = Transfers(self.uploads, self.blobs, self.signer, self.centrifugo, self.settings)
-        self.arrivals = Arrivals(self.uploads, self.blobs, self.settings)
-        self.disposal = Disposal(self.uploads, self.blobs, self.settings)
-        self.sharing = Sharing(self.uploads, self.blobs, self.disposal)
+        self.blob_events = BlobEvents(self.uploads, self.blobs, self.settings)
+        self.cleanup = Cleanup(self.uploads, self.blobs, self.settings)
+        self.sharing = Sharing(self.uploads, self.blobs, self.cleanup)
 
     def _build_moderation(self) -> None:
         self.originals = Originals(self.blobs, self.settings)
         self.scores = ScoreStore(self.records)
-        self.rulings = Rulings(self.records, self.uploads, self.disposal)
+        self.rulings = Rulings(self.records, self.uploads, self.cleanup)
         live_lane = LiveLane(self.content_safety, self.pacing)
         self.worker = self._worker(Queue.MODERATION, FromIncoming(self.blobs), live_lane)
         self.express = Express(self.uploads, self.blobs, self.worker)
-        self.desk = Desk(self.uploads, self.blobs, self.originals, self.rulings, self.disposal)
-        self.eraser = Eraser(self.uploads, self.disposal)
-        self.gauges = Gauges(self.records, self.queues)
+        self.decisions = Decisions(self.uploads, self.blobs, self.originals, self.rulings, self.cleanup)
+        self.eraser = Eraser(self.uploads, self.cleanup)
+        self.stats = StatsReader(self.records, self.queues)
 
     def _build_documents(self) -> None:
         store, files = DocumentStore(self.records, self.blobs), Files(self.uploads)
         expander = Expander(store, self.uploads, self.sharing, self.queues, self.settings.import_rate)
         planner = partial(Planner, settings=self.settings, preview_url=self.presenter.preview_url)
-        batches = Batches(store, files, expander, self.queues, self.outlets, planner)
-        removal = Removal(store, files, self.uploads, self.disposal, self.outlets)
+        batches = Batches(store, files, expander, self.queues, self.destinations, planner)
+        removal = Removal(store, files, self.uploads, self.cleanup, self.destinations)
         self.documents = documents.Documents(
-            store, files, batches, removal, self.presenter, self.outlets, self.settings
+            store, files, batches, removal, self.presenter, self.destinations, self.settings
         )
-        self.document_courier = Courier(store, documents.event, self.centrifugo, self.queues)
+        self.document_dispatcher = Dispatcher(store, documents.event, self.centrifugo, self.queues)
         self.uploads.listeners.append(batches.after_upload_write)
         # Documents go first, or one that is still importing would make new uploads.
         self.eraser.steps.insert(0, removal.erase_some)
@@ -130,9 +132,9 @@ class Services:
         policy = Policy(self.settings)
         judge = Judge(lane, self.scores, policy)
         examiner = Examiner(
-            self.uploads, self.blobs, self.originals, self.rulings, judge, policy, self.disposal.retention
+            self.uploads, self.blobs, self.originals, self.rulings, judge, policy, self.cleanup.retention
         )
-        return Worker(queue, intake, examiner, self.uploads, self.disposal, self.queues)
+        return Worker(queue, intake, examiner, self.uploads, self.cleanup, self.queues)
 
     def _plan_sweep(self) -> None:
         self.sweep = Sweep(self.records)
@@ -140,11 +142,11 @@ class Services:
             self.uploads,
             {
                 "wake": self.uploads.wake_if_overdue,
-                "incoming": self.arrivals.check,
-                "evidence": self.disposal.drop_evidence,
-                "retired": self.disposal.remove_retired,
+                "incoming": self.blob_events.check,
+                "evidence": self.cleanup.drop_evidence,
+                "retired": self.cleanup.remove_retired,
                 "ruling": self.rulings.settle,
-                "events": self.upload_courier.pay_overdue,
+                "events": self.upload_dispatcher.pay_overdue,
                 "forget": self.uploads.remove,
             },
         )
@@ -154,7 +156,7 @@ class Services:
                 "batch": self.documents.batches.check_overdue,
                 "files": self.documents.removal.delete_files,
                 "revisions": self.documents.store.remove_loose,
-                "events": self.document_courier.pay_overdue,
+                "events": self.document_dispatcher.pay_overdue,
             },
         )
         self.sweep.serve(self.scores, {"expiry": self.scores.remove})

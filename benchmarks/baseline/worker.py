@@ -11,7 +11,7 @@ from azure.storage.blob import ContainerClient
 
 from benchmarks.baseline import CONTAINER
 from shared.events import channels
-from shared.events.debts import OWNER
+from shared.events.outbox import OWNER
 from shared.gateways.content_safety import ContentSafety
 from shared.gateways.storage import READ_SECONDS, pooled_session, transport
 from shared.settings import load_settings

@@ -7,7 +7,7 @@ from pydantic import Field, StrictBool, field_validator
 
 from shared.api.dependencies import App, Importer
 from shared.api.schemas import Request, SpaceId
-from shared.imports import shapes
+from shared.imports import responses
 from shared.uploads.record import Visibility
 
 router = APIRouter(prefix="/documents", tags=["documents"])
@@ -51,19 +51,19 @@ class NewDocument(Request):
 
 
 @router.put("/{key}")
-def put_document(app: App, caller: Importer, key: Key, body: NewDocument) -> shapes.Document:
+def put_document(app: App, caller: Importer, key: Key, body: NewDocument) -> responses.Document:
     """Starts importing, and answers at once. Repeating it fetches only the links that failed."""
     return app.documents.put(caller, key, body.markdown, body.options())
 
 
 @router.post("/{key}/dry-run")
-def dry_run_document(app: App, caller: Importer, key: Key, body: NewDocument) -> shapes.DryRun:
+def dry_run_document(app: App, caller: Importer, key: Key, body: NewDocument) -> responses.DryRun:
     """What a PUT of this body would do with each link. Nothing is stored or fetched."""
     return app.documents.dry_run(caller, key, body.markdown, body.options())
 
 
 @router.get("/{key}")
-def get_document(app: App, caller: Importer, key: Key) -> shapes.Document:
+def get_document(app: App, caller: Importer, key: Key) -> responses.Document:
     return app.documents.get(caller, key)
 
 

@@ -2,15 +2,15 @@
 
 from fastapi import APIRouter
 
+from shared.admin.erasure import Erasure
+from shared.admin.stats import Stats
 from shared.api import schemas
 from shared.api.dependencies import Admin, App, Id, Moderator, OwnUpload, Paging, User, VisibleUpload
 from shared.api.uploads import present_page
 from shared.errors import Code, Refusal
-from shared.moderation import moves
-from shared.moderation.backlog import Stats
-from shared.moderation.erasure import Erasure
+from shared.review import transitions as review
 from shared.timing import now
-from shared.uploads import machine, shapes
+from shared.uploads import responses, transitions
 
 router = APIRouter(tags=["moderation"])
 
@@ -18,28 +18,28 @@ router = APIRouter(tags=["moderation"])
 @router.get("/reviews")
 def list_reviews(app: App, caller: Moderator, paging: Paging) -> schemas.UploadPage:
     """Uploads in review, and approved ones with open reports, oldest first."""
-    return present_page(app, caller, app.desk.reviews(paging))
+    return present_page(app, caller, app.decisions.reviews(paging))
 
 
 @router.post("/uploads/{id}/decision")
-def decide(app: App, caller: Moderator, upload: VisibleUpload, body: schemas.NewDecision) -> shapes.Upload:
+def decide(app: App, caller: Moderator, upload: VisibleUpload, body: schemas.NewDecision) -> responses.Upload:
     """Approves, restores, rejects or takes down the version that the moderator saw."""
     if body.block and body.verdict == "approve":
         raise Refusal(Code.INVALID_REQUEST, "block: only a rejection can block.")
-    decision = moves.Decision(caller.id, "block" if body.block else body.verdict, body.version, body.note)
-    return app.presenter.to_caller(caller, app.desk.decide(upload, decision))
+    decision = review.Decision(caller.id, "block" if body.block else body.verdict, body.version, body.note)
+    return app.presenter.to_caller(caller, app.decisions.decide(upload, decision))
 
 
 @router.post("/uploads/{id}/reports", status_code=204)
 def report(app: App, caller: User, upload: VisibleUpload, body: schemas.NewReport) -> None:
     """Puts an approved file on the review list. It stays approved."""
-    app.uploads.update(upload, lambda draft: moves.report(draft, caller.id, body.reason, now()))
+    app.uploads.update(upload, lambda draft: review.report(draft, caller.id, body.reason, now()))
 
 
 @router.post("/uploads/{id}/appeal")
-def appeal(app: App, caller: User, upload: OwnUpload, body: schemas.NewAppeal) -> shapes.Upload:
+def appeal(app: App, caller: User, upload: OwnUpload, body: schemas.NewAppeal) -> responses.Upload:
     """Sends the owner's rejected file to review, once."""
-    change = app.uploads.update(upload, lambda draft: moves.appeal(draft, body.message, now()))
+    change = app.uploads.update(upload, lambda draft: review.appeal(draft, body.message, now()))
     return app.presenter.to_caller(caller, change.after)
 
 
@@ -74,15 +74,15 @@ def unblock(app: App, _: Moderator, entry_id: Id) -> None:
 
 
 @router.post("/uploads/{id}/retry")
-def retry(app: App, caller: Admin, upload: VisibleUpload) -> shapes.Upload:
+def retry(app: App, caller: Admin, upload: VisibleUpload) -> responses.Upload:
     """Starts an upload that failed with `processing_failed` again."""
-    change = app.uploads.update(upload, lambda draft: machine.retry(draft, caller.id, now()))
+    change = app.uploads.update(upload, lambda draft: transitions.retry(draft, caller.id, now()))
     return app.presenter.to_caller(caller, change.after)
 
 
 @router.get("/stats")
 def get_stats(app: App, _: Admin) -> Stats:
-    return app.gauges.stats()
+    return app.stats.stats()
 
 
 @router.post("/erasures", status_code=202)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
-from shared.uploads import shapes
+from shared.uploads import responses
 from shared.uploads.record import Status, Visibility
 
 MAX_METADATA_BYTES = 4096
@@ -117,22 +117,22 @@ class RealtimeToken(BaseModel):
 
 
 class UploadPage(BaseModel):
-    items: list[shapes.Upload]
+    items: list[responses.Upload]
     next_cursor: str | None
 
 
-class HistoryEntry(shapes.Shape):
+class HistoryEntry(responses.ResponseModel):
     version: int
     at: datetime
     status: Status
     action: str
     actor: str | None = Field(description="Null where Airlock itself acted.")
     note: str | None
-    moderation: shapes.Moderation | None
-    error: shapes.UploadError | None
+    moderation: responses.Moderation | None
+    error: responses.UploadError | None
 
 
-class HistoryPage(shapes.Shape):
+class HistoryPage(responses.ResponseModel):
     items: list[HistoryEntry]
     next_cursor: str | None
 

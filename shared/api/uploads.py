@@ -11,7 +11,7 @@ from shared.errors import Code, Refusal
 from shared.records import keys
 from shared.records.index import Page
 from shared.threads import in_parallel
-from shared.uploads import access, indexes, shapes
+from shared.uploads import access, indexes, responses
 from shared.uploads.access import Caller
 from shared.uploads.record import Status, Upload, Visibility
 from shared.uploads.transfers import Declaration
@@ -22,14 +22,14 @@ router = APIRouter(prefix="/uploads", tags=["uploads"])
 @router.post("", status_code=201)
 def create_upload(
     app: App, caller: User, body: NewUpload, idempotency_key: Annotated[str | None, Header()] = None
-) -> shapes.UploadWithTarget:
+) -> responses.UploadWithTarget:
     """Starts an upload. Send the bytes to `target.url`, straight to Blob Storage."""
     file = Declaration(
         **body.model_dump(exclude={"content_type"}),
         digest=keys.digest(json.dumps(body.model_dump(), sort_keys=True)),
     )
     upload, parts, target = app.transfers.create(caller, file, idempotency_key)
-    return shapes.UploadWithTarget(**dict(app.presenter.to_caller(caller, upload, parts)), target=target)
+    return responses.UploadWithTarget(**dict(app.presenter.to_caller(caller, upload, parts)), target=target)
 
 
 @router.get("")
@@ -56,27 +56,27 @@ def list_uploads(
 
 
 @router.get("/{id}")
-def get_upload(app: App, caller: User, upload: VisibleUpload) -> shapes.Upload:
+def get_upload(app: App, caller: User, upload: VisibleUpload) -> responses.Upload:
     """The upload, with its parts as storage has them now, and fresh read URLs."""
     return app.presenter.to_caller(caller, upload)
 
 
 @router.post("/{id}/progress")
-def report_progress(app: App, caller: User, upload: OwnUpload) -> shapes.Upload:
+def report_progress(app: App, caller: User, upload: OwnUpload) -> responses.Upload:
     """Reads the parts from storage, and pushes the progress to the owner's other devices."""
     return app.presenter.to_caller(caller, *app.transfers.note_progress(upload))
 
 
 @router.post("/{id}/pause")
-def pause_upload(app: App, caller: User, upload: OwnUpload) -> shapes.Upload:
+def pause_upload(app: App, caller: User, upload: OwnUpload) -> responses.Upload:
     return app.presenter.to_caller(caller, app.transfers.pause(upload))
 
 
 @router.post("/{id}/resume")
-def resume_upload(app: App, caller: User, upload: OwnUpload) -> shapes.UploadWithTarget:
+def resume_upload(app: App, caller: User, upload: OwnUpload) -> responses.UploadWithTarget:
     """Works on any unfinished upload, and gives a fresh target."""
     upload, target = app.transfers.resume(upload)
-    return shapes.UploadWithTarget(**dict(app.presenter.to_caller(caller, upload)), target=target)
+    return responses.UploadWithTarget(**dict(app.presenter.to_caller(caller, upload)), target=target)
 
 
 @router.post("/{id}/complete")
@@ -85,7 +85,7 @@ def complete_upload(
     caller: User,
     upload: OwnUpload,
     wait: Annotated[bool, Query(description="Wait up to 10 s for the outcome.")] = False,
-) -> shapes.Upload:
+) -> responses.Upload:
     """Commits the parts if there is no blob yet, and submits the file. It may be repeated."""
     upload, blob = app.transfers.commit(upload)
     upload = app.express.submit_and_wait(upload, blob) if wait else app.transfers.submit(upload)
@@ -93,7 +93,7 @@ def complete_upload(
 
 
 @router.patch("/{id}")
-def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange) -> shapes.Upload:
+def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange) -> responses.Upload:
     """Changes who may see the file. Narrowing kills the URLs already issued."""
 
     def choose(latest: Upload) -> tuple[str | None, Visibility]:
@@ -115,11 +115,11 @@ def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange)
 @router.delete("/{id}", status_code=204)
 def delete_upload(app: App, upload: OwnUpload) -> None:
     """Cancels or deletes. The quota is returned and the bytes are gone, but for evidence."""
-    app.disposal.delete(upload)
+    app.cleanup.delete(upload)
 
 
 def present_page(app: App, caller: Caller, page: Page[Upload]) -> UploadPage:
-    seen = [upload for upload in page.items if access.sight_of(caller, upload)]
+    seen = [upload for upload in page.items if access.level_of(caller, upload)]
     # Only an unfinished upload costs a look at storage.
     at_once = 16 if any(upload.awaits_client for upload in seen) else 1
     items = in_parallel(lambda upload: app.presenter.to_caller(caller, upload), seen, at_once=at_once)

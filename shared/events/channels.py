@@ -5,7 +5,7 @@ Names hold only digests, since `#` and `,` in a channel's name change who may li
 
 from collections.abc import Iterable
 
-from shared.events.debts import MODERATORS, space_of
+from shared.events.outbox import MODERATORS, space_of
 from shared.records.keys import digest
 
 # Centrifugo must have both namespaces. The first keeps history, so that a client recovers after a gap.

@@ -5,8 +5,8 @@ from typing import Any
 
 from shared import logs
 from shared.errors import Unavailable
-from shared.events.courier import Courier
-from shared.events.debts import GIVE_UP_AFTER, SERVICE, Announced
+from shared.events.dispatcher import Dispatcher
+from shared.events.outbox import GIVE_UP_AFTER, SERVICE, OutboxRecord
 from shared.gateways.queues import Queues, WakeUp
 from shared.gateways.webhook import Webhook
 from shared.resources import Queue
@@ -19,16 +19,16 @@ GRACE = timedelta(minutes=1)
 
 
 class Webhooks:
-    def __init__(self, webhook: Webhook | None, queues: Queues, couriers: list[Courier[Any]]) -> None:
+    def __init__(self, webhook: Webhook | None, queues: Queues, dispatchers: list[Dispatcher[Any]]) -> None:
         self._webhook = webhook
         self._queues = queues
-        self._couriers = {courier.store.record_type.kind: courier for courier in couriers}
+        self._dispatchers = {dispatcher.store.record_type.kind: dispatcher for dispatcher in dispatchers}
 
     def handle(self, body: bytes) -> None:
         message = WakeUp.parse(body)
-        if message and message.kind in self._couriers:
+        if message and message.kind in self._dispatchers:
             try:
-                self._deliver(self._couriers[message.kind], message)
+                self._deliver(self._dispatchers[message.kind], message)
             except Unavailable as error:
                 logs.warning("webhook.postponed", cause=error, **{f"{message.kind}_id": message.id})
 
@@ -38,8 +38,8 @@ class Webhooks:
         subject = {f"{message.kind}_id": message.id} if message else {}
         logs.warning("poison", queue=Queue.WEBHOOKS, **subject)
 
-    def _deliver(self, courier: Courier[Any], message: WakeUp) -> None:
-        record = courier.store.get(message.id)
+    def _deliver(self, dispatcher: Dispatcher[Any], message: WakeUp) -> None:
+        record = dispatcher.store.get(message.id)
         debt = record.debts.get(SERVICE) if record else None
         if record is None or debt is None or debt.failures != message.wake:
             return
@@ -47,7 +47,7 @@ class Webhooks:
         retry_in: timedelta | None = None
         try:
             if self._webhook:
-                event = courier.compose(record, SERVICE)
+                event = dispatcher.compose(record, SERVICE)
                 self._webhook.post(f"{record.kind}_{record.id}_{debt.version}", event.model_dump_json())
                 logs.info("webhook.delivered", version=debt.version, **subject)
         except Unavailable as error:
@@ -55,7 +55,7 @@ class Webhooks:
                 retry_in = back_off(debt.failures, first=FIRST_RETRY_SECONDS, longest=LONGEST_RETRY_SECONDS)
             logs.warning("webhook.failed", cause=error, will_retry=retry_in is not None, **subject)
 
-        def note_result(draft: Announced) -> None:
+        def note_result(draft: OutboxRecord) -> None:
             owed = draft.debts.get(SERVICE)
             if owed is None or owed.since != debt.since:
                 return
@@ -65,6 +65,6 @@ class Webhooks:
                 owed.failures += 1
                 owed.due = now() + retry_in + GRACE
 
-        if courier.store.update(record, note_result).written and retry_in:
+        if dispatcher.store.update(record, note_result).written and retry_in:
             retry = message.model_copy(update={"wake": debt.failures + 1})
             self._queues.send(Queue.WEBHOOKS, retry, delay_seconds=retry_in.total_seconds())

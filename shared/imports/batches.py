@@ -9,10 +9,10 @@ from datetime import timedelta
 
 from shared import logs
 from shared.errors import FaultCode, Refusal, Unavailable
-from shared.events.debts import Outlets
+from shared.events.outbox import Destinations
 from shared.gateways.queues import Queues, WakeUp
 from shared.imports.expansion import LEASE, Expander
-from shared.imports.files import Files, Standing
+from shared.imports.files import Files, FileStatuses
 from shared.imports.manifest import Manifest, Planner
 from shared.imports.record import Document, Options
 from shared.imports.store import DocumentStore, Superseded
@@ -35,7 +35,7 @@ class Batches:
         files: Files,
         expander: Expander,
         queues: Queues,
-        outlets: Outlets,
+        destinations: Destinations,
         planner: Callable[[str, str, Options], Planner],
     ) -> None:
         self.planner = planner
@@ -43,18 +43,18 @@ class Batches:
         self._files = files
         self._expander = expander
         self._queues = queues
-        self._outlets = outlets
+        self._destinations = destinations
         self._checkers = ThreadPoolExecutor(DOCUMENTS_AT_ONCE, "documents")
         self._lock = threading.Lock()
         self._to_check: set[str] = set()
 
-    def standing(self, document: Document) -> Standing:
-        return Standing(self._store.manifest(document), self._files.states(document))
+    def statuses(self, document: Document) -> FileStatuses:
+        return FileStatuses(self._store.manifest(document), self._files.states(document))
 
-    def completed(self, planner: Planner, standing: Standing, options: Options) -> Manifest:
-        faults = self._files.faults(standing) if options.keep_failed_links else {}
+    def completed(self, planner: Planner, statuses: FileStatuses, options: Options) -> Manifest:
+        faults = self._files.faults(statuses) if options.keep_failed_links else {}
         kept = {upload_id for upload_id, fault in faults.items() if fault.code is FaultCode.DOWNLOAD_FAILED}
-        return planner.completed(standing.manifest, kept, standing.with_status(Status.PENDING))
+        return planner.completed(statuses.manifest, kept, statuses.with_status(Status.PENDING))
 
     def queue(self, document: Document) -> None:
         message = WakeUp(kind=Document.kind, id=document.id, wake=document.version)
@@ -66,12 +66,12 @@ class Batches:
     def handle(self, message: WakeUp) -> None:
         document = self._store.get(message.id)
         if document and document.version == message.wake:
-            self.expand(document, lambda: self.standing(document))
+            self.expand(document, lambda: self.statuses(document))
 
-    def expand(self, document: Document, read_standing: Callable[[], Standing]) -> None:
+    def expand(self, document: Document, read_statuses: Callable[[], FileStatuses]) -> None:
         try:
             with suppress(Superseded):
-                self._expander.expand(document, read_standing)
+                self._expander.expand(document, read_statuses)
                 self._check_soon(document.id)
         except (
             Unavailable,
@@ -122,19 +122,19 @@ class Batches:
             return
         if self._files.any_pending(document, self._store.manifest(document)):
             return
-        standing = self.standing(document)
-        counts = standing.counts()
-        if standing.unexpanded:
+        statuses = self.statuses(document)
+        counts = statuses.counts()
+        if statuses.unexpanded:
             # An erasure that overlapped the PUT has taken some of its uploads.
             self._store.update_same_version(document, _expand_again)
         elif not counts.pending:
 
             def complete(draft: Document, revision: str) -> None:
                 draft.counts = counts
-                draft.advance(revision, None, self._outlets, now())
+                draft.advance(revision, None, self._destinations, now())
 
             planner = self.planner(document.id, document.series, document.options)
-            self._store.revise(document, self.completed(planner, standing, document.options), complete)
+            self._store.revise(document, self.completed(planner, statuses, document.options), complete)
 
 
 def _expand_again(draft: Document) -> None:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from shared.errors import Code, Refusal, Unavailable
-from shared.events.courier import Event
-from shared.events.debts import Outlets
-from shared.imports import shapes
+from shared.events.dispatcher import Event
+from shared.events.outbox import Destinations
+from shared.imports import responses
 from shared.imports.batches import Batches
 from shared.imports.expansion import LEASE, links_to_expand
-from shared.imports.files import Files, Standing
+from shared.imports.files import Files, FileStatuses
 from shared.imports.record import Batch, Counts, Document, Options, document_id
 from shared.imports.removal import Removal
 from shared.imports.sources import as_folder
@@ -24,7 +24,7 @@ from shared.uploads import access
 from shared.uploads.access import Caller
 from shared.uploads.presenter import Presenter
 from shared.uploads.record import Visibility
-from shared.uploads.shapes import UploadError
+from shared.uploads.responses import UploadError
 
 T = TypeVar("T")
 
@@ -40,20 +40,20 @@ class Documents:
     batches: Batches
     removal: Removal
     presenter: Presenter
-    outlets: Outlets
+    destinations: Destinations
     settings: Settings
     _writers: KeyedLocks = field(default_factory=KeyedLocks)
 
-    def put(self, caller: Caller, key: str, markdown: str, given: Mapping[str, Any]) -> shapes.Document:
+    def put(self, caller: Caller, key: str, markdown: str, given: Mapping[str, Any]) -> responses.Document:
         """`given` holds the fields of `Options` that the request names."""
         with self._writers.holding(document_id(caller.id, key)):
             return self._on_latest(caller, key, lambda document: self._put(caller, document, markdown, given))
 
-    def get(self, caller: Caller, key: str) -> shapes.Document:
-        def show(document: Document) -> shapes.Document:
+    def get(self, caller: Caller, key: str) -> responses.Document:
+        def show(document: Document) -> responses.Document:
             if document.revision is None:
                 raise _not_found()
-            return self._show(document, self.batches.standing(document))
+            return self._show(document, self.batches.statuses(document))
 
         return self._on_latest(caller, key, show)
 
@@ -64,11 +64,11 @@ class Documents:
             raise _not_found()
         self.removal.delete(document)
 
-    def dry_run(self, caller: Caller, key: str, markdown: str, given: Mapping[str, Any]) -> shapes.DryRun:
-        def plan(document: Document) -> shapes.DryRun:
+    def dry_run(self, caller: Caller, key: str, markdown: str, given: Mapping[str, Any]) -> responses.DryRun:
+        def plan(document: Document) -> responses.DryRun:
             options = self._options(caller, document, given)
-            standing = self._plan(document, document.series or _new_series(), options, markdown)
-            return shapes.DryRun(links=[_planned(standing, each) for each in standing.manifest.listed])
+            statuses = self._plan(document, document.series or _new_series(), options, markdown)
+            return responses.DryRun(links=[_planned(statuses, each) for each in statuses.manifest.listed])
 
         return self._on_latest(caller, key, plan)
 
@@ -81,40 +81,40 @@ class Documents:
 
     def _put(
         self, caller: Caller, document: Document, markdown: str, given: Mapping[str, Any]
-    ) -> shapes.Document:
+    ) -> responses.Document:
         series, options = document.series or _new_series(), self._options(caller, document, given)
-        standing = self._plan(document, series, options, markdown)
+        statuses = self._plan(document, series, options, markdown)
         reshare = _must_reshare(document, options)
-        to_expand = links_to_expand(standing, reshare)
-        counts = standing.counts()
+        to_expand = links_to_expand(statuses, reshare)
+        counts = statuses.counts()
         batch = None
         if to_expand or counts.pending:
             batch = Batch(since=now(), check_at=now() + LEASE, reshare=reshare)
         else:
             planner = self.batches.planner(document.id, series, options)
-            standing = Standing(self.batches.completed(planner, standing, options), standing.states)
-            is_repeat = (options, standing.manifest) == (document.options, self.store.manifest(document))
+            statuses = FileStatuses(self.batches.completed(planner, statuses, options), statuses.states)
+            is_repeat = (options, statuses.manifest) == (document.options, self.store.manifest(document))
             if is_repeat and document.revision and not document.batch:
-                return self._show(document, standing)
+                return self._show(document, statuses)
 
         def adopt(draft: Document, revision: str) -> None:
             draft.series, draft.options, draft.counts = series, options, counts
-            draft.advance(revision, batch and batch.model_copy(), self.outlets, now())
+            draft.advance(revision, batch and batch.model_copy(), self.destinations, now())
 
-        document = self.store.revise(document, standing.manifest, adopt)
+        document = self.store.revise(document, statuses.manifest, adopt)
         if len(to_expand) > MOST_LINKS_EXPANDED_AT_ONCE:
             self.batches.queue(document)
         elif batch:
-            self.batches.expand(document, lambda: standing)
-        return self._show(document, standing)
+            self.batches.expand(document, lambda: statuses)
+        return self._show(document, statuses)
 
-    def _plan(self, document: Document, series: str, options: Options, markdown: str) -> Standing:
-        current = self.batches.standing(document)
+    def _plan(self, document: Document, series: str, options: Options, markdown: str) -> FileStatuses:
+        current = self.batches.statuses(document)
         failed = {
             each: state.failed_at_wake for each, state in current.states.items() if state.failed_at_wake
         }
         planner = self.batches.planner(document.id, series, options)
-        return Standing(planner.revised(current.manifest, markdown, failed), current.states)
+        return FileStatuses(planner.revised(current.manifest, markdown, failed), current.states)
 
     def _options(self, caller: Caller, document: Document, given: Mapping[str, Any]) -> Options:
         before = document.options
@@ -133,20 +133,20 @@ class Documents:
             raise Refusal(Code.INVALID_REQUEST, f"source_prefix: must be a folder inside {widest}.")
         return options
 
-    def _show(self, document: Document, standing: Standing) -> shapes.Document:
-        manifest, faults = standing.manifest, self.files.faults(standing)
+    def _show(self, document: Document, statuses: FileStatuses) -> responses.Document:
+        manifest, faults = statuses.manifest, self.files.faults(statuses)
         links = [
-            shapes.DocumentLink(
+            responses.DocumentLink(
                 source=manifest.entries[upload_id].written,
                 upload_id=upload_id,
                 preview_url=self.presenter.preview_url(upload_id, manifest.entries[upload_id].name),
-                status=standing.status(upload_id),
+                status=statuses.status(upload_id),
                 error=UploadError.model_validate(faults[upload_id]) if upload_id in faults else None,
             )
             for upload_id in manifest.listed
         ]
-        summary = _summary(document, standing.counts())
-        return shapes.Document(**dict(summary), markdown=manifest.markdown, links=links)
+        summary = _summary(document, statuses.counts())
+        return responses.Document(**dict(summary), markdown=manifest.markdown, links=links)
 
 
 def _not_found() -> Refusal:
@@ -157,8 +157,8 @@ def event(document: Document, audience: str) -> Event:
     return Event.of("document.updated", audience, _summary(document, document.counts).model_dump(mode="json"))
 
 
-def _summary(document: Document, counts: Counts) -> shapes.DocumentSummary:
-    return shapes.DocumentSummary(
+def _summary(document: Document, counts: Counts) -> responses.DocumentSummary:
+    return responses.DocumentSummary(
         key=document.key,
         owner=document.owner,
         space=document.options.space,
@@ -179,9 +179,11 @@ def _must_reshare(document: Document, options: Options) -> bool:
     return bool(document.revision and changes) or bool(document.batch and document.batch.reshare)
 
 
-def _planned(standing: Standing, upload_id: str) -> shapes.PlannedLink:
-    entry = standing.manifest.entries[upload_id]
-    if upload_id not in standing.unexpanded:
-        return shapes.PlannedLink(source=entry.written, action="keep", reason=None)
+def _planned(statuses: FileStatuses, upload_id: str) -> responses.PlannedLink:
+    entry = statuses.manifest.entries[upload_id]
+    if upload_id not in statuses.unexpanded:
+        return responses.PlannedLink(source=entry.written, action="keep", reason=None)
     refusal = entry.source.refusal
-    return shapes.PlannedLink(source=entry.written, action="refuse" if refusal else "import", reason=refusal)
+    return responses.PlannedLink(
+        source=entry.written, action="refuse" if refusal else "import", reason=refusal
+    )

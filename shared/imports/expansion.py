@@ -6,14 +6,14 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from shared.gateways.queues import Queues
-from shared.imports.files import Standing
+from shared.imports.files import FileStatuses
 from shared.imports.manifest import Entry
 from shared.imports.record import Document
 from shared.imports.store import DocumentStore, Superseded
 from shared.resources import Queue
 from shared.threads import in_parallel
 from shared.timing import now
-from shared.uploads import machine
+from shared.uploads import transitions
 from shared.uploads.origin import Origin
 from shared.uploads.record import Status, Step, Upload, Visibility
 from shared.uploads.sharing import Sharing
@@ -26,9 +26,9 @@ LINKS_AT_ONCE = 4
 SLOWEST_USUAL_LINK_SECONDS = 0.25
 
 
-def links_to_expand(standing: Standing, reshare: bool) -> list[str]:
+def links_to_expand(statuses: FileStatuses, reshare: bool) -> list[str]:
     return [
-        upload_id for upload_id in standing.manifest.entries if reshare or upload_id in standing.unexpanded
+        upload_id for upload_id in statuses.manifest.entries if reshare or upload_id in statuses.unexpanded
     ]
 
 
@@ -40,16 +40,16 @@ class Expander:
     queues: Queues
     rate: float
 
-    def expand(self, document: Document, read_standing: Callable[[], Standing]) -> None:
+    def expand(self, document: Document, read_statuses: Callable[[], FileStatuses]) -> None:
         """Raises `Superseded` if a later PUT, or another worker, has taken the work over."""
         document = self.documents.update_same_version(document, _take_lease)
-        standing = read_standing()
-        upload_ids = links_to_expand(standing, bool(document.batch and document.batch.reshare))
+        statuses = read_statuses()
+        upload_ids = links_to_expand(statuses, bool(document.batch and document.batch.reshare))
         for start in range(0, len(upload_ids), LINKS_IN_ONE_ROUND):
             if start:
                 document = self.documents.update_same_version(document, _renew_lease)
             in_parallel(
-                partial(self._expand_link, document, standing, self._time_in_queue()),
+                partial(self._expand_link, document, statuses, self._time_in_queue()),
                 upload_ids[start : start + LINKS_IN_ONE_ROUND],
                 at_once=LINKS_AT_ONCE,
             )
@@ -60,9 +60,11 @@ class Expander:
         each = max(2 / self.rate, SLOWEST_USUAL_LINK_SECONDS)
         return timedelta(seconds=self.queues.length(Queue.IMPORTS) * each)
 
-    def _expand_link(self, document: Document, standing: Standing, wait: timedelta, upload_id: str) -> None:
-        entry = standing.manifest.entries[upload_id]
-        upload = self.uploads.get(upload_id) if upload_id in standing.states else None
+    def _expand_link(
+        self, document: Document, statuses: FileStatuses, wait: timedelta, upload_id: str
+    ) -> None:
+        entry = statuses.manifest.entries[upload_id]
+        upload = self.uploads.get(upload_id) if upload_id in statuses.states else None
         if upload is None:
             created = self.uploads.insert(_new_upload(document, upload_id, entry, wait, now()))
             if created.written:
@@ -73,8 +75,8 @@ class Expander:
             if draft.origin:
                 draft.origin.document_version = max(draft.origin.document_version, document.version)
             if draft.work.wake == entry.retry_after_wake and draft.status is Status.FAILED:
-                machine.import_again(draft, now())
-                draft.work.overdue_at = now() + machine.FIRST_REMINDER + wait
+                transitions.import_again(draft, now())
+                draft.work.overdue_at = now() + transitions.FIRST_REMINDER + wait
 
         def choose(latest: Upload) -> tuple[str | None, Visibility]:
             # A slow worker must not widen again what a later PUT has narrowed.
@@ -105,8 +107,8 @@ def _new_upload(document: Document, upload_id: str, entry: Entry, wait: timedelt
             document_version=document.version,
         ),
     )
-    machine.open_work(upload, now)
-    upload.work.overdue_at = now + machine.FIRST_REMINDER + wait
+    transitions.open_work(upload, now)
+    upload.work.overdue_at = now + transitions.FIRST_REMINDER + wait
     return upload
 
 

@@ -20,7 +20,7 @@ class State:
     failed_at_wake: int
 
 
-class Standing:
+class FileStatuses:
     """The files of one manifest, at one moment."""
 
     def __init__(self, manifest: Manifest, states: dict[str, State]) -> None:
@@ -40,9 +40,9 @@ class Standing:
         return {upload_id for upload_id in self.manifest.entries if self.status(upload_id) is status}
 
     def counts(self) -> Counts:
-        statuses = Counter(self.status(upload_id) for upload_id in self.manifest.listed)
-        statuses[Status.FAILED] += statuses.pop(Status.DELETED, 0)
-        return Counts(total=len(self.manifest.listed), **{status.value: n for status, n in statuses.items()})
+        counted = Counter(self.status(upload_id) for upload_id in self.manifest.listed)
+        counted[Status.FAILED] += counted.pop(Status.DELETED, 0)
+        return Counts(total=len(self.manifest.listed), **{status.value: n for status, n in counted.items()})
 
 
 class Files:
@@ -64,9 +64,9 @@ class Files:
         rows = self._scan(document, f"{files_in(str(document.series))}{Status.PENDING}.", dropped + 1)
         return not set(map(keys.id_in, rows)).isdisjoint(manifest.listed)
 
-    def faults(self, standing: Standing) -> dict[str, Fault]:
-        failed = list(standing.with_status(Status.FAILED).intersection(standing.manifest.listed))
-        found = in_parallel(lambda upload_id: self._fault(upload_id, standing.states[upload_id]), failed)
+    def faults(self, statuses: FileStatuses) -> dict[str, Fault]:
+        failed = list(statuses.with_status(Status.FAILED).intersection(statuses.manifest.listed))
+        found = in_parallel(lambda upload_id: self._fault(upload_id, statuses.states[upload_id]), failed)
         return {upload_id: fault for upload_id, fault in zip(failed, found, strict=True) if fault}
 
     def _read_fault(self, upload_id: str, _: State) -> Fault | None:

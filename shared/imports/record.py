@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
-from shared.events.debts import OWNER, SERVICE, Announced, Outlets
+from shared.events.outbox import OWNER, SERVICE, Destinations, OutboxRecord
 from shared.records import keys
 from shared.uploads.record import Visibility
 
@@ -53,7 +53,7 @@ class Batch(BaseModel):
     expanding_until: datetime | None = None
 
 
-class Document(Announced):
+class Document(OutboxRecord):
     kind: ClassVar[str] = "document"
 
     key: str
@@ -86,23 +86,25 @@ class Document(Announced):
         }
         return super().duties() | {duty: moment for duty, moment in moments.items() if moment}
 
-    def advance(self, revision: str | None, batch: Batch | None, outlets: Outlets, now: datetime) -> None:
+    def advance(
+        self, revision: str | None, batch: Batch | None, destinations: Destinations, now: datetime
+    ) -> None:
         """The one way to a new version."""
         if self.revision:
             self.loose_revisions[self.revision] = now + REPLACED_BLOB_STAYS
         self.revision, self.batch = revision, batch
         self.version += 1
-        self.owe(OWNER, outlets, now)
+        self.add_event(OWNER, destinations, now)
         # The webhook hears only of completions, and a coming one will be owed afresh.
         self.debts.pop(SERVICE, None)
         if self.status is DocumentStatus.COMPLETED:
-            self.owe(SERVICE, outlets, now)
+            self.add_event(SERVICE, destinations, now)
 
-    def delete(self, outlets: Outlets, now: datetime) -> None:
+    def delete(self, destinations: Destinations, now: datetime) -> None:
         """The record stays, so that the key's version never restarts."""
         if self.series:
             self.dropped_series[self.series] = now
-            self.advance(None, None, outlets, now)
+            self.advance(None, None, destinations, now)
             self.series, self.options, self.counts = None, Options(), Counts()
 
 

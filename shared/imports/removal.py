@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from shared.events.debts import Outlets
+from shared.events.outbox import Destinations
 from shared.imports.files import Files
 from shared.imports.record import REPLACED_BLOB_STAYS, Document, documents_of
 from shared.imports.store import DocumentStore
@@ -11,8 +11,8 @@ from shared.records import keys
 from shared.records.index import PageRequest
 from shared.threads import in_parallel
 from shared.timing import now
-from shared.uploads import machine
-from shared.uploads.disposal import Disposal
+from shared.uploads import transitions
+from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Status, Upload
 from shared.uploads.store import UploadStore
 
@@ -28,11 +28,11 @@ class Removal:
     documents: DocumentStore
     files: Files
     uploads: UploadStore
-    disposal: Disposal
-    outlets: Outlets
+    cleanup: Cleanup
+    destinations: Destinations
 
     def delete(self, document: Document) -> None:
-        document = self.documents.update(document, lambda draft: draft.delete(self.outlets, now())).after
+        document = self.documents.update(document, lambda draft: draft.delete(self.destinations, now())).after
         # A revision that is due later than this belongs to a PUT that is under way.
         horizon = now() + REPLACED_BLOB_STAYS
         replaced = [revision for revision, due in document.loose_revisions.items() if due <= horizon]
@@ -46,7 +46,7 @@ class Removal:
         def delete_in_time(upload_id: str) -> bool:
             in_time = time.monotonic() < deadline
             if in_time and (upload := self.uploads.get(upload_id)):
-                self.disposal.delete(upload)
+                self.cleanup.delete(upload)
             return in_time
 
         def is_emptied(series: str) -> bool:
@@ -64,10 +64,10 @@ class Removal:
 
     def delete_orphan(self, upload: Upload, *, owner_is_erased: bool) -> None:
         """For an upload that a slow expansion made after its document had gone."""
-        upload = self.disposal.delete(upload)
+        upload = self.cleanup.delete(upload)
         if owner_is_erased:
             self.uploads.history.erase(upload.id)
-            self.uploads.update(upload, machine.erase)
+            self.uploads.update(upload, transitions.erase)
 
     def erase_some(self, owner_digest: str) -> bool:
         """The eraser's step. It comes before the one for uploads, which takes the files."""
@@ -78,7 +78,7 @@ class Removal:
         return bool(page.items)
 
     def _erase(self, document: Document) -> None:
-        nobody = Outlets(push=False, webhook=False)
+        nobody = Destinations(push=False, webhook=False)
         document = self.documents.update(document, lambda draft: draft.delete(nobody, now())).after
         self.documents.remove_blobs(document, document.loose_revisions)
         self.documents.remove(document)

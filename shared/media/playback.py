@@ -13,14 +13,14 @@ from PIL import Image
 from shared.media.pictures import Box, Size, size_of
 
 # What becomes of a layer's area before the next is drawn.
-Disposal = Literal["keep", "clear", "restore"]
+Cleanup = Literal["keep", "clear", "restore"]
 
 
 @dataclass(frozen=True)
 class Layer:
     box: Box
     draw: Callable[[], Image.Image]
-    disposal: Disposal
+    disposal: Cleanup
     blend: bool = True
     """Drawn over what is there, and not in its place."""
 

@@ -14,8 +14,8 @@ from shared.moderation.intake import Intake
 from shared.moderation.judge import Judge
 from shared.moderation.originals import Contents, Originals
 from shared.moderation.policy import BLOCKED, Policy, Verdict
-from shared.moderation.rulings import Rulings
 from shared.records.store import Change
+from shared.review.blocking import Rulings
 from shared.timing import now
 from shared.uploads import claims
 from shared.uploads.record import Original, Status, Step, Upload

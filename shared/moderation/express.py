@@ -14,7 +14,7 @@ from shared.moderation.intake import FromIncoming
 from shared.moderation.worker import Worker
 from shared.settings import MIB
 from shared.timing import now
-from shared.uploads import claims, machine
+from shared.uploads import claims, transitions
 from shared.uploads.claims import NoAttemptsLeft
 from shared.uploads.record import Status, Upload
 from shared.uploads.store import UploadStore
@@ -59,7 +59,7 @@ class Express:
         """With a token, the same write claims the upload, and no message is sent."""
 
         def submit_and_claim(draft: Upload) -> None:
-            machine.submit(draft, now())
+            transitions.submit(draft, now())
             # Also if the Blob trigger submitted it first, but never ahead of a back-off.
             if token and draft.work.not_before is None:
                 with suppress(NoAttemptsLeft):

@@ -16,7 +16,7 @@ from shared.resources import Queue
 from shared.timing import now, patiently
 from shared.uploads import claims
 from shared.uploads.claims import ClaimLost, NoAttemptsLeft
-from shared.uploads.disposal import Disposal
+from shared.uploads.cleanup import Cleanup
 from shared.uploads.holding import renewing
 from shared.uploads.record import Upload
 from shared.uploads.store import UploadStore
@@ -30,7 +30,7 @@ class Worker:
     intake: Intake
     examiner: Examiner
     store: UploadStore
-    disposal: Disposal
+    cleanup: Cleanup
     queues: Queues
 
     def handle(self, body: bytes) -> None:
@@ -56,9 +56,9 @@ class Worker:
             change = self._examine_or_recover(upload, token, intake)
         except ClaimLost:
             logs.info("work.superseded", upload_id=upload.id)
-            self.disposal.abandon(upload.id, token)
+            self.cleanup.abandon(upload.id, token)
             return None
-        self.disposal.tidy(change, clear_incoming=upload.needs_incoming)
+        self.cleanup.tidy(change, clear_incoming=upload.needs_incoming)
         return change.after
 
     def _claim(self, message: WakeUp, token: str) -> Upload | None:

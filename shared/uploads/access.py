@@ -35,7 +35,7 @@ class Caller:
             raise Refusal(Code.FORBIDDEN, "The token does not list this space in its spaces claim.")
 
 
-class Sight(Enum):
+class AccessLevel(Enum):
     """How much of an upload someone sees."""
 
     FILE = auto()
@@ -43,15 +43,15 @@ class Sight(Enum):
     RECORD_AND_REVIEW = auto()
 
 
-def sight_of(caller: Caller | None, upload: Upload) -> Sight | None:
+def level_of(caller: Caller | None, upload: Upload) -> AccessLevel | None:
     if upload.erased:
         return None
     if caller and Role.MODERATOR in caller.roles:
-        return Sight.RECORD_AND_REVIEW
+        return AccessLevel.RECORD_AND_REVIEW
     if caller and (caller.id == upload.owner or caller.roles & _READ_EVERYTHING):
-        return Sight.RECORD
+        return AccessLevel.RECORD
     is_public = upload.status is Status.APPROVED and upload.visibility is Visibility.PUBLIC
-    return Sight.FILE if is_public or (caller and upload.shown_in_space in caller.spaces) else None
+    return AccessLevel.FILE if is_public or (caller and upload.shown_in_space in caller.spaces) else None
 
 
 def not_found() -> Refusal:
@@ -60,7 +60,7 @@ def not_found() -> Refusal:
 
 
 def visible(caller: Caller | None, upload: Upload | None) -> Upload:
-    if upload is None or sight_of(caller, upload) is None:
+    if upload is None or level_of(caller, upload) is None:
         raise not_found()
     return upload
 

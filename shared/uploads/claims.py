@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from shared.errors import FaultCode
 from shared.timing import back_off
-from shared.uploads import machine
+from shared.uploads import transitions
 from shared.uploads.record import Claim, Moderation, Original, Served, Status, Step, Upload
 
 LEASE = timedelta(seconds=60)
@@ -48,7 +48,7 @@ def claim(upload: Upload, token: str, wake: int, now: datetime) -> None:
     if upload.work.attempts >= MAX_ATTEMPTS:
         raise NoAttemptsLeft
     if upload.status is Status.PENDING:
-        machine.move(upload, Status.PROCESSING, Step(action="submitted"), now)
+        transitions.move(upload, Status.PROCESSING, Step(action="submitted"), now)
     # Counted now, because a file that kills its worker leaves no later chance to count.
     upload.work.attempts += 1
     seize(upload, token, now)
@@ -64,7 +64,7 @@ def release(upload: Upload, token: str, now: datetime) -> None:
     require(upload, token)
     upload.claim = None
     if upload.awaits_worker:
-        upload.work.overdue_at = now + machine.FIRST_REMINDER
+        upload.work.overdue_at = now + transitions.FIRST_REMINDER
 
 
 def wake_after(upload: Upload, delay: timedelta, now: datetime) -> None:
@@ -73,7 +73,7 @@ def wake_after(upload: Upload, delay: timedelta, now: datetime) -> None:
     upload.work.wake += 1
     upload.work.reminders = 0
     upload.work.not_before = now + delay
-    upload.work.overdue_at = now + delay + machine.FIRST_REMINDER
+    upload.work.overdue_at = now + delay + transitions.FIRST_REMINDER
 
 
 def postpone(upload: Upload, token: str, retry_after: float | None, progressed: bool, now: datetime) -> None:
@@ -98,7 +98,7 @@ def wake_if_overdue(upload: Upload, now: datetime) -> None:
     elif work.overdue_at and work.overdue_at <= now:
         # The wake number stays, so a message that is merely behind a backlog keeps its place.
         work.reminders += 1
-        first = machine.FIRST_REMINDER.total_seconds()
+        first = transitions.FIRST_REMINDER.total_seconds()
         work.overdue_at = now + back_off(work.reminders, first=first, longest=LONGEST_REMINDER_SECONDS)
 
 
@@ -110,7 +110,7 @@ def poisoned(upload: Upload, now: datetime) -> None:
         wake_after(upload, timedelta(), now)
     else:
         message = f"Processing failed {MAX_ATTEMPTS} times. The file is kept, and an admin can retry it."
-        machine.fail(upload, FaultCode.PROCESSING_FAILED, message, now)
+        transitions.fail(upload, FaultCode.PROCESSING_FAILED, message, now)
 
 
 def seal(upload: Upload, original: Original, *, size: int, sha256: str) -> None:
@@ -120,7 +120,7 @@ def seal(upload: Upload, original: Original, *, size: int, sha256: str) -> None:
 
 def give_up(upload: Upload, token: str, code: FaultCode, message: str, now: datetime) -> None:
     require(upload, token)
-    machine.fail(upload, code, message, now)
+    transitions.fail(upload, code, message, now)
 
 
 def conclude(
@@ -136,7 +136,7 @@ def conclude(
     """Gives a sealed upload its verdict, and ends any claim on it."""
     if upload.original is None or (status is Status.APPROVED) != (served is not None):
         raise ValueError("A verdict needs an original, and only an approval has a served copy.")
-    machine.move(upload, status, step, now)
+    transitions.move(upload, status, step, now)
     upload.moderation, upload.served, upload.claim = moderation, served, None
     rejected = status is Status.REJECTED
     upload.original.kept_until = (upload.original.kept_until or now + retention) if rejected else None

@@ -11,7 +11,7 @@ from shared.threads import in_background
 from shared.timing import FUNCTION_TIMEOUT, now
 from shared.uploads import claims
 from shared.uploads.claims import ClaimLost
-from shared.uploads.disposal import Disposal
+from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Upload
 from shared.uploads.store import UploadStore
 
@@ -40,7 +40,7 @@ def renewing(store: UploadStore, upload: Upload, token: str) -> Iterator[None]:
 
 
 @contextmanager
-def holding_for_request(store: UploadStore, disposal: Disposal, upload: Upload, token: str) -> Iterator[None]:
+def holding_for_request(store: UploadStore, cleanup: Cleanup, upload: Upload, token: str) -> Iterator[None]:
     """For a request that writes blobs. If it fails, nothing has changed; if it was displaced, `ClaimLost`."""
     try:
         with renewing(store, upload, token):
@@ -49,5 +49,5 @@ def holding_for_request(store: UploadStore, disposal: Disposal, upload: Upload, 
         try:
             store.update(upload, lambda draft: claims.release(draft, token, now()))
         finally:
-            disposal.abandon(upload.id, token)
+            cleanup.abandon(upload.id, token)
         raise

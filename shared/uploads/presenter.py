@@ -2,15 +2,15 @@
 
 from datetime import UTC, datetime
 
-from shared.events.courier import Event
-from shared.events.debts import MODERATORS, space_of
+from shared.events.dispatcher import Event
+from shared.events.outbox import MODERATORS, space_of
 from shared.gateways.blobs import BlobPath, Blobs
 from shared.gateways.signing import UrlSigner
 from shared.media.model import OPAQUE_TYPE
 from shared.settings import Settings
 from shared.timing import now
-from shared.uploads import access, names, paths, shapes
-from shared.uploads.access import Caller, Sight
+from shared.uploads import access, names, paths, responses
+from shared.uploads.access import AccessLevel, Caller
 from shared.uploads.parts import Parts, read_parts
 from shared.uploads.record import Served, Upload
 
@@ -24,30 +24,30 @@ class Presenter:
         self._signer = signer
         self._settings = settings
 
-    def to_caller(self, caller: Caller, upload: Upload, parts: Parts | None = None) -> shapes.Upload:
-        sight = access.sight_of(caller, upload)
-        if sight is None:
+    def to_caller(self, caller: Caller, upload: Upload, parts: Parts | None = None) -> responses.Upload:
+        level = access.level_of(caller, upload)
+        if level is None:
             raise access.not_found()
-        return self._show(upload, sight, parts)
+        return self._show(upload, level, parts)
 
     def event(self, upload: Upload, audience: str) -> Event:
         space = space_of(audience)
         if space is None:
-            sight = Sight.RECORD_AND_REVIEW if audience == MODERATORS else Sight.RECORD
+            level = AccessLevel.RECORD_AND_REVIEW if audience == MODERATORS else AccessLevel.RECORD
         elif space == upload.shown_in_space:
-            sight = Sight.FILE
+            level = AccessLevel.FILE
         else:
             withdrawn = {"id": upload.id, "version": upload.version, "space": space}
             return Event.of("upload.withdrawn", audience, withdrawn)
         # Version 1 says that the upload was created, which needs no look at storage.
         parts = Parts.among(upload, {}) if upload.version == 1 else None
-        return Event.of("upload.updated", audience, self._show(upload, sight, parts).model_dump(mode="json"))
+        return Event.of("upload.updated", audience, self._show(upload, level, parts).model_dump(mode="json"))
 
     def preview_url(self, upload_id: str, name: str | None) -> str:
         extension = names.split_extension(name or "")[1].lower()
         return f"{self._settings.public_base_url}/api/preview/{upload_id}{extension}"
 
-    def file(self, upload: Upload, served: Served) -> shapes.File:
+    def file(self, upload: Upload, served: Served) -> responses.File:
         expires_at = self._read_expiry()
         name = upload.name or names.NAMELESS
 
@@ -59,7 +59,7 @@ class Presenter:
             paths.served(upload.id, served.generation),
             paths.thumbnail(upload.id, served.generation),
         )
-        return shapes.File(
+        return responses.File(
             url=url(main, served.content_type, served.extension, inline=served.inline),
             thumbnail_url=url(thumbnail, "image/webp", ".webp", inline=True)
             if served.has_thumbnail
@@ -72,11 +72,11 @@ class Presenter:
             placeholder=served.placeholder,
         )
 
-    def _show(self, upload: Upload, sight: Sight, parts: Parts | None) -> shapes.Upload:
+    def _show(self, upload: Upload, level: AccessLevel, parts: Parts | None) -> responses.Upload:
         parts = parts or read_parts(self._blobs, upload)
-        sees_record = sight is not Sight.FILE
+        sees_record = level is not AccessLevel.FILE
         moderation = upload.moderation if sees_record else None
-        return shapes.Upload(
+        return responses.Upload(
             id=upload.id,
             version=upload.version,
             status=upload.status,
@@ -90,16 +90,16 @@ class Presenter:
             metadata=upload.metadata if sees_record else None,
             preview_url=self.preview_url(upload.id, upload.name),
             progress=progress(upload, parts),
-            parts=shapes.Parts.model_validate(parts),
-            moderation=shapes.Moderation.model_validate(moderation) if moderation else None,
+            parts=responses.Parts.model_validate(parts),
+            moderation=responses.Moderation.model_validate(moderation) if moderation else None,
             file=self.file(upload, upload.served) if upload.served else None,
-            error=shapes.UploadError.model_validate(upload.error) if upload.error else None,
+            error=responses.UploadError.model_validate(upload.error) if upload.error else None,
             created_at=upload.created_at,
             updated_at=upload.updated_at,
-            review=self._review(upload) if sight is Sight.RECORD_AND_REVIEW else None,
+            review=self._review(upload) if level is AccessLevel.RECORD_AND_REVIEW else None,
         )
 
-    def _review(self, upload: Upload) -> shapes.Review:
+    def _review(self, upload: Upload) -> responses.Review:
         url = content_type = None
         if original := upload.original:
             path = paths.original(upload.id, original.generation)
@@ -108,12 +108,12 @@ class Presenter:
                 path, content_type = paths.preview(upload.id, preview.generation), preview.content_type
             name, inline = upload.name or names.NAMELESS, content_type != OPAQUE_TYPE
             url = self._read_url(path, self._read_expiry(), content_type, name, inline=inline)
-        return shapes.Review(
+        return responses.Review(
             since=upload.listed_for_review_at,
             url=url,
             content_type=content_type,
-            reports=[shapes.Report.model_validate(report) for report in upload.reports],
-            appeal=shapes.Appeal.model_validate(upload.appeal) if upload.appeal else None,
+            reports=[responses.Report.model_validate(report) for report in upload.reports],
+            appeal=responses.Appeal.model_validate(upload.appeal) if upload.appeal else None,
         )
 
     def _stable_seconds(self) -> int:
@@ -135,6 +135,6 @@ class Presenter:
         )
 
 
-def progress(upload: Upload, parts: Parts) -> shapes.Progress:
+def progress(upload: Upload, parts: Parts) -> responses.Progress:
     percent = 100 * parts.bytes_received // upload.size if upload.size else 0
-    return shapes.Progress(bytes=parts.bytes_received, percent=percent)
+    return responses.Progress(bytes=parts.bytes_received, percent=percent)

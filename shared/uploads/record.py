@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import BaseModel, Field
 
 from shared.errors import FaultCode
-from shared.events.debts import Announced
+from shared.events.outbox import OutboxRecord
 from shared.gateways.content_safety import Category
 from shared.records import keys
 from shared.resources import Container, Queue
@@ -158,7 +158,7 @@ class OwedRuling(BaseModel):
     due: datetime
 
 
-class Upload(Announced):
+class Upload(OutboxRecord):
     kind: ClassVar[str] = "upload"
 
     status: Status = Status.PENDING

@@ -6,9 +6,9 @@ from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
 from shared.threads import in_parallel
 from shared.timing import now
-from shared.uploads import access, claims, machine, paths
+from shared.uploads import access, claims, paths, transitions
 from shared.uploads.claims import ClaimLost
-from shared.uploads.disposal import Disposal
+from shared.uploads.cleanup import Cleanup
 from shared.uploads.holding import holding_for_request
 from shared.uploads.record import Served, Upload, Visibility
 from shared.uploads.store import UploadStore
@@ -20,10 +20,10 @@ ATTEMPTS = 5
 
 
 class Sharing:
-    def __init__(self, store: UploadStore, blobs: Blobs, disposal: Disposal) -> None:
+    def __init__(self, store: UploadStore, blobs: Blobs, cleanup: Cleanup) -> None:
         self._store = store
         self._blobs = blobs
-        self._disposal = disposal
+        self._cleanup = cleanup
 
     def change(self, upload: Upload, choose: Choice) -> Upload:
         for _ in range(ATTEMPTS):
@@ -32,7 +32,7 @@ class Sharing:
             except ClaimLost:
                 upload = self._store.get(upload.id) or upload
             else:
-                self._disposal.withdraw(upload)
+                self._cleanup.withdraw(upload)
                 return upload
         raise Unavailable("The upload", "other requests keep changing it", retry_after=1)
 
@@ -45,7 +45,7 @@ class Sharing:
             if draft.served and access.narrows(draft, space, visibility):
                 claims.seize(draft, token, now())
             else:
-                machine.share(draft, space, visibility, now())
+                transitions.share(draft, space, visibility, now())
 
         upload = self._store.update(upload, share_or_claim).after
         if not (upload.served and claims.holds(upload, token)):
@@ -57,9 +57,9 @@ class Sharing:
         def switch_copies(draft: Upload) -> None:
             claims.require(draft, token)
             draft.served, draft.claim = moved, None
-            machine.share(draft, *choose(draft), now())
+            transitions.share(draft, *choose(draft), now())
 
-        with holding_for_request(self._store, self._disposal, upload, token):
+        with holding_for_request(self._store, self._cleanup, upload, token):
             self._copy(upload.id, upload.served, token)
             return self._store.update(upload, switch_copies).after
 

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from shared import logs
 from shared.errors import Unavailable
-from shared.events.debts import Outlets
+from shared.events.outbox import Destinations
 from shared.gateways.queues import Queues, WakeUp
 from shared.gateways.tables import TableGateway, Write
 from shared.records.store import Change, Store
@@ -12,19 +12,21 @@ from shared.settings import Settings
 from shared.threads import KeyedLocks
 from shared.timing import now
 from shared.uploads import claims
-from shared.uploads.consequences import add_consequences
 from shared.uploads.history import History
 from shared.uploads.quota import Quota
 from shared.uploads.record import Upload
+from shared.uploads.side_effects import add_side_effects
 
 
 class UploadStore(Store[Upload]):
-    def __init__(self, table: TableGateway, queues: Queues, outlets: Outlets, settings: Settings) -> None:
+    def __init__(
+        self, table: TableGateway, queues: Queues, destinations: Destinations, settings: Settings
+    ) -> None:
         super().__init__(table, Upload)
         self.quota = Quota(table, settings)
         self.history = History(table)
         self._queues = queues
-        self._outlets = outlets
+        self._destinations = destinations
         self._owners = KeyedLocks()
         self.listeners += [_log, self._wake_worker]
 
@@ -33,7 +35,7 @@ class UploadStore(Store[Upload]):
         self.update(upload, lambda draft: claims.wake_if_overdue(draft, now()))
 
     def _complete(self, change: Change[Upload]) -> None:
-        add_consequences(change.before, change.after, self._outlets, now())
+        add_side_effects(change.before, change.after, self._destinations, now())
 
     def _companions(self, change: Change[Upload]) -> list[Write]:
         writes = [self.quota.adjust(change.before, change.after)] if _changes_charge(change) else []

@@ -7,15 +7,15 @@ from typing import Any
 
 from shared.errors import Code, Refusal, Unavailable
 from shared.events import channels
-from shared.events.courier import Event
-from shared.events.debts import OWNER
+from shared.events.dispatcher import Event
+from shared.events.outbox import OWNER
 from shared.gateways.blobs import BlobFacts, Blobs
 from shared.gateways.centrifugo import Centrifugo
 from shared.gateways.signing import UrlSigner
 from shared.records import keys
 from shared.settings import Settings
 from shared.timing import now
-from shared.uploads import access, machine, names, paths, shapes
+from shared.uploads import access, names, paths, responses, transitions
 from shared.uploads.access import Caller
 from shared.uploads.parts import Parts, block_id, part_size_for, read_parts
 from shared.uploads.presenter import progress
@@ -59,7 +59,7 @@ class Transfers:
 
     def create(
         self, caller: Caller, file: Declaration, idempotency_key: str | None
-    ) -> tuple[Upload, Parts, shapes.Target]:
+    ) -> tuple[Upload, Parts, responses.Target]:
         visibility = access.choose_visibility(file.space, file.visibility)
         caller.require_space(file.space)
         self._check_size(file.size)
@@ -86,7 +86,7 @@ class Transfers:
                 active_at=moment,
             ),
         )
-        machine.plan_check(upload, self._idle_limit, moment)
+        transitions.plan_check(upload, self._idle_limit, moment)
         try:
             upload = self._store.insert(upload).after
         except AlreadyCreated as repeat:
@@ -96,7 +96,7 @@ class Transfers:
     def note_progress(self, upload: Upload) -> tuple[Upload, Parts]:
         def edit(draft: Upload) -> None:
             moment = now()
-            machine.set_transfer_status(draft, Status.UPLOADING, "started", moment)
+            transitions.set_transfer_status(draft, Status.UPLOADING, "started", moment)
             # Rarely, so that reporting each part costs no write.
             if draft.transfer and moment - draft.transfer.active_at > self._idle_limit / 4:
                 draft.transfer.active_at = moment
@@ -108,15 +108,15 @@ class Transfers:
 
     def pause(self, upload: Upload) -> Upload:
         return self._store.update(
-            upload, lambda draft: machine.set_transfer_status(draft, Status.PAUSED, "paused", now())
+            upload, lambda draft: transitions.set_transfer_status(draft, Status.PAUSED, "paused", now())
         ).after
 
-    def resume(self, upload: Upload) -> tuple[Upload, shapes.Target]:
+    def resume(self, upload: Upload) -> tuple[Upload, responses.Target]:
         expires_at = self._url_expiry()
 
         def edit(draft: Upload) -> None:
-            machine.set_transfer_status(draft, Status.UPLOADING, "resumed", now())
-            machine.issue_url(draft, expires_at, self._idle_limit, now())
+            transitions.set_transfer_status(draft, Status.UPLOADING, "resumed", now())
+            transitions.issue_url(draft, expires_at, self._idle_limit, now())
 
         upload = self._store.update(upload, edit).after
         return upload, self._target(upload, expires_at)
@@ -125,7 +125,7 @@ class Transfers:
         """Makes sure that the blob exists, if the upload still waits for it. The caller submits it."""
         if not upload.awaits_client:
             if upload.status is Status.DELETED or upload.work.wake == 0:
-                raise machine.wrong_status(upload, "be completed")
+                raise transitions.wrong_status(upload, "be completed")
             return upload, None
         path = paths.incoming(upload.id)
         parts = read_parts(self._blobs, upload)
@@ -144,7 +144,7 @@ class Transfers:
         )
 
     def submit(self, upload: Upload) -> Upload:
-        return self._store.update(upload, lambda draft: machine.submit(draft, now())).after
+        return self._store.update(upload, lambda draft: transitions.submit(draft, now())).after
 
     def _check_size(self, size: int) -> None:
         if size == 0:
@@ -152,12 +152,12 @@ class Transfers:
         if size > (limit := self._settings.max_upload_bytes):
             raise Refusal(Code.TOO_LARGE, f"The file has {size} bytes, and the limit is {limit}.")
 
-    def _create_again(self, upload: Upload, file: Declaration) -> tuple[Upload, Parts, shapes.Target]:
+    def _create_again(self, upload: Upload, file: Declaration) -> tuple[Upload, Parts, responses.Target]:
         if upload.transfer is None or upload.transfer.request_digest != file.digest:
             raise Refusal(Code.KEY_REUSED, "This Idempotency-Key was used before, with another body.")
         expires_at = self._url_expiry()
         upload = self._store.update(
-            upload, lambda draft: machine.issue_url(draft, expires_at, self._idle_limit, now())
+            upload, lambda draft: transitions.issue_url(draft, expires_at, self._idle_limit, now())
         ).after
         return upload, read_parts(self._blobs, upload), self._target(upload, expires_at)
 
@@ -165,8 +165,8 @@ class Transfers:
         # A SAS counts in whole seconds.
         return now().replace(microsecond=0) + timedelta(seconds=self._settings.upload_url_seconds)
 
-    def _target(self, upload: Upload, expires_at: datetime) -> shapes.Target:
-        return shapes.Target(
+    def _target(self, upload: Upload, expires_at: datetime) -> responses.Target:
+        return responses.Target(
             url=self._signer.write_url(paths.incoming(upload.id), expires_at),
             headers={"x-ms-blob-type": "BlockBlob"},
             expires_at=expires_at,

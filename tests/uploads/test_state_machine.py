@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from shared.errors import FaultCode, Refusal
-from shared.events.debts import OWNER, Outlets, space_audience
+from shared.events.outbox import OWNER, Destinations, space_audience
 from shared.gateways.tables import Row
-from shared.moderation import moves
-from shared.uploads import claims, machine
-from shared.uploads.consequences import add_consequences
+from shared.review import transitions as review
+from shared.uploads import claims, transitions
 from shared.uploads.record import Moderation, Original, Served, Status, Step, Transfer, Upload, Visibility
+from shared.uploads.side_effects import add_side_effects
 
 RETENTION, IDLE_LIMIT = timedelta(days=30), timedelta(days=3)
 UNFINISHED = ("pending", "uploading", "paused")
@@ -50,7 +50,7 @@ class OneUpload(RuleBasedStateMachine):
             updated_at=self.now,
             transfer=Transfer(part_size=5, url_expires_at=self.now, active_at=self.now),
         )
-        machine.plan_check(self.upload, IDLE_LIMIT, self.now)
+        transitions.plan_check(self.upload, IDLE_LIMIT, self.now)
 
     def write(self, edit, *arguments, by_person=False):
         before, after = self.upload, self.upload.model_copy(deep=True)
@@ -58,7 +58,7 @@ class OneUpload(RuleBasedStateMachine):
             edit(after, *arguments)
         except (Refusal, claims.ClaimLost, claims.NoAttemptsLeft):
             return
-        add_consequences(before, after, Outlets(push=True, webhook=True), self.now)
+        add_side_effects(before, after, Destinations(push=True, webhook=True), self.now)
         self.check_step(before, after, by_person)
         self.upload = Upload.from_row(Row("key", after.to_values(), "etag"))
         assert self.upload.model_dump() == after.model_dump()
@@ -87,11 +87,11 @@ class OneUpload(RuleBasedStateMachine):
 
     @rule(status=st.sampled_from([Status.UPLOADING, Status.PAUSED]))
     def pause_or_resume(self, status):
-        self.write(machine.set_transfer_status, status, "any", self.now)
+        self.write(transitions.set_transfer_status, status, "any", self.now)
 
     @rule()
     def submit(self):
-        self.write(machine.submit, self.now)
+        self.write(transitions.submit, self.now)
 
     @rule(late=lateness)
     def claim(self, late):
@@ -138,53 +138,53 @@ class OneUpload(RuleBasedStateMachine):
 
     @rule()
     def retry(self):
-        self.write(machine.retry, "admin", self.now)
+        self.write(transitions.retry, "admin", self.now)
 
     @rule(late=lateness, verdict=st.sampled_from(["approve", "approve a large file", "reject"]))
     def decide(self, late, verdict):
         version = self.upload.version
-        decision = moves.Decision("mod", verdict.split()[0], version - late, None)
+        decision = review.Decision("mod", verdict.split()[0], version - late, None)
         if verdict == "reject":
-            self.write(moves.reject, decision, RETENTION, self.now, by_person=True)
+            self.write(review.reject, decision, RETENTION, self.now, by_person=True)
         elif verdict == "approve" or self.upload.served:
             served = self.upload.served or copy_under(f"moderator{version}")
-            self.write(moves.approve, decision, served, RETENTION, self.now, by_person=True)
+            self.write(review.approve, decision, served, RETENTION, self.now, by_person=True)
         else:
-            self.write(moves.approve_for_worker, decision, self.now, by_person=True)
+            self.write(review.approve_for_worker, decision, self.now, by_person=True)
         assert late == 0 or self.upload.version == version
 
     @precondition(lambda self: self.upload.original)
     @rule()
     def block(self):
-        self.write(moves.block, "mod", RETENTION, self.now, by_person=True)
+        self.write(review.block, "mod", RETENTION, self.now, by_person=True)
         assert self.upload.served is self.upload.claim is None
 
     @rule(reporter=st.sampled_from("ab"))
     def report(self, reporter):
         version = self.upload.version
-        self.write(moves.report, reporter, "Spam", self.now)
+        self.write(review.report, reporter, "Spam", self.now)
         assert (self.upload.version, len(self.upload.reports) <= 2) == (version, True)
 
     @rule()
     def appeal(self):
-        self.write(moves.appeal, "Please", self.now, by_person=True)
+        self.write(review.appeal, "Please", self.now, by_person=True)
 
     @rule(space=st.sampled_from(["g1", "g2"]), visibility=st.sampled_from(Visibility))
     def share(self, space, visibility):
-        self.write(machine.share, space, visibility, self.now)
+        self.write(transitions.share, space, visibility, self.now)
 
     @precondition(lambda self: self.upload.version > 4)
     @rule()
     def delete(self):
-        self.write(machine.delete, RETENTION, self.now, by_person=True)
+        self.write(transitions.delete, RETENTION, self.now, by_person=True)
         assert self.upload.status is Status.DELETED
 
     @rule(seconds=st.sampled_from([1, 61, 4 * 86_400, 31 * 86_400]))
     def sweep_later(self, seconds):
         self.now += timedelta(seconds=seconds)
         self.write(claims.wake_if_overdue, self.now)
-        self.write(machine.expire_if_idle, 0, IDLE_LIMIT, self.now)
-        self.write(machine.drop_evidence, self.now)
+        self.write(transitions.expire_if_idle, 0, IDLE_LIMIT, self.now)
+        self.write(transitions.drop_evidence, self.now)
 
     @invariant()
     def only_an_approved_upload_is_served_and_only_from_sealed_bytes(self):

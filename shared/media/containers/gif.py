@@ -10,13 +10,13 @@ from PIL import Image
 
 from shared.media.containers.parts import Stripped, not_too_many
 from shared.media.pictures import Box, size_of
-from shared.media.playback import Disposal, Layer, composite
+from shared.media.playback import Cleanup, Layer, composite
 
 _FRAME, _EXTENSION, _END = b",!;"
 _FRAME_CONTROL = b"!\xf9\x04"
 _LOOP_COUNT = b"!\xff\x0bNETSCAPE2.0\x03\x01"
 # 4 is not in the standard, but browsers take it.
-_DISPOSALS: dict[int, Disposal] = {2: "clear", 3: "restore", 4: "restore"}
+_DISPOSALS: dict[int, Cleanup] = {2: "clear", 3: "restore", 4: "restore"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class _Frame:
     """From the descriptor's flags to the end of the frame."""
 
     @property
-    def disposal(self) -> Disposal:
+    def disposal(self) -> Cleanup:
         code = self.control[3] >> 2 & 7 if self.control else 0
         return _DISPOSALS.get(code, "keep")
 

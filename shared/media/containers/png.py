@@ -10,7 +10,7 @@ from PIL import Image, ImageFile
 
 from shared.media.containers.parts import Stripped, colours_only, not_too_many, orientation_only, take
 from shared.media.pictures import Picture
-from shared.media.playback import Disposal, Layer, composite
+from shared.media.playback import Cleanup, Layer, composite
 from shared.media.profiles import MAX_PROFILE_BYTES
 
 _SIGNATURE, _END = b"\x89PNG\r\n\x1a\n", b"\0\0\0\0IEND\xaeB`\x82"
@@ -18,7 +18,7 @@ _SIGNATURE, _END = b"\x89PNG\r\n\x1a\n", b"\0\0\0\0IEND\xaeB`\x82"
 # classic way to show one picture in a preview and another in a browser.
 _HEADERS = {b"IHDR", b"PLTE", b"tRNS", b"acTL", b"iCCP"}
 _GREY, _TRUE_COLOUR, _PALETTE, _GREY_ALPHA = 0, 2, 3, 4
-_DISPOSALS: dict[int, Disposal] = {1: "clear", 2: "restore"}
+_DISPOSALS: dict[int, Cleanup] = {1: "clear", 2: "restore"}
 
 
 def strip_png(data: bytes) -> Stripped:

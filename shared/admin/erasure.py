@@ -11,8 +11,8 @@ from shared.records.record import Record
 from shared.records.store import Store
 from shared.threads import in_background, in_parallel
 from shared.timing import now
-from shared.uploads import indexes, machine
-from shared.uploads.disposal import Disposal
+from shared.uploads import indexes, transitions
+from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Upload
 from shared.uploads.store import UploadStore
 
@@ -35,11 +35,11 @@ class Erasure(Record):
 
 
 class Eraser:
-    def __init__(self, uploads: UploadStore, disposal: Disposal) -> None:
+    def __init__(self, uploads: UploadStore, cleanup: Cleanup) -> None:
         self.store = Store(uploads.table, Erasure)
         self.steps: list[ErasureStep] = [self._erase_some_uploads]
         self._uploads = uploads
-        self._disposal = disposal
+        self._cleanup = cleanup
         self._executor = ThreadPoolExecutor(1, "erasure")
 
     def start(self, owner: str) -> Erasure:
@@ -79,9 +79,9 @@ class Eraser:
         """The upload leaves the index last, so a run that dies here finds it again."""
 
         def delete_with_evidence(draft: Upload) -> None:
-            machine.delete(draft, timedelta(), now())
+            transitions.delete(draft, timedelta(), now())
             draft.original = None
 
-        upload = self._disposal.delete(self._uploads.update(upload, delete_with_evidence).after)
+        upload = self._cleanup.delete(self._uploads.update(upload, delete_with_evidence).after)
         self._uploads.history.erase(upload.id)
-        self._uploads.update(upload, machine.erase)
+        self._uploads.update(upload, transitions.erase)

@@ -38,7 +38,7 @@ class Stats(Load):
 
 
 @dataclass(frozen=True)
-class Gauges:
+class StatsReader:
     table: TableGateway
     queues: Queues
 

@@ -5,52 +5,53 @@ from dataclasses import dataclass
 from shared.errors import Code, Refusal
 from shared.gateways.blobs import Blobs
 from shared.media.model import ImageTooLarge
-from shared.moderation import moves, publishing
+from shared.moderation import publishing
 from shared.moderation.express import SMALL_FILE_BYTES
-from shared.moderation.moves import Decision
 from shared.moderation.originals import Originals
-from shared.moderation.rulings import Rulings
 from shared.records.index import Page, PageRequest
+from shared.review import transitions
+from shared.review.blocking import Rulings
+from shared.review.transitions import Decision
 from shared.timing import now
 from shared.uploads import claims, indexes
 from shared.uploads.claims import ClaimLost
-from shared.uploads.disposal import Disposal
+from shared.uploads.cleanup import Cleanup
 from shared.uploads.holding import holding_for_request
 from shared.uploads.record import Upload
 from shared.uploads.store import UploadStore
 
 
 @dataclass(frozen=True)
-class Desk:
+class Decisions:
     store: UploadStore
     blobs: Blobs
     originals: Originals
     rulings: Rulings
-    disposal: Disposal
+    cleanup: Cleanup
 
     def reviews(self, request: PageRequest) -> Page[Upload]:
         return self.store.page(indexes.REVIEWS, request)
 
     def decide(self, upload: Upload, decision: Decision) -> Upload:
         """When a rejection returns, every URL that was issued for the file is dead."""
-        moves.check(upload, decision)
-        retention = self.disposal.retention
+        transitions.check(upload, decision)
+        retention = self.cleanup.retention
         if decision.verdict != "approve":
             upload = self.store.update(
-                upload, lambda draft: moves.reject(draft, decision, retention, now())
+                upload, lambda draft: transitions.reject(draft, decision, retention, now())
             ).after
         elif served := upload.served:
             upload = self.store.update(
-                upload, lambda draft: moves.approve(draft, decision, served, retention, now())
+                upload, lambda draft: transitions.approve(draft, decision, served, retention, now())
             ).after
         elif (upload.size or 0) > SMALL_FILE_BYTES:
             self._refuse_if_blocked(upload)
             upload = self.store.update(
-                upload, lambda draft: moves.approve_for_worker(draft, decision, now())
+                upload, lambda draft: transitions.approve_for_worker(draft, decision, now())
             ).after
         else:
             upload = self._approve_now(upload, decision)
-        self.disposal.withdraw(upload)
+        self.cleanup.withdraw(upload)
         self.rulings.settle(upload)
         return upload
 
@@ -58,12 +59,12 @@ class Desk:
         token = claims.new_token()
 
         def check_and_claim(draft: Upload) -> None:
-            moves.check(draft, decision)
+            transitions.check(draft, decision)
             claims.seize(draft, token, now())
 
         upload = self.store.update(upload, check_and_claim).after
         try:
-            with holding_for_request(self.store, self.disposal, upload, token):
+            with holding_for_request(self.store, self.cleanup, upload, token):
                 self._refuse_if_blocked(upload)
                 return self._publish(upload, decision, token)
         except ClaimLost:
@@ -82,7 +83,7 @@ class Desk:
 
         def approve(draft: Upload) -> None:
             claims.require(draft, token)
-            moves.approve(draft, decision, served, self.disposal.retention, now())
+            transitions.approve(draft, decision, served, self.cleanup.retention, now())
 
         return self.store.update(upload, approve).after
 

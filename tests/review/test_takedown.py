@@ -2,7 +2,7 @@
 
 import pytest
 
-from shared.uploads.disposal import Disposal
+from shared.uploads.cleanup import Cleanup
 from tests.support.users import Caller, User, body, card, download, http, photo, problem
 
 
@@ -44,7 +44,7 @@ def test_a_clean_up_that_arrives_after_a_restore_removes_nothing_live(
     app, moderator, owner, backstage, gate, meanwhile
 ):
     upload = owner.upload(photo())
-    late = gate(Disposal, "withdraw")
+    late = gate(Cleanup, "withdraw")
     takedown = meanwhile(moderator.decide, upload, "reject")
     late.wait_until_reached()
     restored = moderator.decide(upload, "approve")

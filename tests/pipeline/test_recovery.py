@@ -6,7 +6,7 @@ from shared.moderation import publishing
 from shared.moderation.examiner import Examiner
 from shared.resources import Queue
 from shared.uploads.claims import MAX_ATTEMPTS
-from shared.uploads.disposal import Disposal
+from shared.uploads.cleanup import Cleanup
 from tests.support.users import User, body, download, http, photo
 from tests.support.waiting import wait_for
 
@@ -68,7 +68,7 @@ def test_a_stalled_worker_is_replaced_and_neither_leaves_nor_removes_a_served_bl
     app.sweep()
 
     if not cleans_up:
-        monkeypatch.setattr(Disposal, "abandon", lambda *_: None)
+        monkeypatch.setattr(Cleanup, "abandon", lambda *_: None)
     stalled.open()
     first_worker.result()
     if not cleans_up:

@@ -7,7 +7,7 @@ again on the newer record. So each function checks all that it relies on.
 from datetime import datetime, timedelta
 
 from shared.errors import Code, FaultCode, Refusal
-from shared.events.debts import OWNER
+from shared.events.outbox import OWNER
 from shared.uploads.record import (
     OUTCOMES,
     UNFINISHED,

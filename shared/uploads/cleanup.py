@@ -11,12 +11,12 @@ from shared.resources import Container
 from shared.settings import Settings
 from shared.threads import in_parallel
 from shared.timing import FUNCTION_TIMEOUT, now
-from shared.uploads import machine, paths
+from shared.uploads import paths, transitions
 from shared.uploads.record import Upload
 from shared.uploads.store import UploadStore
 
 
-class Disposal:
+class Cleanup:
     def __init__(self, store: UploadStore, blobs: Blobs, settings: Settings) -> None:
         self._store = store
         self._blobs = blobs
@@ -24,7 +24,9 @@ class Disposal:
 
     def delete(self, upload: Upload) -> Upload:
         """When this returns, the bytes are gone, but for evidence."""
-        upload = self._store.update(upload, lambda draft: machine.delete(draft, self.retention, now())).after
+        upload = self._store.update(
+            upload, lambda draft: transitions.delete(draft, self.retention, now())
+        ).after
         self.withdraw(upload)
         if upload.transfer:
             self._blobs.delete(paths.incoming(upload.id))
@@ -70,7 +72,7 @@ class Disposal:
 
     def drop_evidence(self, upload: Upload) -> None:
         """The sweep's duty."""
-        self.withdraw(self._store.update(upload, lambda draft: machine.drop_evidence(draft, now())).after)
+        self.withdraw(self._store.update(upload, lambda draft: transitions.drop_evidence(draft, now())).after)
 
     def _remove(self, upload: Upload, generations: Iterable[tuple[Container, str]]) -> None:
         blobs = [path for held in generations for path in paths.in_generation(upload.id, *held)]

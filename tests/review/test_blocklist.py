@@ -7,7 +7,7 @@ import pytest
 from shared.errors import Unavailable
 from shared.moderation import publishing
 from shared.moderation.examiner import Examiner
-from shared.moderation.rulings import Rulings
+from shared.review.blocking import Rulings
 from tests.support.users import User, body, card, http, photo, problem
 from tests.support.waiting import wait_for
 

@@ -10,7 +10,7 @@ from shared.gateways.blobs import Blobs
 from shared.resources import Container, Queue
 from shared.settings import Settings
 from shared.timing import now, patiently
-from shared.uploads import machine, paths
+from shared.uploads import paths, transitions
 from shared.uploads.parts import read_parts
 from shared.uploads.record import Upload
 from shared.uploads.store import UploadStore
@@ -21,7 +21,7 @@ class _PoisonedBlob(BaseModel):
     name: str = Field(alias="BlobName", min_length=1)
 
 
-class Arrivals:
+class BlobEvents:
     def __init__(self, store: UploadStore, blobs: Blobs, settings: Settings) -> None:
         self._store = store
         self._blobs = blobs
@@ -51,9 +51,9 @@ class Arrivals:
 
             def submit_or_expire(draft: Upload) -> None:
                 if parts.blob:
-                    machine.submit(draft, started)
+                    transitions.submit(draft, started)
                 else:
-                    machine.expire_if_idle(draft, parts.bytes_received, self._idle_limit, started)
+                    transitions.expire_if_idle(draft, parts.bytes_received, self._idle_limit, started)
 
             upload = self._store.update(upload, submit_or_expire).after
             if upload.needs_incoming:
@@ -64,7 +64,7 @@ class Arrivals:
         def plan_next(draft: Upload) -> None:
             # If the blob has only just become needless, that write has planned its clearing.
             if draft.needs_incoming == upload.needs_incoming:
-                machine.plan_check(draft, self._idle_limit, started)
+                transitions.plan_check(draft, self._idle_limit, started)
 
         self._store.update(upload, plan_next)
 
@@ -76,7 +76,7 @@ class Arrivals:
             self._blobs.delete(path)
         elif upload.awaits_client:
             if self._blobs.facts(path):
-                self._store.update(upload, lambda draft: machine.submit(draft, now()))
+                self._store.update(upload, lambda draft: transitions.submit(draft, now()))
         elif not upload.needs_incoming and upload.transfer.check_at is None:
             # A PUT that began before its SAS expired can end after the last clearing.
             self._blobs.delete(path)

@@ -7,7 +7,7 @@ from typing import Literal
 from shared.errors import Code, Refusal
 from shared.moderation.policy import BLOCKED
 from shared.records.keys import digest
-from shared.uploads import claims, machine
+from shared.uploads import claims, transitions
 from shared.uploads.record import (
     Appeal,
     Moderation,
@@ -47,7 +47,7 @@ def check(upload: Upload, decision: Decision) -> None:
             f"The decision is about version {decision.version}, and the upload is at {upload.version}.",
         )
     if upload.status not in _DECIDABLE:
-        raise machine.wrong_status(upload, "be decided")
+        raise transitions.wrong_status(upload, "be decided")
     if upload.status is Status.PROCESSING and upload.original is None:
         raise Refusal(Code.WRONG_STATUS, "This upload's bytes are not sealed yet. Try again in a moment.")
     if upload.original is None:
@@ -74,8 +74,8 @@ def approve_for_worker(upload: Upload, decision: Decision, now: datetime) -> Non
     upload.moderation, upload.claim = _decided(upload, decision, now), None
     if upload.original:
         upload.original.kept_until = None
-    machine.move(upload, Status.PROCESSING, decision.step(), now)
-    machine.open_work(upload, now)
+    transitions.move(upload, Status.PROCESSING, decision.step(), now)
+    transitions.open_work(upload, now)
 
 
 def block(upload: Upload, moderator: str | None, retention: timedelta, now: datetime) -> None:
@@ -88,7 +88,7 @@ def block(upload: Upload, moderator: str | None, retention: timedelta, now: date
 
 def report(upload: Upload, reporter: str, reason: str, now: datetime) -> None:
     if upload.status is not Status.APPROVED:
-        raise machine.wrong_status(upload, "be reported")
+        raise transitions.wrong_status(upload, "be reported")
     # With the upload's id, so that one person's reports cannot be linked across uploads.
     pseudonym = digest(f"{upload.id} {reporter}")
     known = {*upload.past_reporters, *(earlier.reporter for earlier in upload.reports)}
@@ -100,13 +100,13 @@ def appeal(upload: Upload, message: str, now: datetime) -> None:
     if upload.appeal:
         raise Refusal(Code.WRONG_STATUS, "This upload has been appealed before, and can be only once.")
     if upload.status is not Status.REJECTED or upload.moderation is None:
-        raise machine.wrong_status(upload, "be appealed")
+        raise transitions.wrong_status(upload, "be appealed")
     if upload.original is None:
         raise _evidence_gone()
     upload.appeal = Appeal(message=message, at=now)
     upload.moderation.by, upload.moderation.reason = "policy", "appealed"
     upload.original.kept_until = None
-    machine.move(upload, Status.REVIEW, Step(action="appealed", actor=upload.owner, note=message), now)
+    transitions.move(upload, Status.REVIEW, Step(action="appealed", actor=upload.owner, note=message), now)
 
 
 def _decided(upload: Upload, decision: Decision, now: datetime) -> Moderation:

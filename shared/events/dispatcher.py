@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from shared import logs
 from shared.errors import Unavailable
 from shared.events import channels
-from shared.events.debts import GIVE_UP_AFTER, SERVICE, Announced, Debt, space_of
+from shared.events.outbox import GIVE_UP_AFTER, SERVICE, OutboxEntry, OutboxRecord, space_of
 from shared.gateways.centrifugo import Centrifugo
 from shared.gateways.queues import Queues, WakeUp
 from shared.records.keys import digest
@@ -19,7 +19,7 @@ from shared.resources import Queue
 from shared.threads import in_background
 from shared.timing import back_off, now
 
-A = TypeVar("A", bound=Announced)
+A = TypeVar("A", bound=OutboxRecord)
 
 SENDERS = 4
 
@@ -36,7 +36,7 @@ class Event(BaseModel):
         return cls(type=event_type, timestamp=now(), audience=role, data=data)
 
 
-class Courier(Generic[A]):
+class Dispatcher(Generic[A]):
     def __init__(
         self,
         store: Store[A],
@@ -50,7 +50,7 @@ class Courier(Generic[A]):
         self._queues = queues
         # Off the writer's thread, so a dead Centrifugo delays no verdict. A record always has the same
         # sender, so its events leave this instance in order.
-        self._senders = [ThreadPoolExecutor(1, "courier") for _ in range(SENDERS)]
+        self._senders = [ThreadPoolExecutor(1, "dispatcher") for _ in range(SENDERS)]
         store.listeners.append(self._after_write)
 
     def pay_overdue(self, record: A) -> None:
@@ -79,7 +79,7 @@ class Courier(Generic[A]):
         if fresh := {audience: debt for audience, debt in record.debts.items() if audience not in earlier}:
             in_background(self._senders[hash(record.id) % SENDERS], lambda: self._pay_fresh(record, fresh))
 
-    def _pay_fresh(self, record: A, debts: dict[str, Debt]) -> None:
+    def _pay_fresh(self, record: A, debts: dict[str, OutboxEntry]) -> None:
         paid = {audience: debt for audience, debt in debts.items() if self._pay(record, audience, debt)}
 
         def note_paid(draft: A) -> None:
@@ -89,7 +89,7 @@ class Courier(Generic[A]):
         if paid and not record.changes_soon:
             self.store.update(record, note_paid)
 
-    def _pay(self, record: A, audience: str, debt: Debt) -> bool:
+    def _pay(self, record: A, audience: str, debt: OutboxEntry) -> bool:
         """Whether the debt is settled. The webhook's is only queued here, and settled by its own worker."""
         try:
             if audience == SERVICE:
@@ -107,7 +107,7 @@ class Courier(Generic[A]):
         return True
 
 
-def _still_owed(record: Announced, debts: dict[str, Debt]) -> list[str]:
+def _still_owed(record: OutboxRecord, debts: dict[str, OutboxEntry]) -> list[str]:
     """The audiences to which `record` owes these very debts, not newer ones."""
     return [
         audience

@@ -2,21 +2,21 @@
 
 from datetime import datetime
 
-from shared.events.debts import MODERATORS, OWNER, SERVICE, Outlets, space_audience
-from shared.uploads.machine import CLOCK_MARGIN
+from shared.events.outbox import MODERATORS, OWNER, SERVICE, Destinations, space_audience
 from shared.uploads.record import OUTCOMES, Retired, Status, Upload
+from shared.uploads.transitions import CLOCK_MARGIN
 
 
-def add_consequences(before: Upload | None, after: Upload, outlets: Outlets, now: datetime) -> None:
+def add_side_effects(before: Upload | None, after: Upload, destinations: Destinations, now: datetime) -> None:
     after.listed_for_review_at = (after.listed_for_review_at or now) if after.awaits_moderator else None
     if before is None:
-        after.owe(OWNER, outlets, now)
+        after.add_event(OWNER, destinations, now)
         return
     for container, generation in sorted(before.generations() - after.generations()):
         after.retired.append(Retired(container=container, generation=generation, since=now, due=now))
     _plan_clearing(before, after, now)
     for audience in _audiences(before, after):
-        after.owe(audience, outlets, now)
+        after.add_event(audience, destinations, now)
     if after.awaits_worker:
         # The webhook hears only of outcomes, and the coming one will be owed afresh.
         after.debts.pop(SERVICE, None)

@@ -25,7 +25,7 @@ def space_of(audience: str) -> str | None:
     return audience.removeprefix(_SPACE) if audience.startswith(_SPACE) else None
 
 
-class Debt(BaseModel):
+class OutboxEntry(BaseModel):
     # Tells this debt from a later one to the same audience.
     since: datetime
     version: int
@@ -34,23 +34,23 @@ class Debt(BaseModel):
 
 
 @dataclass(frozen=True)
-class Outlets:
+class Destinations:
     """Which ways of telling are configured. Nothing is owed to the others."""
 
     push: bool
     webhook: bool
 
 
-class Announced(Record):
+class OutboxRecord(Record):
     """A record whose changes are told. A debt holds no content: the event is built when it is sent."""
 
     owner: str
     version: int = 0
-    debts: dict[str, Debt] = Field(default_factory=dict)
+    debts: dict[str, OutboxEntry] = Field(default_factory=dict)
 
-    def owe(self, audience: str, outlets: Outlets, now: datetime) -> None:
-        if outlets.webhook if audience == SERVICE else outlets.push:
-            self.debts[audience] = Debt(since=now, version=self.version, due=now + FIRST_ATTEMPT)
+    def add_event(self, audience: str, destinations: Destinations, now: datetime) -> None:
+        if destinations.webhook if audience == SERVICE else destinations.push:
+            self.debts[audience] = OutboxEntry(since=now, version=self.version, due=now + FIRST_ATTEMPT)
 
     def duties(self) -> dict[str, datetime]:
         return {"events": min(debt.due for debt in self.debts.values())} if self.debts else {}

@@ -4,8 +4,9 @@ import threading
 
 import pytest
 
-from shared.moderation import desk, publishing
+from shared.moderation import publishing
 from shared.moderation.intake import FromIncoming
+from shared.review import decisions
 from tests.support.users import User, body, card, download, http, photo, problem
 from tests.support.waiting import wait_for
 
@@ -148,7 +149,7 @@ def test_a_file_cannot_be_decided_before_it_is_sealed(moderator, owner, gate):
 
 
 def test_a_large_file_passes_through_processing_while_it_is_copied(moderator, owner, monkeypatch):
-    monkeypatch.setattr(desk, "SMALL_FILE_BYTES", 100)
+    monkeypatch.setattr(decisions, "SMALL_FILE_BYTES", 100)
     archive = b"PK\x03\x04" + bytes(range(256))
     upload = owner.upload(archive, "photos.zip")
     assert (upload["status"], upload["moderation"]["reason"]) == ("review", "unscannable")

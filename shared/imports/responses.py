@@ -6,10 +6,10 @@ from pydantic import Field
 
 from shared.imports.record import Counts, DocumentStatus
 from shared.uploads.record import Status, Visibility
-from shared.uploads.shapes import Shape, UploadError
+from shared.uploads.responses import ResponseModel, UploadError
 
 
-class DocumentLink(Shape):
+class DocumentLink(ResponseModel):
     source: str = Field(description="The address as first written. A long data: URI is cut short.")
     upload_id: str
     preview_url: str
@@ -17,7 +17,7 @@ class DocumentLink(Shape):
     error: UploadError | None
 
 
-class DocumentSummary(Shape):
+class DocumentSummary(ResponseModel):
     key: str
     owner: str
     space: str | None
@@ -32,11 +32,11 @@ class Document(DocumentSummary):
     links: list[DocumentLink]
 
 
-class PlannedLink(Shape):
+class PlannedLink(ResponseModel):
     source: str
     action: Literal["import", "keep", "refuse"] = Field(description="keep: it has its upload already.")
     reason: str | None
 
 
-class DryRun(Shape):
+class DryRun(ResponseModel):
     links: list[PlannedLink]

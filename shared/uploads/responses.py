@@ -8,34 +8,34 @@ from pydantic import BaseModel, ConfigDict, Field
 from shared.uploads.record import Status, Visibility
 
 
-class Shape(BaseModel):
+class ResponseModel(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
 
-class Progress(Shape):
+class Progress(ResponseModel):
     bytes: int
     percent: int
 
 
-class Parts(Shape):
+class Parts(ResponseModel):
     size: int
     count: int
     missing: list[int]
 
 
-class Views(Shape):
+class Views(ResponseModel):
     checked: int
     total: int
 
 
-class Severities(Shape):
+class Severities(ResponseModel):
     hate: int
     self_harm: int
     sexual: int
     violence: int
 
 
-class Moderation(Shape):
+class Moderation(ResponseModel):
     by: str = Field(description="service, blocklist, policy or moderator")
     reason: str | None = Field(description="The category that decided, or another cause. An open list.")
     view: str | None = Field(description="The picture or passage that decided, such as 'page 3'.")
@@ -43,7 +43,7 @@ class Moderation(Shape):
     severities: Severities | None = Field(description="The highest of all views; null if none was judged.")
 
 
-class File(Shape):
+class File(ResponseModel):
     url: str
     thumbnail_url: str | None
     expires_at: datetime
@@ -54,22 +54,22 @@ class File(Shape):
     placeholder: str | None
 
 
-class UploadError(Shape):
+class UploadError(ResponseModel):
     code: str
     message: str
 
 
-class Report(Shape):
+class Report(ResponseModel):
     reason: str
     at: datetime
 
 
-class Appeal(Shape):
+class Appeal(ResponseModel):
     message: str
     at: datetime
 
 
-class Review(Shape):
+class Review(ResponseModel):
     since: datetime | None = Field(description="When it joined the review list; null if it is not on it.")
     url: str | None = Field(description="Short-lived, and safe to open. Null if no original is kept.")
     content_type: str | None
@@ -77,7 +77,7 @@ class Review(Shape):
     appeal: Appeal | None
 
 
-class Upload(Shape):
+class Upload(ResponseModel):
     id: str
     version: int
     status: Status
@@ -100,7 +100,7 @@ class Upload(Shape):
     review: Review | None = Field(None, description="For moderators only.", exclude_if=lambda v: v is None)
 
 
-class Target(Shape):
+class Target(ResponseModel):
     url: str
     headers: dict[str, str]
     expires_at: datetime

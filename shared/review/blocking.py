@@ -7,15 +7,15 @@ from typing import ClassVar
 
 from shared.errors import Code, Refusal
 from shared.gateways.tables import TableGateway
-from shared.moderation import moves
 from shared.records import index, keys
 from shared.records.index import Page, PageRequest
 from shared.records.record import Record
 from shared.records.store import Store
+from shared.review import transitions as review
 from shared.threads import in_parallel
 from shared.timing import now
 from shared.uploads import indexes
-from shared.uploads.disposal import Disposal
+from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import OwedRuling, Upload
 from shared.uploads.store import UploadStore
 
@@ -42,10 +42,10 @@ class Ruling(Record):
 
 
 class Rulings:
-    def __init__(self, table: TableGateway, uploads: UploadStore, disposal: Disposal) -> None:
+    def __init__(self, table: TableGateway, uploads: UploadStore, cleanup: Cleanup) -> None:
         self._store = Store(table, Ruling)
         self._uploads = uploads
-        self._disposal = disposal
+        self._cleanup = cleanup
 
     def on(self, sha256: str) -> Ruling:
         """Ask only once the upload's hash row is written: a block that is not seen here sees that row."""
@@ -86,9 +86,9 @@ class Rulings:
 
         def take_down(copy: Upload) -> None:
             change = self._uploads.update(
-                copy, lambda draft: moves.block(draft, ruling.moderator, self._disposal.retention, now())
+                copy, lambda draft: review.block(draft, ruling.moderator, self._cleanup.retention, now())
             )
-            self._disposal.withdraw(change.after)
+            self._cleanup.withdraw(change.after)
 
         deadline = time.monotonic() + SECONDS_FOR_TAKEDOWNS
         while copies := index.scan(self._uploads.table, indexes.live_copies(ruling.id), COPIES_IN_ONE_ROUND):

@@ -1,0 +1,1 @@
+"""What an operator does: erasing a user, and reading the backlog."""

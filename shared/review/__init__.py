@@ -1,0 +1,1 @@
+"""What moderators and members do about a file: decisions, reports, appeals and blocking."""
