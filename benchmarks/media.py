@@ -1,11 +1,11 @@
-"""Measure shared.media: `python -m benchmarks.media`. docs/performance.md holds the figures.
+"""Measure the image format: `python -m benchmarks.media`. docs/performance.md holds the figures.
 
 Each measurement runs in a process of its own, so that one's memory does not hide another's. Linux only.
 """
 
 import multiprocessing
+import os
 import random
-import re
 import statistics
 import tempfile
 import time
@@ -18,11 +18,14 @@ from typing import Any
 from PIL import ExifTags, Image, ImageChops, ImageCms, ImageOps
 
 from benchmarks.harness import Figure, print_figures
+from benchmarks.harness.usage import megabytes, peak_megabytes
 from devkit.cards import sample_photo
-from shared.media.inspection import inspect
-from shared.media.model import Coverage, Limits
-from shared.media.sniffing import HEAD_BYTES, sniff
-from tests.media.builders import display_p3, noise
+from shared.formats.images.extraction import extract
+from shared.formats.model import HEAD_BYTES, Coverage, Limits, Source
+from shared.formats.registry import identify
+from shared.formats.sandbox.messages import Job
+from shared.formats.sandbox.pool import sandbox
+from tests.formats.builders import display_p3, noise
 
 LIMITS = Limits(max_image_pixels=120_000_000, max_views=16, max_document_views=100)
 ROUNDS, CROWD = 9, 16
@@ -43,14 +46,12 @@ CROWDS: dict[str, tuple[tuple[int, int], str, dict[str, Any]]] = {
 
 
 def airlock(path: Path) -> int:
-    """Makes the views, the copy to serve, the thumbnail and the placeholder. Returns the number of views."""
-    with (
-        path.open("rb") as file,
-        inspect(file, sniff(file.read(HEAD_BYTES)), path.stat().st_size, LIMITS) as inspection,
-    ):
-        assert inspection.coverage is Coverage.COMPLETE
-        inspection.render()
-        return len(inspection.views)
+    """Make the views, the copy to serve, the thumbnail and the placeholder. Return the number of views."""
+    content = path.read_bytes()
+    extraction = extract(Source(content, identify(content)[1], len(content), LIMITS))
+    assert extraction.view_set.coverage is Coverage.COMPLETE
+    extraction.render()
+    return len(extraction.view_set.views)
 
 
 def plain_pillow(path: Path) -> int:
@@ -89,16 +90,24 @@ def cpu_milliseconds(path: Path) -> list[float]:
     return [statistics.median(taken) for taken in times.values()]
 
 
-def megabytes(way: Callable[[Path], int], path: Path, together: int) -> tuple[float, float]:
-    """The process's resident memory before, and at its peak."""
-    before = _status_megabytes("VmRSS")
-    with ThreadPoolExecutor(together) as pool:
-        list(pool.map(way, [path] * together))
-    return before, _status_megabytes("VmHWM")
+def added_megabytes(path: Path) -> float:
+    before = megabytes(os.getpid(), "VmRSS")
+    airlock(path)
+    return megabytes(os.getpid(), "VmHWM") - before
 
 
-def _status_megabytes(name: str) -> float:
-    return int(re.findall(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+def crowd_megabytes(path: Path) -> float:
+    """Return the peak memory of this process and its sandbox, while many users each send this file."""
+    with path.open("rb") as file:
+        file_format, file_type = identify(file.read(HEAD_BYTES))
+    job = Job(file_format.extractor, path, file_type, path.stat().st_size, LIMITS)
+
+    def run(user: int) -> None:
+        sandbox().run(job, str(user), on_views=lambda _: None, check_wanted=lambda: None)
+
+    with peak_megabytes(os.getpid()) as peak, ThreadPoolExecutor(CROWD) as pool:
+        list(pool.map(run, range(CROWD)))
+    return peak()
 
 
 def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -112,8 +121,8 @@ def measure_photo(path: Path) -> Iterator[Figure]:
         name = f"12 MP JPEG, {profile}, {path.stat().st_size / 1e6:.1f} MB"
         ours, plain = in_new_process(cpu_milliseconds, path)
         yield Figure.ratio(f"{name}: CPU time against plain Pillow", ours, plain, MOST_CPU_SHARE)
-        before, peak = in_new_process(megabytes, airlock, path, 1)
-        yield Figure.at_most(f"{name}: added memory", peak - before, MOST_ADDED_MEGABYTES, " MB")
+        added = in_new_process(added_megabytes, path)
+        yield Figure.at_most(f"{name}: added memory", added, MOST_ADDED_MEGABYTES, " MB")
 
 
 def measure_crowds(path: Path) -> Iterator[Figure]:
@@ -124,7 +133,7 @@ def measure_crowds(path: Path) -> Iterator[Figure]:
             image.putalpha(200)
         image.save(path, **options)
         image.close()
-        peak = in_new_process(megabytes, airlock, path, CROWD)[1]
+        peak = in_new_process(crowd_megabytes, path)
         yield Figure.at_most(f"{CROWD} at once, {name}: peak memory", peak, MOST_CROWD_MEGABYTES, " MB")
 
 

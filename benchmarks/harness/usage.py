@@ -6,8 +6,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from benchmarks.harness.stack import Stack
 # Set by `--profile`. Sampling takes time of its own, so it is off for the figures.
 profiling = False
 LARGEST_SHARES = 10
+MEMORY_SAMPLE_SECONDS = 0.01
 
 
 def services(stack: Stack) -> dict[str, list[int]]:
@@ -43,6 +45,25 @@ def cpu_seconds(processes: Mapping[str, list[int]], used: dict[str, float]) -> I
 def megabytes(pid: int, field: str) -> float:
     """`VmRSS` is the resident memory now, and `VmHWM` its peak so far."""
     return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
+
+
+@contextmanager
+def peak_megabytes(pid: int) -> Iterator[Callable[[], float]]:
+    """Sample the resident memory of a process and its children together. The function gives the highest."""
+    samples, done = [0], threading.Event()
+
+    def sample() -> None:
+        while not done.wait(MEMORY_SAMPLE_SECONDS):
+            with suppress(psutil.NoSuchProcess):
+                samples.append(sum(psutil.Process(each).memory_info().rss for each in family(pid)))
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield lambda: max(samples) / 1e6
+    finally:
+        done.set()
+        sampler.join()
 
 
 @contextmanager
@@ -74,7 +95,7 @@ def profiled(pid: int) -> Iterator[None]:
 
 
 def _innermost_module(frames: str) -> str:
-    ours = re.findall(r"/(shared/media|shared/(?!threads|timing)[\w/]+\.py|devkit/host)", frames)
+    ours = re.findall(r"/(shared/formats|shared/(?!threads|timing)[\w/]+\.py|devkit/host)", frames)
     return str(ours[-1]) if ours else "the rest: FastAPI, uvicorn, asyncio"
 
 

@@ -4,10 +4,8 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from ada_url import join_url
-
 from shared.gateways.origin import Body, DownloadError, Origins, PassingError, Redirect
-from shared.imports.sources import is_inside
+from shared.imports.sources import is_inside, resolve
 
 RETRY_DELAYS = (0.3, 1.0, 3.0)
 MAX_REDIRECTS = 5
@@ -22,7 +20,7 @@ class Downloader:
         self._seconds = seconds
 
     def download(self, url: str, trusted_root: str | None) -> Body:
-        """Raises `DownloadError`. Only addresses inside `trusted_root` may be private."""
+        """Download a file or raise `DownloadError`. Only addresses inside `trusted_root` may be private."""
         spent: list[float] = []
         for delay in RETRY_DELAYS:
             try:
@@ -41,14 +39,13 @@ class Downloader:
             reply = self._request(url, trusted_root is not None, spent)
             if isinstance(reply, Body):
                 return reply
-            try:
-                url = join_url(url, reply.location).partition("#")[0]
-            except ValueError:
-                raise DownloadError("The server redirected to a malformed address.") from None
+            if (target := resolve(url, reply.location)) is None:
+                raise DownloadError("The server redirected to a malformed address.")
+            url = target.partition("#")[0]
         raise DownloadError(f"The server redirected more than {MAX_REDIRECTS} times.")
 
     def _request(self, url: str, may_be_private: bool, spent: list[float]) -> Body | Redirect:
-        """The deadline covers all requests for one file, but not the waits between them."""
+        """Make one request. The deadline covers all requests for one file, but not the waits between them."""
         with self._turn():
             started = time.monotonic()
             try:

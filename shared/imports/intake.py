@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote_to_bytes
 
 from shared.errors import FaultCode, FileFault, Unavailable
+from shared.formats import registry, text
 from shared.gateways.blobs import Blobs
 from shared.gateways.origin import Body, DownloadError
 from shared.imports.download import Downloader
@@ -12,7 +13,6 @@ from shared.imports.manifest import Entry
 from shared.imports.removal import Removal
 from shared.imports.sources import Kind
 from shared.imports.store import DocumentStore, Superseded
-from shared.media import sniffing
 from shared.uploads import paths
 from shared.uploads.claims import ClaimLost
 from shared.uploads.record import Upload
@@ -80,6 +80,6 @@ def decode_data(uri: str) -> Body:
 
 def _is_web_page(body: Body) -> bool:
     """The bytes decide. Only for plain text, such as a bare `<h1>Gone</h1>`, does the declared type count."""
-    found = sniffing.sniff(body.data[: sniffing.HEAD_BYTES])
+    _, found = registry.identify(body.data)
     says_html = "html" in (body.declared_type or "").lower()
-    return found == sniffing.HTML or (says_html and found in (sniffing.TEXT, sniffing.XML))
+    return found == text.HTML or (says_html and found in (text.TEXT, text.XML))

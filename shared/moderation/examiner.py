@@ -6,9 +6,8 @@ from datetime import timedelta
 
 from shared import threads
 from shared.errors import FaultCode, FileFault, Refusal
+from shared.formats.model import Coverage, ImageTooLarge, Rendition
 from shared.gateways.blobs import Blobs
-from shared.media.model import Coverage, ImageTooLarge, Rendition
-from shared.media.sniffing import shown_inline
 from shared.moderation import publishing
 from shared.moderation.intake import Intake
 from shared.moderation.judge import Judge
@@ -76,9 +75,7 @@ class Examiner:
 
     def _seal(self, upload: Upload, token: str, contents: Contents) -> Upload:
         file_type = contents.file_type
-        original = Original(
-            generation=token, content_type=file_type.content_type, inline=shown_inline(file_type)
-        )
+        original = Original(generation=token, content_type=file_type.content_type, inline=file_type.inline)
         try:
             return self.store.update(
                 upload, lambda draft: claims.seal(draft, original, size=contents.size, sha256=contents.sha256)
@@ -91,16 +88,17 @@ class Examiner:
         self, upload: Upload, contents: Contents, *, rejected_before: bool
     ) -> tuple[Verdict, Rendition]:
         if upload.moderation and upload.is_being_published:
-            with contents.inspect() as inspection:
-                return Verdict(Status.APPROVED, upload.moderation), inspection.render()
+            return Verdict(Status.APPROVED, upload.moderation), contents.extract().render()
         if contents.file_type.kind != "other":
             self.judge.lane.admit()
-        with contents.inspect() as inspection, ThreadPoolExecutor(1, "render") as aside:
+        extraction = contents.extract()
+        inspection = extraction.view_set
+        with ThreadPoolExecutor(1, "render") as aside:
             # The safe copy and the thumbnail are made while the service thinks.
-            rendering = threads.start(aside, inspection.render)
+            rendering = threads.start(aside, extraction.render)
             assessment = self.judge.assess(contents.sha256, inspection.views)
             coverage = Coverage.UNDECODABLE if assessment.is_incomplete else inspection.coverage
             verdict = self.policy.decide(
-                assessment.findings, coverage, inspection.total_views, rejected_before=rejected_before
+                assessment.findings, coverage, inspection.total, rejected_before=rejected_before
             )
             return verdict, rendering.result()

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shared.errors import Unavailable
+from shared.formats.model import View
 from shared.gateways.content_safety import InputRefused, Score
-from shared.media.model import View
 from shared.moderation.lanes import Lane
 from shared.moderation.policy import Finding, Policy
 from shared.moderation.scores import ScoreStore

@@ -2,16 +2,17 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
+from pkgutil import resolve_name
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from shared.errors import FaultCode, FileFault
+from shared.formats.model import Extraction, FileType, Format, Limits, Source, Undecodable
+from shared.formats.registry import identify
 from shared.gateways.blobs import Blobs
-from shared.media.model import FileType, Inspection, Limits
-from shared.media.sniffing import HEAD_BYTES, bytes_needed, sniff
 from shared.settings import MIB, Settings
 from shared.uploads import paths
 from shared.uploads.record import Upload
@@ -23,16 +24,19 @@ SPOOL_BYTES = 8 * MIB
 @dataclass(frozen=True)
 class Contents:
     start: IO[bytes]
+    format: Format
     file_type: FileType
     size: int
     sha256: str
     limits: Limits
 
-    def inspect(self) -> AbstractContextManager[Inspection]:
-        # Imported here so that the HTTP API starts without the imaging libraries.
-        from shared.media.inspection import inspect
-
-        return inspect(self.start, self.file_type, self.size, self.limits)
+    def extract(self) -> Extraction:
+        source = Source(self.start.read(), self.file_type, self.size, self.limits)
+        try:
+            extraction: Extraction = resolve_name(self.format.extractor)(source)
+        except Undecodable:
+            return Extraction.undecodable(self.file_type)
+        return extraction
 
 
 class Originals:
@@ -46,8 +50,8 @@ class Originals:
         """Until the upload is sealed, this reads every byte and checks the declared digests."""
         chunks = self._blobs.read(paths.original(upload.id, generation))
         first = next(chunks, b"")
-        file_type = sniff(first[:HEAD_BYTES])
-        wanted = bytes_needed(file_type, upload.size or self._largest_import, self._limits)
+        format, file_type = identify(first)
+        wanted = format.bytes_needed(upload.size or self._largest_import, self._limits)
         digests = None if upload.original else _Digests(upload)
         with SpooledTemporaryFile(SPOOL_BYTES) as start:
             read = 0
@@ -61,7 +65,7 @@ class Originals:
                     break
             start.seek(0)
             sha256 = digests.verified_sha256() if digests else str(upload.sha256)
-            yield Contents(start, file_type, upload.size or read, sha256, self._limits)
+            yield Contents(start, format, file_type, upload.size or read, sha256, self._limits)
 
 
 class _Digests:

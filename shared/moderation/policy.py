@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from shared.formats.model import Coverage
 from shared.gateways.content_safety import Category, Score
-from shared.media.model import Coverage
 from shared.settings import Settings
 from shared.uploads.record import Moderation, Status, Views
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from shared.formats.model import Rendition
 from shared.gateways.blobs import Blobs
-from shared.media.model import Rendition
 from shared.threads import in_parallel
 from shared.uploads import paths
 from shared.uploads.record import Preview, Served, Upload

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from shared.errors import Code, Refusal
+from shared.formats.model import ImageTooLarge
 from shared.gateways.blobs import Blobs
-from shared.media.model import ImageTooLarge
 from shared.moderation import publishing
 from shared.moderation.express import SMALL_FILE_BYTES
 from shared.moderation.originals import Originals
@@ -77,8 +77,8 @@ class Decisions:
     def _publish(self, upload: Upload, decision: Decision, token: str) -> Upload:
         if upload.original is None:
             raise ClaimLost
-        with self.originals.open(upload, upload.original.generation) as contents, contents.inspect() as seen:
-            rendition = seen.render()
+        with self.originals.open(upload, upload.original.generation) as contents:
+            rendition = contents.extract().render()
         served = publishing.publish(self.blobs, upload, rendition, token)
 
         def approve(draft: Upload) -> None:

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 from shared.events.dispatcher import Event
 from shared.events.outbox import MODERATORS, space_of
+from shared.formats.model import OPAQUE_TYPE
 from shared.gateways.blobs import BlobPath, Blobs
 from shared.gateways.signing import UrlSigner
-from shared.media.model import OPAQUE_TYPE
 from shared.settings import Settings
 from shared.timing import now
 from shared.uploads import access, names, paths, responses

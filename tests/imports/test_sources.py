@@ -1,5 +1,8 @@
+import unicodedata
+
 import pytest
 
+from shared.imports import sources
 from shared.imports.sources import Kind, Scope, Source
 
 LOCAL = Scope("http://converter:8000", "/static/", remote=False)
@@ -107,3 +110,34 @@ def test_a_prefix_is_a_whole_folder():
 
 def test_without_a_converter_paths_are_left_alone():
     assert Scope(None, "/static/", remote=True).source_of("/static/a.png", is_image=True) is None
+
+
+def marks(count):
+    """Normalising has to sort these, which takes quadratic time."""
+    return "a" + "\u0301" * count + "\u0316" * count
+
+
+@pytest.mark.parametrize(
+    ("address", "kind", "refusal"),
+    [
+        (f"/static/{marks(600)}.png", Kind.CONVERTER, None),
+        (f"/static/{marks(30_000)}.png", Kind.REFUSED, "The address is over 8,000 characters long."),
+        (f"https://example.com/{marks(30_000)}", Kind.REFUSED, "The address is over 8,000 characters long."),
+        (f"https://{marks(2000)}.example/a.png", Kind.REFUSED, "The address is malformed."),
+        (f"\\\\user@{marks(2000)}.example/a.png", Kind.REFUSED, "The address is malformed."),
+    ],
+    ids=["path", "long path", "long path elsewhere", "host", "host after a user"],
+)
+def test_no_long_run_of_combining_marks_is_ever_normalised(address, kind, refusal, monkeypatch):
+    normalised, hosts = [""], []
+    normalize, join_url = unicodedata.normalize, sources.join_url
+    monkeypatch.setattr(
+        unicodedata, "normalize", lambda form, text: normalised.append(text) or normalize(form, text)
+    )
+    monkeypatch.setattr(sources, "join_url", lambda base, text: hosts.append(text) or join_url(base, text))
+
+    source = REMOTE.source_of(address, is_image=True)
+
+    assert (source.kind, source.refusal) == (kind, refusal)
+    assert max(map(len, normalised)) <= 1
+    assert not any(".example/" in parsed for parsed in hosts)

@@ -1,0 +1,156 @@
+"""What a format is, what it is given, and what it returns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+MIB = 1024**2
+# A format recognises a file by this many of its first bytes.
+HEAD_BYTES = 8192
+# Most decoders want the whole file in memory, and several files may arrive together.
+MAX_INSPECTED_BYTES = 128 * MIB
+# The type that no browser runs or renders.
+OPAQUE_TYPE = "application/octet-stream"
+
+
+@dataclass(frozen=True)
+class FileType:
+    content_type: str
+    extension: str
+    """Such as ".jpg", or "" when the bytes do not settle it."""
+    kind: str
+    """Such as "image", "pdf" or "text". It is "other" for a file that has no views."""
+    inline: bool = False
+    """Whether every browser shows the original safely."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_image_pixels: int
+    max_views: int
+    max_document_views: int
+
+
+@dataclass(frozen=True)
+class View:
+    """A picture or a passage that a classifier can take. The same file always gives the same views."""
+
+    label: str
+    """A name for people, such as "image", "frame 212", "tile 9 on black" or "passage 2"."""
+    content: bytes | str = field(repr=False)
+
+
+class Coverage(StrEnum):
+    """How much of a file its views stand for."""
+
+    COMPLETE = "complete"
+    SAMPLED = "sampled"
+    PARTLY_CHECKED = "partly_checked"
+    UNSCANNABLE = "unscannable"
+    UNDECODABLE = "undecodable"
+
+
+@dataclass(frozen=True)
+class ViewSet:
+    views: Sequence[View]
+    total: int
+    """How many views the whole file would take."""
+    coverage: Coverage
+
+
+@dataclass(frozen=True)
+class Rendition:
+    """What to serve once a file is approved."""
+
+    content: bytes | None = field(repr=False)
+    """The safe copy. None means the original's bytes, unchanged."""
+    content_type: str
+    """A type that is safe to put on a response."""
+    extension: str | None
+    """What the download's name must end in. None keeps the user's own."""
+    inline: bool = False
+    converted: bool = False
+    """Whether the original is in a format that some browsers cannot show."""
+    width: int | None = None
+    height: int | None = None
+    thumbnail: bytes | None = field(default=None, repr=False)
+    placeholder: str | None = None
+    """A data: URI."""
+
+
+@dataclass(frozen=True)
+class Extraction:
+    view_set: ViewSet
+    render: Callable[[], Rendition]
+    """Does the work that the views did not need. It runs while they are being checked."""
+
+    @classmethod
+    def without_views(
+        cls, coverage: Coverage, content_type: str = OPAQUE_TYPE, extension: str | None = None
+    ) -> "Extraction":
+        """Describe a file that cannot be judged. Once approved, it is served unchanged as an attachment."""
+        return cls(ViewSet((), 0, coverage), lambda: Rendition(None, content_type, extension))
+
+    @classmethod
+    def undecodable(cls, file_type: FileType) -> "Extraction":
+        return cls.without_views(Coverage.UNDECODABLE, extension=file_type.extension or None)
+
+
+class Allowance:
+    """Lets a format ask for more than its file's size earns, once a header has told it what it needs.
+
+    This class grants everything. The sandbox has its own, which may wait for memory.
+    """
+
+    def reserve_memory(self, amount: int) -> None:
+        """Reserve this many bytes until the job ends, in place of any smaller reservation."""
+
+    def extend_deadline(self, seconds: float) -> None:
+        """Add CPU time to the job's deadline."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, as its format's extractor gets it."""
+
+    content: bytes = field(repr=False)
+    """The file's first bytes: as many as the format's `bytes_needed` asked for."""
+    file_type: FileType
+    size: int
+    limits: Limits
+    allowance: Allowance = field(default_factory=Allowance)
+
+
+@dataclass(frozen=True)
+class Format:
+    recognise: Callable[[bytes], FileType | None]
+    """Returns the type of a file that starts with these bytes, or None if it is of another format."""
+    bytes_needed: Callable[[int, Limits], int]
+    """Returns how many leading bytes the extractor reads, of a file of this size."""
+    extractor: str
+    """Names, as "module:function", what turns a `Source` into an `Extraction`.
+
+    It is a name so that only the sandbox imports the decoder.
+    """
+
+
+class Undecodable(Exception):
+    """The file is damaged, or asks for more work than is allowed. Any other exception is a fault of ours."""
+
+
+class ImageTooLarge(Exception):
+    """The image declares more pixels than the limit allows."""
+
+
+@contextmanager
+def decoder_errors() -> Iterator[None]:
+    """Turn whatever a library raises while it reads the file into `Undecodable`.
+
+    Decoders raise nearly every kind of exception for a damaged file. Keep our own code out of the block, so
+    that its faults are not taken for the file's.
+    """
+    try:
+        yield
+    except Exception as error:
+        raise Undecodable(f"{type(error).__name__}: {error}") from error

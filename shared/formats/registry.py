@@ -1,0 +1,21 @@
+"""The formats that Airlock knows. A file's first bytes choose one, never its name or declared type."""
+
+from shared.formats import images, pdf, text, unscannable
+from shared.formats.model import HEAD_BYTES, FileType, Format
+
+# The first that recognises a file takes it. Exact signatures come before text, which is a guess.
+FORMATS: list[Format] = [
+    unscannable.KNOWN_SIGNATURES,
+    images.FORMAT,
+    pdf.FORMAT,
+    text.FORMAT,
+]
+
+
+def identify(content: bytes) -> tuple[Format, FileType]:
+    """Return the format and the type of the file that starts with these bytes."""
+    head = content[:HEAD_BYTES]
+    for candidate in FORMATS:
+        if file_type := candidate.recognise(head):
+            return candidate, file_type
+    return unscannable.ANYTHING_ELSE, unscannable.guess_type(head)

@@ -1,0 +1,59 @@
+"""What the host and a sandbox child send each other, as pickles over the child's standard input and output.
+
+For each `Job`, the child sends `Started`, a `ViewSet` and then a `Rendition`. It may send `MemoryWanted` and
+`TimeWanted` at any point, or end the job early with an exception.
+"""
+
+import pickle
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from shared.formats.model import FileType, Limits
+
+
+@dataclass(frozen=True)
+class Job:
+    extractor: str
+    content: bytes | Path = field(repr=False)
+    """The bytes that the format needs, or a temporary file that holds them."""
+    file_type: FileType
+    size: int
+    limits: Limits
+
+    @property
+    def length(self) -> int:
+        return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
+
+
+class Started:
+    """The child has taken the job, so the file is to blame if the child dies from here on."""
+
+
+@dataclass(frozen=True)
+class MemoryWanted:
+    """The child waits until the host sends this back."""
+
+    amount: int
+
+
+@dataclass(frozen=True)
+class TimeWanted:
+    seconds: float
+
+
+class FormatBug(Exception):
+    """A format raised an exception that it should not have. The message is the traceback."""
+
+
+def send(pipe: IO[bytes], message: object) -> None:
+    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> object:
+    """Return the next message, or None once the other side has gone."""
+    try:
+        return pickle.load(pipe)
+    except (EOFError, OSError, pickle.UnpicklingError):
+        return None

@@ -1,0 +1,196 @@
+"""The pool of sandbox children: who gets one, and when a job is stopped."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+
+from shared.formats import registry
+from shared.formats.model import MIB, Rendition, ViewSet
+from shared.formats.sandbox.budget import Budget
+from shared.formats.sandbox.child import Child, ChildDied
+from shared.formats.sandbox.messages import Job, MemoryWanted, Started, TimeWanted
+
+# The limits suit an instance of 2 GB. Three jobs at their caps, and the host, stay under 1,500 MB.
+SLOTS = 3
+# One slot is always left for other users, however many costly files one user sends.
+SLOTS_FOR_ONE_OWNER = 2
+
+# Every job may use this much: an idle child's 60 MiB, and the pixels of a phone's 12 MP photo in any format.
+MEMORY_FOR_ANY_JOB, PIXEL_MEMORY_FOR_ANY_JOB = 320 * MIB, 200 * MIB
+# A file is held several times over: as it came, stripped, as the decoder's objects, and on its way back.
+MEMORY_FOR_EACH_BYTE = 6
+LARGEST_FILE_WITHOUT_RESERVATION = 16 * MIB
+# Larger files and pictures reserve from these, and so take turns.
+FILE_MEMORY, PIXEL_MEMORY = 512 * MIB, 640 * MIB
+# A child that has grown past this is replaced, which is the one sure way to get its memory back.
+LARGEST_IDLE_CHILD = 128 * MIB
+
+# The deadline counts the child's CPU time, so that a busy instance holds no sound file.
+CPU_SECONDS_FOR_ANY_JOB, CPU_SECONDS_FOR_EACH_MIB = 15, 1
+# A child that hangs uses no CPU, so it is stopped after this many times as long by the clock.
+CLOCK_SECONDS_FOR_EACH_CPU_SECOND = 10
+WATCH_SECONDS = 0.02
+# A new child costs about this long, so a job that is no longer wanted may still finish if it is quicker.
+GRACE_SECONDS = 0.5
+
+
+class JobStopped(Exception):
+    """The job reached its memory cap or its deadline, or its child died. The message says which."""
+
+
+class _NeverStarted(Exception):
+    """The child died before it took the job."""
+
+
+class Sandbox:
+    def __init__(self) -> None:
+        self._slots = Budget(SLOTS, SLOTS_FOR_ONE_OWNER)
+        self._file_memory, self._pixel_memory = Budget(FILE_MEMORY), Budget(PIXEL_MEMORY)
+        self._lock = threading.Lock()
+        self._idle: list[Child] = []
+        self._busy = 0
+
+    def warm(self) -> None:
+        """Start a child if there is none, so that it has loaded its decoders when a file arrives."""
+        with self._lock, suppress(OSError):  # The job that needs the child will report the failure.
+            if not (self._idle or self._busy):
+                self._idle.append(_new_child())
+
+    def run(
+        self, job: Job, owner: str, on_views: Callable[[ViewSet], object], check_wanted: Callable[[], object]
+    ) -> Rendition:
+        """Run a job in a child, pass its views to `on_views` as soon as they exist, and return its rendition.
+
+        `check_wanted` is called while the job waits or runs, and ends the job by raising. This also raises
+        `JobStopped`, `FormatBug`, and the format's own `Undecodable` or `ImageTooLarge`.
+        """
+        file_memory = (
+            job.length * MEMORY_FOR_EACH_BYTE if job.length > LARGEST_FILE_WITHOUT_RESERVATION else 0
+        )
+        # Always in the order file, slot, pixels, so that no two jobs wait for each other.
+        with (
+            self._file_memory.reserve(file_memory, owner, check_wanted),
+            self._slots.reserve(1, owner, check_wanted),
+        ):
+            # An idle child may have been killed, which is no fault of this file.
+            for _ in range(SLOTS + 1):
+                try:
+                    with ExitStack() as pixels, self._child() as child:
+                        watch = _Watch(child, job, check_wanted)
+                        result = watch.follow(on_views, self._pixel_reserver(pixels, owner, check_wanted))
+                except _NeverStarted as error:
+                    cause = error
+                else:
+                    if isinstance(result, Exception):
+                        raise result
+                    return result
+        raise RuntimeError(f"No sandbox child could be started: {cause}")
+
+    def close(self) -> None:
+        """End the idle children."""
+        with self._lock:
+            while self._idle:
+                self._idle.pop().kill()
+
+    def _pixel_reserver(
+        self, held: ExitStack, owner: str, check_wanted: Callable[[], object]
+    ) -> Callable[[int], None]:
+        def reserve(amount: int) -> None:
+            held.close()
+            held.enter_context(self._pixel_memory.reserve(amount, owner, check_wanted))
+
+        return reserve
+
+    @contextmanager
+    def _child(self) -> Iterator[Child]:
+        """Lend a child, which goes back to the pool only if the block ends normally."""
+        with self._lock:
+            child = self._idle.pop() if self._idle else _new_child()
+            self._busy += 1
+        is_reusable = False
+        try:
+            yield child
+            is_reusable = child.memory() <= LARGEST_IDLE_CHILD
+        finally:
+            if is_reusable:
+                child.forget_output()
+            else:
+                child.kill()
+            with self._lock:
+                self._busy -= 1
+                self._idle += [child] if is_reusable else []
+            self.warm()
+
+
+class _Watch:
+    """Follows one job in one child, and stops it at its limits.
+
+    The host measures the child's memory, where a limit set in the kernel would make allocations fail. PDFium
+    survives a failed allocation by leaving a picture out, and that page would then be judged without it.
+    """
+
+    def __init__(self, child: Child, job: Job, check_wanted: Callable[[], object]) -> None:
+        self._child, self._job, self._check_wanted = child, job, check_wanted
+        self._memory_cap = MEMORY_FOR_ANY_JOB + min(job.length * MEMORY_FOR_EACH_BYTE, FILE_MEMORY)
+        self._pixel_memory = 0
+        self._cpu_seconds = CPU_SECONDS_FOR_ANY_JOB + job.length / MIB * CPU_SECONDS_FOR_EACH_MIB
+        self._cpu_before = child.cpu_seconds()
+        self._clock_seconds = 0.0
+        self._measured_at = time.monotonic()
+
+    def follow(
+        self, on_views: Callable[[ViewSet], object], reserve_pixels: Callable[[int], None]
+    ) -> Rendition | Exception:
+        """Return the job's last message. If this raises instead, the child cannot be used again."""
+        self._child.send(self._job)
+        started = False
+        while True:
+            try:
+                message = self._child.receive(WATCH_SECONDS)
+            except ChildDied as death:
+                raise (
+                    JobStopped(f"its child ended with {death}") if started else _NeverStarted(death)
+                ) from None
+            match message:
+                case Started():
+                    started = True
+                case MemoryWanted(amount):
+                    if amount > max(self._pixel_memory, PIXEL_MEMORY_FOR_ANY_JOB):
+                        reserve_pixels(amount)
+                        self._pixel_memory = amount
+                    self._child.send(message)
+                case TimeWanted(seconds):
+                    self._cpu_seconds += seconds
+                case ViewSet():
+                    on_views(message)
+                case Rendition() | Exception():
+                    return message
+            if time.monotonic() - self._measured_at >= WATCH_SECONDS:
+                self._enforce_limits()
+
+    def _enforce_limits(self) -> None:
+        # A long gap is not the job's time: the host was suspended, or waited for memory.
+        now = time.monotonic()
+        self._clock_seconds += min(now - self._measured_at, 1)
+        self._measured_at = now
+        if self._child.memory() > (cap := self._memory_cap + self._pixel_memory):
+            raise JobStopped(f"it passed its memory cap of {cap // MIB} MiB")
+        if (
+            self._child.cpu_seconds() - self._cpu_before > self._cpu_seconds
+            or self._clock_seconds > self._cpu_seconds * CLOCK_SECONDS_FOR_EACH_CPU_SECOND
+        ):
+            raise JobStopped(f"it passed its deadline of {self._cpu_seconds:.0f} CPU seconds")
+        if self._clock_seconds > GRACE_SECONDS:
+            self._check_wanted()
+
+
+def _new_child() -> Child:
+    return Child(each.extractor for each in registry.FORMATS)
+
+
+@cache
+def sandbox() -> Sandbox:
+    """Return the one sandbox of this process, whose limits are those of the whole instance."""
+    return Sandbox()

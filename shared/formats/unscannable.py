@@ -1,0 +1,43 @@
+"""Files that no format can turn into views. They are only given a type."""
+
+import puremagic
+
+from shared.formats.model import OPAQUE_TYPE, Coverage, Extraction, FileType, Format, Source
+from shared.formats.signatures import Signatures
+
+UNKNOWN = FileType(OPAQUE_TYPE, "", "other")
+
+_SIGNATURES = Signatures(
+    # A Canon raw file is a TIFF whose first picture is only a preview.
+    (rb"II\*\0....CR\x02", UNKNOWN),
+    # Also office files, e-books and many more.
+    (rb"PK\x03\x04|PK\x05\x06", FileType("application/zip", "", "other")),
+    (rb"....ftyp(?:isom|iso\d|mp4\d|avc1|dash)", FileType("video/mp4", "", "other")),
+    (rb"....ftypqt  ", FileType("video/quicktime", ".mov", "other")),
+)
+_SHORTEST_TRUSTED_SIGNATURE = 3
+# Only these keep their own type when they are served. A browser runs none of them.
+_HARMLESS_TYPES = ("video/", "audio/", "application/zip")
+
+
+def guess_type(head: bytes) -> FileType:
+    """Guess a type, but no extension: many formats share a signature, and a download must not be renamed."""
+    try:
+        guesses = puremagic.magic_string(head)
+    except (puremagic.PureError, ValueError):
+        return UNKNOWN
+    for guess in guesses:
+        if guess.mime_type and guess.offset >= 0 and len(guess.byte_match) >= _SHORTEST_TRUSTED_SIGNATURE:
+            return FileType(guess.mime_type, "", "other")
+    return UNKNOWN
+
+
+def extract(source: Source) -> Extraction:
+    file_type = source.file_type
+    if not file_type.content_type.startswith(_HARMLESS_TYPES):
+        file_type = UNKNOWN
+    return Extraction.without_views(Coverage.UNSCANNABLE, file_type.content_type, file_type.extension or None)
+
+
+KNOWN_SIGNATURES = Format(_SIGNATURES.match_binary, lambda *_: 0, f"{__name__}:extract")
+ANYTHING_ELSE = Format(guess_type, lambda *_: 0, f"{__name__}:extract")

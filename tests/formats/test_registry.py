@@ -1,0 +1,50 @@
+import subprocess
+import sys
+
+import pytest
+
+from shared.formats.registry import identify
+from tests.formats.awkward import AWKWARD, LIMITS
+
+FILES = {case.name: case for case in AWKWARD}
+
+
+@pytest.mark.parametrize(
+    ("name", "content_type", "extension", "kind", "inline"),
+    [
+        ("no-extension", "image/png", ".png", "image", True),
+        ("heic-named.jpg", "image/heic", ".heic", "image", False),
+        ("card.avif", "image/avif", ".avif", "image", True),
+        ("card.tiff", "image/tiff", ".tiff", "image", False),
+        ("svg-named.png", "image/svg+xml", ".svg", "other", False),
+        ("drawing.svg", "image/svg+xml", ".svg", "other", False),
+        ("page.html", "text/html", ".html", "other", False),
+        ("utf-16.html", "text/html", ".html", "other", False),
+        ("starts-tag.md", "text/plain", "", "text", False),
+        ("report.pdf", "application/pdf", ".pdf", "pdf", False),
+        ("letter.docx", "application/zip", "", "other", False),
+    ],
+)
+def test_the_bytes_decide(name, content_type, extension, kind, inline):
+    _, found = identify(FILES[name].content)
+    assert (found.content_type, found.extension, found.kind) == (content_type, extension, kind)
+    assert found.inline == inline
+
+
+def test_nothing_at_all_is_no_known_type():
+    assert identify(b"")[1].content_type == "application/octet-stream"
+
+
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    [("clip.mp4", 0), ("report.pdf", 0), ("card.png", 128 * 1024**2), ("coloured.log", 4_040_000)],
+)
+def test_little_of_a_huge_file_is_needed(name, needed):
+    assert identify(FILES[name].content)[0].bytes_needed(4 * 1024**3, LIMITS) == needed
+
+
+def test_the_registry_loads_no_imaging_library():
+    program = (
+        "import sys, shared.formats.registry; print({'PIL', 'pillow_heif', 'pypdfium2'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
