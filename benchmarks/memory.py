@@ -1,4 +1,4 @@
-"""The host's memory while a very large file goes through."""
+"""The memory of the host and its children while a very large file goes through."""
 
 import hashlib
 import random
@@ -7,7 +7,8 @@ from yarl import URL
 
 from benchmarks.harness import Figure, print_figures, run_stack
 from benchmarks.harness.member import signed_in
-from benchmarks.harness.usage import megabytes
+from benchmarks.harness.photos import small_photo
+from benchmarks.harness.usage import family_megabytes, peak_megabytes
 from devkit.errors import CommandError
 from shared.settings import MIB
 
@@ -23,21 +24,25 @@ async def run(quick: bool) -> None:
 
     with run_stack() as stack, stack.host(UNSCANNABLE="approve") as host:
         async with signed_in(stack, host) as member:
-            before = megabytes(host.pid, "VmRSS")
-            upload_id = await member.complete(await member.send_parts(size, part))
-            await member.hears(upload_id)
+            # So that a sandbox child is running already.
+            await member.hears(await member.by_express(small_photo()))
+            before = family_megabytes(host.pid)
+            with peak_megabytes(host.pid) as peak:
+                upload_id = await member.complete(await member.send_parts(size, part))
+                await member.hears(upload_id)
             upload = await member.call("GET", f"/uploads/{upload_id}")
             async with member.http.get(
                 URL(upload["file"]["url"], encoded=True), raise_for_status=False
             ) as file:
                 async for chunk in file.content.iter_any():
                     served.update(chunk)
-            peak = megabytes(host.pid, "VmHWM")
     if not sent.hexdigest() == upload["sha256"] == served.hexdigest():
         raise CommandError("The bytes sent, hashed and served are not the same.")
     print_figures(
         [
-            Figure("The host's memory before", f"{before:.0f} MB"),
-            Figure.at_most(f"Added at its peak, by a file of {size // MIB:,} MiB", peak - before, 100, " MB"),
+            Figure("The memory of the host and its children, before", f"{before:.0f} MB"),
+            Figure.at_most(
+                f"Added at the peak, by a file of {size // MIB:,} MiB", peak() - before, 100, " MB"
+            ),
         ]
     )

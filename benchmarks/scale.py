@@ -23,7 +23,7 @@ from devkit.errors import CommandError
 from shared.resources import Container
 from shared.uploads.transitions import CLOCK_MARGIN
 
-MOST_CALLS_FOR_A_PHOTO = 30
+MOST_CALLS_FOR_A_PHOTO = 22
 PAGE, BLOCKED_COPIES = 50, 3
 # An event's acknowledgement and a message's deletion come after the verdict.
 SETTLE_SECONDS = 2

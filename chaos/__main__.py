@@ -13,7 +13,6 @@ from tempfile import mkdtemp
 
 from chaos.checks import CHECKS, breaches
 from chaos.guards import GUARDS, Guard
-from chaos.hosts import copy_app
 from chaos.plan import Plan
 from chaos.run import Evidence, run
 from devkit.errors import CommandError
@@ -55,7 +54,7 @@ def main() -> int:
 
 
 def _holds(plan: Plan, folder: Path) -> bool:
-    evidence = asyncio.run(run(plan, copy_app(folder / "app"), folder, say))
+    evidence = asyncio.run(run(plan, folder, say))
     _describe(evidence)
     found = breaches(evidence.ledger, evidence.survey)
     say("\nChecks")
@@ -67,10 +66,9 @@ def _holds(plan: Plan, folder: Path) -> bool:
 
 
 def _is_caught(name: str, guard: Guard, first_seed: int, folder: Path) -> bool:
-    app = copy_app(folder / name / "app")
-    guard.break_in(app)
     for seed in range(first_seed, first_seed + SEEDS_FOR_A_GUARD):
-        evidence = asyncio.run(run(replace(guard.plan, seed=seed), app, folder / name / f"seed-{seed}"))
+        logs = folder / name / f"seed-{seed}"
+        evidence = asyncio.run(run(replace(guard.plan, seed=seed), logs, broken_guard=name))
         if found := breaches(evidence.ledger, evidence.survey).get(guard.check):
             say(f"caught  {name}, with seed {seed}. '{guard.check}' found {len(found)}, such as: {found[0]}")
             return True

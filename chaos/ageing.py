@@ -8,45 +8,54 @@ from typing import Any
 from pydantic import BaseModel
 
 from shared.admin.erasure import Erasure
+from shared.checks.cache import CachedAnswers, Format1Scores
+from shared.checks.hash_decisions import HashDecision
 from shared.errors import Refusal
-from shared.gateways.tables import TableGateway
+from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.imports.record import Document
-from shared.moderation.scores import Scores
 from shared.records import index, keys
-from shared.records.record import DUE_INDEX, Record
+from shared.records.record import DUE_INDEX, FORMAT, Record, due_key
 from shared.records.store import Store
-from shared.review.blocking import Ruling
 from shared.threads import in_parallel
 from shared.timing import now
 from shared.uploads.record import Upload
+from shared.uploads.store import CLEARING
 
 RECORD_TYPES: dict[str, type[Record]] = {
-    each.kind: each for each in (Upload, Document, Scores, Ruling, Erasure)
+    each.kind: each for each in (Upload, Document, CachedAnswers, Format1Scores, HashDecision, Erasure)
 }
 ALL = 1_000_000
 
 
 def age_records(table: TableGateway, row_keys: Iterable[str], by: timedelta) -> None:
-    """Every time in the records among these rows becomes `by` earlier, and nobody is woken."""
+    """Make every time in the records and tasks among these rows `by` earlier, without waking anybody."""
 
     def age(row_key: str) -> None:
-        kind, _, record_id = row_key.partition(".")
-        if kind in RECORD_TYPES:
-            store = Store(table, RECORD_TYPES[kind])
-            # A worker or the sweep may remove it at any moment.
-            with suppress(Refusal):
-                if record := store.get(record_id):
-                    store.update(record, lambda draft: _earlier(draft, by))
+        match row_key.split("."):
+            case ["due", stamp, kind, task, record_id] if task == CLEARING:
+                earlier = due_key(keys.moment_of(stamp) - by, kind, task, record_id)
+                moved = [Write("delete", row_key), Write("upsert", earlier, {"format": FORMAT})]
+                with suppress(WriteConflict):
+                    table.commit(keys.partition_of(record_id), moved)
+            case [kind, record_id] | [HashDecision.kind, record_id, kind] if kind in RECORD_TYPES:
+                store = Store(table, RECORD_TYPES[kind])
+                # A worker or the sweep may remove it at any moment.
+                with suppress(Refusal):
+                    if record := store.get(record_id):
+                        store.update(record, lambda draft: _earlier(draft, by))
 
     # No more than the connections that an SDK client keeps by default.
     in_parallel(age, row_keys, at_once=8)
 
 
 def age_due_records(table: TableGateway, by: timedelta) -> int:
-    """The same for the records whose work that makes overdue. Returns their number."""
-    due = [key.split(".") for key in due_within(table, by)]
-    age_records(table, (f"{kind}.{record_id}" for _, kind, _, record_id in due), by)
-    return len(due)
+    """Age the records and tasks whose work that makes overdue, and return their number."""
+    row_keys = []
+    for key in due_within(table, by):
+        _, kind, duty, record_id = key.split(".")
+        row_keys.append(DUE_INDEX + key if duty == CLEARING else RECORD_TYPES[kind].row_key(record_id))
+    age_records(table, row_keys, by)
+    return len(row_keys)
 
 
 def due_within(table: TableGateway, time: timedelta) -> list[str]:

@@ -1,10 +1,20 @@
-"""The app's guards, each with an edit that breaks it and the check that must then fail."""
+"""The app's guards. Each has a function as its seam, a broken stand-in, and a check that must then fail."""
 
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+from unittest.mock import patch
 
 from chaos.plan import ODDS, Plan
-from devkit.errors import CommandError
+from shared.gateways.tables import Write
+from shared.pipeline.attempt import Attempt
+from shared.uploads import paths
+from shared.uploads.record import Upload
+
+# The function that is being replaced. Each stand-in gets it first, and then the arguments of the call.
+Sound = Callable[..., Any]
 
 # Each guard's run is small, so it is made of the traffic that the guard is for.
 _WHOLE = Plan(uploads=16, imports=0, ways={"whole": 1})
@@ -18,132 +28,119 @@ _LOSSES = replace(_WHOLE, odds=replace(ODDS, dropped_message=0.8))
 @dataclass(frozen=True)
 class Guard:
     check: str
-    file: str
-    sound: str
-    broken: str
+    seam: str
+    """The dotted name of a function or method, as its callers look it up."""
+    stand_in: Callable[..., Any]
     plan: Plan = _WHOLE
 
-    def break_in(self, app: Path) -> None:
-        """`app` is a copy of the app, never the checkout."""
-        path = app / "shared" / self.file
-        source = path.read_text()
-        if source.count(self.sound) != 1:
-            raise CommandError(f"chaos/guards.py expects shared/{self.file} to say once: {self.sound}")
-        path.write_text(source.replace(self.sound, self.broken))
+    def broken(self) -> AbstractContextManager[object]:
+        """Replace the seam with the stand-in, in this process, for the length of a `with` block."""
+        sound = resolve_name(self.seam)
+        return patch(self.seam, lambda *arguments, **keywords: self.stand_in(sound, *arguments, **keywords))
+
+
+def _do_nothing(*_: object) -> None:
+    pass
+
+
+def _take_missing_scores_for_zero(sound: Sound, reply: Any) -> Any:
+    zeros = [{"category": name, "severity": 0} for name in ("Hate", "SelfHarm", "Sexual", "Violence")]
+    return sound({"categoriesAnalysis": [*zeros, *reply.get("categoriesAnalysis", [])]})
+
+
+def _publish_from_incoming(sound: Sound, sealer: object, attempt: Attempt, intake: object) -> Any:
+    return replace(sound(sealer, attempt, intake), path=paths.incoming(attempt.upload.id), content=None)
+
+
+def _write_unconditionally(sound: Sound, table: object, partition: str, writes: Sequence[Write]) -> Any:
+    return sound(table, partition, [replace(write, etag=None) for write in writes])
+
+
+def _drop_overdue_events(_: Sound, dispatcher: Any, record: object) -> None:
+    dispatcher.store.update(record, lambda draft: draft.outbox.clear())
+
+
+def _never_refund(sound: Sound, quota: object, before: Upload | None, after: Upload) -> Any:
+    return sound(quota, after if before and before.charge > after.charge else before, after)
+
+
+def _leave_old_index_rows(sound: Sound, listed: frozenset[str], wanted: frozenset[str]) -> Any:
+    # These still go, or the run would never settle.
+    removed = frozenset(key for key in listed if key.startswith(("due.", "files.", "hash.", "status.")))
+    return sound(removed, wanted)
 
 
 GUARDS = {
     "complete-answer": Guard(
         "nothing is served unjudged",
-        "gateways/content_safety.py",
-        "severities[name] for",
-        "severities.get(name, 0) for",
+        "shared.gateways.content_safety.complete_score",
+        _take_missing_scores_for_zero,
     ),
     "review-threshold": Guard(
         "nothing is served unjudged",
-        "moderation/policy.py",
-        'severity >= self._threshold("review"',
-        'severity > self._threshold("review"',
+        "shared.policy.rules.Rules.status_at",
+        lambda sound, rules, category, severity: sound(rules, category, severity - 1),
     ),
     "sealed-original": Guard(
-        "what is served was judged",
-        "moderation/publishing.py",
-        "blobs.copy(paths.original(upload.id, upload.original.generation), target)",
-        "blobs.copy(paths.incoming(upload.id), target)",
-        _SWAPS,
+        "what is served was judged", "shared.pipeline.seal.Sealer.seal", _publish_from_incoming, _SWAPS
     ),
     "lost-message": Guard(
         "every upload has its outcome",
-        "uploads/store.py",
-        "(work.wake, work.reminders) != earlier",
-        "(not earlier or work.wake != earlier[0])",
+        "shared.uploads.claims.wake_if_overdue",
+        lambda sound, upload, now, **_: sound(upload, now, is_behind_backlog=True),
         _LOSSES,
     ),
     "lost-blob-event": Guard(
         "every upload has its outcome",
-        "uploads/arrivals.py",
-        "if parts.blob:",
-        "if False:",
+        "shared.uploads.blob_events.read_parts",
+        lambda sound, blobs, upload: replace(sound(blobs, upload), blob=None),
         _LOSSES,
     ),
     "dead-worker": Guard(
         "every upload has its outcome",
-        "uploads/claims.py",
-        "if upload.claim.until <= now:",
-        "if False:",
+        "shared.records.lease.Claimable.is_claimed",
+        lambda _, record, now: record.claim is not None,
         _SLOW_VERDICTS,
     ),
     "idempotency-key": Guard(
-        "repeats are harmless",
-        "uploads/quota.py",
-        "raise AlreadyCreated(earlier)",
-        "pass",
-        _TWICE,
+        "repeats are harmless", "shared.uploads.quota.Quota.refuse_repeat", _do_nothing, _TWICE
     ),
     "conditional-write": Guard(
-        "no orphan row",
-        "gateways/tables.py",
-        "if write.etag:",
-        "if False:",
-        _TWICE,
+        "no orphan row", "shared.gateways.tables.TableGateway.commit", _write_unconditionally, _TWICE
     ),
     "claim": Guard(
         "people's decisions hold",
-        "moderation/examiner.py",
-        "claims.require(draft, token)",
-        "pass",
+        "shared.records.lease.Claimable.require_claim",
+        _do_nothing,
         replace(_WHOLE, ways={"overruled": 1}),
     ),
     "takedown": Guard(
         "people's decisions hold",
-        "moderation/desk.py",
-        "self.cleanup.withdraw(upload)",
-        "pass",
+        "shared.uploads.cleanup.Cleanup.withdraw",
+        _do_nothing,
         replace(_WHOLE, uploads=32),
     ),
     "block-list": Guard(
         "people's decisions hold",
-        "moderation/rulings.py",
-        "if ruling.blocked_at and not self._take_down_copies(ruling):",
-        "if False:",
+        "shared.review.blocking.BlockList.take_down_copies",
+        lambda *_: True,
         _COPIES,
     ),
     "owed-event": Guard(
-        "every audience is told",
-        "events/dispatcher.py",
-        "if self._pay(record, audience, debt)}\n\n        def note_results",
-        "}\n\n        def note_results",
+        "every audience is told", "shared.events.dispatcher.Dispatcher.send_overdue", _drop_overdue_events
     ),
     "exact-rewrite": Guard(
         "imports change only links",
-        "imports/links.py",
-        'b"".join([*pieces, text[position:]])',
-        'b"".join([*pieces, text[position:]]).replace(b"\\r", b"")',
+        "shared.imports.manifest.rewrite",
+        lambda sound, markdown, replacements: sound(markdown, replacements).replace("\r", ""),
         replace(_WHOLE, uploads=0, imports=2),
     ),
-    "refund": Guard(
-        "quotas are exact",
-        "uploads/quota.py",
-        '"used": used + added',
-        '"used": used + max(0, added)',
-    ),
+    "refund": Guard("quotas are exact", "shared.uploads.quota.Quota.adjust", _never_refund),
     "last-clearing": Guard(
-        "no orphan blob",
-        "uploads/arrivals.py",
-        "if not upload.needs_incoming:",
-        "if False:",
-        _SWAPS,
+        "no orphan blob", "shared.uploads.blob_events.BlobEvents.clear", _do_nothing, _SWAPS
     ),
-    "index-rows": Guard(
-        "no orphan row",
-        "records/store.py",
-        "for key in listed - wanted)",
-        "for key in listed - wanted if key.startswith(('due.', 'files.', 'hash.', 'status.')))",
-    ),
+    "index-rows": Guard("no orphan row", "shared.records.store.index_writes", _leave_old_index_rows),
     "storage-outage": Guard(
-        "no unexpected error",
-        "gateways/storage.py",
-        'raise Unavailable("Storage", type(error).__name__) from None',
-        "raise",
+        "no unexpected error", "shared.gateways.tables.storage_errors", lambda _: nullcontext()
     ),
 }

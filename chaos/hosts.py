@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shutil
 import signal
 import sys
 from collections.abc import Mapping
@@ -20,18 +19,11 @@ _ENTRY = re.compile(r"^\d\d:\d\d:\d\d ", re.MULTILINE)
 _OUTAGE = "shared.errors.Unavailable"
 
 
-def copy_app(folder: Path) -> Path:
-    """What would be deployed. Hosts run the copy, so that a guard can be broken in it."""
-    shutil.copytree(APP_ROOT / "shared", folder / "shared", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("function_app.py", "host.json"):
-        shutil.copy(APP_ROOT / name, folder)
-    return folder
-
-
 class Hosts:
-    def __init__(self, app: Path, settings: Mapping[str, str], logs: Path) -> None:
+    def __init__(self, settings: Mapping[str, str], logs: Path, broken_guard: str | None) -> None:
         inherited = {name: value for name, value in os.environ.items() if name not in settings_in(os.environ)}
-        self._environment = {**inherited, **settings, "PYTHONPATH": str(app)}
+        self._environment = {**inherited, **settings, "PYTHONPATH": str(APP_ROOT)}
+        self._module = ["chaos.broken_host", broken_guard] if broken_guard else ["devkit.host"]
         self._logs = (logs / f"host-{number}.log" for number in count(1))
         self._started: list[Child] = []
         self._serving: list[Child] = []
@@ -43,19 +35,19 @@ class Hosts:
 
     async def add(self) -> None:
         ports = free_ports(1)
-        command = [sys.executable, "-P", "-m", "devkit.host", str(ports[0])]
+        command = [sys.executable, "-P", "-m", *self._module, str(ports[0])]
         host = Child("A host", command, self._environment, ports, next(self._logs))
         await asyncio.to_thread(host.start)
         self._started.append(host)
         self._serving.append(host)
 
     async def kill_one(self, chance: Random) -> None:
-        """Returns when another has taken its place."""
+        """Kill a host, and return when another has taken its place."""
         os.kill((await self._take_out(chance)).pid, signal.SIGKILL)
         await self.add()
 
     async def freeze_one(self, chance: Random, seconds: float) -> None:
-        """Its workers wake up believing that they still hold their claims."""
+        """Suspend a host for a while. Its workers wake up believing that they still hold their claims."""
         host = await self._take_out(chance)
         os.kill(host.pid, signal.SIGSTOP)
         await asyncio.sleep(seconds)
@@ -63,7 +55,7 @@ class Hosts:
         self._serving.append(host)
 
     def mishaps(self) -> list[str]:
-        """Hosts that died by themselves, and exceptions that were logged for any cause but an outage."""
+        """Return the hosts that died by themselves, and the errors logged for any cause but an outage."""
         found = [death for host in self._serving if (death := host.obituary())]
         for log in (host.log for host in self._started if host.log):
             for entry in _ENTRY.split(log.read_text()):

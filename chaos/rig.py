@@ -96,7 +96,7 @@ class Rig:
 
 
 @asynccontextmanager
-async def start_rig(app: Path, folder: Path, seed: int, host_count: int) -> AsyncIterator[Rig]:
+async def start_rig(folder: Path, seed: int, host_count: int, broken_guard: str | None) -> AsyncIterator[Rig]:
     ledger, keys = Ledger(), Secrets()
     async with AsyncExitStack() as running:
         session = ClientSession(connector=TCPConnector(limit=0), timeout=ClientTimeout(REQUEST_SECONDS))
@@ -140,7 +140,7 @@ async def start_rig(app: Path, folder: Path, seed: int, host_count: int) -> Asyn
             "PUBLIC_BASE_URL": PUBLIC_BASE_URL,
             "UPLOAD_EXPIRY_SECONDS": str(UPLOAD_EXPIRY_SECONDS),
         }
-        hosts = running.enter_context(closing(Hosts(app, settings, folder)))
+        hosts = running.enter_context(closing(Hosts(settings, folder, broken_guard)))
         await asyncio.gather(*(hosts.add() for _ in range(host_count)))
         control = running.enter_context(closing(EmulatorControl(judge.url)))
         direct = azurite.connection_string()

@@ -31,14 +31,16 @@ class Evidence:
     survey: Survey
 
 
-async def run(plan: Plan, app: Path, folder: Path, progress: Progress = lambda _: None) -> Evidence:
-    """Runs the copy of the app at `app`. The logs of all that it starts are left in `folder`."""
+async def run(
+    plan: Plan, folder: Path, progress: Progress = lambda _: None, *, broken_guard: str | None = None
+) -> Evidence:
+    """Carry out the plan. The logs of every process are left in `folder`."""
     started = time.monotonic()
 
     def say(news: str) -> None:
         progress(f"{time.monotonic() - started:4.0f} s  {news}")
 
-    async with start_rig(app, folder, plan.seed, HOSTS) as rig:
+    async with start_rig(folder, plan.seed, HOSTS, broken_guard) as rig:
         rig.emulator.configure(latency_seconds=plan.judging_seconds)
         cast = Cast(rig)
         async with cast.listening():

@@ -14,7 +14,7 @@ from shared.errors import Unavailable
 from shared.gateways.tables import TableGateway
 from shared.resources import Table
 
-# Past every lease, URL and reminder, and the expiry of an idle upload. Evidence and scores last longer.
+# Past every lease, URL and reminder, and the expiry of an idle upload. Evidence lasts longer.
 LEAP = timedelta(hours=2)
 # Together under the 24 hours after which the app may give up on an event or a dependency.
 MOST_LEAPS = 8

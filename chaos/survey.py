@@ -81,14 +81,15 @@ def _read_table(connection: str, survey: Survey) -> None:
     with TableClient.from_connection_string(connection, "records") as table:
         rows = sorted(table.list_entities(), key=lambda row: str(row["RowKey"]))
     for row in rows:
-        kind, name, *_ = row["RowKey"].split(".")
+        kind, name, *rest = row["RowKey"].split(".")
         text = "".join(row[column] for column in sorted(row) if column.startswith("json"))
         if kind == "history":
             survey.histories[name].append(json.loads(text))
         elif kind == "quota":
             survey.quotas[name] = row["used"].value
         elif text:
-            survey.records[kind][name] = json.loads(text)
+            # A record that is kept beside another has its own kind last.
+            survey.records[rest[-1] if rest else kind][name] = json.loads(text)
         else:
             survey.index_keys.append(row["RowKey"])
 

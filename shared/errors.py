@@ -64,3 +64,11 @@ class Unavailable(Exception):
     def __init__(self, dependency: str, cause: str, *, retry_after: float | None = None) -> None:
         super().__init__(f"{dependency} is unavailable: {cause}")
         self.retry_after = retry_after
+
+
+class Throttled(Unavailable):
+    """A dependency's rate limit was reached."""
+
+
+class InputRefused(Exception):
+    """A service will never take this picture or passage."""

@@ -17,7 +17,7 @@ logging.getLogger().addFilter(lambda record: record.module != "_http_asgi" or re
 
 
 def belong_to(invocation: func.Context) -> None:
-    """Files what is logged from here on under this invocation, also from the threads that it starts."""
+    """File what is logged from here on under this invocation, also from the threads that it starts."""
     _invocation.set(invocation)
 
 
@@ -29,8 +29,12 @@ def warning(event: str, **fields: object) -> None:
     _write(logging.WARNING, event, fields)
 
 
+def error(event: str, **fields: object) -> None:
+    _write(logging.ERROR, event, fields)
+
+
 def exception(event: str, **fields: object) -> None:
-    """Logs the exception being handled, with its traceback."""
+    """Log the exception being handled, with its traceback."""
     _write(logging.ERROR, event, fields, traceback=True)
 
 

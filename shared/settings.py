@@ -20,6 +20,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 MIB = 1024**2
 GIB = 1024**3
 SHORTEST_SECRET_BYTES = 32
+# The categories that have thresholds of their own, and a place in an upload's `severities`.
+HARM_CATEGORIES = ("hate", "self_harm", "sexual", "violence")
 
 
 def _url(kind: type) -> AfterValidator:
@@ -151,7 +153,7 @@ class Settings(BaseSettings):
 
 
 def variable_name(field: str) -> str:
-    """The environment variable that sets a field of `Settings`."""
+    """Return the environment variable that sets a field of `Settings`."""
     alias = Settings.model_fields[field].validation_alias if field in Settings.model_fields else field
     return alias if isinstance(alias, str) else field.upper()
 

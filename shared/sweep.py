@@ -2,12 +2,13 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from shared import logs
 from shared.errors import Code, Refusal, Unavailable
-from shared.gateways.tables import TableGateway
+from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.records import index, keys
 from shared.records.record import DUE_INDEX
 from shared.records.store import R, Store
@@ -24,46 +25,67 @@ class Sweep:
     def __init__(self, table: TableGateway) -> None:
         self._table = table
         self._kinds: dict[str, tuple[Store[Any], Mapping[str, Callable[[Any], object]]]] = {}
+        self._tasks: dict[tuple[str, str], Callable[[str], object]] = {}
 
     def serve(self, store: Store[R], handlers: Mapping[str, Callable[[R], object]]) -> None:
-        """Each handler must end or postpone its duty, as named by the record's `duties()`."""
+        """Add a handler for each duty that a record's `duties()` can name. It must end or postpone it."""
         self._kinds[store.record_type.kind] = store, handlers
+
+    def serve_task(self, kind: str, task: str, handler: Callable[[str], object]) -> None:
+        """Add a handler for due rows that no record lists. It gets an id, and then the row is removed."""
+        self._tasks[kind, task] = handler
 
     def run(self) -> None:
         overdue: dict[tuple[str, str], list[str]] = defaultdict(list)
         for key in index.scan(
             self._table, DUE_INDEX, MOST_RECORDS_IN_ONE_SWEEP, before=keys.oldest_first(now())
         ):
-            _, kind, duty, record_id = key.split(".")
-            overdue[kind, duty].append(record_id)
+            _, kind, duty, _ = key.split(".")
+            overdue[kind, duty].append(DUE_INDEX + key)
         in_parallel(lambda group: self._work_off(*group, overdue[group]), overdue)
 
-    def _work_off(self, kind: str, duty: str, record_ids: list[str]) -> None:
+    def _work_off(self, kind: str, duty: str, due_keys: list[str]) -> None:
         deadline = time.monotonic() + SECONDS_FOR_EACH_DUTY
 
-        def visit_in_time(record_id: str) -> bool:
-            if in_time := time.monotonic() < deadline:
-                self._visit(kind, record_id)
-            return in_time
+        def visit_in_time(due_key: str) -> bool:
+            if time.monotonic() >= deadline:
+                return False
+            record_id = keys.id_in(due_key)
+            with _failure_logged(kind, duty, record_id):
+                if task := self._tasks.get((kind, duty)):
+                    task(record_id)
+                    with suppress(WriteConflict):
+                        self._table.commit(keys.partition_of(record_id), [Write("delete", due_key)])
+                else:
+                    self._visit(kind, record_id)
+            return True
 
-        visited = in_parallel(visit_in_time, record_ids, at_once=RECORDS_AT_ONCE_FOR_EACH_DUTY)
-        logs.info("sweep.duty", kind=kind, duty=duty, overdue=len(record_ids), visited=sum(visited))
+        visited = in_parallel(visit_in_time, due_keys, at_once=RECORDS_AT_ONCE_FOR_EACH_DUTY)
+        logs.info("sweep.duty", kind=kind, duty=duty, overdue=len(due_keys), visited=sum(visited))
 
     def _visit(self, kind: str, record_id: str) -> None:
-        """A record is listed for its earliest duty only, so a visit does all that are due."""
+        """Do every duty of this record that is due. Its due row names only the earliest."""
         store, handlers = self._kinds[kind]
-        started = now()
-        record = None
-        for duty, handler in handlers.items():
-            try:
-                record = record or store.get(record_id)
-                due = record.duties().get(duty) if record else None
-                if due and due <= started:
-                    overdue, record = record, None
-                    handler(overdue)
-            except Unavailable as error:
-                logs.warning("sweep.postponed", duty=duty, cause=error, **{f"{kind}_id": record_id})
-            except Exception as error:
-                if isinstance(error, Refusal) and error.code is Code.NOT_FOUND:
-                    return  # An erasure has removed the record meanwhile, and its duties with it.
-                logs.exception("sweep.failed", duty=duty, **{f"{kind}_id": record_id})
+        started, record = now(), store.get(record_id)
+        duties = record.duties() if record else {}
+        for number, duty in enumerate(
+            duty for duty in handlers if duty in duties and duties[duty] <= started
+        ):
+            with _failure_logged(kind, duty, record_id):
+                # The duty before this one has changed the record.
+                record = store.get(record_id) if number else record
+                if record and duty in record.duties():
+                    handlers[duty](record)
+
+
+@contextmanager
+def _failure_logged(kind: str, duty: str, record_id: str) -> Iterator[None]:
+    subject = {"duty": duty, f"{kind}_id": record_id}
+    try:
+        yield
+    except Unavailable as error:
+        logs.warning("sweep.postponed", cause=error, **subject)
+    except Exception as error:
+        # An erasure may remove the record at any moment, and its duties with it.
+        if not (isinstance(error, Refusal) and error.code is Code.NOT_FOUND):
+            logs.exception("sweep.failed", **subject)

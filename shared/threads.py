@@ -1,6 +1,7 @@
 """Small helpers for running the synchronous SDKs side by side."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,12 +17,12 @@ U = TypeVar("U")
 
 
 def start(executor: Executor, action: Callable[[], T]) -> Future[T]:
-    """Submits `action` with the caller's context, which its logs need."""
+    """Submit `action` with the caller's context, which its logs need."""
     return executor.submit(copy_context().run, action)
 
 
 def in_parallel(action: Callable[[T], U], items: Iterable[T], *, at_once: int = 16) -> list[U]:
-    """Like `map`. Every action has ended by the time that this returns or raises."""
+    """Map over the items in threads. Every action has ended by the time that this returns or raises."""
     queued = list(items)
     if len(queued) < 2:
         return [action(item) for item in queued]
@@ -31,19 +32,20 @@ def in_parallel(action: Callable[[T], U], items: Iterable[T], *, at_once: int = 
 
 
 def in_background(executor: Executor, action: Callable[[], object]) -> Future[None]:
-    """For work that the sweep repeats if it is lost, so a failure is only logged."""
+    """Start work that the sweep repeats if it is lost, and so only log its failure."""
 
-    def logged() -> None:
-        try:
-            action()
-        except Exception:
-            logs.exception("background.failed")
+    return start(executor, partial(_log_failure, action))
 
-    return start(executor, logged)
+
+def _log_failure(action: Callable[[], object]) -> None:
+    try:
+        action()
+    except Exception:
+        logs.exception("background.failed")
 
 
 class Once(Generic[T]):
-    """Like `functools.cache`, but threads that arrive together share one result."""
+    """Builds a value on first use. Unlike with `functools.cache`, threads that arrive together share it."""
 
     def __init__(self, build: Callable[[], T]) -> None:
         self._lock = threading.Lock()
@@ -68,3 +70,45 @@ class KeyedLocks:
             lock = self._locks.setdefault(key, threading.Semaphore())
         with lock:
             yield
+
+
+class Delayed:
+    """Runs background work after a fixed delay, unless newer work under the same key replaces it.
+
+    Work that is still waiting when the process ends is lost.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._lock = threading.Lock()
+        # In the order of their times, since the delay is fixed.
+        self._waiting: dict[str, tuple[float, Callable[[], object]]] = {}
+        self._is_running = False
+
+    def schedule(self, key: str, action: Callable[[], object]) -> None:
+        with self._lock:
+            self._waiting.pop(key, None)
+            in_context = partial(copy_context().run, _log_failure, action)
+            self._waiting[key] = time.monotonic() + self._seconds, in_context
+            if not self._is_running:
+                self._is_running = True
+                threading.Thread(target=self._run, name="delayed", daemon=True).start()
+
+    def cancel(self, key: str) -> None:
+        with self._lock:
+            self._waiting.pop(key, None)
+
+    def _run(self) -> None:
+        while action := self._next():
+            action()
+
+    def _next(self) -> Callable[[], object] | None:
+        with self._lock:
+            if not self._waiting:
+                self._is_running = False
+                return None
+            key, (due, action) = next(iter(self._waiting.items()))
+            if (remaining := due - time.monotonic()) > 0:
+                return partial(time.sleep, remaining)
+            del self._waiting[key]
+            return action

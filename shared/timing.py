@@ -22,13 +22,13 @@ def now() -> datetime:
 
 
 def back_off(failures: int, *, first: float, longest: float) -> timedelta:
-    """Doubles with each earlier failure. The jitter keeps a backlog from returning in step."""
+    """Return a delay that doubles with each failure. Its jitter keeps a backlog from returning in step."""
     seconds = min(longest, first * 2 ** min(failures, 32))
     return timedelta(seconds=seconds * random.uniform(0.75, 1))
 
 
 def patiently(action: Callable[[], T]) -> T:
-    """Repeats `action` through a short outage."""
+    """Repeat `action` through a short outage."""
     deadline = time.monotonic() + SHORT_OUTAGE_SECONDS
     while True:
         try:

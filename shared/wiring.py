@@ -1,16 +1,21 @@
 """Builds every part once, and joins them."""
 
+from collections.abc import Callable
 from functools import partial
 
 from shared.admin.erasure import Eraser
 from shared.admin.stats import StatsReader
-from shared.events.dispatcher import Dispatcher
-from shared.events.outbox import Destinations
+from shared.checks.cache import Cache, Format1Scores
+from shared.checks.rate_limit import ImportLimiter, Limiter, LiveLimiter
+from shared.checks.registry import configured_checks
+from shared.checks.runner import CheckRunner
+from shared.events.dispatcher import Transports
 from shared.events.webhooks import Webhooks
+from shared.formats.model import Limits
+from shared.formats.sandbox.pool import sandbox
 from shared.gateways import storage
 from shared.gateways.blobs import Blobs
 from shared.gateways.centrifugo import Centrifugo
-from shared.gateways.content_safety import ContentSafety
 from shared.gateways.queues import Queues
 from shared.gateways.signing import UrlSigner
 from shared.gateways.tables import TableGateway
@@ -25,17 +30,19 @@ from shared.imports.messages import ImportMessages
 from shared.imports.pacing import Pacer
 from shared.imports.removal import Removal
 from shared.imports.store import DocumentStore
-from shared.moderation.examiner import Examiner
-from shared.moderation.express import Express
-from shared.moderation.intake import FromIncoming, Intake
-from shared.moderation.judge import Judge
-from shared.moderation.lanes import ImportLane, Lane, LiveLane
-from shared.moderation.originals import Originals
-from shared.moderation.policy import Policy
-from shared.moderation.scores import ScoreStore
-from shared.moderation.worker import Worker
+from shared.pipeline.attempt import Attempts
+from shared.pipeline.check import Checker
+from shared.pipeline.express import Express
+from shared.pipeline.extract import Extractor
+from shared.pipeline.intake import FromIncoming
+from shared.pipeline.pipeline import Pipeline
+from shared.pipeline.publish import Publisher
+from shared.pipeline.seal import Sealer
+from shared.pipeline.worker import Worker
+from shared.policy.rules import Rules
+from shared.records.store import Store
 from shared.resources import Queue, Table
-from shared.review.blocking import Rulings
+from shared.review.blocking import BlockList
 from shared.review.decisions import Decisions
 from shared.settings import Settings, SettingsError, load_settings
 from shared.sweep import Sweep
@@ -43,8 +50,9 @@ from shared.threads import Once
 from shared.uploads.blob_events import BlobEvents
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.presenter import Presenter
+from shared.uploads.record import Upload
 from shared.uploads.sharing import Sharing
-from shared.uploads.store import UploadStore
+from shared.uploads.store import CLEARING, UploadStore
 from shared.uploads.transfers import Transfers
 
 
@@ -53,16 +61,17 @@ class Services:
         self.settings = settings
         self._connect()
         self._build_uploads()
-        self._build_moderation()
+        self._build_pipeline()
         self._build_documents()
+        self._build_review_and_admin()
         self.imports = Once(self._build_import_worker)
         self.webhooks = Webhooks(
-            self.webhook, self.queues, [self.upload_dispatcher, self.document_dispatcher]
+            self.webhook, self.queues, [self.uploads.dispatcher, self.documents.store.dispatcher]
         )
         self._plan_sweep()
 
     def _connect(self) -> None:
-        """Makes the clients. None of them calls its service yet."""
+        """Make the clients. None of them calls its service yet."""
         try:
             self.account = storage.connect(self.settings)
         except ValueError:
@@ -74,45 +83,62 @@ class Services:
         self.queues = Queues(self.account.queues)
         self.records = TableGateway(self.account.tables.get_table_client(Table.RECORDS))
         self.pacing = TableGateway(self.account.tables.get_table_client(Table.PACING))
-        self.content_safety = ContentSafety(self.settings)
         self.centrifugo = Centrifugo.configured(self.settings)
         self.webhook = Webhook.configured(self.settings)
         self.tokens = TokenVerifier(self.settings)
-        self.destinations = Destinations(push=self.centrifugo is not None, webhook=self.webhook is not None)
+        self.transports = Transports(self.centrifugo, self.queues, has_webhook=self.webhook is not None)
 
     def _build_uploads(self) -> None:
-        self.uploads = UploadStore(self.records, self.queues, self.destinations, self.settings)
-        self.presenter = Presenter(self.blobs, self.signer, self.settings)
-        self.upload_dispatcher = Dispatcher(self.uploads, self.presenter.event, self.centrifugo, self.queues)
-        self.transfers = Transfers(self.uploads, self.blobs, self.signer, self.centrifugo, self.settings)
-        self.blob_events = BlobEvents(self.uploads, self.blobs, self.settings)
-        self.cleanup = Cleanup(self.uploads, self.blobs, self.settings)
+        settings = self.settings
+        self.presenter = Presenter(self.blobs, self.signer, settings)
+        self.uploads = UploadStore(
+            self.records, self.transports, self.presenter.event, self._on_import_outcome, settings
+        )
+        self.transfers = Transfers(
+            self.uploads, self.blobs, self.signer, self.centrifugo, sandbox(), settings
+        )
+        self.blob_events = BlobEvents(self.uploads, self.blobs, settings)
+        self.cleanup = Cleanup(self.uploads, self.blobs, settings)
         self.sharing = Sharing(self.uploads, self.blobs, self.cleanup)
 
-    def _build_moderation(self) -> None:
-        self.originals = Originals(self.blobs, self.settings)
-        self.scores = ScoreStore(self.records)
-        self.rulings = Rulings(self.records, self.uploads, self.cleanup)
-        live_lane = LiveLane(self.content_safety, self.pacing)
-        self.worker = self._worker(Queue.MODERATION, FromIncoming(self.blobs), live_lane)
-        self.express = Express(self.uploads, self.blobs, self.worker)
-        self.decisions = Decisions(self.uploads, self.blobs, self.originals, self.rulings, self.cleanup)
-        self.eraser = Eraser(self.uploads, self.cleanup)
-        self.stats = StatsReader(self.records, self.queues)
+    def _on_import_outcome(self, document_id: str) -> None:
+        self.documents.batches.check_soon(document_id)
+
+    def _build_pipeline(self) -> None:
+        settings = self.settings
+        limits = Limits(settings.max_image_pixels, settings.max_views, settings.max_document_views)
+        self.sealer = Sealer(self.blobs, limits)
+        self.extractor = Extractor(sandbox(), limits)
+        self.checks = configured_checks(settings)
+        self.cache = Cache(self.records)
+        self.publisher = Publisher(self.blobs, self.cleanup.retention)
+        pipeline = self._pipeline(partial(LiveLimiter, pacing=self.pacing))
+        self.worker = Worker(Queue.MODERATION, FromIncoming(self.blobs), pipeline, self.uploads, self.queues)
+        self.express = Express(self.uploads, self.blobs, self.transfers, pipeline)
+
+    def _pipeline(self, limiter: Callable[[str], Limiter]) -> Pipeline:
+        rules = Rules.of_site(self.settings)
+        checker = Checker(CheckRunner(self.checks, limiter, rules.rejects), self.cache, self.blobs)
+        return Pipeline(Attempts(self.cleanup), self.sealer, self.extractor, checker, rules, self.publisher)
 
     def _build_documents(self) -> None:
-        store, files = DocumentStore(self.records, self.blobs), Files(self.uploads)
+        store = DocumentStore(self.records, self.blobs, self.transports, documents.event)
+        files, destinations = Files(self.uploads), self.transports.destinations
         expander = Expander(store, self.uploads, self.sharing, self.queues, self.settings.import_rate)
         planner = partial(Planner, settings=self.settings, preview_url=self.presenter.preview_url)
-        batches = Batches(store, files, expander, self.queues, self.destinations, planner)
-        removal = Removal(store, files, self.uploads, self.cleanup, self.destinations)
-        self.documents = documents.Documents(
-            store, files, batches, removal, self.presenter, self.destinations, self.settings
+        batches = Batches(store, files, expander, self.queues, destinations, planner)
+        removal = Removal(store, files, self.uploads, self.cleanup, destinations)
+        self.documents: documents.Documents = documents.Documents(
+            store, files, batches, removal, self.presenter, destinations, self.settings
         )
-        self.document_dispatcher = Dispatcher(store, documents.event, self.centrifugo, self.queues)
-        self.uploads.listeners.append(batches.after_upload_write)
-        # Documents go first, or one that is still importing would make new uploads.
-        self.eraser.steps.insert(0, removal.erase_some)
+
+    def _build_review_and_admin(self) -> None:
+        self.block_list = BlockList(self.records, self.uploads, self.cleanup)
+        self.decisions = Decisions(
+            self.uploads, self.sealer, self.extractor, self.publisher, self.block_list, self.cleanup
+        )
+        self.eraser = Eraser(self.uploads, self.cleanup, self.documents.removal)
+        self.stats = StatsReader(self.records, self.queues)
 
     def _build_import_worker(self) -> ImportMessages:
         # Imported here so that the HTTP API starts without httpx and the address guard.
@@ -124,17 +150,10 @@ class Services:
         max_bytes = min(settings.import_max_bytes, settings.max_upload_bytes)
         pacer = Pacer(self.pacing, settings.import_rate, settings.import_concurrency)
         downloader = Downloader(Origins(max_bytes), pacer.turn, settings.import_timeout_seconds)
-        intake = FromLink(self.documents.store, self.documents.removal, downloader, self.blobs, max_bytes)
-        worker = self._worker(Queue.IMPORTS, intake, ImportLane(self.content_safety, self.pacing))
+        intake = FromLink(self.documents.store, self.documents.removal, downloader, max_bytes)
+        pipeline = self._pipeline(partial(ImportLimiter, pacing=self.pacing))
+        worker = Worker(Queue.IMPORTS, intake, pipeline, self.uploads, self.queues)
         return ImportMessages(worker, self.documents.batches, settings.import_concurrency)
-
-    def _worker(self, queue: Queue, intake: Intake, lane: Lane) -> Worker:
-        policy = Policy(self.settings)
-        judge = Judge(lane, self.scores, policy)
-        examiner = Examiner(
-            self.uploads, self.blobs, self.originals, self.rulings, judge, policy, self.cleanup.retention
-        )
-        return Worker(queue, intake, examiner, self.uploads, self.cleanup, self.queues)
 
     def _plan_sweep(self) -> None:
         self.sweep = Sweep(self.records)
@@ -145,25 +164,28 @@ class Services:
                 "incoming": self.blob_events.check,
                 "evidence": self.cleanup.drop_evidence,
                 "retired": self.cleanup.remove_retired,
-                "ruling": self.rulings.settle,
-                "events": self.upload_dispatcher.pay_overdue,
+                "decision": self.block_list.apply_pending,
+                "events": self.uploads.dispatcher.send_overdue,
                 "forget": self.uploads.remove,
             },
         )
+        self.sweep.serve_task(Upload.kind, CLEARING, self.blob_events.clear)
         self.sweep.serve(
             self.documents.store,
             {
                 "batch": self.documents.batches.check_overdue,
                 "files": self.documents.removal.delete_files,
                 "revisions": self.documents.store.remove_loose,
-                "events": self.document_dispatcher.pay_overdue,
+                "events": self.documents.store.dispatcher.send_overdue,
             },
         )
-        self.sweep.serve(self.scores, {"expiry": self.scores.remove})
+        self.sweep.serve(self.cache.store, {"expiry": self.cache.store.remove})
+        old_scores = Store(self.records, Format1Scores)
+        self.sweep.serve(old_scores, {"expiry": old_scores.remove})
         self.sweep.serve(self.eraser.store, {"erase": self.eraser.run})
 
 
 @Once
 def services() -> Services:
-    """Built on first use, since an exception at import would unload the whole app and hide its cause."""
+    """Return the services. They are built on first use, since a failure at import would hide its cause."""
     return Services(load_settings())

@@ -8,8 +8,8 @@ from datetime import timedelta
 from azure.data.tables import TableClient
 
 from benchmarks.harness.stack import Stack
+from shared.checks.cache import REMEMBERED_FOR, CachedAnswers
 from shared.gateways.tables import MOST_ROWS_IN_TRANSACTION, TableGateway, Write
-from shared.moderation.scores import REMEMBERED_FOR, Scores
 from shared.records import keys
 from shared.records.record import FORMAT, Record
 from shared.resources import Table
@@ -39,9 +39,9 @@ class Archive:
         writes: dict[str, list[Write]] = defaultdict(list)
         for number in range(self._size, size):
             upload = self._copy(model, number)
-            scores = Scores(id=str(upload.sha256), expires_at=now() + REMEMBERED_FOR)
+            answers = CachedAnswers(id=str(upload.sha256), expires_at=now() + REMEMBERED_FOR)
             writes[keys.partition_of(upload.id)] += _rows(upload)
-            writes[keys.partition_of(scores.id)] += _rows(scores)
+            writes[keys.partition_of(answers.id)] += _rows(answers)
         for partition, rows in writes.items():
             for first in range(0, len(rows), MOST_ROWS_IN_TRANSACTION):
                 self._table.commit(partition, rows[first : first + MOST_ROWS_IN_TRANSACTION])
@@ -56,9 +56,7 @@ class Archive:
         if number % 4 == 1:
             upload.status, upload.served, upload.listed_for_review_at = Status.REVIEW, None, upload.created_at
         # The sweep has long since done all that it had to.
-        upload.debts, upload.retired = {}, []
-        assert upload.transfer
-        upload.transfer.check_at = None
+        upload.outbox, upload.retired = {}, []
         return upload
 
 

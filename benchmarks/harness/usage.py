@@ -16,6 +16,7 @@ import psutil
 
 from benchmarks.harness.report import print_table
 from benchmarks.harness.stack import Stack
+from shared.formats import sandbox
 
 # Set by `--profile`. Sampling takes time of its own, so it is off for the figures.
 profiling = False
@@ -47,20 +48,25 @@ def megabytes(pid: int, field: str) -> float:
     return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
 
 
+def family_megabytes(pid: int) -> float:
+    """Return the resident memory of a process and its children together."""
+    return sum(psutil.Process(each).memory_info().rss for each in family(pid)) / 1e6
+
+
 @contextmanager
 def peak_megabytes(pid: int) -> Iterator[Callable[[], float]]:
-    """Sample the resident memory of a process and its children together. The function gives the highest."""
-    samples, done = [0], threading.Event()
+    """Sample `family_megabytes` for the length of the block. The function gives the highest."""
+    samples, done = [0.0], threading.Event()
 
     def sample() -> None:
         while not done.wait(MEMORY_SAMPLE_SECONDS):
             with suppress(psutil.NoSuchProcess):
-                samples.append(sum(psutil.Process(each).memory_info().rss for each in family(pid)))
+                samples.append(family_megabytes(pid))
 
     sampler = threading.Thread(target=sample)
     sampler.start()
     try:
-        yield lambda: max(samples) / 1e6
+        yield lambda: max(samples)
     finally:
         done.set()
         sampler.join()
@@ -100,7 +106,12 @@ def _innermost_module(frames: str) -> str:
 
 
 def _cpu_seconds(pid: int) -> float:
+    """Return the CPU time of a process and its sandbox children, with that of children that have ended."""
+    seconds = 0.0
     with suppress(psutil.NoSuchProcess):
-        times = psutil.Process(pid).cpu_times()
-        return times.user + times.system
-    return 0
+        process = psutil.Process(pid)
+        seconds += sum(process.cpu_times()[:4])
+        for child in process.children():
+            with suppress(psutil.NoSuchProcess):
+                seconds += sum(child.cpu_times()[:2]) if sandbox.__name__ in child.cmdline() else 0
+    return seconds

@@ -46,14 +46,14 @@ def _blobs_of(upload: Json) -> Iterator[str]:
 
 
 def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
-    """Also finds work that is still due: once settled, only evidence and scores wait for the sweep."""
+    """Compare the index rows. Once a run has settled, only evidence and cached answers may be due."""
     records = survey.records
     wanted = Counter(
         [
             *(f"{index}.{id_}" for id_, upload in survey.uploads.items() for index in _indexes_of(upload)),
             *(f"documents.{_digest(each['owner'])}.{id_}" for id_, each in records["document"].items()),
             *(f"blocked.TIME.{id_}" for id_, ruling in records["ruling"].items() if "blocked_at" in ruling),
-            *(f"due.TIME.scores.expiry.{id_}" for id_ in records["scores"]),
+            *(f"due.TIME.answers.expiry.{id_}" for id_ in records["answers"]),
         ]
     )
     found = Counter(_TIME.sub(".TIME.", key) for key in survey.index_keys)

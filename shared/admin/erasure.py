@@ -1,11 +1,11 @@
 """Erasing all that one user has stored. It works from the indexes, so a run resumes where the last ended."""
 
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from typing import ClassVar
 
+from shared.imports.removal import Removal
 from shared.records import index, keys
 from shared.records.record import Record
 from shared.records.store import Store
@@ -18,9 +18,6 @@ from shared.uploads.store import UploadStore
 
 SECONDS_FOR_ONE_RUN = 20
 UPLOADS_IN_ONE_ROUND = 48
-
-# Erases some of one kind of thing, given the owner's digest. False once none is left.
-ErasureStep = Callable[[str], bool]
 
 
 class Erasure(Record):
@@ -35,9 +32,9 @@ class Erasure(Record):
 
 
 class Eraser:
-    def __init__(self, uploads: UploadStore, cleanup: Cleanup) -> None:
+    def __init__(self, uploads: UploadStore, cleanup: Cleanup, documents: Removal) -> None:
         self.store = Store(uploads.table, Erasure)
-        self.steps: list[ErasureStep] = [self._erase_some_uploads]
+        self._documents = documents
         self._uploads = uploads
         self._cleanup = cleanup
         self._executor = ThreadPoolExecutor(1, "erasure")
@@ -50,12 +47,13 @@ class Eraser:
         return erasure
 
     def run(self, erasure: Erasure) -> None:
-        """Also the sweep's duty."""
+        """Erase for a limited time. The sweep calls this again until nothing is left."""
         if erasure.owner_digest is None:
             return
         deadline = time.monotonic() + SECONDS_FOR_ONE_RUN
-        for step in self.steps:
-            while step(erasure.owner_digest):
+        # Documents go first, or one that is still importing would make new uploads.
+        for erase_some in (self._documents.erase_some, self._erase_some_uploads):
+            while erase_some(erasure.owner_digest):
                 if time.monotonic() > deadline:
                     return
         self._uploads.quota.forget(erasure.owner_digest)
@@ -76,7 +74,7 @@ class Eraser:
         return bool(found)
 
     def _erase(self, upload: Upload) -> None:
-        """The upload leaves the index last, so a run that dies here finds it again."""
+        """Erase one upload. It leaves the index last, so a run that dies here finds it again."""
 
         def delete_with_evidence(draft: Upload) -> None:
             transitions.delete(draft, timedelta(), now())

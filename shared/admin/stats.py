@@ -50,7 +50,7 @@ class StatsReader:
         )
 
     def log(self) -> None:
-        """Alerts are raised from this line."""
+        """Log the backlog. Alerts are raised from this line."""
         logs.info("backlog", **self._load().model_dump())
 
     def _load(self) -> Load:

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from shared.api import documents, general, moderation, problems, uploads
+from shared.api import admin, documents, general, problems, review, uploads
 from shared.api.schemas import Problem
 from shared.errors import Code, Refusal
 from shared.settings import MIB
@@ -40,7 +40,7 @@ def create_api() -> FastAPI:
         exception_handlers=dict.fromkeys(problems.EXPECTED, problems.handle),
     )
     api.add_middleware(_Envelope)
-    for router in (uploads.router, general.router, documents.router, moderation.router):
+    for router in (uploads.router, general.router, documents.router, review.router, admin.router):
         api.include_router(router, prefix=PREFIX)
     return api
 

@@ -52,13 +52,13 @@ class NewDocument(Request):
 
 @router.put("/{key}")
 def put_document(app: App, caller: Importer, key: Key, body: NewDocument) -> responses.Document:
-    """Starts importing, and answers at once. Repeating it fetches only the links that failed."""
+    """Start importing, and answer at once. Repeating it fetches only the links that failed."""
     return app.documents.put(caller, key, body.markdown, body.options())
 
 
 @router.post("/{key}/dry-run")
 def dry_run_document(app: App, caller: Importer, key: Key, body: NewDocument) -> responses.DryRun:
-    """What a PUT of this body would do with each link. Nothing is stored or fetched."""
+    """Return what a PUT of this body would do with each link. Nothing is stored or fetched."""
     return app.documents.dry_run(caller, key, body.markdown, body.options())
 
 
@@ -69,5 +69,5 @@ def get_document(app: App, caller: Importer, key: Key) -> responses.Document:
 
 @router.delete("/{key}", status_code=204)
 def delete_document(app: App, caller: Importer, key: Key) -> None:
-    """Removes the document and its files, also those that edits have dropped."""
+    """Remove the document and its files, also those that edits have dropped."""
     app.documents.delete(caller, key)

@@ -30,7 +30,7 @@ router = APIRouter(tags=["general"])
 def preview(
     app: App, caller: Anyone, id_and_extension: Id, variant: Literal["thumbnail"] | None = None
 ) -> RedirectResponse:
-    """The permanent link: redirects to a short-lived read URL. An extension after the id is ignored."""
+    """Redirect the permanent link to a short-lived read URL. An extension after the id is ignored."""
     upload = access.visible(caller, app.uploads.get(id_and_extension.partition(".")[0]))
     if upload.served is None:
         raise access.not_found()
@@ -43,7 +43,7 @@ def preview(
 
 @router.post("/realtime/token")
 def create_realtime_token(app: App, caller: User, body: RealtimeScope | None = None) -> RealtimeToken:
-    """A Centrifugo token that subscribes its holder to their own events and their spaces'."""
+    """Return a Centrifugo token that subscribes its holder to their own events and their spaces'."""
     if app.centrifugo is None:
         raise Unavailable("Push", "no Centrifugo is configured, so poll instead", retry_after=3600)
     spaces = caller.spaces if body is None or body.spaces is None else frozenset(body.spaces)
@@ -71,5 +71,5 @@ def get_limits(app: App, caller: User) -> Limits:
 
 @router.get("/health")
 async def get_health(app: App) -> Health:
-    """200 if the app has loaded and its settings are sound. It calls no dependency."""
+    """Answer 200 if the app has loaded and its settings are sound. This calls no dependency."""
     return Health(status="ok")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Query
 
-from shared.api.dependencies import LARGEST_PAGE, App, OwnUpload, Paging, User, VisibleUpload
+from shared.api.dependencies import LARGEST_PAGE, App, Id, OwnUpload, Paging, User, VisibleUpload
 from shared.api.schemas import NewUpload, SharingChange, UploadPage
 from shared.errors import Code, Refusal
 from shared.records import keys
@@ -23,7 +23,7 @@ router = APIRouter(prefix="/uploads", tags=["uploads"])
 def create_upload(
     app: App, caller: User, body: NewUpload, idempotency_key: Annotated[str | None, Header()] = None
 ) -> responses.UploadWithTarget:
-    """Starts an upload. Send the bytes to `target.url`, straight to Blob Storage."""
+    """Start an upload. Then send the bytes to `target.url`, straight to Blob Storage."""
     file = Declaration(
         **body.model_dump(exclude={"content_type"}),
         digest=keys.digest(json.dumps(body.model_dump(), sort_keys=True)),
@@ -41,7 +41,7 @@ def list_uploads(
     space: Annotated[str | None, Query(description="A space's approved files.")] = None,
     ids: Annotated[str | None, Query(description=f"Up to {LARGEST_PAGE}, separated by commas.")] = None,
 ) -> UploadPage:
-    """The caller's own uploads or a space's, newest first; or those of `ids` that the caller may see."""
+    """List the caller's uploads or a space's, newest first; or those of `ids` that the caller may see."""
     if sum(given is not None for given in (status, space, ids)) > 1:
         raise Refusal(Code.INVALID_REQUEST, "Give only one of status, space and ids.")
     if ids is not None:
@@ -57,13 +57,13 @@ def list_uploads(
 
 @router.get("/{id}")
 def get_upload(app: App, caller: User, upload: VisibleUpload) -> responses.Upload:
-    """The upload, with its parts as storage has them now, and fresh read URLs."""
+    """Return the upload, with its parts as storage has them now, and fresh read URLs."""
     return app.presenter.to_caller(caller, upload)
 
 
 @router.post("/{id}/progress")
 def report_progress(app: App, caller: User, upload: OwnUpload) -> responses.Upload:
-    """Reads the parts from storage, and pushes the progress to the owner's other devices."""
+    """Read the parts from storage, and push the progress to the owner's other devices."""
     return app.presenter.to_caller(caller, *app.transfers.note_progress(upload))
 
 
@@ -74,7 +74,7 @@ def pause_upload(app: App, caller: User, upload: OwnUpload) -> responses.Upload:
 
 @router.post("/{id}/resume")
 def resume_upload(app: App, caller: User, upload: OwnUpload) -> responses.UploadWithTarget:
-    """Works on any unfinished upload, and gives a fresh target."""
+    """Resume any unfinished upload, and return a fresh target."""
     upload, target = app.transfers.resume(upload)
     return responses.UploadWithTarget(**dict(app.presenter.to_caller(caller, upload)), target=target)
 
@@ -83,18 +83,20 @@ def resume_upload(app: App, caller: User, upload: OwnUpload) -> responses.Upload
 def complete_upload(
     app: App,
     caller: User,
-    upload: OwnUpload,
+    upload_id: Id,
     wait: Annotated[bool, Query(description="Wait up to 10 s for the outcome.")] = False,
 ) -> responses.Upload:
-    """Commits the parts if there is no blob yet, and submits the file. It may be repeated."""
-    upload, blob = app.transfers.commit(upload)
-    upload = app.express.submit_and_wait(upload, blob) if wait else app.transfers.submit(upload)
+    """Commit the parts if there is no blob yet, and submit the file. This may be repeated."""
+    if wait:
+        upload = app.express.complete_and_wait(caller, upload_id)
+    else:
+        upload = app.transfers.submit(app.transfers.commit(access.owned(caller, app.uploads.get(upload_id))))
     return app.presenter.to_caller(caller, upload)
 
 
 @router.patch("/{id}")
 def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange) -> responses.Upload:
-    """Changes who may see the file. Narrowing kills the URLs already issued."""
+    """Change who may see the file. Narrowing kills the URLs already issued."""
 
     def choose(latest: Upload) -> tuple[str | None, Visibility]:
         names_space = "space" in body.model_fields_set
@@ -103,10 +105,7 @@ def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange)
         visibility = access.choose_visibility(
             space, body.visibility or (latest.visibility if keeps_visibility else None)
         )
-        # Leaving a space, or staying in one, needs no membership.
-        was_hidden = latest.visibility is Visibility.PRIVATE
-        if space != latest.space or (was_hidden and visibility is not Visibility.PRIVATE):
-            caller.require_space(space)
+        access.require_membership(caller, space, visibility, before=latest)
         return space, visibility
 
     return app.presenter.to_caller(caller, app.sharing.change(upload, choose))
@@ -114,7 +113,7 @@ def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange)
 
 @router.delete("/{id}", status_code=204)
 def delete_upload(app: App, upload: OwnUpload) -> None:
-    """Cancels or deletes. The quota is returned and the bytes are gone, but for evidence."""
+    """Cancel or delete an upload. Its quota is returned, and its bytes go unless they are evidence."""
     app.cleanup.delete(upload)
 
 

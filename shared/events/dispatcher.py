@@ -1,27 +1,31 @@
-"""Pays a record's debts: straight after the write that owes them, and again from the sweep."""
+"""Sends the events in a record's outbox: straight after the write, and again from the sweep."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
 from shared import logs
-from shared.errors import Unavailable
+from shared.errors import Refusal, Unavailable
 from shared.events import channels
-from shared.events.outbox import GIVE_UP_AFTER, SERVICE, OutboxEntry, OutboxRecord, space_of
+from shared.events.outbox import GIVE_UP_AFTER, SERVICE, Destinations, OutboxEntry, OutboxRecord, space_of
 from shared.gateways.centrifugo import Centrifugo
 from shared.gateways.queues import Queues, WakeUp
 from shared.records.keys import digest
 from shared.records.store import Change, Store
 from shared.resources import Queue
-from shared.threads import in_background
+from shared.threads import Delayed, in_background
 from shared.timing import back_off, now
 
 A = TypeVar("A", bound=OutboxRecord)
 
 SENDERS = 4
+# Most uploads get their verdict within this time, which spares the write. It is before the sweep steps in.
+LATE_ACKNOWLEDGEMENT_SECONDS = 5
 
 
 class Event(BaseModel):
@@ -36,81 +40,93 @@ class Event(BaseModel):
         return cls(type=event_type, timestamp=now(), audience=role, data=data)
 
 
+@dataclass(frozen=True)
+class Transports:
+    """What carries events: Centrifugo if it is configured, and the queue of the webhook's worker."""
+
+    centrifugo: Centrifugo | None
+    queues: Queues
+    has_webhook: bool
+
+    @property
+    def destinations(self) -> Destinations:
+        return Destinations(push=self.centrifugo is not None, webhook=self.has_webhook)
+
+
 class Dispatcher(Generic[A]):
-    def __init__(
-        self,
-        store: Store[A],
-        compose: Callable[[A, str], Event],
-        centrifugo: Centrifugo | None,
-        queues: Queues,
-    ) -> None:
+    def __init__(self, store: Store[A], compose: Callable[[A, str], Event], transports: Transports) -> None:
         self.store = store
         self.compose = compose
-        self._centrifugo = centrifugo
-        self._queues = queues
+        self._transports = transports
         # Off the writer's thread, so a dead Centrifugo delays no verdict. A record always has the same
         # sender, so its events leave this instance in order.
         self._senders = [ThreadPoolExecutor(1, "dispatcher") for _ in range(SENDERS)]
-        store.listeners.append(self._after_write)
+        self._late_acknowledgements = Delayed(LATE_ACKNOWLEDGEMENT_SECONDS)
 
-    def pay_overdue(self, record: A) -> None:
-        """The sweep's duty."""
+    def send_new(self, change: Change[A]) -> None:
+        """Send, in the background, the events that this write has added."""
+        record = change.after
+        earlier = change.before.still_in_outbox(record.outbox) if change.before else []
+        if new := {audience: entry for audience, entry in record.outbox.items() if audience not in earlier}:
+            in_background(self._senders[hash(record.id) % SENDERS], lambda: self._send_now(record, new))
+
+    def send_overdue(self, record: A) -> None:
+        """Send the events whose earlier attempt failed or was lost. The sweep calls this."""
         moment = now()
-        overdue = {audience: debt for audience, debt in record.debts.items() if debt.due <= moment}
-        paid = {audience for audience, debt in overdue.items() if self._pay(record, audience, debt)}
+        overdue = {audience: entry for audience, entry in record.outbox.items() if entry.due <= moment}
+        delivered = self._deliver(record, overdue)
 
         def note_results(draft: A) -> None:
-            for audience in _still_owed(draft, overdue):
-                age = moment - draft.debts[audience].since
-                if audience in paid or age > GIVE_UP_AFTER:
-                    del draft.debts[audience]
+            for audience in draft.still_in_outbox(overdue):
+                age = moment - draft.outbox[audience].since
+                if audience in delivered or age > GIVE_UP_AFTER:
+                    del draft.outbox[audience]
                 else:
                     # Waiting as long again as so far doubles the intervals. A push is wanted soon or never.
                     longest = 3600 if audience == SERVICE else 300
-                    draft.debts[audience].due = moment + back_off(
-                        0, first=age.total_seconds(), longest=longest
-                    )
+                    wait = back_off(0, first=age.total_seconds(), longest=longest)
+                    draft.outbox[audience].due = moment + wait
 
         self.store.update(record, note_results)
 
-    def _after_write(self, change: Change[A]) -> None:
-        record = change.after
-        earlier = _still_owed(change.before, record.debts) if change.before else []
-        if fresh := {audience: debt for audience, debt in record.debts.items() if audience not in earlier}:
-            in_background(self._senders[hash(record.id) % SENDERS], lambda: self._pay_fresh(record, fresh))
+    def _send_now(self, record: A, entries: dict[str, OutboxEntry]) -> None:
+        if not (delivered := self._deliver(record, entries)):
+            return
 
-    def _pay_fresh(self, record: A, debts: dict[str, OutboxEntry]) -> None:
-        paid = {audience: debt for audience, debt in debts.items() if self._pay(record, audience, debt)}
+        def acknowledge(draft: A) -> None:
+            for audience in draft.still_in_outbox(delivered):
+                del draft.outbox[audience]
 
-        def note_paid(draft: A) -> None:
-            for audience in _still_owed(draft, paid):
-                del draft.debts[audience]
+        def write_acknowledgement() -> None:
+            # The sweep sends the events again if this fails, and an erased record needs none.
+            with suppress(Unavailable, Refusal):
+                self.store.update(record, acknowledge)
 
-        if paid and not record.changes_soon:
-            self.store.update(record, note_paid)
+        if record.changes_soon:
+            self._late_acknowledgements.schedule(record.id, write_acknowledgement)
+        else:
+            self._late_acknowledgements.cancel(record.id)
+            write_acknowledgement()
 
-    def _pay(self, record: A, audience: str, debt: OutboxEntry) -> bool:
-        """Whether the debt is settled. The webhook's is only queued here, and settled by its own worker."""
-        try:
-            if audience == SERVICE:
-                self._queues.send(Queue.WEBHOOKS, WakeUp(kind=record.kind, id=record.id, wake=debt.failures))
-                return False
-            if self._centrifugo:
-                self._centrifugo.publish(
-                    channels.reaching(audience, record.owner),
-                    self.compose(record, audience).model_dump(mode="json"),
-                    idempotency_key=digest(f"{record.id} {record.version} {debt.since}"),
-                )
-        except Unavailable as error:
-            logs.warning("event.postponed", cause=error, **{f"{record.kind}_id": record.id})
-            return False
-        return True
+    def _deliver(self, record: A, entries: dict[str, OutboxEntry]) -> dict[str, OutboxEntry]:
+        """Return the entries that were delivered. The webhook's is only queued, for its own worker."""
+        delivered = {}
+        for audience, entry in entries.items():
+            try:
+                if audience == SERVICE:
+                    message = WakeUp(kind=record.kind, id=record.id, wake=entry.failures)
+                    self._transports.queues.send(Queue.WEBHOOKS, message)
+                else:
+                    self._push(record, audience, entry)
+                    delivered[audience] = entry
+            except Unavailable as error:
+                logs.warning("event.postponed", cause=error, **{f"{record.kind}_id": record.id})
+        return delivered
 
-
-def _still_owed(record: OutboxRecord, debts: dict[str, OutboxEntry]) -> list[str]:
-    """The audiences to which `record` owes these very debts, not newer ones."""
-    return [
-        audience
-        for audience, debt in debts.items()
-        if audience in record.debts and record.debts[audience].since == debt.since
-    ]
+    def _push(self, record: A, audience: str, entry: OutboxEntry) -> None:
+        if centrifugo := self._transports.centrifugo:
+            centrifugo.publish(
+                channels.reaching(audience, record.owner),
+                self.compose(record, audience).model_dump(mode="json"),
+                idempotency_key=digest(f"{record.id} {record.version} {entry.since}"),
+            )

@@ -1,11 +1,11 @@
-"""Events are owed by the write that causes them, and stay owed until they are delivered."""
+"""The outbox. The write that causes an event adds it to the record, where it stays until it is delivered."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from shared.records.record import Record
+from shared.records.record import Record, Stored
 
 OWNER = "owner"
 MODERATORS = "moderators"
@@ -25,8 +25,10 @@ def space_of(audience: str) -> str | None:
     return audience.removeprefix(_SPACE) if audience.startswith(_SPACE) else None
 
 
-class OutboxEntry(BaseModel):
-    # Tells this debt from a later one to the same audience.
+class OutboxEntry(Stored):
+    """Says that one audience must be told. It holds no content: the event is built when it is sent."""
+
+    # Tells this entry from a later one for the same audience.
     since: datetime
     version: int
     due: datetime
@@ -35,27 +37,35 @@ class OutboxEntry(BaseModel):
 
 @dataclass(frozen=True)
 class Destinations:
-    """Which ways of telling are configured. Nothing is owed to the others."""
+    """Which ways of sending events are configured. No entry is made for the others."""
 
     push: bool
     webhook: bool
 
 
 class OutboxRecord(Record):
-    """A record whose changes are told. A debt holds no content: the event is built when it is sent."""
+    """A record whose changes are sent as events."""
 
     owner: str
     version: int = 0
-    debts: dict[str, OutboxEntry] = Field(default_factory=dict)
+    outbox: dict[str, OutboxEntry] = Field(default_factory=dict)
 
     def add_event(self, audience: str, destinations: Destinations, now: datetime) -> None:
         if destinations.webhook if audience == SERVICE else destinations.push:
-            self.debts[audience] = OutboxEntry(since=now, version=self.version, due=now + FIRST_ATTEMPT)
+            self.outbox[audience] = OutboxEntry(since=now, version=self.version, due=now + FIRST_ATTEMPT)
+
+    def still_in_outbox(self, entries: dict[str, OutboxEntry]) -> list[str]:
+        """Return the audiences whose entries are still these very ones, and not newer ones."""
+        return [
+            audience
+            for audience, entry in entries.items()
+            if audience in self.outbox and self.outbox[audience].since == entry.since
+        ]
 
     def duties(self) -> dict[str, datetime]:
-        return {"events": min(debt.due for debt in self.debts.values())} if self.debts else {}
+        return {"events": min(entry.due for entry in self.outbox.values())} if self.outbox else {}
 
     @property
     def changes_soon(self) -> bool:
-        """True where the next write will probably owe a newer event, which spares noting this one as sent."""
+        """Whether another write will probably replace the outbox's entries within moments."""
         return False

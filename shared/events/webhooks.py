@@ -1,4 +1,4 @@
-"""Delivers what is owed to the webhook, from its own queue."""
+"""Delivers the webhook's events, from a queue of their own."""
 
 from datetime import timedelta
 from typing import Any
@@ -33,38 +33,38 @@ class Webhooks:
                 logs.warning("webhook.postponed", cause=error, **{f"{message.kind}_id": message.id})
 
     def handle_poison(self, body: bytes) -> None:
-        """The debt stays on its record, so the sweep queues it again until it is too old."""
+        """Only log it. The event stays in its outbox, so the sweep queues it again until it is too old."""
         message = WakeUp.parse(body)
         subject = {f"{message.kind}_id": message.id} if message else {}
         logs.warning("poison", queue=Queue.WEBHOOKS, **subject)
 
     def _deliver(self, dispatcher: Dispatcher[Any], message: WakeUp) -> None:
         record = dispatcher.store.get(message.id)
-        debt = record.debts.get(SERVICE) if record else None
-        if record is None or debt is None or debt.failures != message.wake:
+        entry = record.outbox.get(SERVICE) if record else None
+        if record is None or entry is None or entry.failures != message.wake:
             return
         subject = {f"{record.kind}_id": record.id}
         retry_in: timedelta | None = None
         try:
             if self._webhook:
                 event = dispatcher.compose(record, SERVICE)
-                self._webhook.post(f"{record.kind}_{record.id}_{debt.version}", event.model_dump_json())
-                logs.info("webhook.delivered", version=debt.version, **subject)
+                self._webhook.post(f"{record.kind}_{record.id}_{entry.version}", event.model_dump_json())
+                logs.info("webhook.delivered", version=entry.version, **subject)
         except Unavailable as error:
-            if now() - debt.since < GIVE_UP_AFTER:
-                retry_in = back_off(debt.failures, first=FIRST_RETRY_SECONDS, longest=LONGEST_RETRY_SECONDS)
+            if now() - entry.since < GIVE_UP_AFTER:
+                retry_in = back_off(entry.failures, first=FIRST_RETRY_SECONDS, longest=LONGEST_RETRY_SECONDS)
             logs.warning("webhook.failed", cause=error, will_retry=retry_in is not None, **subject)
 
         def note_result(draft: OutboxRecord) -> None:
-            owed = draft.debts.get(SERVICE)
-            if owed is None or owed.since != debt.since:
+            latest = draft.outbox.get(SERVICE)
+            if latest is None or latest.since != entry.since:
                 return
             if retry_in is None:
-                del draft.debts[SERVICE]
-            elif owed.failures == debt.failures:
-                owed.failures += 1
-                owed.due = now() + retry_in + GRACE
+                del draft.outbox[SERVICE]
+            elif latest.failures == entry.failures:
+                latest.failures += 1
+                latest.due = now() + retry_in + GRACE
 
         if dispatcher.store.update(record, note_result).written and retry_in:
-            retry = message.model_copy(update={"wake": debt.failures + 1})
+            retry = message.model_copy(update={"wake": entry.failures + 1})
             self._queues.send(Queue.WEBHOOKS, retry, delay_seconds=retry_in.total_seconds())

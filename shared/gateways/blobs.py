@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any
 
 from azure.core import MatchConditions
@@ -46,6 +46,8 @@ class BlobFacts:
     etag: str
     # Whoever holds a SAS can also make page, append and archived blobs.
     is_readable_block_blob: bool
+    # Set by `Blobs.peek`, if the whole blob fitted.
+    content: bytes | None = field(default=None, repr=False)
 
 
 class Blobs:
@@ -53,29 +55,44 @@ class Blobs:
         self._service = service
 
     def facts(self, path: BlobPath) -> BlobFacts | None:
-        """None until a blob is committed."""
+        """Describe a blob, or return None if none is committed."""
         with suppress(BlobMissing), _blob_errors():
             found = self._client(path).get_blob_properties()
             readable = found.blob_type == BlobType.BLOCKBLOB and found.blob_tier != "Archive"
             return BlobFacts(found.size, found.etag, readable)
         return None
 
+    def peek(self, path: BlobPath, most_bytes: int) -> BlobFacts | None:
+        """Describe a blob as `facts` does and, if it is no longer than this, fetch it in the same call."""
+        with suppress(BlobMissing):
+            with suppress(BlobChanged), _blob_errors():
+                start = self._client(path).download_blob(0, most_bytes, decompress=False)
+                found = start.properties
+                if found.blob_type == BlobType.BLOCKBLOB:
+                    size = int(str(found.content_range).rpartition("/")[2])
+                    return BlobFacts(size, found.etag, True, start.readall() if size <= most_bytes else None)
+            # It is empty, archived or of another type.
+            return self.facts(path)
+        return None
+
     def staged_blocks(self, path: BlobPath) -> dict[str, int]:
-        """The length of each uncommitted block, by its decoded id."""
+        """Return the length of each uncommitted block, by its decoded id."""
         with suppress(BlobMissing, BlobChanged), _blob_errors():
             _, staged = self._client(path).get_block_list("uncommitted")
             return {block.id: block.size for block in staged}
         return {}
 
-    def commit_blocks(self, path: BlobPath, block_ids: Sequence[str]) -> None:
-        """Does nothing if someone else has committed the blob meanwhile."""
+    def commit_blocks(self, path: BlobPath, block_ids: Sequence[str]) -> bool:
+        """Commit the blocks. Return False instead if someone else has committed the blob meanwhile."""
         with suppress(BlobChanged), _blob_errors():
             self._client(path).commit_block_list(
                 [BlobBlock(block_id) for block_id in block_ids], match_condition=MatchConditions.IfMissing
             )
+            return True
+        return False
 
     def read(self, path: BlobPath) -> Iterator[bytes]:
-        """The stored bytes in chunks, never inflated, whatever the blob says of its encoding."""
+        """Yield the stored bytes in chunks, never inflated, whatever the blob says of its encoding."""
         with _blob_errors():
             yield from self._client(path).download_blob(decompress=False).chunks()
 
@@ -86,7 +103,7 @@ class Blobs:
             )
 
     def copy(self, source: BlobPath, target: BlobPath, *, source_etag: str | None = None) -> None:
-        """Copies inside storage, headers included, and waits for the end."""
+        """Copy inside storage, headers included, and wait for the end."""
         pinned: dict[str, Any] = {}
         if source_etag:
             pinned = {"source_etag": source_etag, "source_match_condition": MatchConditions.IfNotModified}
@@ -105,12 +122,12 @@ class Blobs:
             raise BlobChanged
 
     def reset_headers(self, path: BlobPath, content_type: str) -> None:
-        """Replaces every header that the uploader chose, such as `Content-Encoding`."""
+        """Replace every header that the uploader chose, such as `Content-Encoding`."""
         with _blob_errors():
             self._client(path).set_http_headers(ContentSettings(content_type=content_type))
 
     def delete(self, path: BlobPath) -> None:
-        """Removes the blob if there is one, with its uncommitted blocks, snapshots and lease."""
+        """Remove the blob if there is one, with its uncommitted blocks, snapshots and lease."""
         client = self._client(path)
         with suppress(BlobMissing), _blob_errors():
             try:
@@ -139,4 +156,10 @@ def _blob_errors() -> Iterator[None]:
             raise
 
 
-_CHANGED_BY_THE_UPLOADER = {"BlobAlreadyExists", "BlobArchived", "InvalidBlobType", "InvalidBlockList"}
+_CHANGED_BY_THE_UPLOADER = {
+    "BlobAlreadyExists",
+    "BlobArchived",
+    "InvalidBlobType",
+    "InvalidBlockList",
+    "InvalidRange",
+}

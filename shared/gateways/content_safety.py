@@ -1,7 +1,6 @@
 """Azure Content Safety: one picture or passage in, four severities out."""
 
 import base64
-from enum import StrEnum
 from typing import Annotated, Any
 
 from azure.ai.contentsafety import ContentSafetyClient
@@ -10,7 +9,7 @@ from azure.core.exceptions import AzureError, HttpResponseError
 from pydantic import BaseModel, Field
 
 from shared import logs
-from shared.errors import Unavailable
+from shared.errors import InputRefused, Throttled, Unavailable
 from shared.gateways import storage
 from shared.settings import Settings
 
@@ -18,34 +17,12 @@ from shared.settings import Settings
 API_VERSION = "2024-09-01"
 LONGEST_RETRY_AFTER_SECONDS = 60
 REFUSED_INPUT = (400, 413, 415)
-
-
-class Category(StrEnum):
-    HATE = "hate"
-    SELF_HARM = "self_harm"
-    SEXUAL = "sexual"
-    VIOLENCE = "violence"
-
-
-_CATEGORIES = {
-    "Hate": Category.HATE,
-    "SelfHarm": Category.SELF_HARM,
-    "Sexual": Category.SEXUAL,
-    "Violence": Category.VIOLENCE,
-}
+_CATEGORIES = {"Hate": "hate", "SelfHarm": "self_harm", "Sexual": "sexual", "Violence": "violence"}
 
 
 class Score(BaseModel):
-    severities: dict[Category, Annotated[int, Field(strict=True, ge=0)]]
+    severities: dict[str, Annotated[int, Field(strict=True, ge=0)]]
     on_blocklist: bool = False
-
-
-class Throttled(Unavailable):
-    """The rate limit was reached."""
-
-
-class InputRefused(Exception):
-    """The service will never take this picture or passage."""
 
 
 class ContentSafety:
@@ -65,7 +42,7 @@ class ContentSafety:
 
     def score(self, content: bytes | str) -> Score:
         try:
-            return _complete_score(self._analyze(content))
+            return complete_score(self._analyze(content))
         except HttpResponseError as error:
             logs.warning("content_safety.failed", status=error.status_code)
             if error.status_code in REFUSED_INPUT:
@@ -88,8 +65,8 @@ class ContentSafety:
         return self._client.analyze_text({"text": content, **blocklists})
 
 
-def _complete_score(reply: Any) -> Score:
-    """The SDK accepts `{}` and a category with no severity, so all four are required by name."""
+def complete_score(reply: Any) -> Score:
+    """Read all four categories by name, because the SDK accepts `{}` and a category with no severity."""
     severities = {entry["category"]: entry["severity"] for entry in reply["categoriesAnalysis"]}
     return Score(
         severities={category: severities[name] for name, category in _CATEGORIES.items()},

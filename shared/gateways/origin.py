@@ -58,7 +58,7 @@ class Origins:
         return httpx.create_ssl_context()
 
     def get(self, url: str, *, may_be_private: bool, seconds: float) -> Body | Redirect:
-        """Raises `TimeoutError` once `seconds` have passed, and otherwise a `DownloadError`."""
+        """Fetch an address. Raise `TimeoutError` after `seconds`, and `DownloadError` for other failures."""
         try:
             # A blocking client limits each read alone, so a trickle of header bytes could hold it for ever.
             return asyncio.run(asyncio.wait_for(self._get(url, may_be_private), seconds))

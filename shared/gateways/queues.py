@@ -2,6 +2,7 @@
 
 import base64
 import math
+from datetime import datetime
 
 from azure.storage.queue import QueueServiceClient
 from pydantic import BaseModel, ValidationError
@@ -20,7 +21,7 @@ class WakeUp(BaseModel):
 
     @classmethod
     def parse(cls, body: bytes) -> "WakeUp | None":
-        """None for a message that is not ours: no retry would make sense of it."""
+        """Read a message. Return None for one that is not ours, since no retry would make sense of it."""
         try:
             return cls.model_validate_json(body)
         except ValidationError:
@@ -45,3 +46,8 @@ class Queues:
     def length(self, queue: Queue) -> int:
         with storage_errors():
             return self._clients[queue].get_queue_properties().approximate_message_count or 0
+
+    def head_sent_at(self, queue: Queue) -> datetime | None:
+        """Return when the message that is next in line was sent, or None if none is waiting."""
+        with storage_errors():
+            return next((message.inserted_on for message in self._clients[queue].peek_messages(1)), None)

@@ -51,7 +51,7 @@ class UrlSigner:
         return f"{self._service.url.rstrip('/')}/{path.container}/{path.name}?{signature}"
 
     def _delegation_key(self) -> UserDelegationKey:
-        """One key for each day, asked for alike by every instance, so that URLs can be cached."""
+        """Return the day's key. Every instance asks for it alike, so that URLs can be cached."""
         today = now().replace(hour=0, minute=0, second=0, microsecond=0)
         with self._lock:
             if self._delegation is None or self._delegation[0] != today:

@@ -106,7 +106,7 @@ def error_code(error: HttpResponseError) -> str:
 
 @contextmanager
 def storage_errors() -> Iterator[None]:
-    """Turns whatever the SDK raises into `Unavailable`, without its text, which can quote an address."""
+    """Turn whatever the SDK raises into `Unavailable`, without its text, which can quote an address."""
     try:
         yield
     except HttpResponseError as error:

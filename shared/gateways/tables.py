@@ -37,7 +37,7 @@ class Write:
 
     @classmethod
     def replacing(cls, etag: str | None, key: str, values: Values) -> "Write":
-        """Holds only if the row is as it was read: at that ETag, or absent."""
+        """Return a write that holds only if the row is as it was read: at that ETag, or absent."""
         return cls("update" if etag else "create", key, values, etag)
 
 
@@ -55,7 +55,7 @@ class TableGateway:
                 return None
 
     def between(self, partition: str, after: str, before: str, limit: int) -> list[Row]:
-        """The first rows whose keys lie strictly between two bounds."""
+        """Return the first rows whose keys lie strictly between two bounds."""
         with storage_errors():
             entities = self._client.query_entities(
                 "PartitionKey eq @partition and RowKey gt @after and RowKey lt @before",
@@ -65,15 +65,24 @@ class TableGateway:
             return [_row(entity) for entity in islice(entities, limit)]
 
     def commit(self, partition: str, writes: Sequence[Write]) -> str:
-        """Makes all the writes or none, and returns the new ETag of the first row."""
+        """Make all the writes or none, and return the new ETag of the first row."""
+        operations = [_operation(partition, write) for write in writes]
         with storage_errors():
             try:
-                results = self._client.submit_transaction([_operation(partition, write) for write in writes])
+                # Building a transaction's MIME body costs more CPU time than all the rest of a write.
+                if len(operations) == 1:
+                    result = self._write_one(*operations[0])
+                else:
+                    result = self._client.submit_transaction(operations)[0]
             except HttpResponseError as error:
                 if error.status_code in (404, 409, 412) and error_code(error) != "TableNotFound":
                     raise WriteConflict from None
                 raise
-        return str(results[0].get("etag") or "")
+        return str((result or {}).get("etag") or "")
+
+    def _write_one(self, action: str, entity: Any, options: Any) -> Mapping[str, Any] | None:
+        result: Mapping[str, Any] | None = getattr(self._client, f"{action}_entity")(entity, **options)
+        return result
 
 
 def _row(entity: TableEntity) -> Row:

@@ -53,7 +53,7 @@ class TokenVerifier:
             raise Refusal(Code.UNAUTHORIZED, cause) from None
 
     def _key_for(self, token: str) -> tuple[Any, str]:
-        """The secret serves only HS256 and a published key never does, so neither passes for the other."""
+        """Return the key for a token. Only the secret serves HS256, so no published key passes for it."""
         algorithm = jwt.get_unverified_header(token).get("alg")
         if algorithm == "HS256" and self._settings.auth_jwt_secret:
             return self._settings.auth_jwt_secret.get_secret_value(), algorithm

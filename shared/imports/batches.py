@@ -11,16 +11,16 @@ from shared import logs
 from shared.errors import FaultCode, Refusal, Unavailable
 from shared.events.outbox import Destinations
 from shared.gateways.queues import Queues, WakeUp
-from shared.imports.expansion import LEASE, Expander
+from shared.imports.expansion import Expander
 from shared.imports.files import Files, FileStatuses
 from shared.imports.manifest import Manifest, Planner
-from shared.imports.record import Document, Options
+from shared.imports.record import EXPANSION_GRACE, Document, Options
 from shared.imports.store import DocumentStore, Superseded
-from shared.records.store import Change
+from shared.records.lease import ClaimLost
 from shared.resources import Queue
 from shared.threads import in_background
 from shared.timing import now
-from shared.uploads.record import Status, Upload
+from shared.uploads.record import Status
 
 # Outcomes that come this close together share one look at whether their document is complete.
 GATHERING_SECONDS = 0.4
@@ -70,32 +70,26 @@ class Batches:
 
     def expand(self, document: Document, read_statuses: Callable[[], FileStatuses]) -> None:
         try:
-            with suppress(Superseded):
+            with suppress(ClaimLost, Superseded):
                 self._expander.expand(document, read_statuses)
-                self._check_soon(document.id)
-        except (
-            Unavailable,
-            Refusal,
-        ) as error:  # A refusal: the owner deleted a file while it was being shared.
+                self.check_soon(document.id)
+        except (Unavailable, Refusal) as error:
+            # A refusal means that the owner deleted a file while it was being shared.
             logs.warning("work.left_to_sweep", document_id=document.id, cause=error)
 
-    def after_upload_write(self, change: Change[Upload]) -> None:
-        """Hears of every outcome, whether it comes from a worker, a poison message or a person."""
-        upload = change.after
-        if upload.origin and change.before and change.before.awaits_worker and not upload.awaits_worker:
-            self._check_soon(upload.origin.document_id)
-
     def check_overdue(self, document: Document) -> None:
-        """The sweep's duty, which makes good a lost message, or a worker that died after the last outcome."""
+        """Make good a lost message or a dead worker. The sweep calls this."""
         if not document.batch:
             return
         interval = (now() - document.batch.since) / 4
 
         def postpone(draft: Document) -> None:
+            if not draft.is_claimed(now()):
+                draft.claim = None
             if draft.batch and draft.batch.expanded:
                 draft.batch.check_at = now() + min(interval, LONGEST_CHECK_INTERVAL)
             elif draft.batch:
-                draft.batch.check_at = now() + max(interval, LEASE)
+                draft.batch.check_at = now() + max(interval, EXPANSION_GRACE)
 
         with suppress(Superseded):
             document = self._store.update_same_version(document, postpone)
@@ -103,7 +97,9 @@ class Batches:
                 self.queue(document)
             self._complete_if_ready(document)
 
-    def _check_soon(self, document_id: str) -> None:
+    def check_soon(self, document_id: str) -> None:
+        """Complete the document in a moment, if all of its files have an outcome by then."""
+
         def check() -> None:
             time.sleep(GATHERING_SECONDS)
             with self._lock:

@@ -11,9 +11,9 @@ from shared.events.dispatcher import Event
 from shared.events.outbox import Destinations
 from shared.imports import responses
 from shared.imports.batches import Batches
-from shared.imports.expansion import LEASE, links_to_expand
+from shared.imports.expansion import links_to_expand
 from shared.imports.files import Files, FileStatuses
-from shared.imports.record import Batch, Counts, Document, Options, document_id
+from shared.imports.record import EXPANSION_GRACE, Batch, Counts, Document, Options, document_id
 from shared.imports.removal import Removal
 from shared.imports.sources import as_folder
 from shared.imports.store import DocumentStore, Superseded
@@ -23,7 +23,6 @@ from shared.timing import now
 from shared.uploads import access
 from shared.uploads.access import Caller
 from shared.uploads.presenter import Presenter
-from shared.uploads.record import Visibility
 from shared.uploads.responses import UploadError
 
 T = TypeVar("T")
@@ -45,7 +44,7 @@ class Documents:
     _writers: KeyedLocks = field(default_factory=KeyedLocks)
 
     def put(self, caller: Caller, key: str, markdown: str, given: Mapping[str, Any]) -> responses.Document:
-        """`given` holds the fields of `Options` that the request names."""
+        """Store a new version of a document. `given` holds the fields of `Options` that the request names."""
         with self._writers.holding(document_id(caller.id, key)):
             return self._on_latest(caller, key, lambda document: self._put(caller, document, markdown, given))
 
@@ -58,7 +57,7 @@ class Documents:
         return self._on_latest(caller, key, show)
 
     def delete(self, caller: Caller, key: str) -> None:
-        """A repeat is answered like the first request, and finishes what that one left."""
+        """Delete a document. A repeat is answered like the first request, and finishes what that one left."""
         document = self.store.get(document_id(caller.id, key))
         if document is None or document.version == 0:
             raise _not_found()
@@ -89,7 +88,7 @@ class Documents:
         counts = statuses.counts()
         batch = None
         if to_expand or counts.pending:
-            batch = Batch(since=now(), check_at=now() + LEASE, reshare=reshare)
+            batch = Batch(since=now(), check_at=now() + EXPANSION_GRACE, reshare=reshare)
         else:
             planner = self.batches.planner(document.id, series, options)
             statuses = FileStatuses(self.batches.completed(planner, statuses, options), statuses.states)
@@ -123,10 +122,7 @@ class Documents:
         space = given.get("space", before.space)
         visibility = given.get("visibility") or (before.visibility if document.revision else None)
         visibility = access.choose_visibility(space, visibility)
-        # Leaving a space, or staying in one, needs no membership.
-        was_hidden = before.visibility is Visibility.PRIVATE
-        if space != before.space or (was_hidden and visibility is not Visibility.PRIVATE):
-            caller.require_space(space)
+        access.require_membership(caller, space, visibility, before=before)
         widest = as_folder(self.settings.import_path_prefix)
         options = Options.model_validate({**dict(before), **given, "visibility": visibility})
         if options.source_prefix and not as_folder(options.source_prefix).startswith(widest):
@@ -165,7 +161,7 @@ def _summary(document: Document, counts: Counts) -> responses.DocumentSummary:
         visibility=document.options.visibility,
         version=document.version,
         status=document.status,
-        counts=counts,
+        counts=responses.Counts.model_validate(counts),
     )
 
 

@@ -9,7 +9,8 @@ from shared.gateways.queues import Queues
 from shared.imports.files import FileStatuses
 from shared.imports.manifest import Entry
 from shared.imports.record import Document
-from shared.imports.store import DocumentStore, Superseded
+from shared.imports.store import DocumentStore
+from shared.records.lease import ClaimLost, Lease
 from shared.resources import Queue
 from shared.threads import in_parallel
 from shared.timing import now
@@ -19,7 +20,6 @@ from shared.uploads.record import Status, Step, Upload, Visibility
 from shared.uploads.sharing import Sharing
 from shared.uploads.store import UploadStore
 
-LEASE = timedelta(seconds=30)
 LINKS_IN_ONE_ROUND = 50
 LINKS_AT_ONCE = 4
 # However high the rate, a file must also be judged.
@@ -41,22 +41,30 @@ class Expander:
     rate: float
 
     def expand(self, document: Document, read_statuses: Callable[[], FileStatuses]) -> None:
-        """Raises `Superseded` if a later PUT, or another worker, has taken the work over."""
-        document = self.documents.update_same_version(document, _take_lease)
-        statuses = read_statuses()
+        """Give each link its upload. Raise `ClaimLost` if a later PUT or another worker has the work."""
+        lease, version = Lease(self.documents, document), document.version
+
+        def claim(draft: Document) -> None:
+            is_open = draft.version == version and draft.batch and not draft.batch.expanded
+            if is_open and not draft.is_claimed(now()):
+                draft.claim_for(lease.token, now())
+
+        if not lease.acquire(claim):
+            raise ClaimLost
+        document, statuses = lease.record, read_statuses()
         upload_ids = links_to_expand(statuses, bool(document.batch and document.batch.reshare))
         for start in range(0, len(upload_ids), LINKS_IN_ONE_ROUND):
             if start:
-                document = self.documents.update_same_version(document, _renew_lease)
+                lease.renew()
             in_parallel(
                 partial(self._expand_link, document, statuses, self._time_in_queue()),
                 upload_ids[start : start + LINKS_IN_ONE_ROUND],
                 at_once=LINKS_AT_ONCE,
             )
-        self.documents.update_same_version(document, _note_expanded)
+        lease.write(_note_expanded)
 
     def _time_in_queue(self) -> timedelta:
-        """A generous guess. Without it, the sweep would send a second message for each link of a backlog."""
+        """Guess generously how long a link will wait, so that the sweep leaves a backlog alone."""
         each = max(2 / self.rate, SLOWEST_USUAL_LINK_SECONDS)
         return timedelta(seconds=self.queues.length(Queue.IMPORTS) * each)
 
@@ -112,18 +120,7 @@ def _new_upload(document: Document, upload_id: str, entry: Entry, wait: timedelt
     return upload
 
 
-def _take_lease(draft: Document) -> None:
-    batch = draft.batch
-    if batch is None or batch.expanded or (batch.expanding_until and batch.expanding_until > now()):
-        raise Superseded
-    _renew_lease(draft)
-
-
-def _renew_lease(draft: Document) -> None:
-    if draft.batch:
-        draft.batch.expanding_until = draft.batch.check_at = now() + LEASE
-
-
 def _note_expanded(draft: Document) -> None:
+    draft.claim = None
     if batch := draft.batch:
-        batch.expanded, batch.reshare, batch.expanding_until, batch.check_at = True, False, None, now()
+        batch.expanded, batch.reshare, batch.check_at = True, False, now()

@@ -52,14 +52,14 @@ class Files:
         self._fault = lru_cache(MAX_FILES)(self._read_fault)
 
     def states(self, document: Document, series: str | None = None) -> dict[str, State]:
-        """By upload id, in the document's own series unless another is named."""
+        """Return the states by upload id, in the document's own series unless another is named."""
         series = series or document.series
         rows = self._scan(document, files_in(series), MAX_FILES) if series else []
         fields = (row.split(".") for row in rows)
         return {upload_id: State(Status(status), int(wake)) for status, wake, upload_id in fields}
 
     def any_pending(self, document: Document, manifest: Manifest) -> bool:
-        """Asked after each outcome, so it reads few rows. Files that an edit dropped do not count."""
+        """Return whether a listed file has no outcome yet. This is asked often, so it reads few rows."""
         dropped = len(manifest.entries) - len(manifest.listed)
         rows = self._scan(document, f"{files_in(str(document.series))}{Status.PENDING}.", dropped + 1)
         return not set(map(keys.id_in, rows)).isdisjoint(manifest.listed)

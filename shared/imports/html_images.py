@@ -22,7 +22,7 @@ _ENTITY = re.compile(r"&(#[0-9]{1,8};|#[xX][0-9a-fA-F]{1,8};|[a-zA-Z0-9]+;)")
 
 
 def image_sources(markup: bytes) -> Iterator[tuple[int, int]]:
-    """Where each value starts and ends, without its quotes."""
+    """Find where each value starts and ends, without its quotes."""
     position = 0
     while tag := _COMMENT_OR_TAG.search(markup, position):
         position = tag.end()

@@ -1,4 +1,4 @@
-"""Getting a linked file's bytes into `originals`. From there on it is an upload like any other."""
+"""Fetching a linked file's bytes for the pipeline. From there on it is an upload like any other."""
 
 import base64
 from dataclasses import dataclass
@@ -6,15 +6,13 @@ from urllib.parse import unquote_to_bytes
 
 from shared.errors import FaultCode, FileFault, Unavailable
 from shared.formats import registry, text
-from shared.gateways.blobs import Blobs
 from shared.gateways.origin import Body, DownloadError
 from shared.imports.download import Downloader
 from shared.imports.manifest import Entry
 from shared.imports.removal import Removal
 from shared.imports.sources import Kind
 from shared.imports.store import DocumentStore, Superseded
-from shared.uploads import paths
-from shared.uploads.claims import ClaimLost
+from shared.records.lease import ClaimLost
 from shared.uploads.record import Upload
 
 
@@ -23,17 +21,16 @@ class FromLink:
     documents: DocumentStore
     removal: Removal
     downloader: Downloader
-    blobs: Blobs
     max_bytes: int
 
-    def take(self, upload: Upload, generation: str) -> None:
+    def take(self, upload: Upload, generation: str) -> bytes:
         entry = self._entry(upload)
         try:
             body = self._fetch(entry)
             self._check(body, entry)
         except DownloadError as error:
             raise FileFault(FaultCode.DOWNLOAD_FAILED, str(error)) from None
-        self.blobs.write(paths.original(upload.id, generation), body.data)
+        return body.data
 
     def _entry(self, upload: Upload) -> Entry:
         origin = upload.origin
@@ -79,7 +76,7 @@ def decode_data(uri: str) -> Body:
 
 
 def _is_web_page(body: Body) -> bool:
-    """The bytes decide. Only for plain text, such as a bare `<h1>Gone</h1>`, does the declared type count."""
+    """Tell by the bytes. The declared type counts only for plain text, such as a bare `<h1>Gone</h1>`."""
     _, found = registry.identify(body.data)
     says_html = "html" in (body.declared_type or "").lower()
     return found == text.HTML or (says_html and found in (text.TEXT, text.XML))

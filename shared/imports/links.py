@@ -52,12 +52,12 @@ class Link:
 
 
 def find_links(markdown: str) -> Iterator[Link]:
-    """The links in reading order. A definition comes once for each reference to it."""
+    """Return the links in reading order. A definition comes once for each reference to it."""
     return (link for link in _Scanner(markdown).links() if link.address)
 
 
 def rewrite(markdown: str, replacements: Iterable[tuple[Link, str]]) -> str:
-    """The same text, with a new address for each of the given links."""
+    """Return the same text, with a new address for each of the given links."""
     text = markdown.encode()
     places = {link.start: (link, address) for link, address in replacements}
     pieces, position = [], 0
@@ -166,7 +166,7 @@ class _Scanner:
         return Link(start, end, address, fragment, is_image, syntax)
 
     def _lines_of(self, tag: str, start: int, end: int) -> list[tuple[int, int]]:
-        """Where the lines of an inline tag are, without the quote markers that start them."""
+        """Find where the lines of an inline tag are, without the quote markers that start them."""
         lines, position = [], start
         written_lines = self._text[start:end].splitlines(keepends=True)
         for written, parsed in zip(written_lines, tag.encode().splitlines(keepends=True), strict=False):
@@ -198,7 +198,7 @@ def _matched(pattern: re.Pattern[bytes], text: bytes, position: int) -> re.Match
 
 
 def _end_of_bare(text: bytes, start: int) -> int:
-    """An address without angle brackets ends at a space, or at a `)` that it did not open."""
+    """Find the end of an address without angle brackets: a space, or a `)` that it did not open."""
     depth = 0
     for token in _ESCAPE_PARENTHESIS_OR_SPACE.finditer(text, start):
         depth += (token[0] == b"(") - (token[0] == b")")
@@ -208,7 +208,7 @@ def _end_of_bare(text: bytes, start: int) -> int:
 
 
 def _fragment(written: bytes, syntax: Syntax) -> bytes:
-    """The end of an address from its first `#`, however that is spelt."""
+    """Return the end of an address from its first `#`, however that is spelt."""
     if syntax is Syntax.AUTOLINK:
         return written[written.index(b"#") :]
     # HTML has no backslash escapes.

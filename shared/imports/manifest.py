@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from urllib.parse import unquote
 
-from pydantic import BaseModel
+from pydantic import Field
 
 from shared.errors import Code, Refusal
 from shared.imports.links import Link, find_links, rewrite
 from shared.imports.record import Options
 from shared.imports.sources import Kind, Scope, Source
 from shared.records import keys
+from shared.records.record import Stored
 from shared.settings import MIB, Settings
 from shared.uploads import names
 
@@ -25,7 +26,7 @@ _ID = "(?P<id>[0-9a-f]{32})"
 _DATA_TYPE = re.compile(r"data: *([\w.+-]+/[\w.+-]+)", re.IGNORECASE)
 
 
-class Entry(BaseModel):
+class Entry(Stored):
     """One distinct address, and so one upload."""
 
     written: str
@@ -37,14 +38,14 @@ class Entry(BaseModel):
     retry_after_wake: int | None = None
 
 
-class Manifest(BaseModel):
+class Manifest(Stored):
     markdown: str = ""
     # By upload id: every file that the document has had.
-    entries: dict[str, Entry] = {}
+    entries: dict[str, Entry] = Field(default_factory=dict)
     # Those that the text links to, in its order.
-    listed: list[str] = []
+    listed: list[str] = Field(default_factory=list)
     # Every link template so far, since an edit may send back links written with any of them.
-    templates: list[str] = []
+    templates: list[str] = Field(default_factory=list)
 
 
 class Planner:
@@ -70,7 +71,7 @@ class Planner:
         self._previews = re.escape(f"{settings.public_base_url}/api/preview/") + _ID + r"(\.\w+)?(\?.*)?"
 
     def revised(self, previous: Manifest, markdown: str, failed: dict[str, int]) -> Manifest:
-        """The manifest of a PUT. `failed` gives the wake number of each upload that has failed."""
+        """Return the manifest of a PUT. `failed` gives the wake number of each upload that has failed."""
         if (size := len(markdown.encode())) > MAX_MARKDOWN_BYTES:
             raise Refusal(
                 Code.TOO_LARGE, f"The Markdown has {size} bytes, and the limit is {MAX_MARKDOWN_BYTES}."
@@ -94,7 +95,7 @@ class Planner:
         return manifest
 
     def completed(self, manifest: Manifest, kept: Collection[str], pending: Collection[str]) -> Manifest:
-        """The same with its links rewritten, but for those to the `kept` uploads."""
+        """Return the manifest with its links rewritten, except those to the `kept` uploads."""
         target = cache(lambda upload_id: self._target(upload_id, manifest.entries[upload_id]))
         replacements = (
             (link, target(upload_id))
@@ -109,7 +110,7 @@ class Planner:
         return manifest.model_copy(update={"markdown": markdown, "entries": entries})
 
     def _links(self, manifest: Manifest) -> Iterator[tuple[Link, str, Source | None]]:
-        """Each link to one of the document's files, with its upload id. A rewritten link has no source."""
+        """Yield each link to a file of the document, with its upload id. A rewritten one has no source."""
         patterns = [self._previews, *(re.escape(each).replace(r"\{id\}", _ID) for each in manifest.templates)]
         own_forms = [re.compile(pattern) for pattern in patterns]
 

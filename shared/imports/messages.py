@@ -8,7 +8,7 @@ from shared.errors import Unavailable
 from shared.gateways.queues import WakeUp
 from shared.imports.batches import Batches
 from shared.imports.record import Document
-from shared.moderation.worker import Worker
+from shared.pipeline.worker import Worker
 from shared.resources import Queue
 
 # As many as the host hands over at once on one core: host.json's `batchSize` and `newBatchThreshold`.

@@ -36,7 +36,7 @@ class Pacer:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Waits until one request may start, and holds one of this instance's places while it runs."""
+        """Wait until one request may start, and hold one of this instance's places while it runs."""
         with self._places:
             while True:
                 slot = self._next_slot()
@@ -53,7 +53,7 @@ class Pacer:
             return self._slots.popleft()
 
     def _take_run(self) -> bool:
-        """False if another instance was quicker."""
+        """Take the next run of slots. Return False if another instance was quicker."""
         row = self._table.get(_PARTITION, _KEY)
         started = time.time()
         # Slots that pass while the write is under way would be no use.

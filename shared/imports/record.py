@@ -5,14 +5,18 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import ClassVar
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from shared.events.outbox import OWNER, SERVICE, Destinations, OutboxRecord
 from shared.records import keys
+from shared.records.lease import Claimable
+from shared.records.record import Stored
 from shared.uploads.record import Visibility
 
 # Long enough for a request that has just read the record to read the blob that it names.
 REPLACED_BLOB_STAYS = timedelta(minutes=1)
+# A batch that is not expanded after this long has lost its message.
+EXPANSION_GRACE = timedelta(seconds=30)
 
 
 class DocumentStatus(StrEnum):
@@ -21,7 +25,7 @@ class DocumentStatus(StrEnum):
     DELETED = "deleted"
 
 
-class Options(BaseModel):
+class Options(Stored):
     """The fields of a PUT that hold until a later one changes them."""
 
     space: str | None = None
@@ -32,7 +36,7 @@ class Options(BaseModel):
     keep_failed_links: bool = False
 
 
-class Counts(BaseModel):
+class Counts(Stored):
     total: int = 0
     pending: int = 0
     approved: int = 0
@@ -41,7 +45,7 @@ class Counts(BaseModel):
     failed: int = 0
 
 
-class Batch(BaseModel):
+class Batch(Stored):
     """The open work of the latest PUT."""
 
     since: datetime
@@ -50,10 +54,11 @@ class Batch(BaseModel):
     reshare: bool = False
     # Whether every link has its upload, as this PUT wants it.
     expanded: bool = False
-    expanding_until: datetime | None = None
 
 
-class Document(OutboxRecord):
+class Document(OutboxRecord, Claimable):
+    """A claim on a document is the right to expand its batch into uploads."""
+
     kind: ClassVar[str] = "document"
 
     key: str
@@ -79,8 +84,9 @@ class Document(OutboxRecord):
         yield documents_of(keys.digest(self.owner))
 
     def duties(self) -> dict[str, datetime]:
+        check_at = self.batch.check_at if self.batch else None
         moments = {
-            "batch": self.batch.check_at if self.batch else None,
+            "batch": self.claim.until if self.claim else check_at,
             "revisions": min(self.loose_revisions.values(), default=None),
             "files": min(self.dropped_series.values(), default=None),
         }
@@ -89,19 +95,19 @@ class Document(OutboxRecord):
     def advance(
         self, revision: str | None, batch: Batch | None, destinations: Destinations, now: datetime
     ) -> None:
-        """The one way to a new version."""
+        """Make a new version, which ends any claim on the earlier one."""
         if self.revision:
             self.loose_revisions[self.revision] = now + REPLACED_BLOB_STAYS
-        self.revision, self.batch = revision, batch
+        self.revision, self.batch, self.claim = revision, batch, None
         self.version += 1
         self.add_event(OWNER, destinations, now)
-        # The webhook hears only of completions, and a coming one will be owed afresh.
-        self.debts.pop(SERVICE, None)
+        # The webhook hears only of completions, and a coming one gets an entry of its own.
+        self.outbox.pop(SERVICE, None)
         if self.status is DocumentStatus.COMPLETED:
             self.add_event(SERVICE, destinations, now)
 
     def delete(self, destinations: Destinations, now: datetime) -> None:
-        """The record stays, so that the key's version never restarts."""
+        """Delete the document. The record stays, so that the key's version never restarts."""
         if self.series:
             self.dropped_series[self.series] = now
             self.advance(None, None, destinations, now)
@@ -109,7 +115,7 @@ class Document(OutboxRecord):
 
 
 def document_id(owner: str, key: str) -> str:
-    """In the owner's partition, beside the document's files."""
+    """Return an id in the owner's partition, beside the document's files."""
     return keys.partition_of(keys.digest(owner)) + keys.digest(f"{key} {owner}")[1:]
 
 

@@ -40,7 +40,7 @@ class Removal:
         self.delete_files(document, SECONDS_IN_A_REQUEST)
 
     def delete_files(self, document: Document, seconds: float = SECONDS_IN_A_SWEEP) -> None:
-        """Also the sweep's duty."""
+        """Delete the files of dropped series for this long. The sweep goes on with the rest."""
         deadline = time.monotonic() + seconds
 
         def delete_in_time(upload_id: str) -> bool:
@@ -63,14 +63,14 @@ class Removal:
         )
 
     def delete_orphan(self, upload: Upload, *, owner_is_erased: bool) -> None:
-        """For an upload that a slow expansion made after its document had gone."""
+        """Delete an upload that a slow expansion made after its document had gone."""
         upload = self.cleanup.delete(upload)
         if owner_is_erased:
             self.uploads.history.erase(upload.id)
             self.uploads.update(upload, transitions.erase)
 
     def erase_some(self, owner_digest: str) -> bool:
-        """The eraser's step. It comes before the one for uploads, which takes the files."""
+        """Erase some of an owner's documents, but not their files. Return False once none is left."""
         page = self.documents.page(
             documents_of(owner_digest), PageRequest(DOCUMENTS_IN_ONE_ROUND), [keys.partition_of(owner_digest)]
         )

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from shared.imports.record import Counts, DocumentStatus
+from shared.imports.record import DocumentStatus
 from shared.uploads.record import Status, Visibility
 from shared.uploads.responses import ResponseModel, UploadError
 
@@ -15,6 +15,15 @@ class DocumentLink(ResponseModel):
     preview_url: str
     status: Status = Field(description="The upload's; pending until it has an outcome.")
     error: UploadError | None
+
+
+class Counts(ResponseModel):
+    total: int = 0
+    pending: int = 0
+    approved: int = 0
+    review: int = 0
+    rejected: int = 0
+    failed: int = 0
 
 
 class DocumentSummary(ResponseModel):

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from shared import logs
 from shared.errors import Refusal
+from shared.events.dispatcher import Dispatcher, Event, Transports
 from shared.gateways.blobs import BlobMissing, BlobPath, Blobs
 from shared.gateways.tables import TableGateway
 from shared.imports.manifest import Manifest
@@ -24,21 +25,27 @@ class Superseded(Exception):
 
 
 class DocumentStore(Store[Document]):
-    def __init__(self, table: TableGateway, blobs: Blobs) -> None:
+    def __init__(
+        self,
+        table: TableGateway,
+        blobs: Blobs,
+        transports: Transports,
+        compose_event: Callable[[Document, str], Event],
+    ) -> None:
         super().__init__(table, Document)
         self._blobs = blobs
         self._read = lru_cache(MANIFESTS_IN_MEMORY)(self._read_blob)
-        self.listeners.append(_log)
+        self.dispatcher = Dispatcher(self, compose_event, transports)
 
     def manifest(self, document: Document) -> Manifest:
-        """Shared between threads, so never to be changed."""
+        """Return the document's manifest. It is shared between threads, so it must not be changed."""
         try:
             return self._read(_path(document, document.revision)) if document.revision else Manifest()
         except BlobMissing:
             raise Superseded from None
 
     def update_same_version(self, document: Document, edit: Callable[[Document], object]) -> Document:
-        """This is what keeps an older batch from overwriting a newer one."""
+        """Write an edit, or raise `Superseded` if the document has a newer version."""
 
         def edit_if_current(draft: Document) -> None:
             if draft.version != document.version:
@@ -53,7 +60,7 @@ class DocumentStore(Store[Document]):
     def revise(
         self, document: Document, manifest: Manifest, adopt: Callable[[Document, str], None]
     ) -> Document:
-        """Stores a manifest, and lets `adopt` make that revision the document's.
+        """Store a manifest, and let `adopt` make that revision the document's.
 
         The row names the blob before it is written, so no crash leaves text that nothing would remove.
         """
@@ -79,10 +86,14 @@ class DocumentStore(Store[Document]):
         in_parallel(self._blobs.delete, [_path(document, revision) for revision in revisions])
 
     def remove_loose(self, document: Document) -> None:
-        """The sweep's duty."""
+        """Remove the blobs of revisions that are no longer in use. The sweep calls this."""
         due = [revision for revision, moment in document.loose_revisions.items() if moment <= now()]
         self.remove_blobs(document, due)
         self.update(document, lambda draft: [draft.loose_revisions.pop(revision, None) for revision in due])
+
+    def _announce(self, change: Change[Document]) -> None:
+        _log(change)
+        self.dispatcher.send_new(change)
 
     def _read_blob(self, path: BlobPath) -> Manifest:
         return Manifest.model_validate_json(b"".join(self._blobs.read(path)))

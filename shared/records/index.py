@@ -43,7 +43,7 @@ def scan(
     before: str = keys.END,
     partitions: Sequence[str] = keys.PARTITIONS,
 ) -> list[str]:
-    """The first keys under `prefix`, less the prefix. Rows read follow `limit`, not what is stored."""
+    """Return the first keys under `prefix`, less the prefix. The cost follows `limit`, not the table."""
 
     def read(partition: str, start: str, count: int) -> list[str]:
         rows = table.between(partition, prefix + start, prefix + before, count)

@@ -27,7 +27,7 @@ def partition_of(id_or_digest: str) -> str:
 
 
 def new_id(owner: str) -> str:
-    """124 random bits after the owner's partition, so one transaction covers a record and its quota."""
+    """Return a random id in the owner's partition, so that one transaction covers a record and its quota."""
     return partition_of(digest(owner)) + secrets.token_hex(16)[1:]
 
 

@@ -1,45 +1,63 @@
 """What every stored record has, and how one is laid out in a row."""
 
+import json
 from collections.abc import Iterable
 from datetime import datetime
 from typing import ClassVar, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from shared.gateways.tables import Row, Values
-from shared.records import keys
+from shared.records import keys, migration
 
-# In every row. A change that older rows do not fit raises it, and brings a migration.
-FORMAT = 1
+# Stored in every row. A new field needs no new format. A change that older rows do not fit raises this
+# number, and adds a step to `migration.py`.
+FORMAT = 2
 DUE_INDEX = "due."
 # A property holds 32,768 UTF-16 units, and a character can take two.
 _CHARACTERS_IN_PROPERTY = 16_000
 
 
-class Record(BaseModel):
+class Stored(BaseModel):
+    """A record, or a part of one.
+
+    It keeps fields that it does not know, because two releases run side by side during a deployment.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    def drop_unknown_fields(self) -> None:
+        """Remove such fields, here and in every nested part."""
+        self.__pydantic_extra__ = {}
+        for part in vars(self).values():
+            if isinstance(part, Stored):
+                part.drop_unknown_fields()
+
+
+class Record(Stored):
     kind: ClassVar[str]
 
     id: str
     # The last few writes, by which a writer recognises its own after a timeout.
-    operations: list[str] = []
+    operations: list[str] = Field(default_factory=list)
     # The row as it was read. Listing its index rows lets a release change the indexes with no migration.
     etag: str | None = Field(None, exclude=True)
     stored_index_keys: frozenset[str] = Field(frozenset(), exclude=True)
 
     def index_prefixes(self) -> Iterable[str]:
-        """Where this record is listed, in its present state. Each ends with a dot."""
+        """Return where this record is listed, in its present state. Each prefix ends with a dot."""
         return ()
 
     def duties(self) -> dict[str, datetime]:
-        """What the sweep must do for this record, and from when."""
+        """Return what the sweep must do for this record, and from when."""
         return {}
 
     def index_keys(self) -> frozenset[str]:
-        prefixes = list(self.index_prefixes())
+        listed = {prefix + self.id for prefix in self.index_prefixes()}
         if duties := self.duties():
             first = min(duties, key=duties.__getitem__)
-            prefixes.append(f"{DUE_INDEX}{keys.oldest_first(duties[first])}.{self.kind}.{first}.")
-        return frozenset(prefix + self.id for prefix in prefixes)
+            listed.add(due_key(duties[first], self.kind, first, self.id))
+        return frozenset(listed)
 
     @classmethod
     def row_key(cls, record_id: str) -> str:
@@ -53,11 +71,22 @@ class Record(BaseModel):
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
-        if row.values["format"] > FORMAT:
-            raise ValueError(f"{row.key} was written by a newer release, in format {row.values['format']}")
-        record = cls.model_validate_json(
-            "".join(row.values[name] for name in sorted(row.values) if name.startswith("json"))
-        )
+        record = cls.model_validate_json(json_in(row, cls.kind))
         record.etag = row.etag
         record.stored_index_keys = frozenset(row.values["indexes"].split())
         return record
+
+
+def due_key(moment: datetime, kind: str, duty: str, record_id: str) -> str:
+    return f"{DUE_INDEX}{keys.oldest_first(moment)}.{kind}.{duty}.{record_id}"
+
+
+def json_in(row: Row, kind: str) -> str:
+    """Return the JSON that a row holds, in the present format."""
+    stored_format = row.values["format"]
+    if stored_format > FORMAT:
+        raise ValueError(f"{row.key} was written by a newer release, in format {stored_format}")
+    text = "".join(row.values[name] for name in sorted(row.values) if name.startswith("json"))
+    if stored_format == FORMAT:
+        return text
+    return json.dumps(migration.upgraded(kind, json.loads(text), stored_format))

@@ -4,7 +4,7 @@ import random
 import secrets
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Generic, TypeVar
@@ -38,8 +38,6 @@ class Store(Generic[R]):
     def __init__(self, table: TableGateway, record_type: type[R]) -> None:
         self.table = table
         self.record_type = record_type
-        # Each is called after every write that this instance wins.
-        self.listeners: list[Callable[[Change[R]], None]] = []
 
     def get(self, record_id: str) -> R | None:
         if not keys.is_id(record_id):
@@ -51,7 +49,7 @@ class Store(Generic[R]):
         return [record for record in in_parallel(self.get, record_ids) if record]
 
     def page(self, prefix: str, request: PageRequest, partitions: Sequence[str] = keys.PARTITIONS) -> Page[R]:
-        """The records listed under an index prefix, less those that left it while they were read."""
+        """Return the records listed under an index prefix, less those that left it while they were read."""
         found = index.scan(
             self.table, prefix, request.limit + 1, after=request.cursor or "", partitions=partitions
         )
@@ -64,11 +62,11 @@ class Store(Generic[R]):
         return Page(records, listed[-1] if len(found) > request.limit else None)
 
     def insert(self, record: R) -> Change[R]:
-        """Writes nothing if a record with this id exists, and returns that one."""
+        """Store a new record. If one with this id exists, write nothing and return that one."""
         return self._write(None, lambda _: None, blank=record)
 
     def update(self, record: R, edit: Callable[[R], object]) -> Change[R]:
-        """Applies `edit` to a copy and writes it. If another write came first, reads and edits again.
+        """Apply `edit` to a copy and write it. If another write came first, read and edit again.
 
         So `edit` does no I/O, and checks whatever it relies on. A record that was never stored is created.
         """
@@ -77,22 +75,11 @@ class Store(Generic[R]):
         return self._write(record, edit, blank=None)
 
     def remove(self, record: R) -> None:
-        """Deletes the record and its index rows, unless it has changed since it was read."""
+        """Delete the record and its index rows, unless it has changed since it was read."""
         writes = [Write("delete", record.row_key(record.id), etag=record.etag)]
         writes += [Write("delete", key) for key in record.stored_index_keys]
         with suppress(WriteConflict):
             self.table.commit(keys.partition_of(record.id), writes)
-
-    def _complete(self, change: Change[R]) -> None:
-        """For subclasses: adds to `change.after` whatever follows from the edit."""
-
-    def _companions(self, change: Change[R]) -> list[Write]:
-        """For subclasses: other rows of the partition, to be written in the same transaction."""
-        return []
-
-    def _turn(self, change: Change[R]) -> AbstractContextManager[None]:
-        """For subclasses: queues this instance's writers where they would only make each other fail."""
-        return nullcontext()
 
     def _write(self, current: R | None, edit: Callable[[R], object], blank: R | None) -> Change[R]:
         operation = secrets.token_hex(6)
@@ -104,7 +91,6 @@ class Store(Generic[R]):
                 return Change(base, base)
             draft.operations = [*draft.operations, operation][-REMEMBERED_OPERATIONS:]
             change = Change(current, draft)
-            self._complete(change)
             try:
                 self._commit(change)
             except (WriteConflict, Unavailable) as error:
@@ -116,27 +102,36 @@ class Store(Generic[R]):
                     _step_aside(next(conflicts))
                     continue
                 change = Change(change.before, current)
-            for listener in self.listeners:
-                listener(change)
+            self._announce(change)
             return change
         raise Refusal(Code.NOT_FOUND, f"There is no such {self.record_type.kind}.")
 
     def _commit(self, change: Change[R]) -> None:
-        record = change.after
-        listed, wanted = record.stored_index_keys, record.index_keys()
-        with self._turn(change):
-            writes = [
-                Write.replacing(record.etag, record.row_key(record.id), record.to_values()),
-                *(Write("delete", key) for key in listed - wanted),
-                *(Write("upsert", key, {"format": FORMAT}) for key in wanted - listed),
-                *self._companions(change),
-            ]
-            record.etag = self.table.commit(keys.partition_of(record.id), writes)
+        """Write the change. A subclass adds whatever must be written in the same transaction."""
+        self._write_rows(change.after)
+
+    def _announce(self, change: Change[R]) -> None:
+        """Tell whoever must hear of a write that this instance has won. A subclass says who that is."""
+
+    def _write_rows(self, record: R, other_rows: Iterable[Write] = ()) -> None:
+        writes = [
+            Write.replacing(record.etag, record.row_key(record.id), record.to_values()),
+            *index_writes(record.stored_index_keys, wanted := record.index_keys()),
+            *other_rows,
+        ]
+        record.etag = self.table.commit(keys.partition_of(record.id), writes)
         record.stored_index_keys = wanted
 
 
+def index_writes(listed: frozenset[str], wanted: frozenset[str]) -> list[Write]:
+    return [
+        *(Write("delete", key) for key in listed - wanted),
+        *(Write("upsert", key, {"format": FORMAT}) for key in wanted - listed),
+    ]
+
+
 def _step_aside(earlier_conflicts: int) -> None:
-    """Only one rival wins each round, so they spread over a window that grows until they stop meeting."""
+    """Wait a random time, in a window that grows until the rival writers stop meeting."""
     if earlier_conflicts >= MOST_RIVALS:
         raise Unavailable("Storage", "too many writers for one record")
     if earlier_conflicts:

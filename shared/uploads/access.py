@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, StrEnum, auto
+from typing import Protocol
 
 from shared.errors import Code, Refusal
 from shared.uploads.record import Status, Upload, Visibility
@@ -35,6 +36,13 @@ class Caller:
             raise Refusal(Code.FORBIDDEN, "The token does not list this space in its spaces claim.")
 
 
+class Shared(Protocol):
+    """An upload, or a document's options."""
+
+    space: str | None
+    visibility: Visibility
+
+
 class AccessLevel(Enum):
     """How much of an upload someone sees."""
 
@@ -55,7 +63,7 @@ def level_of(caller: Caller | None, upload: Upload) -> AccessLevel | None:
 
 
 def not_found() -> Refusal:
-    """The same for what does not exist and for what the caller may not see."""
+    """Return the one refusal for what does not exist and for what the caller may not see."""
     return Refusal(Code.NOT_FOUND, "There is no such upload.")
 
 
@@ -77,6 +85,21 @@ def require_space_reader(caller: Caller, space: str) -> None:
         caller.require_space(space)
 
 
+def require_membership(
+    caller: Caller, space: str | None, visibility: Visibility, *, before: Shared | None = None
+) -> None:
+    """Refuse to put a file in a space, or to first show it there, unless the caller belongs to the space.
+
+    Leaving a space, or staying in one, needs no membership.
+    """
+    if (
+        before is None
+        or space != before.space
+        or (before.visibility is Visibility.PRIVATE and visibility is not Visibility.PRIVATE)
+    ):
+        caller.require_space(space)
+
+
 def choose_visibility(space: str | None, visibility: Visibility | None) -> Visibility:
     if visibility is Visibility.SPACE and space is None:
         raise Refusal(Code.INVALID_REQUEST, "visibility: 'space' needs a space.")
@@ -84,7 +107,7 @@ def choose_visibility(space: str | None, visibility: Visibility | None) -> Visib
 
 
 def narrows(upload: Upload, space: str | None, visibility: Visibility) -> bool:
-    """Whether someone who may see the file now would lose it."""
+    """Return whether someone who may see the file now would lose it."""
     if upload.visibility is Visibility.PRIVATE or visibility is Visibility.PUBLIC:
         return False
     return (upload.visibility, upload.space) != (visibility, space)

@@ -44,29 +44,22 @@ class BlobEvents:
             self.handle_event(blob.name)
 
     def check(self, upload: Upload) -> None:
-        """The sweep's duty."""
-        started = now()
-        if upload.awaits_client:
-            parts = read_parts(self._blobs, upload)
+        """Submit an upload whose blob event was lost, or expire one that is idle. The sweep calls this."""
+        started, parts = now(), read_parts(self._blobs, upload)
 
-            def submit_or_expire(draft: Upload) -> None:
-                if parts.blob:
-                    transitions.submit(draft, started)
-                else:
-                    transitions.expire_if_idle(draft, parts.bytes_received, self._idle_limit, started)
+        def submit_or_expire(draft: Upload) -> None:
+            if parts.blob:
+                transitions.submit(draft, started)
+            else:
+                transitions.expire_if_idle(draft, parts.bytes_received, self._idle_limit, started)
+            transitions.plan_check(draft, self._idle_limit, started)
 
-            upload = self._store.update(upload, submit_or_expire).after
-            if upload.needs_incoming:
-                return
-        if not upload.needs_incoming:
-            self._blobs.delete(paths.incoming(upload.id))
+        if not self._store.update(upload, submit_or_expire).after.needs_incoming:
+            self.clear(upload.id)
 
-        def plan_next(draft: Upload) -> None:
-            # If the blob has only just become needless, that write has planned its clearing.
-            if draft.needs_incoming == upload.needs_incoming:
-                transitions.plan_check(draft, self._idle_limit, started)
-
-        self._store.update(upload, plan_next)
+    def clear(self, upload_id: str) -> None:
+        """Remove whatever is in `incoming` for an upload that will never need it again."""
+        self._blobs.delete(paths.incoming(upload_id))
 
     def _on_blob(self, blob_name: str) -> None:
         path = paths.incoming(blob_name)
@@ -77,6 +70,6 @@ class BlobEvents:
         elif upload.awaits_client:
             if self._blobs.facts(path):
                 self._store.update(upload, lambda draft: transitions.submit(draft, now()))
-        elif not upload.needs_incoming and upload.transfer.check_at is None:
+        elif not upload.needs_incoming and upload.transfer.url_expires_at <= now():
             # A PUT that began before its SAS expired can end after the last clearing.
             self._blobs.delete(path)

@@ -1,17 +1,18 @@
 """Deleting uploads, and the blobs that their records no longer hold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from shared import logs
 from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
-from shared.records.store import Change
+from shared.records.lease import Lease
 from shared.resources import Container
 from shared.settings import Settings
 from shared.threads import in_parallel
 from shared.timing import FUNCTION_TIMEOUT, now
-from shared.uploads import paths, transitions
+from shared.uploads import claims, paths, transitions
 from shared.uploads.record import Upload
 from shared.uploads.store import UploadStore
 
@@ -23,7 +24,7 @@ class Cleanup:
         self.retention = timedelta(days=settings.rejected_retention_days)
 
     def delete(self, upload: Upload) -> Upload:
-        """When this returns, the bytes are gone, but for evidence."""
+        """Delete an upload. When this returns, its bytes are gone, unless they are kept as evidence."""
         upload = self._store.update(
             upload, lambda draft: transitions.delete(draft, self.retention, now())
         ).after
@@ -33,28 +34,42 @@ class Cleanup:
         return upload
 
     def withdraw(self, upload: Upload) -> None:
-        """When this returns, no URL that was issued for a retired copy works any more."""
+        """Remove the retired copies, so that no URL that was issued for them works any more."""
         self._remove(upload, ((retired.container, retired.generation) for retired in upload.retired))
 
-    def tidy(self, change: Change[Upload], *, clear_incoming: bool) -> None:
-        """Removes at once what a worker's last write has made needless. The sweep would, later."""
-        upload = change.after
+    def tidy(self, claimed: Upload, latest: Upload) -> None:
+        """Remove at once what a worker's attempt has made needless. The sweep would do so later."""
         try:
-            if change.before:
-                self._remove(upload, change.before.generations() - upload.generations())
-            if clear_incoming and upload.transfer and not upload.needs_incoming:
-                self._blobs.delete(paths.incoming(upload.id))
+            self._remove(latest, claimed.generations() - latest.generations())
+            if latest.transfer and claimed.needs_incoming and not latest.needs_incoming:
+                self._blobs.delete(paths.incoming(latest.id))
         except Unavailable as error:
-            logs.warning("blobs.left_to_sweep", upload_id=upload.id, cause=error)
+            logs.warning("blobs.left_to_sweep", upload_id=latest.id, cause=error)
 
-    def abandon(self, upload_id: str, token: str) -> None:
-        """For whoever has lost a claim: removes what it wrote, unless the record has adopted that."""
-        if upload := self._store.get(upload_id):
-            written = {(Container.ORIGINALS, token), (Container.SERVED, token)}
-            self._remove(upload, written - upload.generations())
+    def abandon(self, lease: Lease[Upload]) -> None:
+        """Remove what was written under a claim that has ended, unless the record has adopted it."""
+        written = {(Container.ORIGINALS, lease.token), (Container.SERVED, lease.token)}
+        latest = self._store.get(lease.record.id)
+        self._remove(lease.record, written - latest.generations() if latest else written)
+
+    @contextmanager
+    def undoing_on_failure(self, lease: Lease[Upload]) -> Iterator[None]:
+        """Keep a request's claim alive while it writes blobs, and leave nothing behind if it fails.
+
+        If the claim was taken away, the failure becomes `ClaimLost`.
+        """
+        try:
+            with lease.kept_alive():
+                yield
+        except Exception:
+            try:
+                lease.write(lambda draft: claims.release(draft, now()))
+            finally:
+                self.abandon(lease)
+            raise
 
     def remove_retired(self, upload: Upload) -> None:
-        """The sweep's duty: once soon, and once more when no stale worker can still be writing."""
+        """Remove each retired generation: once soon, and once more when no stale worker can be writing."""
         started = now()
         due = {
             (retired.container, retired.generation) for retired in upload.retired if retired.due <= started
@@ -71,7 +86,7 @@ class Cleanup:
         self._store.update(upload, note_removal)
 
     def drop_evidence(self, upload: Upload) -> None:
-        """The sweep's duty."""
+        """Remove an original whose time as evidence is over. The sweep calls this."""
         self.withdraw(self._store.update(upload, lambda draft: transitions.drop_evidence(draft, now())).after)
 
     def _remove(self, upload: Upload, generations: Iterable[tuple[Container, str]]) -> None:

@@ -3,16 +3,15 @@
 from contextlib import suppress
 from datetime import datetime
 
-from pydantic import BaseModel
-
 from shared.gateways.tables import MOST_ROWS_IN_TRANSACTION, TableGateway, Write, WriteConflict
 from shared.records import keys
 from shared.records.index import Page, PageRequest
-from shared.records.record import FORMAT
-from shared.uploads.record import Fault, Moderation, Status, Upload
+from shared.records.record import FORMAT, Stored, json_in
+from shared.uploads.moderation import Moderation
+from shared.uploads.record import Fault, Status, Upload
 
 
-class Entry(BaseModel):
+class Entry(Stored):
     version: int
     at: datetime
     status: Status
@@ -48,7 +47,7 @@ class History:
             prefix + keys.END,
             request.limit + 1,
         )
-        entries = [Entry.model_validate_json(row.values["json"]) for row in rows[: request.limit]]
+        entries = [Entry.model_validate_json(json_in(row, "history")) for row in rows[: request.limit]]
         return Page(entries, _position(entries[-1].version) if len(rows) > request.limit else None)
 
     def erase(self, upload_id: str) -> None:

@@ -32,5 +32,5 @@ def in_space(space: str) -> str:
 
 
 def live_copies(sha256: str) -> str:
-    """Uploads of these bytes that are served, or may come to be."""
+    """Return the prefix for uploads of these bytes that are served, or may come to be."""
     return f"hash.{sha256}."

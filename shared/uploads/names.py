@@ -27,7 +27,7 @@ def split_extension(name: str) -> tuple[str, str]:
 
 
 def download_name(name: str, content_type: str, extension: str | None) -> str:
-    """The user's name, ending in an extension that fits what is served."""
+    """Return the user's name, ending in an extension that fits what is served."""
     stem, own = split_extension(name)
     if not extension or mimetypes.types_map.get(own.lower()) == content_type or own.lower() == extension:
         return name

@@ -1,13 +1,13 @@
 """Where an imported upload comes from. Its address is kept with the document, and goes with it."""
 
-from pydantic import BaseModel
+from shared.records.record import Stored
 
 
 def files_in(series: str) -> str:
     return f"files.{series}."
 
 
-class Origin(BaseModel):
+class Origin(Stored):
     document_id: str
     document_key: str
     # Names the document's files from its first PUT to its deletion. A key that is used again has a new one.
@@ -16,5 +16,5 @@ class Origin(BaseModel):
     document_version: int
 
     def index_prefix(self, status: str, failed_at_wake: int) -> str:
-        """The key holds the status, so that one range read tells how all of a document's files stand."""
+        """Return an index prefix that holds the status, so one range read tells how every file stands."""
         return f"{files_in(self.series)}{status}.{failed_at_wake}."

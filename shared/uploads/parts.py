@@ -32,7 +32,7 @@ class Parts:
 
     @classmethod
     def among(cls, upload: Upload, blocks: Mapping[str, int]) -> "Parts":
-        """A block of the wrong length, or with an id that is not ours, is no part."""
+        """Find the parts among these blocks. One with a wrong length or an unknown id is no part."""
         total, size, count = _layout(upload)
         lengths = [min(size, total - part * size) for part in range(count)]
         missing = [part for part, length in enumerate(lengths) if blocks.get(block_id(part)) != length]

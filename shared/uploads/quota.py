@@ -28,7 +28,7 @@ class Quota:
         return row.values["used"] if row else 0
 
     def adjust(self, before: Upload | None, after: Upload) -> Write:
-        """The write that charges or refunds this change. Refuses one that the owner has no room for."""
+        """Return the write that charges or refunds this change. Refuse one that the owner has no room for."""
         partition, key = _address(keys.digest(after.owner))
         row = self._table.get(partition, key)
         used, open_at_most = (row.values["used"], row.values["open_at_most"]) if row else (0, 0)
@@ -36,7 +36,7 @@ class Quota:
         is_opened = before is None and after.awaits_client
         if is_opened:
             # After reading the quota row: a rival that we do not see here has changed that row's ETag.
-            self._refuse_repeat(after)
+            self.refuse_repeat(after)
             open_at_most = self._count_open(after.owner, open_at_most) + 1
         # A restore or an appeal is never refused for lack of room.
         is_new_bytes = before is None or before.size is None
@@ -56,14 +56,15 @@ class Quota:
             with suppress(WriteConflict):
                 self._table.commit(partition, [Write("delete", key, etag=row.etag)])
 
-    def _refuse_repeat(self, upload: Upload) -> None:
+    def refuse_repeat(self, upload: Upload) -> None:
+        """Raise `AlreadyCreated` if another upload of this owner has the same Idempotency-Key."""
         if upload.transfer and upload.transfer.idempotency_key:
             prefix = indexes.created_with(upload.owner, upload.transfer.idempotency_key)
             for earlier in self._listed(upload.owner, prefix, 1):
                 raise AlreadyCreated(earlier)
 
     def _count_open(self, owner: str, open_at_most: int) -> int:
-        """Finishing an upload leaves the quota row alone, so its bound is recounted at the limit."""
+        """Return a bound on the open uploads. It is recounted at the limit, as finishing leaves it alone."""
         limit = self._settings.max_open_uploads
         if open_at_most >= limit:
             open_at_most = len(self._listed(owner, indexes.open_for(owner), limit))

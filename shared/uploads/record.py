@@ -1,18 +1,20 @@
-"""The record of an upload: the only truth about it. `machine.py` changes it."""
+"""The record of an upload: the only truth about it. `transitions.py` and `claims.py` change it."""
 
 from collections.abc import Iterator
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from shared.errors import FaultCode
 from shared.events.outbox import OutboxRecord
-from shared.gateways.content_safety import Category
 from shared.records import keys
+from shared.records.lease import Claimable
+from shared.records.record import Stored
 from shared.resources import Container, Queue
 from shared.uploads import indexes
+from shared.uploads.moderation import Moderation
 from shared.uploads.origin import Origin
 
 
@@ -38,7 +40,7 @@ class Visibility(StrEnum):
     PUBLIC = "public"
 
 
-class Transfer(BaseModel):
+class Transfer(Stored):
     """The client's part of an upload."""
 
     part_size: int
@@ -51,37 +53,33 @@ class Transfer(BaseModel):
     active_at: datetime
     # What the sweep last found in storage, so that arriving parts count as activity.
     bytes_seen: int = 0
-    # When the sweep next looks at `incoming`. None once nothing can be there.
+    # When the sweep next looks for the blob. None once the upload no longer waits for its client.
     check_at: datetime | None = None
 
 
-class Work(BaseModel):
+class Work(Stored):
     """The worker's part. Only `wake` means anything while no work is open."""
 
     # A message with another number is dropped. 0 until the upload is first submitted.
     wake: int = 0
     since: datetime | None = None
     not_before: datetime | None = None
+    # When the latest message was sent.
+    queued_at: datetime | None = None
     overdue_at: datetime | None = None
     attempts: int = 0
     setbacks: int = 0
     reminders: int = 0
 
 
-class Claim(BaseModel):
-    # Also the generation under which the holder may write blobs.
-    token: str
-    until: datetime
-
-
-class Preview(BaseModel):
+class Preview(Stored):
     """A converted copy for moderators, of a picture that browsers cannot all show."""
 
     generation: str
     content_type: str
 
 
-class Original(BaseModel):
+class Original(Stored):
     generation: str
     content_type: str
     # Whether it is a picture that every browser shows.
@@ -91,7 +89,7 @@ class Original(BaseModel):
     kept_until: datetime | None = None
 
 
-class Served(BaseModel):
+class Served(Stored):
     generation: str
     content_type: str
     extension: str | None = None
@@ -103,43 +101,30 @@ class Served(BaseModel):
     placeholder: str | None = None
 
 
-class Retired(BaseModel):
+class Retired(Stored):
     container: Container
     generation: str
     since: datetime
     due: datetime
 
 
-class Views(BaseModel):
-    checked: int
-    total: int
-
-
-class Moderation(BaseModel):
-    by: Literal["service", "blocklist", "policy", "moderator"]
-    reason: str | None = None
-    view: str | None = None
-    views: Views = Views(checked=0, total=0)
-    severities: dict[Category, int] | None = None
-
-
-class Fault(BaseModel):
+class Fault(Stored):
     code: FaultCode
     message: str
 
 
-class Report(BaseModel):
+class Report(Stored):
     reporter: str  # a digest
     reason: str
     at: datetime
 
 
-class Appeal(BaseModel):
+class Appeal(Stored):
     message: str
     at: datetime
 
 
-class Step(BaseModel):
+class Step(Stored):
     """Why the version last rose. The store copies it into the history."""
 
     action: str
@@ -147,7 +132,7 @@ class Step(BaseModel):
     note: str | None = None
 
 
-class OwedRuling(BaseModel):
+class PendingDecision(Stored):
     """A moderator's decision, still to be noted against these bytes in the hash's own partition."""
 
     sha256: str
@@ -158,7 +143,9 @@ class OwedRuling(BaseModel):
     due: datetime
 
 
-class Upload(OutboxRecord):
+class Upload(OutboxRecord, Claimable):
+    """The token of a claim on an upload is also the generation under which its holder writes blobs."""
+
     kind: ClassVar[str] = "upload"
 
     status: Status = Status.PENDING
@@ -168,6 +155,7 @@ class Upload(OutboxRecord):
     metadata: dict[str, Any] | None = None
     # Unknown for an import until it is downloaded.
     size: int | None = None
+    # Of the original. Before the seal, of the bytes that the holder of the claim is about to seal.
     sha256: str | None = None
     created_at: datetime
     updated_at: datetime
@@ -178,7 +166,6 @@ class Upload(OutboxRecord):
     origin: Origin | None = None
 
     work: Work = Work()
-    claim: Claim | None = None
     original: Original | None = None
     served: Served | None = None
     retired: list[Retired] = Field(default_factory=list)
@@ -189,7 +176,7 @@ class Upload(OutboxRecord):
     past_reporters: list[str] = Field(default_factory=list)
     appeal: Appeal | None = None
     listed_for_review_at: datetime | None = None
-    owed_ruling: OwedRuling | None = None
+    pending_decision: PendingDecision | None = None
     # Nothing of the owner is left, and the record goes when its last duty is done.
     erased: bool = False
 
@@ -207,7 +194,7 @@ class Upload(OutboxRecord):
 
     @property
     def is_being_published(self) -> bool:
-        """A moderator has approved this large file, and only the copying is left."""
+        """Whether a moderator has approved this large file, so that only the copying is left."""
         return self.awaits_worker and self.moderation is not None and self.moderation.by == "moderator"
 
     @property
@@ -229,7 +216,7 @@ class Upload(OutboxRecord):
 
     @property
     def charge(self) -> int:
-        """Bytes that count against the owner's quota. Evidence does not."""
+        """The bytes that count against the owner's quota. Evidence does not."""
         freed = self.status in (Status.REJECTED, Status.FAILED, Status.DELETED) and not self.can_retry
         return 0 if freed else self.size or 0
 
@@ -239,7 +226,7 @@ class Upload(OutboxRecord):
         return self.space if shown else None
 
     def generations(self) -> set[tuple[Container, str]]:
-        """Where this upload's blobs are, or may be being written."""
+        """Return where this upload's blobs are, or may be being written."""
         held = []
         if self.claim:
             held += [(Container.ORIGINALS, self.claim.token), (Container.SERVED, self.claim.token)]
@@ -283,7 +270,7 @@ class Upload(OutboxRecord):
             "incoming": self.transfer.check_at if self.transfer else None,
             "retired": min((generation.due for generation in self.retired), default=None),
             "evidence": self.original.kept_until if self.original else None,
-            "ruling": self.owed_ruling.due if self.owed_ruling else None,
+            "decision": self.pending_decision.due if self.pending_decision else None,
         }
         duties = super().duties() | {duty: moment for duty, moment in moments.items() if moment}
         return {"forget": self.updated_at} if self.erased and not duties else duties

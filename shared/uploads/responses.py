@@ -35,12 +35,23 @@ class Severities(ResponseModel):
     violence: int
 
 
+class Finding(ResponseModel):
+    check: str = Field(description="content_safety or blocklist. An open list.")
+    category: str = Field(description="An open list.")
+    severity: int = Field(description="From 1 to 7.")
+    view: str | None = Field(description="Null for a finding about the file as a whole.")
+
+
 class Moderation(ResponseModel):
     by: str = Field(description="service, blocklist, policy or moderator")
     reason: str | None = Field(description="The category that decided, or another cause. An open list.")
     view: str | None = Field(description="The picture or passage that decided, such as 'page 3'.")
     views: Views
     severities: Severities | None = Field(description="The highest of all views; null if none was judged.")
+    findings: list[Finding] = Field(
+        description="The gravest first; at most five for each check and category."
+    )
+    unchecked: list[str] = Field(description="What is served without being judged: frames. An open list.")
 
 
 class File(ResponseModel):

@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
+from shared.records.lease import ClaimLost, Lease
 from shared.threads import in_parallel
 from shared.timing import now
-from shared.uploads import access, claims, paths, transitions
-from shared.uploads.claims import ClaimLost
+from shared.uploads import access, paths, transitions
 from shared.uploads.cleanup import Cleanup
-from shared.uploads.holding import holding_for_request
 from shared.uploads.record import Served, Upload, Visibility
 from shared.uploads.store import UploadStore
 
@@ -37,31 +36,31 @@ class Sharing:
         raise Unavailable("The upload", "other requests keep changing it", retry_after=1)
 
     def _attempt(self, upload: Upload, choose: Choice) -> Upload:
-        """A SAS cannot be revoked, so narrowing moves the served copy to a new generation."""
-        token = claims.new_token()
+        """Make the change. Narrowing moves the served copy to a new generation, as no SAS can be revoked."""
+        lease = Lease(self._store, upload)
 
         def share_or_claim(draft: Upload) -> None:
             space, visibility = choose(draft)
             if draft.served and access.narrows(draft, space, visibility):
-                claims.seize(draft, token, now())
+                draft.claim_for(lease.token, now())
             else:
                 transitions.share(draft, space, visibility, now())
 
-        upload = self._store.update(upload, share_or_claim).after
-        if not (upload.served and claims.holds(upload, token)):
+        is_claimed = lease.acquire(share_or_claim)
+        upload = lease.record
+        if not (upload.served and is_claimed):
             if upload.served and access.narrows(upload, *choose(upload)):
                 raise ClaimLost
             return upload
-        moved = upload.served.model_copy(update={"generation": token})
+        moved = upload.served.model_copy(update={"generation": lease.token})
 
         def switch_copies(draft: Upload) -> None:
-            claims.require(draft, token)
             draft.served, draft.claim = moved, None
             transitions.share(draft, *choose(draft), now())
 
-        with holding_for_request(self._store, self._cleanup, upload, token):
-            self._copy(upload.id, upload.served, token)
-            return self._store.update(upload, switch_copies).after
+        with self._cleanup.undoing_on_failure(lease):
+            self._copy(upload.id, upload.served, lease.token)
+            return lease.write(switch_copies).after
 
     def _copy(self, upload_id: str, served: Served, generation: str) -> None:
         in_parallel(

@@ -14,21 +14,27 @@ def add_side_effects(before: Upload | None, after: Upload, destinations: Destina
         return
     for container, generation in sorted(before.generations() - after.generations()):
         after.retired.append(Retired(container=container, generation=generation, since=now, due=now))
-    _plan_clearing(before, after, now)
+    if after.transfer and not after.awaits_client:
+        after.transfer.check_at = None
     for audience in _audiences(before, after):
         after.add_event(audience, destinations, now)
     if after.awaits_worker:
-        # The webhook hears only of outcomes, and the coming one will be owed afresh.
-        after.debts.pop(SERVICE, None)
+        # The webhook hears only of outcomes, and the coming one gets an entry of its own.
+        after.outbox.pop(SERVICE, None)
 
 
-def _plan_clearing(before: Upload, after: Upload, now: datetime) -> None:
-    """Whoever holds the SAS can write to `incoming` until it expires, so the last clearing comes after."""
-    if after.transfer and (
-        (before.awaits_client and not after.awaits_client)
-        or (before.needs_incoming and not after.needs_incoming)
-    ):
-        after.transfer.check_at = max(now, after.transfer.url_expires_at + CLOCK_MARGIN)
+def time_to_clear_incoming(before: Upload, after: Upload, now: datetime) -> datetime | None:
+    """Return when `incoming` must be cleared, if this change is the one that calls for it.
+
+    Whoever holds the SAS can write there until it expires, so the clearing comes after that.
+    """
+    old, new = before.transfer, after.transfer
+    if old is None or new is None or after.needs_incoming:
+        return None
+    # Format 1 kept the time of the clearing in `check_at`.
+    if before.needs_incoming or old.check_at or old.url_expires_at != new.url_expires_at:
+        return max(now, new.url_expires_at + CLOCK_MARGIN)
+    return None
 
 
 def _audiences(before: Upload, after: Upload) -> set[str]:

@@ -1,12 +1,16 @@
-"""The store of uploads: each write carries its quota and history, and the winner sends the wake-up."""
+"""The store of uploads. It says what is written with each change, and who is told of it."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, InvalidStateError
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import timedelta
 
 from shared import logs
 from shared.errors import Unavailable
-from shared.events.outbox import Destinations
-from shared.gateways.queues import Queues, WakeUp
+from shared.events.dispatcher import Dispatcher, Event, Transports
+from shared.gateways.queues import WakeUp
 from shared.gateways.tables import TableGateway, Write
+from shared.records.record import FORMAT, due_key
 from shared.records.store import Change, Store
 from shared.settings import Settings
 from shared.threads import KeyedLocks
@@ -15,62 +19,104 @@ from shared.uploads import claims
 from shared.uploads.history import History
 from shared.uploads.quota import Quota
 from shared.uploads.record import Upload
-from shared.uploads.side_effects import add_side_effects
+from shared.uploads.side_effects import add_side_effects, time_to_clear_incoming
+
+# The sweep's task that clears `incoming`. It has a row of its own, so that it costs no write of the record.
+CLEARING = "clearing"
+# A message is sent a moment after the write that asks for it, and storage has a clock of its own.
+SENDING_MARGIN = timedelta(seconds=5)
 
 
 class UploadStore(Store[Upload]):
     def __init__(
-        self, table: TableGateway, queues: Queues, destinations: Destinations, settings: Settings
+        self,
+        table: TableGateway,
+        transports: Transports,
+        compose_event: Callable[[Upload, str], Event],
+        on_import_outcome: Callable[[str], object],
+        settings: Settings,
     ) -> None:
         super().__init__(table, Upload)
         self.quota = Quota(table, settings)
         self.history = History(table)
-        self._queues = queues
-        self._destinations = destinations
+        self.dispatcher = Dispatcher(self, compose_event, transports)
+        self._transports = transports
+        self._on_import_outcome = on_import_outcome
         self._owners = KeyedLocks()
-        self.listeners += [_log, self._wake_worker]
+        self._watchers: dict[Future[Upload], str] = {}
 
     def wake_if_overdue(self, upload: Upload) -> None:
-        """The sweep's duty."""
-        self.update(upload, lambda draft: claims.wake_if_overdue(draft, now()))
+        """Make good a dead worker or a lost message. The sweep calls this."""
+        is_waiting = upload.claim is None and self._is_behind_backlog(upload)
+        self.update(upload, lambda draft: claims.wake_if_overdue(draft, now(), is_behind_backlog=is_waiting))
 
-    def _complete(self, change: Change[Upload]) -> None:
-        add_side_effects(change.before, change.after, self._destinations, now())
+    @contextmanager
+    def watching(self, upload_id: str) -> Iterator[Future[Upload]]:
+        """Give a future for the upload's outcome. It is set only if this instance writes that outcome."""
+        outcome: Future[Upload] = Future()
+        self._watchers[outcome] = upload_id
+        try:
+            yield outcome
+        finally:
+            del self._watchers[outcome]
 
-    def _companions(self, change: Change[Upload]) -> list[Write]:
-        writes = [self.quota.adjust(change.before, change.after)] if _changes_charge(change) else []
-        return [*writes, self.history.append(change.after)] if _is_new_version(change) else writes
+    def _commit(self, change: Change[Upload]) -> None:
+        before, upload = change.before, change.after
+        add_side_effects(before, upload, self._transports.destinations, now())
+        rows = [self.history.append(upload)] if _is_new_version(change) else []
+        if before and (moment := time_to_clear_incoming(before, upload, now())):
+            rows.append(
+                Write("upsert", due_key(moment, Upload.kind, CLEARING, upload.id), {"format": FORMAT})
+            )
+        changes_charge = upload.charge != (before.charge if before else 0)
+        # One owner's writers take turns, or they would keep spoiling each other's ETag of the quota row.
+        with self._owners.holding(upload.owner) if changes_charge else nullcontext():
+            self._write_rows(upload, [*rows, self.quota.adjust(before, upload)] if changes_charge else rows)
 
-    def _turn(self, change: Change[Upload]) -> AbstractContextManager[None]:
-        return self._owners.holding(change.after.owner) if _changes_charge(change) else nullcontext()
+    def _announce(self, change: Change[Upload]) -> None:
+        if _is_new_version(change):
+            _log(change.after)
+        self.dispatcher.send_new(change)
+        self._wake_worker(change)
+        if change.before and change.before.awaits_worker and not change.after.awaits_worker:
+            self._announce_outcome(change.after)
 
     def _wake_worker(self, change: Change[Upload]) -> None:
         upload, work = change.after, change.after.work
         earlier = (change.before.work.wake, change.before.work.reminders) if change.before else None
         if upload.awaits_worker and upload.claim is None and (work.wake, work.reminders) != earlier:
+            message = WakeUp(id=upload.id, wake=work.wake)
             delay = (work.not_before - now()).total_seconds() if work.not_before else 0
             try:
-                self._queues.send(upload.queue, WakeUp(id=upload.id, wake=work.wake), delay_seconds=delay)
+                self._transports.queues.send(upload.queue, message, delay_seconds=delay)
             except Unavailable as error:
                 logs.warning("message.left_to_sweep", upload_id=upload.id, cause=error)
 
+    def _announce_outcome(self, upload: Upload) -> None:
+        for outcome, upload_id in self._watchers.copy().items():
+            if upload_id == upload.id:
+                with suppress(InvalidStateError):
+                    outcome.set_result(upload)
+        if upload.origin:
+            self._on_import_outcome(upload.origin.document_id)
 
-def _changes_charge(change: Change[Upload]) -> bool:
-    return change.after.charge != (change.before.charge if change.before else 0)
+    def _is_behind_backlog(self, upload: Upload) -> bool:
+        """Return whether the queue has yet to get past the place where the upload's message should be."""
+        queued_at = upload.work.queued_at or upload.work.since
+        head_sent_at = self._transports.queues.head_sent_at(upload.queue)
+        return bool(queued_at and head_sent_at and head_sent_at <= queued_at + SENDING_MARGIN)
 
 
 def _is_new_version(change: Change[Upload]) -> bool:
     return change.before is None or change.before.version != change.after.version
 
 
-def _log(change: Change[Upload]) -> None:
-    upload = change.after
-    if _is_new_version(change):
-        logs.info(
-            "upload.changed",
-            upload_id=upload.id,
-            version=upload.version,
-            status=upload.status,
-            action=upload.step.action,
-            reason=upload.error.code if upload.error else upload.moderation and upload.moderation.reason,
-        )
+def _log(upload: Upload) -> None:
+    logs.info(
+        "upload.changed",
+        upload_id=upload.id,
+        version=upload.version,
+        status=upload.status,
+        action=upload.step.action,
+        reason=upload.error.code if upload.error else upload.moderation and upload.moderation.reason,
+    )

@@ -9,7 +9,8 @@ from shared.errors import Code, Refusal, Unavailable
 from shared.events import channels
 from shared.events.dispatcher import Event
 from shared.events.outbox import OWNER
-from shared.gateways.blobs import BlobFacts, Blobs
+from shared.formats.sandbox.pool import Sandbox
+from shared.gateways.blobs import Blobs
 from shared.gateways.centrifugo import Centrifugo
 from shared.gateways.signing import UrlSigner
 from shared.records import keys
@@ -48,12 +49,14 @@ class Transfers:
         blobs: Blobs,
         signer: UrlSigner,
         centrifugo: Centrifugo | None,
+        sandbox: Sandbox,
         settings: Settings,
     ) -> None:
         self._store = store
         self._blobs = blobs
         self._signer = signer
         self._centrifugo = centrifugo
+        self._sandbox = sandbox
         self._settings = settings
         self._idle_limit = timedelta(seconds=settings.upload_expiry_seconds)
 
@@ -61,7 +64,7 @@ class Transfers:
         self, caller: Caller, file: Declaration, idempotency_key: str | None
     ) -> tuple[Upload, Parts, responses.Target]:
         visibility = access.choose_visibility(file.space, file.visibility)
-        caller.require_space(file.space)
+        access.require_membership(caller, file.space, visibility)
         self._check_size(file.size)
         moment, expires_at = now(), self._url_expiry()
         upload = Upload(
@@ -91,6 +94,8 @@ class Transfers:
             upload = self._store.insert(upload).after
         except AlreadyCreated as repeat:
             return self._create_again(access.owned(caller, self._store.get(repeat.upload_id)), file)
+        # A child then loads its decoders while the bytes are on their way.
+        self._sandbox.warm()
         return upload, Parts.among(upload, {}), self._target(upload, expires_at)
 
     def note_progress(self, upload: Upload) -> tuple[Upload, Parts]:
@@ -121,18 +126,17 @@ class Transfers:
         upload = self._store.update(upload, edit).after
         return upload, self._target(upload, expires_at)
 
-    def commit(self, upload: Upload) -> tuple[Upload, BlobFacts | None]:
-        """Makes sure that the blob exists, if the upload still waits for it. The caller submits it."""
+    def commit(self, upload: Upload, *, blob_exists: bool = False) -> Upload:
+        """Make sure that the blob exists, if the upload still waits for it. The caller then submits it."""
         if not upload.awaits_client:
             if upload.status is Status.DELETED or upload.work.wake == 0:
                 raise transitions.wrong_status(upload, "be completed")
-            return upload, None
-        path = paths.incoming(upload.id)
-        parts = read_parts(self._blobs, upload)
-        if parts.blob is None and not parts.missing:
-            self._blobs.commit_blocks(path, [block_id(part) for part in range(parts.count)])
-        if blob := parts.blob or self._blobs.facts(path):
-            return upload, blob
+            return upload
+        if blob_exists or (parts := read_parts(self._blobs, upload)).blob:
+            return upload
+        path, block_ids = paths.incoming(upload.id), [block_id(part) for part in range(parts.count)]
+        if (not parts.missing and self._blobs.commit_blocks(path, block_ids)) or self._blobs.facts(path):
+            return upload
         # A racing `complete` may have committed the parts, and its worker removed the blob.
         latest = self._store.get(upload.id)
         if latest and not latest.awaits_client:
@@ -173,7 +177,7 @@ class Transfers:
         )
 
     def _push_progress(self, upload: Upload, parts: Parts) -> None:
-        """Never owed: the next report supersedes a lost one."""
+        """Push the progress, without the outbox: the next report supersedes a lost one."""
         if self._centrifugo:
             data = {
                 "id": upload.id,

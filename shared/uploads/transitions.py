@@ -4,14 +4,17 @@ The store writes the draft only if the record has not changed meanwhile, and oth
 again on the newer record. So each function checks all that it relies on.
 """
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from shared.errors import Code, FaultCode, Refusal
 from shared.events.outbox import OWNER
+from shared.uploads.moderation import Moderation
 from shared.uploads.record import (
     OUTCOMES,
     UNFINISHED,
     Fault,
+    Served,
     Status,
     Step,
     Transfer,
@@ -39,8 +42,17 @@ ALLOWED_MOVES: dict[Status, set[Status]] = {
 }
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """An outcome for a sealed upload, whether the policy or a moderator reached it."""
+
+    status: Status
+    moderation: Moderation
+    step: Step
+
+
 def move(upload: Upload, status: Status, step: Step, now: datetime) -> None:
-    """Raises the version, and drops what the new status has no use for."""
+    """Raise the version, and drop what the new status has no use for."""
     if status not in (upload.status, Status.DELETED, *ALLOWED_MOVES[upload.status]):
         raise wrong_status(upload, f"become {status}")
     upload.status = status
@@ -60,8 +72,8 @@ def wrong_status(upload: Upload, wish: str) -> Refusal:
 
 
 def open_work(upload: Upload, now: datetime) -> None:
-    """The new wake number makes the store send a message, unless the same write claims the upload."""
-    upload.work = Work(wake=upload.work.wake + 1, since=now, overdue_at=now + FIRST_REMINDER)
+    """Have the store send a message to a worker, unless the same write claims the upload."""
+    upload.work = Work(wake=upload.work.wake + 1, since=now, queued_at=now, overdue_at=now + FIRST_REMINDER)
 
 
 def set_transfer_status(upload: Upload, status: Status, action: str, now: datetime) -> None:
@@ -78,7 +90,7 @@ def open_transfer(upload: Upload, wish: str) -> Transfer:
 
 
 def issue_url(upload: Upload, expires_at: datetime, idle_limit: timedelta, now: datetime) -> None:
-    """Records a SAS before it is handed out, so that `incoming` is looked at again after it has expired."""
+    """Record a SAS before it is handed out, so that `incoming` is cleared after it has expired."""
     if transfer := upload.transfer:
         transfer.url_expires_at = max(transfer.url_expires_at, expires_at)
         transfer.active_at = now
@@ -86,14 +98,16 @@ def issue_url(upload: Upload, expires_at: datetime, idle_limit: timedelta, now: 
 
 
 def plan_check(upload: Upload, idle_limit: timedelta, now: datetime) -> None:
-    """When the sweep should next look for a blob whose event was lost, or for leftovers."""
-    if transfer := upload.transfer:
-        url_ends = transfer.url_expires_at + CLOCK_MARGIN
-        moments = [url_ends] if url_ends > now else []
-        if upload.awaits_client:
-            moments.append(now + max(SHORTEST_CHECK_INTERVAL, now - transfer.active_at))
-            moments.append(transfer.active_at + idle_limit)
-        transfer.check_at = min(moments, default=None)
+    """Set when the sweep next looks for a blob whose event was lost, and at whether the upload is idle."""
+    if not (transfer := upload.transfer):
+        return
+    url_ends = transfer.url_expires_at + CLOCK_MARGIN
+    moments = [
+        now + max(SHORTEST_CHECK_INTERVAL, now - transfer.active_at),
+        transfer.active_at + idle_limit,
+        *([url_ends] if url_ends > now else []),
+    ]
+    transfer.check_at = min(moments) if upload.awaits_client else None
 
 
 def expire_if_idle(upload: Upload, bytes_received: int, idle_limit: timedelta, now: datetime) -> None:
@@ -110,17 +124,31 @@ def expire_if_idle(upload: Upload, bytes_received: int, idle_limit: timedelta, n
 
 
 def submit(upload: Upload, now: datetime) -> None:
-    """Does nothing to an upload that is past this point, so any number of callers may race."""
+    """Hand an unfinished upload to the workers. Callers may race, since a repeat does nothing."""
     if upload.awaits_client:
         move(upload, Status.PROCESSING, Step(action="submitted"), now)
         open_work(upload, now)
+
+
+def conclude(
+    upload: Upload, verdict: Verdict, served: Served | None, retention: timedelta, now: datetime
+) -> None:
+    """Give a sealed upload its verdict, and end any claim on it."""
+    if upload.original is None or (verdict.status is Status.APPROVED) != (served is not None):
+        raise ValueError("A verdict needs an original, and only an approval has a served copy.")
+    move(upload, verdict.status, verdict.step, now)
+    upload.moderation, upload.served, upload.claim = verdict.moderation.model_copy(), served, None
+    rejected = verdict.status is Status.REJECTED
+    upload.original.kept_until = (upload.original.kept_until or now + retention) if rejected else None
 
 
 def fail(upload: Upload, code: FaultCode, message: str, now: datetime) -> None:
     move(upload, Status.FAILED, Step(action="failed"), now)
     upload.error = Fault(code=code, message=message)
     upload.claim = None
-    if not upload.can_retry:
+    if upload.original is None:
+        upload.sha256 = None
+    elif not upload.can_retry:
         upload.original = None
 
 
@@ -164,10 +192,11 @@ def drop_evidence(upload: Upload, now: datetime) -> None:
 
 
 def erase(upload: Upload) -> None:
-    """Leaves of a deleted upload only what its remaining duties need."""
+    """Strip a deleted upload of everything that its remaining duties do not need."""
+    upload.drop_unknown_fields()
     upload.erased = True
     upload.owner = ""
-    upload.debts.pop(OWNER, None)
+    upload.outbox.pop(OWNER, None)
     upload.step = Step(action="erased")
     upload.original = upload.origin = upload.sha256 = upload.moderation = upload.appeal = None
     upload.reports = []

@@ -1,19 +1,19 @@
 """The short fault run. `make chaos` is the full one, and also runs with each guard broken."""
 
 import asyncio
+from pkgutil import resolve_name
 
 import pytest
 
 from chaos.checks import CHECKS, breaches
 from chaos.guards import GUARDS
-from chaos.hosts import copy_app
 from chaos.plan import SHORT
 from chaos.run import run
 
 
 @pytest.mark.usefixtures("centrifugo")  # Skips where there is none.
 def test_every_guarantee_holds_through_faults(tmp_path):
-    evidence = asyncio.run(run(SHORT, copy_app(tmp_path / "app"), tmp_path))
+    evidence = asyncio.run(run(SHORT, tmp_path))
 
     assert breaches(evidence.ledger, evidence.survey) == {}, f"The hosts' logs are in {tmp_path}"
     assert len(evidence.ledger.uploads) >= SHORT.uploads
@@ -31,11 +31,14 @@ def test_every_guarantee_holds_through_faults(tmp_path):
 
 
 @pytest.mark.parametrize("name", GUARDS)
-def test_each_guard_can_still_be_broken(name, tmp_path):
+def test_each_guard_can_still_be_broken(name):
     guard = GUARDS[name]
-    guard.break_in(copy_app(tmp_path))
+    sound = resolve_name(guard.seam)
 
-    compile((tmp_path / "shared" / guard.file).read_text(), guard.file, "exec")
+    with guard.broken():
+        assert resolve_name(guard.seam) is not sound
+
+    assert callable(sound) and resolve_name(guard.seam) is sound
 
 
 def test_each_check_has_a_guard_that_shows_it_can_fail():

@@ -11,7 +11,7 @@ def test_a_record_that_is_erased_under_the_sweep_is_no_error(app, backstage, gat
     erasure = body(admin.post("/erasures", {"owner": owner.sub}), 202)
     wait_for(lambda: body(admin.get(f"/erasures/{erasure['id']}"))["status"] == "completed")
     backstage.let_pass(hours=1)
-    held = gate(Blobs, "delete")
+    held = gate(Blobs, "delete", when=lambda _, path: path.container != "incoming")
     slow_sweep = meanwhile(app.sweep)
     held.wait_until_reached()
 

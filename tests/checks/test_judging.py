@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from devkit.cards import BLOCKLIST_NAME, BLOCKLIST_PHRASE, card_image, sample_photo
-from shared.moderation.judge import VIEWS_AT_ONCE
+from shared.checks.runner import VIEWS_AT_ONCE
 from tests.formats.awkward import FILLER, pdf_with_pages
 from tests.formats.builders import display_p3, moving_frames, saved, saved_together
 from tests.formats.examine import opened
@@ -28,6 +28,11 @@ def animation(frames, cards=()):
     shown = {number: card_image(category, severity, (120, 90)) for number, category, severity in cards}
     pictures = [shown.get(number, frame) for number, frame in enumerate(moving_frames(frames), 1)]
     return saved_together(pictures, "PNG")
+
+
+def cache_rows(backstage):
+    """Answers are stored after the verdict, so this waits for them."""
+    return wait_for(lambda: [row for key, row in backstage.rows().items() if key.endswith(".answers")])
 
 
 def decision(upload):
@@ -130,6 +135,7 @@ def test_views_that_a_rejection_left_unjudged_are_judged_once_it_no_longer_rejec
 def test_scores_are_remembered_for_seven_days(app, backstage):
     user = User(app)
     user.upload(photo())
+    cache_rows(backstage)
 
     backstage.let_pass(days=6, hours=23)
     user.upload(photo())
@@ -152,7 +158,7 @@ def test_remembered_scores_tell_nobody_what_another_has_uploaded(app, backstage)
 
     assert app.emulator.counts().received == 1
     assert (mine["version"], mine["moderation"]) == (theirs["version"], theirs["moderation"])
-    [scores] = [row for key, row in backstage.rows().items() if key.startswith("scores.")]
+    [scores] = cache_rows(backstage)
     for trace in (first.sub, theirs["id"], "theirs"):
         assert trace not in f"{mine} {scores}"
     body(first.delete(f"/uploads/{theirs['id']}"), 204)

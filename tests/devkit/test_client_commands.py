@@ -20,7 +20,7 @@ from devkit.commands.options import api_url
 from devkit.errors import CommandError
 from devkit.serving import BackgroundServer
 from devkit.uploader import FileUpload
-from shared.moderation.policy import Policy
+from shared.pipeline import pipeline
 from tests.support.stack import AIRLOCK, airlock, clean_environment
 from tests.support.users import User, http
 from tests.support.waiting import wait_for
@@ -170,7 +170,7 @@ def test_stats_names_a_failed_upload_and_retry_gets_it_a_verdict(start_app):
         enable=["moderate_poison"], host_json={"extensions": {"queues": {"visibilityTimeout": "00:00:00"}}}
     )
     user = User(app)
-    with patch.object(Policy, "decide", side_effect=ZeroDivisionError):
+    with patch.object(pipeline, "decide", side_effect=ZeroDivisionError):
         failed = user.outcome(user.complete(user.send(b"A note that meets a bug", "note.txt")))
 
     def run(*arguments, roles=("admin",)):

@@ -27,7 +27,7 @@ def start(start_app, forum):
 
 def deliver(app, backstage, upload):
     """Delivers the current message without waiting for its delay."""
-    wake = backstage.record(upload).debts["service"].failures
+    wake = backstage.record(upload).outbox["service"].failures
     app.host.run("deliver_webhook", json.dumps({"id": upload["id"], "wake": wake}))
 
 
@@ -69,7 +69,7 @@ def test_retries_back_off_and_end_after_a_day(start, forum, backstage):
     due = []
     for _ in range(8):
         deliver(app, backstage, upload)
-        due.append(backstage.record(upload).debts["service"].due)
+        due.append(backstage.record(upload).outbox["service"].due)
     assert (due[-1] - due[0]).total_seconds() > 180
 
     backstage.let_pass(hours=23)
@@ -77,7 +77,7 @@ def test_retries_back_off_and_end_after_a_day(start, forum, backstage):
     backstage.let_pass(hours=1)
     deliver(app, backstage, upload)
 
-    assert "service" not in backstage.record(upload).debts
+    assert "service" not in backstage.record(upload).outbox
     assert len(forum.received) == 10
 
 

@@ -193,10 +193,11 @@ class Pdf:
         if picture:
             drawing += b" q 240 0 0 160 60 40 cm /P Do Q"
             resources += b" /XObject << /P %s >>" % picture
+        return self.page_of(self.stream(drawing), resources, annotation, size)
+
+    def page_of(self, stream, resources=b"", annotation=b"", size=(595, 842)):
         entries = b"/MediaBox [0 0 %d %d] /Resources << %s >> /Annots [%s]" % (*size, resources, annotation)
-        self._pages.append(
-            self.add(b"<< /Type /Page /Parent 2 0 R /Contents %s %s >>" % (self.stream(drawing), entries))
-        )
+        self._pages.append(self.add(b"<< /Type /Page /Parent 2 0 R /Contents %s %s >>" % (stream, entries)))
         return self
 
     def write(self, catalogue=b"", trailer=b""):

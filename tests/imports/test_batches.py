@@ -65,7 +65,7 @@ def test_of_two_that_finish_a_document_only_one_rewrites_it(app, author, gate, b
 
 
 def test_the_sweep_rewrites_if_the_worker_dies_after_the_last_outcome(app, author, backstage, monkeypatch):
-    monkeypatch.setattr(Batches, "_check_soon", lambda *_: None)
+    monkeypatch.setattr(Batches, "check_soon", lambda *_: None)
     author.start(images("a"))
     assert author.document_when(lambda document: document["counts"]["approved"])["status"] == "importing"
 
@@ -218,7 +218,7 @@ def test_a_link_that_crashes_its_worker_fails_through_the_poison_queue(author, o
     def crash(intake, upload, generation):
         if upload.name == "crash" and crashing.is_set():
             raise RuntimeError("A fault of our own")
-        take(intake, upload, generation)
+        return take(intake, upload, generation)
 
     monkeypatch.setattr(FromLink, "take", crash)
 

@@ -30,11 +30,11 @@ def erase(app, owner):
 
 
 def rows_left(app, backstage):
-    """Once every deadline has passed. Remembered scores and the erasure's receipt name nobody."""
+    """Once every deadline has passed. Cached answers and the erasure's receipt name nobody."""
     for _ in range(2):
         backstage.let_pass(hours=1)
         app.sweep()
-    return [key for key in backstage.rows() if "scores." not in key and not key.startswith("erasure.")]
+    return [key for key in backstage.rows() if ".answers" not in key and not key.startswith("erasure.")]
 
 
 def test_a_delete_takes_the_text_and_every_file_and_the_version_goes_on(author, origin, backstage):

@@ -6,8 +6,9 @@ import hashlib
 import pytest
 
 from devkit.cards import card_phrase
+from shared.checks.runner import CheckRunner
 from shared.gateways.blobs import Blobs
-from shared.moderation.judge import Judge
+from shared.pipeline import intake
 from tests.support.users import User, download, http, put_blob
 
 # Text is served unchanged, so the bytes can be compared. The two are equally long, to pass the size check.
@@ -32,7 +33,11 @@ def test_a_swap_before_moderation_is_what_gets_judged(user):
 
 
 @pytest.mark.parametrize(("swapped", "outcome"), [(HARMFUL, "rejected"), (HARMFUL * 2, "failed")])
-def test_a_swap_between_the_size_check_and_the_copy_restarts_the_read(user, gate, swapped, outcome):
+def test_a_swap_between_the_size_check_and_the_copy_restarts_the_read(
+    user, gate, monkeypatch, swapped, outcome
+):
+    # Only a large file is copied. A small one is checked and read by one call.
+    monkeypatch.setattr(intake, "IN_MEMORY_BYTES", 0)
     copying = gate(Blobs, "copy")
     created = user.send(HARMLESS, "note.txt")
     user.complete(created)
@@ -53,7 +58,7 @@ def test_a_swap_while_the_service_is_judging_changes_nothing(user, emulator):
 
 def test_a_swap_between_two_attempts_changes_nothing(user, emulator, gate):
     emulator.fail(503, times=1)
-    second_attempt = gate(Judge, "assess", when=lambda *_: emulator.counts().received == 1)
+    second_attempt = gate(CheckRunner, "check_views", when=lambda *_: emulator.counts().received == 1)
     created = user.send(HARMLESS, "note.txt")
     with emulator.holding():
         user.complete(created)

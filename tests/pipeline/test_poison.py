@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from shared.moderation.intake import FromIncoming
-from shared.moderation.policy import Policy
+from shared.pipeline import pipeline
+from shared.pipeline.intake import FromIncoming
 from shared.resources import Queue
 from shared.uploads.claims import MAX_ATTEMPTS
 from tests.support.users import User, body, download, problem
@@ -17,7 +17,7 @@ TEXT = b"A note that meets a bug."
 
 @pytest.mark.parametrize(
     ("broken", "wait"),
-    [((Policy, "decide"), False), ((FromIncoming, "take"), True)],
+    [((pipeline, "decide"), False), ((FromIncoming, "take"), True)],
     ids=["sealed, by the queue", "not yet sealed, by the express path"],
 )
 def test_an_unexpected_exception_fails_the_upload_until_it_is_retried(
@@ -33,7 +33,7 @@ def test_an_unexpected_exception_fails_the_upload_until_it_is_retried(
 
     with pytest.MonkeyPatch.context() as patch, pytest.MonkeyPatch.context() as impatient:
         patch.setattr(*broken, bug)
-        impatient.setattr("shared.moderation.express.LONGEST_WAIT_SECONDS", 0.5)
+        impatient.setattr("shared.pipeline.express.LONGEST_WAIT_SECONDS", 0.5)
         upload = user.complete(user.send(TEXT, "note.txt"), wait=wait)
         wait_for(lambda: backstage.queue_length(Queue.MODERATION_POISON))
         assert body(admin.get("/stats"))["poison"]["moderation"] == 1

@@ -2,11 +2,14 @@
 
 import pytest
 
-from shared.moderation import publishing
-from shared.moderation.examiner import Examiner
+from shared.pipeline.publish import Publisher
+from shared.pipeline.seal import Sealer
+from shared.records.store import Store
 from shared.resources import Queue
+from shared.timing import now
 from shared.uploads.claims import MAX_ATTEMPTS
 from shared.uploads.cleanup import Cleanup
+from shared.uploads.record import Upload
 from tests.support.users import User, body, download, http, photo
 from tests.support.waiting import wait_for
 
@@ -40,6 +43,22 @@ def test_a_lost_message_is_sent_again_at_growing_intervals(app, backstage):
     assert user.read(upload)["status"] == "approved"
 
 
+def test_a_message_that_only_waits_behind_a_backlog_is_not_sent_again(app, backstage):
+    user = User(app)
+    uploads = [user.complete(user.send(photo(seed))) for seed in range(3)]
+
+    def make_overdue(draft):
+        # Not `let_pass`, which cannot age the messages too.
+        draft.work.overdue_at = now()
+
+    for upload in uploads:
+        Store(backstage.table, Upload).update(backstage.record(upload), make_overdue)
+    app.sweep()
+
+    assert backstage.queue_length(Queue.MODERATION) == 3
+    assert all(backstage.record(upload).work.overdue_at > now() for upload in uploads)
+
+
 def test_a_blob_whose_event_was_lost_is_submitted(app, backstage):
     user = User(app)
     created = user.send(photo())
@@ -54,7 +73,7 @@ def test_a_stalled_worker_is_replaced_and_neither_leaves_nor_removes_a_served_bl
     app, backstage, gate, meanwhile, monkeypatch, cleans_up
 ):
     user = User(app)
-    stalled = gate(publishing, "publish")
+    stalled = gate(Publisher, "publish")
     upload = user.complete(user.send(photo()))
     first_worker = meanwhile(work_off_the_queue, app, backstage)
     stalled.wait_until_reached()
@@ -87,7 +106,7 @@ def test_a_file_that_kills_every_worker_does_not_loop_for_ever(app, backstage, g
     user = User(app)
     upload = user.complete(user.send(photo()))
     for _ in range(MAX_ATTEMPTS):
-        never_returns = gate(Examiner, "examine", when=lambda *_: True)
+        never_returns = gate(Sealer, "seal", when=lambda *_: True)
         meanwhile(work_off_the_queue, app, backstage)
         never_returns.wait_until_reached()
         backstage.let_pass(seconds=61)
@@ -112,7 +131,7 @@ def test_a_dead_centrifugo_delays_no_verdict_and_its_events_are_sent_later(
     def delivered():
         backstage.let_pass(minutes=5)
         app.sweep()
-        return not backstage.record(upload).debts
+        return not backstage.record(upload).outbox
 
     wait_for(delivered, interval=0.3)
     assert owner.hears(upload, audience="owner", status="approved")["data"]["version"] == upload["version"]
@@ -128,7 +147,7 @@ def test_events_are_given_up_after_a_day_and_a_settled_upload_leaves_the_sweep_n
     upload = user.upload(photo())
     backstage.let_pass(hours=23)
     app.sweep()
-    assert backstage.record(upload).debts
+    assert backstage.record(upload).outbox
     backstage.let_pass(days=8)
     app.sweep()
     assert [key for key in backstage.rows() if key.startswith("due.")] == []

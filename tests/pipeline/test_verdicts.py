@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from devkit.cards import CATEGORIES
-from shared.moderation import express
+from shared.pipeline import express
 from tests.support.users import Caller, User, body, card, download, http, photo, problem, unique
 
 
@@ -47,6 +47,8 @@ def test_a_photo_is_approved_through_the_queue_and_its_owner_hears_of_it(app, li
         "view": None,
         "views": {"checked": 1, "total": 1},
         "severities": dict.fromkeys(CATEGORIES, 0),
+        "findings": [],
+        "unchecked": [],
     }
     file = upload["file"]
     assert (file["content_type"], file["width"], file["height"]) == ("image/jpeg", 160, 120)
@@ -103,6 +105,11 @@ def test_a_category_can_have_thresholds_of_its_own(start_app):
     assert {shown: user.upload(card(*shown), "card.png")["status"] for shown in expected} == expected
 
 
+def test_a_review_threshold_of_0_holds_a_harmless_photo_and_blames_no_category(start_app):
+    held = User(start_app(REVIEW_SEVERITY=0)).upload(photo())
+    assert (held["status"], held["moderation"]["reason"]) == ("review", "held_for_review")
+
+
 @pytest.mark.parametrize(("severity", "outcome"), [(4, "review"), (6, "rejected")])
 def test_nothing_is_readable_without_approval(app, backstage, severity, outcome):
     user = User(app, spaces=[space := unique("space")])
@@ -143,4 +150,4 @@ def test_without_centrifugo_clients_poll(start_app, backstage):
     assert problem(user.post("/realtime/token")) == (503, "unavailable")
     upload = user.upload(photo())
     assert upload["status"] == "approved"
-    assert backstage.record(upload).debts == {}
+    assert backstage.record(upload).outbox == {}

@@ -5,15 +5,14 @@ Each `format-N.json` is a storage account as format N left it, with what the API
 """
 
 import base64
-import json
 from pathlib import Path
 
 import pytest
-from azure.data.tables import EdmType, EntityProperty, TableClient
 
 from shared.records.record import FORMAT
-from shared.resources import Container, Table
-from tests.support.backstage import Backstage
+from shared.records.store import Store
+from shared.uploads.record import Upload
+from tests.records import samples
 from tests.support.users import User, body, card, download, put_blob
 from tests.support.waiting import wait_for
 
@@ -44,7 +43,7 @@ def holds_all_of(now, then):
 
 
 def use_every_kind_of_record(user):
-    """Gives the paths that show it all."""
+    """Return the paths that show it all."""
     approved = user.upload(NOTE, "rosés.txt", space="garden", metadata={"message": "m42"})
     user.post(f"/uploads/{approved['id']}/reports", {"reason": "Off topic"})
     appealed = user.upload(card(side=64), "card.png")
@@ -68,39 +67,20 @@ def use_every_kind_of_record(user):
 def test_the_present_format_has_its_sample(request):
     sample = FOLDER / f"format-{FORMAT}.json"
     if sample.exists():
-        assert {row["format"] for row in json.loads(sample.read_text())["rows"]} == {FORMAT}
+        assert samples.formats_in(sample) == {FORMAT}
         return
     app, backstage = request.getfixturevalue("start_app")(**SETTINGS), request.getfixturevalue("backstage")
     answers = {
         path: without_signed_urls(body(ada(app).get(path))) for path in use_every_kind_of_record(ada(app))
     }
     app.stop()
-    rows = [
-        {name: value.value if isinstance(value, EntityProperty) else value for name, value in row.items()}
-        for row in backstage.rows().values()
-    ]
-    blobs = {
-        f"{container}/{name}": base64.b64encode(
-            backstage.blob(container, name).download_blob().readall()
-        ).decode()
-        for container in Container
-        for name in backstage.blobs(container)
-    }
-    sample.write_text(
-        json.dumps({"answers": answers, "rows": rows, "blobs": blobs}, separators=(",", ":")) + "\n"
-    )
+    samples.save(sample, backstage, answers=answers)
     pytest.fail(f"Wrote {sample.name}. Commit it.")
 
 
 @pytest.mark.parametrize("sample", sorted(FOLDER.glob("format-*.json")), ids=lambda path: path.stem)
 def test_a_stored_account_opens_whole_and_work_goes_on(sample, start_app, storage, caplog):
-    stored = json.loads(sample.read_text())
-    with TableClient.from_connection_string(storage, Table.RECORDS) as table:
-        for row in stored["rows"]:
-            wide = {name: EntityProperty(n, EdmType.INT64) for name, n in row.items() if isinstance(n, int)}
-            table.create_entity(row | wide)
-    for path, content in stored["blobs"].items():
-        Backstage(storage).blob(*path.split("/", 1)).upload_blob(base64.b64decode(content))
+    stored = samples.load(sample, storage)
     app = start_app(**SETTINGS)
     user = ada(app)
 
@@ -117,3 +97,19 @@ def test_a_stored_account_opens_whole_and_work_goes_on(sample, start_app, storag
     body(user.delete("/documents/post-1"), 204)
     app.sweep()
     assert "sweep.failed" not in caplog.text
+
+
+def test_fields_of_a_later_release_survive_this_one_s_writes_but_not_an_erasure(app, backstage, admin):
+    user = User(app)
+    upload = user.upload(NOTE, "note.txt")
+
+    def add_fields(draft):
+        draft.colour, draft.served.duration = "a later field", 3
+
+    Store(backstage.table, Upload).update(backstage.record(upload), add_fields)
+
+    body(user.patch(f"/uploads/{upload['id']}", {"visibility": "public"}))
+    record = backstage.record(upload)
+    assert (record.visibility, record.colour, record.served.duration) == ("public", "a later field", 3)
+    body(admin.post("/erasures", {"owner": user.sub}), 202)
+    wait_for(lambda: "a later field" not in str(backstage.rows()))

@@ -4,10 +4,12 @@ import hashlib
 
 import pytest
 
+from shared.checks.cache import Cache
 from shared.errors import Unavailable
-from shared.moderation import publishing
-from shared.moderation.examiner import Examiner
-from shared.review.blocking import Rulings
+from shared.gateways.blobs import Blobs
+from shared.pipeline.publish import Publisher
+from shared.pipeline.seal import Sealer
+from shared.review.blocking import BlockList
 from tests.support.users import User, body, card, http, photo, problem
 from tests.support.waiting import wait_for
 
@@ -39,7 +41,7 @@ def test_a_block_takes_down_every_copy_and_rejects_new_ones_unpaid(app, moderato
 
 @pytest.mark.parametrize(
     "moment",
-    [(Examiner, "_seal"), (Rulings, "on"), (publishing, "publish")],
+    [(Sealer, "seal"), (Cache, "open"), (Publisher, "publish")],
     ids=["before its hash row", "before it reads the list", "after it has read the list"],
 )
 def test_a_block_cannot_slip_past_a_copy_that_is_being_judged(app, moderator, owner, backstage, gate, moment):
@@ -55,9 +57,25 @@ def test_a_block_cannot_slip_past_a_copy_that_is_being_judged(app, moderator, ow
     wait_for(lambda: backstage.blobs("served") == [])
 
 
+def test_a_block_cannot_slip_past_a_copy_whose_seal_is_not_recorded_yet(
+    app, moderator, owner, backstage, gate, meanwhile
+):
+    known = User(app).upload(photo())
+    sealing = gate(Blobs, "write", when=lambda _, path, *__: path.container == "originals")
+    racing = owner.send(photo())
+    meanwhile(owner.complete, racing, wait=True)
+    sealing.wait_until_reached()
+
+    moderator.decide(known, "reject", block=True)
+    sealing.open()
+
+    assert verdict(owner.outcome(racing)) == ("rejected", "blocklist", "blocklist")
+    wait_for(lambda: backstage.blobs("served") == [] and len(backstage.blobs("originals", racing)) == 1)
+
+
 def test_a_block_cannot_slip_past_a_restore(app, moderator, owner, backstage, gate, meanwhile):
     restored, known = owner.upload(card(), "card.png"), User(app).upload(card(), "card.png")
-    copying = gate(publishing, "publish")
+    copying = gate(Publisher, "publish")
     restore = {"verdict": "approve", "version": restored["version"]}
     answer = meanwhile(moderator.post, f"/uploads/{restored['id']}/decision", restore)
     copying.wait_until_reached()
@@ -76,7 +94,7 @@ def test_a_block_whose_request_dies_is_finished_by_the_sweep(app, moderator, own
         raise Unavailable("Storage", "timeout")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Rulings, "on", outage)
+        patch.setattr(BlockList, "decision_on", outage)
         block = {"verdict": "reject", "block": True, "version": known["version"]}
         assert moderator.post(f"/uploads/{known['id']}/decision", block).status_code == 503
     backstage.let_pass(seconds=10)

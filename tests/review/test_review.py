@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from shared.moderation import publishing
-from shared.moderation.intake import FromIncoming
+from shared.pipeline.intake import FromIncoming
+from shared.pipeline.publish import Publisher
 from shared.review import decisions
 from tests.support.users import User, body, card, download, http, photo, problem
 from tests.support.waiting import wait_for
@@ -114,7 +114,7 @@ def test_a_slow_machine_approval_changes_nothing_after_a_person_has_acted(
     moderator, owner, backstage, gate, caplog, person
 ):
     caplog.set_level("INFO", "airlock")
-    slow = gate(publishing, "publish")
+    slow = gate(Publisher, "publish")
     upload = owner.complete(owner.send(photo(), visibility="public"))
     slow.wait_until_reached()
     if person == "moderator":

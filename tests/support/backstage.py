@@ -43,7 +43,7 @@ class Backstage:
 
     def wait_until_told(self, upload):
         """Until no event is owed, after which an audience that has heard nothing will hear nothing."""
-        wait_for(lambda: not self.record(upload).debts, "every event to be delivered")
+        wait_for(lambda: not self.record(upload).outbox, "every event to be delivered")
 
     def queue(self, name):
         return QueueClient.from_connection_string(self._connection, name)

@@ -2,6 +2,8 @@
 
 import time
 
+import psutil
+
 
 def wait_for(condition, what=None, timeout=30, interval=0.05):
     """The first true value that `condition()` gives. An AssertionError from it counts as false."""
@@ -16,3 +18,15 @@ def wait_for(condition, what=None, timeout=30, interval=0.05):
         if time.monotonic() > deadline:
             raise AssertionError(f"Waited {timeout} s for {what or condition.__qualname__}") from failure
         time.sleep(interval)
+
+
+def wait_for_pid(pid_file):
+    """Return the process id in a file, once it has been written."""
+    return int(wait_for(lambda: pid_file.exists() and pid_file.read_text(), pid_file))
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

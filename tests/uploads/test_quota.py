@@ -6,7 +6,7 @@ from itertools import cycle
 
 import pytest
 
-from shared.uploads.store import UploadStore
+from shared.threads import KeyedLocks
 from tests.support.users import User, body, card, photo, problem, put_blob
 
 EXCEEDED = 403, "quota_exceeded"
@@ -21,7 +21,7 @@ def create(user, size, key=None, **fields):
 def instances(monkeypatch):
     """As if there were four. Each queues its own writers, and only the ETag stands between them."""
     turns = cycle([threading.Lock() for _ in range(4)])
-    monkeypatch.setattr(UploadStore, "_turn", lambda *_: next(turns))
+    monkeypatch.setattr(KeyedLocks, "holding", lambda *_: next(turns))
 
 
 @pytest.mark.usefixtures("instances")

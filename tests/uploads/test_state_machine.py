@@ -1,6 +1,7 @@
 """Any sequence of moves by clients, workers, people and the sweep keeps the record's promises."""
 
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -9,9 +10,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from shared.errors import FaultCode, Refusal
 from shared.events.outbox import OWNER, Destinations, space_audience
 from shared.gateways.tables import Row
+from shared.records.lease import ClaimLost
 from shared.review import transitions as review
 from shared.uploads import claims, transitions
-from shared.uploads.record import Moderation, Original, Served, Status, Step, Transfer, Upload, Visibility
+from shared.uploads.moderation import Moderation
+from shared.uploads.record import Original, Served, Status, Step, Transfer, Upload, Visibility
 from shared.uploads.side_effects import add_side_effects
 
 RETENTION, IDLE_LIMIT = timedelta(days=30), timedelta(days=3)
@@ -56,7 +59,7 @@ class OneUpload(RuleBasedStateMachine):
         before, after = self.upload, self.upload.model_copy(deep=True)
         try:
             edit(after, *arguments)
-        except (Refusal, claims.ClaimLost, claims.NoAttemptsLeft):
+        except (Refusal, ClaimLost, claims.NoAttemptsLeft):
             return
         add_side_effects(before, after, Destinations(push=True, webhook=True), self.now)
         self.check_step(before, after, by_person)
@@ -64,13 +67,20 @@ class OneUpload(RuleBasedStateMachine):
         assert self.upload.model_dump() == after.model_dump()
         self.generations_ever |= after.generations()
 
+    def write_as(self, token, edit, *arguments):
+        def edit_if_held(draft):
+            draft.require_claim(token)
+            edit(draft, *arguments)
+
+        self.write(edit_if_held)
+
     def check_step(self, before, after, by_person):
         assert after.status in {before.status, "deleted", *DOCUMENTED_MOVES[before.status]}
         assert after.version - before.version in (0, 1)
         if (after.status, after.space, after.visibility) != (before.status, before.space, before.visibility):
-            assert after.debts[OWNER].version == after.version == before.version + 1
+            assert after.outbox[OWNER].version == after.version == before.version + 1
         for space in {before.shown_in_space} - {after.shown_in_space, None}:
-            assert after.debts[space_audience(space)].version == after.version
+            assert after.outbox[space_audience(space)].version == after.version
         if not by_person and before.status in ("review", "approved", "rejected"):
             assert (after.status, after.served) == (before.status, before.served)
         if before.original and after.original:
@@ -93,11 +103,11 @@ class OneUpload(RuleBasedStateMachine):
     def submit(self):
         self.write(transitions.submit, self.now)
 
-    @rule(late=lateness)
-    def claim(self, late):
+    @rule(late=lateness, sha256=st.sampled_from([None, "f" * 64]))
+    def claim(self, late, sha256=None):
         token = f"worker{len(self.tokens)}"
-        self.write(claims.claim, token, self.upload.work.wake - late, self.now)
-        if claims.holds(self.upload, token):
+        self.write(partial(claims.claim, sha256=sha256), token, self.upload.work.wake - late, self.now)
+        if self.upload.is_held_by(token):
             assert late == 0
             self.tokens.append(token)
 
@@ -105,20 +115,15 @@ class OneUpload(RuleBasedStateMachine):
     @rule(late=lateness)
     def seal(self, late):
         original = Original(generation=self.token(late), content_type="image/jpeg", inline=True)
-        self.write(lambda draft: claims.seal(draft, original, size=5, sha256="f" * 64))
+        self.write_as(self.token(late), lambda draft: claims.seal(draft, original, size=5, sha256="f" * 64))
 
     @precondition(lambda self: self.tokens and self.upload.original)
     @rule(late=lateness, status=st.sampled_from(["approved", "review", "rejected"]))
     def conclude(self, late, status):
         token, status = self.token(late), Status(status)
-
-        def record_verdict(draft):
-            claims.require(draft, token)
-            served = copy_under(token) if status is Status.APPROVED else None
-            verdict = status, Moderation(by="service"), Step(action="judged")
-            claims.conclude(draft, *verdict, served=served, retention=RETENTION, now=self.now)
-
-        self.write(record_verdict)
+        served = copy_under(token) if status is Status.APPROVED else None
+        verdict = transitions.Verdict(status, Moderation(by="service"), Step(action="judged"))
+        self.write_as(token, transitions.conclude, verdict, served, RETENTION, self.now)
 
     @precondition(lambda self: self.tokens)
     @rule(late=lateness, how=st.sampled_from(["our fault", "a dependency", "the file"]))
@@ -126,9 +131,9 @@ class OneUpload(RuleBasedStateMachine):
         edit, *arguments = {
             "our fault": (claims.release,),
             "a dependency": (claims.postpone, None, False),
-            "the file": (claims.give_up, FaultCode.CHECKSUM_MISMATCH, "Wrong"),
+            "the file": (transitions.fail, FaultCode.CHECKSUM_MISMATCH, "Wrong"),
         }[how]
-        self.write(edit, self.token(late), *arguments, self.now)
+        self.write_as(self.token(late), edit, *arguments, self.now)
 
     @rule(attempts_used_up=st.booleans())
     def poison(self, attempts_used_up):
@@ -153,7 +158,7 @@ class OneUpload(RuleBasedStateMachine):
             self.write(review.approve_for_worker, decision, self.now, by_person=True)
         assert late == 0 or self.upload.version == version
 
-    @precondition(lambda self: self.upload.original)
+    @precondition(lambda self: self.upload.original or (self.upload.sha256 and self.upload.claim))
     @rule()
     def block(self):
         self.write(review.block, "mod", RETENTION, self.now, by_person=True)

@@ -211,7 +211,7 @@ def test_push_outlives_its_token_and_follows_a_change_of_spaces(connect):
 
 
 def test_without_push_slow_verdicts_are_polled_for_together(connect, emulator, monkeypatch):
-    monkeypatch.setattr("shared.moderation.express.LONGEST_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("shared.pipeline.express.LONGEST_WAIT_SECONDS", 0.1)
     # Longer than a watch's rest between reads. Below that, each keeps its own pace instead of the clock's.
     client = connect({"pollMs": 1000}, CENTRIFUGO_API_URL=None)
     client.page.set_input_files("input", photo())

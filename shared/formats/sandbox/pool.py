@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 
+from shared.errors import Unavailable
 from shared.formats import registry
 from shared.formats.model import MIB, Rendition, ViewSet
 from shared.formats.sandbox.budget import Budget
@@ -16,6 +17,8 @@ from shared.formats.sandbox.messages import Job, MemoryWanted, Started, TimeWant
 SLOTS = 3
 # One slot is always left for other users, however many costly files one user sends.
 SLOTS_FOR_ONE_OWNER = 2
+# A waiting job holds one of the host's threads, and a message of its queue's batch, which others may need.
+LONGEST_WAIT_FOR_A_SLOT_SECONDS = 10
 
 # Every job may use this much: an idle child's 60 MiB, and the pixels of a phone's 12 MP photo in any format.
 MEMORY_FOR_ANY_JOB, PIXEL_MEMORY_FOR_ANY_JOB = 320 * MIB, 200 * MIB
@@ -64,15 +67,23 @@ class Sandbox:
         """Run a job in a child, pass its views to `on_views` as soon as they exist, and return its rendition.
 
         `check_wanted` is called while the job waits or runs, and ends the job by raising. This also raises
-        `JobStopped`, `FormatBug`, and the format's own `Undecodable` or `ImageTooLarge`.
+        `JobStopped`, `FormatBug`, the format's own `Undecodable` or `ImageTooLarge`, and `Unavailable` if no
+        slot comes free.
         """
+        give_up_at = time.monotonic() + LONGEST_WAIT_FOR_A_SLOT_SECONDS
+
+        def check_worth_waiting() -> None:
+            check_wanted()
+            if time.monotonic() > give_up_at:
+                raise Unavailable("The sandbox", "no slot came free")
+
         file_memory = (
             job.length * MEMORY_FOR_EACH_BYTE if job.length > LARGEST_FILE_WITHOUT_RESERVATION else 0
         )
         # Always in the order file, slot, pixels, so that no two jobs wait for each other.
         with (
-            self._file_memory.reserve(file_memory, owner, check_wanted),
-            self._slots.reserve(1, owner, check_wanted),
+            self._file_memory.reserve(file_memory, owner, check_worth_waiting),
+            self._slots.reserve(1, owner, check_worth_waiting),
         ):
             # An idle child may have been killed, which is no fault of this file.
             for _ in range(SLOTS + 1):

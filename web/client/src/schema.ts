@@ -159,6 +159,29 @@ export interface components {
             /** Placeholder */
             placeholder: string | null;
         };
+        /** Finding */
+        Finding: {
+            /**
+             * Check
+             * @description content_safety or blocklist. An open list.
+             */
+            check: string;
+            /**
+             * Category
+             * @description An open list.
+             */
+            category: string;
+            /**
+             * Severity
+             * @description From 1 to 7.
+             */
+            severity: number;
+            /**
+             * View
+             * @description Null for a finding about the file as a whole.
+             */
+            view: string | null;
+        };
         /** Health */
         Health: {
             /**
@@ -234,6 +257,16 @@ export interface components {
             views: components["schemas"]["Views"];
             /** @description The highest of all views; null if none was judged. */
             severities: components["schemas"]["Severities"] | null;
+            /**
+             * Findings
+             * @description The gravest first; at most five for each check and category.
+             */
+            findings: components["schemas"]["Finding"][];
+            /**
+             * Unchecked
+             * @description What is served without being judged: frames. An open list.
+             */
+            unchecked: string[];
         };
         /** NewAppeal */
         NewAppeal: {

@@ -1,0 +1,71 @@
+"""Routes for reviews, decisions, reports, appeals and the block list."""
+
+from fastapi import APIRouter
+
+from shared.api import schemas
+from shared.api.dependencies import App, Id, Moderator, OwnUpload, Paging, User, VisibleUpload
+from shared.api.uploads import present_page
+from shared.errors import Code, Refusal
+from shared.review import transitions as review
+from shared.timing import now
+from shared.uploads import indexes, responses
+
+router = APIRouter(tags=["moderation"])
+
+
+@router.get("/reviews")
+def list_reviews(app: App, caller: Moderator, paging: Paging) -> schemas.UploadPage:
+    """List the uploads in review, and approved ones with open reports, oldest first."""
+    return present_page(app, caller, app.uploads.page(indexes.REVIEWS, paging))
+
+
+@router.post("/uploads/{id}/decision")
+def decide(app: App, caller: Moderator, upload: VisibleUpload, body: schemas.NewDecision) -> responses.Upload:
+    """Approve, restore, reject or take down the version that the moderator saw."""
+    if body.block and body.verdict == "approve":
+        raise Refusal(Code.INVALID_REQUEST, "block: only a rejection can block.")
+    decision = review.Decision(caller.id, "block" if body.block else body.verdict, body.version, body.note)
+    return app.presenter.to_caller(caller, app.decisions.decide(upload, decision))
+
+
+@router.post("/uploads/{id}/reports", status_code=204)
+def report(app: App, caller: User, upload: VisibleUpload, body: schemas.NewReport) -> None:
+    """Put an approved file on the review list. It stays approved."""
+    app.uploads.update(upload, lambda draft: review.report(draft, caller.id, body.reason, now()))
+
+
+@router.post("/uploads/{id}/appeal")
+def appeal(app: App, caller: User, upload: OwnUpload, body: schemas.NewAppeal) -> responses.Upload:
+    """Send the owner's rejected file to review, once."""
+    change = app.uploads.update(upload, lambda draft: review.appeal(draft, body.message, now()))
+    return app.presenter.to_caller(caller, change.after)
+
+
+@router.get("/uploads/{id}/history")
+def get_history(app: App, _: Moderator, upload: VisibleUpload, paging: Paging) -> schemas.HistoryPage:
+    """List every version, oldest first."""
+    return schemas.HistoryPage.model_validate(app.uploads.history.page(upload.id, paging))
+
+
+@router.get("/blocklist")
+def list_blocklist(app: App, _: Moderator, paging: Paging) -> schemas.BlocklistPage:
+    page = app.block_list.page(paging)
+    entries = [
+        schemas.BlocklistEntry(
+            id=decision.id,
+            sha256=decision.id,
+            upload_id=decision.upload_id,
+            note=decision.note,
+            by=decision.moderator,
+            created_at=decision.blocked_at,
+        )
+        for decision in page.items
+        if decision.blocked_at
+    ]
+    return schemas.BlocklistPage(items=entries, next_cursor=page.next_cursor)
+
+
+@router.delete("/blocklist/{id}", status_code=204)
+def unblock(app: App, _: Moderator, entry_id: Id) -> None:
+    """Lift a block. Copies that were taken down stay down until each is restored."""
+    app.block_list.unblock(entry_id.lower())

@@ -1,0 +1,27 @@
+"""Azure Content Safety, which rates four categories of harm and matches passages against its blocklists."""
+
+from shared.checks.model import ViewCheck
+from shared.gateways.content_safety import ContentSafety
+from shared.settings import Settings
+from shared.uploads.moderation import HIGHEST_SEVERITY, Finding
+
+
+class ContentSafetyCheck(ViewCheck):
+    name = "content_safety"
+
+    def __init__(self, settings: Settings) -> None:
+        self._service = ContentSafety(settings)
+        self.configuration = " ".join(self._service.blocklists)
+
+    def check_view(self, content: bytes | str) -> list[Finding]:
+        score = self._service.score(content)
+        findings = [
+            Finding(check=self.name, category=category, severity=severity)
+            for category, severity in score.severities.items()
+            if severity
+        ]
+        if score.on_blocklist:
+            findings.append(
+                Finding(check=self.name, category="blocklist", severity=HIGHEST_SEVERITY, action="reject")
+            )
+        return findings

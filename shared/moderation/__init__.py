@@ -1,1 +1,0 @@
-"""Judging uploads, by machine and by people."""

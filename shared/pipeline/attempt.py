@@ -1,0 +1,79 @@
+"""One attempt at a claimed upload, and the treatment of each kind of failure."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+from shared import logs
+from shared.checks.runner import Interrupted
+from shared.errors import FileFault, Unavailable
+from shared.policy.decide import SERVICE_UNAVAILABLE
+from shared.records.lease import ClaimLost, Lease
+from shared.timing import now, patiently
+from shared.uploads import claims, transitions
+from shared.uploads.cleanup import Cleanup
+from shared.uploads.record import Upload
+
+LONGEST_WAIT_FOR_A_DEPENDENCY = timedelta(hours=24)
+
+
+class Attempt(ExitStack):
+    """A claim, with whatever the steps have opened or started under it. All of that ends with the attempt."""
+
+    def __init__(self, lease: Lease[Upload]) -> None:
+        super().__init__()
+        self.lease = lease
+
+    @property
+    def upload(self) -> Upload:
+        return self.lease.record
+
+
+@dataclass(frozen=True)
+class Attempts:
+    cleanup: Cleanup
+
+    @contextmanager
+    def start(self, lease: Lease[Upload]) -> Iterator[Attempt]:
+        """Run a worker's attempt, and remove the blobs that it leaves unused.
+
+        A fault of the file fails the upload, and a failed dependency postpones it. A fault of our own is
+        raised again, so that the host retries the message.
+        """
+        claimed = lease.record
+        try:
+            with self._recording_failures(lease), lease.kept_alive(), Attempt(lease) as attempt:
+                yield attempt
+        except ClaimLost:
+            logs.info("work.superseded", upload_id=claimed.id)
+            self.cleanup.abandon(lease)
+        else:
+            self.cleanup.tidy(claimed, lease.record)
+
+    @contextmanager
+    def _recording_failures(self, lease: Lease[Upload]) -> Iterator[None]:
+        try:
+            yield
+        except ClaimLost:
+            raise
+        except FileFault as fault:
+            fail = partial(transitions.fail, code=fault.code, message=fault.message, now=now())
+            patiently(partial(lease.write, fail))
+        except Unavailable as error:
+            logs.warning("work.postponed", upload_id=lease.record.id, cause=error)
+            patiently(partial(lease.write, partial(self._postpone, error)))
+        except Exception:
+            # If the claim is gone, the fault is only that the blobs went with it, and this raises ClaimLost.
+            with suppress(Unavailable):
+                lease.write(lambda draft: claims.release(draft, now()))
+            logs.exception("work.failed", upload_id=lease.record.id)
+            raise
+
+    def _postpone(self, error: Unavailable, draft: Upload) -> None:
+        waited = now() - (draft.work.since or now())
+        if waited > LONGEST_WAIT_FOR_A_DEPENDENCY and draft.original and not draft.is_being_published:
+            transitions.conclude(draft, SERVICE_UNAVAILABLE, None, self.cleanup.retention, now())
+        else:
+            claims.postpone(draft, error.retry_after, isinstance(error, Interrupted), now())

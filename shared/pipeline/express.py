@@ -1,0 +1,126 @@
+"""The express path: the warm HTTP instance processes a small file itself, with no wait for the queue."""
+
+import hashlib
+import threading
+import time
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from shared import logs, threads
+from shared.errors import Unavailable
+from shared.gateways.blobs import BlobFacts, Blobs
+from shared.pipeline.intake import IN_MEMORY_BYTES, FromIncoming
+from shared.pipeline.pipeline import Pipeline
+from shared.records import keys
+from shared.records.lease import Lease
+from shared.settings import MIB
+from shared.timing import now
+from shared.uploads import access, claims, paths, transitions
+from shared.uploads.access import Caller
+from shared.uploads.claims import NoAttemptsLeft
+from shared.uploads.record import Status, Upload
+from shared.uploads.store import UploadStore
+from shared.uploads.transfers import Transfers
+
+# Holds any phone's photo, and is judged well within the wait.
+SMALL_FILE_BYTES = 16 * MIB
+LONGEST_WAIT_SECONDS = 10
+# Past this many, the queue is the better place: it scales out, and this instance has requests to answer.
+SLOTS = 8
+# The pause doubles after each read, so a request that waits for another instance reads six times at most.
+FIRST_POLL_SECONDS = 0.25
+
+
+class Express:
+    def __init__(self, store: UploadStore, blobs: Blobs, transfers: Transfers, pipeline: Pipeline) -> None:
+        self._store = store
+        self._blobs = blobs
+        self._transfers = transfers
+        self._pipeline = pipeline
+        self._slots = threading.BoundedSemaphore(SLOTS)
+        # The work has its own thread, because it must go on when the request has been answered.
+        self._executor = ThreadPoolExecutor(SLOTS, "express")
+
+    def complete_and_wait(self, caller: Caller, upload_id: str) -> Upload:
+        """Complete the caller's upload, and return it once it has an outcome or the wait is over."""
+        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+        with self._store.watching(upload_id) as outcome:
+            upload, work = self._submit(caller, upload_id)
+            if work and upload.status is Status.PROCESSING:
+                either: list[Future[Any]] = [outcome, work]
+                wait(either, max(0, deadline - time.monotonic()), FIRST_COMPLETED)
+            pause = FIRST_POLL_SECONDS
+            while upload.status is Status.PROCESSING and (remaining := deadline - time.monotonic()) > 0:
+                if wait([outcome], min(pause, remaining)).done:
+                    break
+                upload, pause = self._store.get(upload.id) or upload, 2 * pause
+            return outcome.result() if outcome.done() else upload
+
+    def _submit(self, caller: Caller, upload_id: str) -> tuple[Upload, Future[None] | None]:
+        """Submit the upload: to this instance if it is small and a slot is free, and else to the queue."""
+        with ExitStack() as slot:
+            if has_slot := self._slots.acquire(blocking=False):
+                slot.callback(self._slots.release)
+            upload, blob = self._read(caller, upload_id, with_blob=has_slot)
+            upload = self._transfers.commit(upload, blob_exists=blob is not None)
+            if not (has_slot and upload.origin is None and (upload.size or 0) <= SMALL_FILE_BYTES):
+                return self._transfers.submit(upload), None
+            entry = _ExpressEntry(Lease(self._store, upload), FromIncoming(self._blobs, blob))
+            work = threads.start(self._executor, partial(self._work, entry, slot.pop_all()))
+        return entry.submitted.result(), work
+
+    def _read(self, caller: Caller, upload_id: str, *, with_blob: bool) -> tuple[Upload, BlobFacts | None]:
+        """Read the record and the blob side by side. If the upload is not the caller's, both are dropped."""
+        may_own = keys.is_id(upload_id) and keys.partition_of(upload_id) == keys.partition_of(
+            keys.digest(caller.id)
+        )
+        if not (with_blob and may_own):
+            return access.owned(caller, self._store.get(upload_id)), None
+        with ThreadPoolExecutor(1, "peek") as aside:
+            blob = threads.start(aside, partial(self._blobs.peek, paths.incoming(upload_id), IN_MEMORY_BYTES))
+            return access.owned(caller, self._store.get(upload_id)), blob.result()
+
+    def _work(self, entry: "_ExpressEntry", slot: ExitStack) -> None:
+        with slot:
+            try:
+                self._pipeline.process(entry)
+            except Exception as error:
+                if not entry.submitted.done():
+                    entry.submitted.set_exception(error)
+                elif isinstance(error, Unavailable):
+                    logs.warning("work.left_to_sweep", upload_id=entry.lease.record.id, cause=error)
+                else:
+                    # It has been logged. No host retries this path, so the queue takes over.
+                    self._store.update(entry.lease.record, _hand_to_queue)
+
+
+class _ExpressEntry:
+    is_awaited = True
+
+    def __init__(self, lease: Lease[Upload], intake: FromIncoming) -> None:
+        self.lease, self.intake = lease, intake
+        self.submitted: Future[Upload] = Future()
+
+    def claim(self) -> Lease[Upload] | None:
+        """Submit and claim the upload in one write, which then sends no message."""
+        lease, seen = self.lease, self.intake.seen
+        sha256 = hashlib.sha256(seen.content).hexdigest() if seen and seen.content else None
+
+        def submit_and_claim(draft: Upload) -> None:
+            transitions.submit(draft, now())
+            # Also if the Blob trigger submitted it first, but never ahead of a back-off.
+            if draft.work.not_before is None:
+                with suppress(NoAttemptsLeft):
+                    claims.claim(draft, lease.token, draft.work.wake, now(), sha256=sha256)
+
+        is_claimed = lease.acquire(submit_and_claim)
+        self.submitted.set_result(lease.record)
+        return lease if is_claimed else None
+
+
+def _hand_to_queue(draft: Upload) -> None:
+    if draft.awaits_worker and draft.claim is None:
+        claims.wake_after(draft, timedelta(), now())

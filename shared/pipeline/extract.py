@@ -1,0 +1,103 @@
+"""The extract step: have the sandbox turn a file into views to check and a rendition to serve."""
+
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from shared import logs, threads
+from shared.errors import FaultCode, FileFault
+from shared.formats.model import Extraction, ImageTooLarge, Limits, Rendition, Undecodable, ViewSet
+from shared.formats.sandbox.messages import FormatBug, Job
+from shared.formats.sandbox.pool import JobStopped, Sandbox
+from shared.pipeline.attempt import Attempt
+from shared.pipeline.seal import SealedFile
+from shared.records.lease import Lease
+from shared.threads import Once
+from shared.uploads.record import Upload
+
+
+class _NoLongerWanted(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Rendered:
+    rendition: Rendition
+    failure: Undecodable | JobStopped | FormatBug | None = None
+    """Why the job gave no rendition. The one above then stands for the original, as an attachment."""
+
+
+class SandboxJob:
+    """One file's extraction. It starts when a result is first wanted, so no blocked file is decoded."""
+
+    def __init__(self, sandbox: Sandbox, job: Job, lease: Lease[Upload]) -> None:
+        self.rendered: Future[Rendered] = Future()
+        self._sandbox, self._job, self._lease = sandbox, job, lease
+        self._view_set: Future[ViewSet] = Future()
+        self._undecodable = Extraction.undecodable(job.file_type)
+        self._executor = ThreadPoolExecutor(1, "extract")
+        self._start = Once(lambda: threads.start(self._executor, self._run))
+        self._is_closed = False
+
+    def view_set(self) -> ViewSet:
+        """Return the views as soon as they exist. The rendition is made while they are checked."""
+        self._start()
+        either: list[Future[Any]] = [self._view_set, self.rendered]
+        wait(either, return_when=FIRST_COMPLETED)
+        if self._view_set.done():
+            return self._view_set.result()
+        self.result()
+        return self._undecodable.view_set
+
+    def result(self) -> Rendered:
+        self._start()
+        return self.rendered.result()
+
+    def close(self) -> None:
+        """Stop the job if it is still running, and wait for whatever its end has set off."""
+        self._is_closed = True
+        self._executor.shutdown()
+
+    def _run(self) -> None:
+        try:
+            rendered = self._render()
+        except ImageTooLarge as error:
+            self.rendered.set_exception(FileFault(FaultCode.IMAGE_TOO_LARGE, str(error)))
+        except Exception as error:
+            self.rendered.set_exception(error)
+        else:
+            self.rendered.set_result(rendered)
+
+    def _render(self) -> Rendered:
+        upload = self._lease.record
+        try:
+            return Rendered(
+                self._sandbox.run(self._job, upload.owner, self._view_set.set_result, self._check)
+            )
+        except (Undecodable, JobStopped, FormatBug) as failure:
+            _log(failure, upload_id=upload.id, content_type=self._job.file_type.content_type)
+            return Rendered(self._undecodable.render(), failure)
+
+    def _check(self) -> None:
+        if self._is_closed:
+            raise _NoLongerWanted
+        self._lease.check()
+
+
+def _log(failure: Exception, **subject: str) -> None:
+    if isinstance(failure, FormatBug):
+        logs.error("format.failed", traceback=failure, **subject)
+    else:
+        event = "sandbox.stopped" if isinstance(failure, JobStopped) else "format.undecodable"
+        logs.warning(event, cause=failure, **subject)
+
+
+@dataclass(frozen=True)
+class Extractor:
+    sandbox: Sandbox
+    limits: Limits
+
+    def extract(self, attempt: Attempt, original: SealedFile) -> SandboxJob:
+        job = Job(original.format.extractor, original.start, original.file_type, original.size, self.limits)
+        return attempt.enter_context(closing(SandboxJob(self.sandbox, job, attempt.lease)))

@@ -1,0 +1,141 @@
+"""The publish step: write a file's copies, and then the verdict that makes them reachable.
+
+The worker, a moderator's approval and a restore all end here.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from shared.errors import Unavailable
+from shared.formats.model import Coverage, Rendition, Undecodable
+from shared.gateways.blobs import Blobs
+from shared.pipeline.attempt import Attempt
+from shared.pipeline.extract import Rendered, SandboxJob
+from shared.pipeline.seal import SealedFile
+from shared.records.lease import Lease
+from shared.resources import Container
+from shared.threads import Once, in_parallel
+from shared.timing import now
+from shared.uploads import paths, transitions
+from shared.uploads.record import Preview, Served, Status, Upload
+from shared.uploads.transitions import Verdict
+
+_DECODED = (Coverage.COMPLETE, Coverage.SAMPLED, Coverage.PARTLY_CHECKED)
+
+
+class NoSafeCopy(Exception):
+    """A file that was decoded once has failed in the sandbox now. Its original must not be served instead."""
+
+
+class Copies:
+    """The blobs that one claim writes from a rendition, under a generation that no record names yet."""
+
+    def __init__(
+        self, blobs: Blobs, lease: Lease[Upload], original: SealedFile, extraction: SandboxJob
+    ) -> None:
+        self.lease, self.original = lease, original
+        self.served = Once(self._write_served)
+        self._blobs, self._extraction = blobs, extraction
+        self._upload_id, self._generation = lease.record.id, lease.token
+        self._wrote_early = False
+
+    def write_early(self, rendered: Future[Rendered]) -> None:
+        """Write the served copy while the checks are still out. If that fails, `publish` tries again."""
+        if not (rendered.exception() or rendered.result().failure):
+            self._wrote_early = True
+            with suppress(Unavailable):
+                self.served()
+
+    def discard_early(self) -> None:
+        self._extraction.close()
+        if self._wrote_early:
+            with suppress(Unavailable):  # The verdict retires the generation, so the sweep removes it.
+                in_parallel(
+                    self._blobs.delete,
+                    paths.in_generation(self._upload_id, Container.SERVED, self._generation),
+                )
+
+    def preview(self) -> Preview | None:
+        """Keep a copy for moderators, if browsers cannot show the original and the file has been decoded."""
+        original, rendered = self.lease.record.original, self._extraction.rendered
+        if original and original.preview:
+            return original.preview
+        rendition = rendered.result().rendition if rendered.done() else None
+        if not (rendition and rendition.converted and rendition.content):
+            return None
+        path = paths.preview(self._upload_id, self._generation)
+        self._blobs.write(path, rendition.content, rendition.content_type)
+        return Preview(generation=self._generation, content_type=rendition.content_type)
+
+    def _write_served(self) -> Served:
+        rendition = self._safe_rendition()
+        writes: list[Callable[[], None]] = [lambda: self._write_file(rendition)]
+        if thumbnail := rendition.thumbnail:
+            path = paths.thumbnail(self._upload_id, self._generation)
+            writes.append(lambda: self._blobs.write(path, thumbnail, "image/webp"))
+        in_parallel(lambda write: write(), writes)
+        return Served(
+            generation=self._generation,
+            content_type=rendition.content_type,
+            extension=rendition.extension,
+            inline=rendition.inline,
+            size=self.original.size if rendition.content is None else len(rendition.content),
+            width=rendition.width,
+            height=rendition.height,
+            has_thumbnail=bool(thumbnail),
+            placeholder=rendition.placeholder,
+        )
+
+    def _safe_rendition(self) -> Rendition:
+        rendered, moderation = self._extraction.result(), self.lease.record.moderation
+        was_accident = rendered.failure and not isinstance(rendered.failure, Undecodable)
+        if was_accident and moderation and moderation.coverage in _DECODED:
+            raise NoSafeCopy
+        return rendered.rendition
+
+    def _write_file(self, rendition: Rendition) -> None:
+        target = paths.served(self._upload_id, self._generation)
+        if (content := rendition.content or self.original.content) is not None:
+            self._blobs.write(target, content, rendition.content_type)
+        else:
+            self._blobs.copy(self.original.path, target)
+            self._blobs.reset_headers(target, rendition.content_type)
+
+
+@dataclass(frozen=True)
+class Publisher:
+    blobs: Blobs
+    retention: timedelta
+
+    def prepare(
+        self, attempt: Attempt, original: SealedFile, extraction: SandboxJob, *, early: bool = False
+    ) -> Copies:
+        """Plan the copies. With `early`, the served one is written as soon as the rendition exists."""
+        copies = Copies(self.blobs, attempt.lease, original, extraction)
+        if early:
+            extraction.rendered.add_done_callback(copies.write_early)
+        return copies
+
+    def publish(
+        self, copies: Copies, verdict: Verdict, also: Callable[[Upload], object] = lambda _: None
+    ) -> Upload:
+        """Record the verdict, if the claim still holds. The same write first applies the edit `also`."""
+        served = None
+        if verdict.status is Status.APPROVED:
+            served = copies.served()
+        else:
+            copies.discard_early()
+        # Whatever the verdict, since an approved picture can be taken down and appealed.
+        preview = copies.preview()
+        copies.original.wait_until_stored()
+
+        def record_verdict(draft: Upload) -> None:
+            also(draft)
+            transitions.conclude(draft, verdict, served, self.retention, now())
+            if draft.original:
+                draft.original.preview = preview
+
+        return copies.lease.write(record_verdict).after

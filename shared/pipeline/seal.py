@@ -1,0 +1,136 @@
+"""The seal step: put the bytes in `originals`, out of the client's reach, and record their hash."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from shared import threads
+from shared.errors import FaultCode, FileFault, Refusal
+from shared.formats.model import FileType, Format, Limits
+from shared.formats.registry import identify
+from shared.gateways.blobs import BlobPath, Blobs
+from shared.pipeline.attempt import Attempt
+from shared.pipeline.intake import IN_MEMORY_BYTES, Intake
+from shared.uploads import claims, paths
+from shared.uploads.record import Original, Upload
+
+
+@dataclass(frozen=True)
+class SealedFile:
+    path: BlobPath
+    format: Format
+    file_type: FileType
+    size: int
+    sha256: str
+    start: bytes | Path = field(repr=False)
+    """As many leading bytes as the format needs, or a temporary file that holds them."""
+    content: bytes | None = field(repr=False)
+    """All the bytes, if the file is small."""
+    wait_until_stored: Callable[[], object] = lambda: None
+    """Returns once the blob at `path` exists."""
+
+
+@dataclass(frozen=True)
+class Sealer:
+    blobs: Blobs
+    limits: Limits
+
+    def seal(self, attempt: Attempt, intake: Intake) -> SealedFile:
+        """Return the upload's original. Take it in first, unless an earlier attempt has sealed it."""
+        upload, lease = attempt.upload, attempt.lease
+        if upload.original:
+            return self.open(attempt)
+        path, digests = paths.original(upload.id, lease.token), _Digests(upload)
+        content = intake.take(upload, lease.token)
+        chunks = self.blobs.read(path) if content is None else iter([content])
+        size = (upload.size or 0) if content is None else len(content)
+        file = self._read(attempt, path, size, digests.fed_by(chunks))
+        file = replace(file, sha256=digests.verified_sha256())
+
+        def record_seal(draft: Upload) -> None:
+            kind = file.file_type
+            original = Original(generation=lease.token, content_type=kind.content_type, inline=kind.inline)
+            claims.seal(draft, original, size=file.size, sha256=file.sha256)
+
+        def store_and_defer() -> None:
+            self.blobs.write(path, content or b"")
+            lease.defer(record_seal)
+
+        if file.content and upload.sha256 == file.sha256:
+            # The claim has written the hash row, which is all that the checks need. So the blob is written
+            # meanwhile, and the verdict's write carries the seal.
+            storing = threads.start(attempt.enter_context(ThreadPoolExecutor(1, "seal")), store_and_defer)
+            return replace(file, wait_until_stored=storing.result)
+        if content is not None:
+            self.blobs.write(path, content)
+        try:
+            lease.write(record_seal)
+        except Refusal as no_room:
+            # Only an import is charged this late.
+            raise FileFault(FaultCode.QUOTA_EXCEEDED, no_room.detail) from None
+        return file
+
+    def open(self, attempt: Attempt) -> SealedFile:
+        """Return the original of an upload that is sealed already."""
+        upload = attempt.upload
+        if upload.original is None or upload.sha256 is None:
+            raise ValueError("The upload is not sealed.")
+        path = paths.original(upload.id, upload.original.generation)
+        return replace(
+            self._read(attempt, path, upload.size or 0, self.blobs.read(path)), sha256=upload.sha256
+        )
+
+    def _read(self, attempt: Attempt, path: BlobPath, size: int, chunks: Iterator[bytes]) -> SealedFile:
+        """Identify a file, and keep as much of it as its format needs. The caller adds the hash."""
+        first = next(chunks, b"")
+        file_format, file_type = identify(first)
+        needed = file_format.bytes_needed(size, self.limits)
+        start: bytes | Path = first[:needed]
+        if needed > len(first):
+            start = Path(attempt.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))) / "start"
+            _write_start(start, chain([first], chunks), needed)
+        content = first if len(first) == size <= IN_MEMORY_BYTES else None
+        return SealedFile(path, file_format, file_type, size, "", start, content)
+
+
+def _write_start(target: Path, chunks: Iterator[bytes], length: int) -> None:
+    with target.open("wb") as file:
+        while (missing := length - file.tell()) and (chunk := next(chunks, None)) is not None:
+            file.write(chunk[:missing])
+
+
+class _Digests:
+    """The hashes of a stream: SHA-256, and any other that the client has declared."""
+
+    def __init__(self, upload: Upload) -> None:
+        transfer = upload.transfer
+        self._declared = {"sha256": transfer.declared_sha256 if transfer else None}
+        if transfer and transfer.declared_md5:
+            self._declared["md5"] = transfer.declared_md5
+        self._hashes = {name: hashlib.new(name) for name in self._declared}
+        self._stream: Iterator[bytes] = iter(())
+
+    def fed_by(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        self._stream = map(self._add, chunks)
+        return self._stream
+
+    def verified_sha256(self) -> str:
+        """Read the rest of the stream, and compare each hash with what was declared."""
+        for _ in self._stream:
+            pass
+        for name, declared in self._declared.items():
+            actual = self._hashes[name].hexdigest()
+            if declared and declared != actual:
+                raise FileFault(
+                    FaultCode.CHECKSUM_MISMATCH, f"The {name} was declared as {declared}, and is {actual}."
+                )
+        return self._hashes["sha256"].hexdigest()
+
+    def _add(self, chunk: bytes) -> bytes:
+        for running in self._hashes.values():
+            running.update(chunk)
+        return chunk

@@ -1,0 +1,1 @@
+"""Findings and rules go in, and a verdict comes out. Nothing here does I/O."""

@@ -1,0 +1,105 @@
+"""The policy: one pure function from what was found to a verdict."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from shared.checks import blocklist
+from shared.formats.model import Coverage
+from shared.policy.rules import Rules
+from shared.settings import HARM_CATEGORIES
+from shared.uploads.moderation import Finding, Moderation, Views
+from shared.uploads.record import Status, Step
+from shared.uploads.transitions import Verdict
+
+# A row has a size limit, and more findings of one kind could change no later verdict.
+FINDINGS_KEPT_OF_EACH_KIND = 5
+
+_JUDGED = Step(action="judged")
+_GRAVITY = {Status.APPROVED: 0, Status.REVIEW: 1, Status.REJECTED: 2}
+
+SERVICE_UNAVAILABLE = Verdict(Status.REVIEW, Moderation(by="policy", reason="service_unavailable"), _JUDGED)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    findings: Sequence[Finding] = ()
+    views: Views = field(default_factory=Views)
+    coverage: Coverage | None = None
+    """None if the file was not decoded."""
+    rejected_before: bool = False
+    """Whether a moderator has rejected the same bytes."""
+    approval: Moderation | None = None
+    """A moderator's approval of this upload, which only waits for its copies."""
+
+
+class _Ground(NamedTuple):
+    """One reason to give a file a status."""
+
+    status: Status
+    by: Literal["service", "blocklist", "policy"]
+    reason: str | None = None
+    view: str | None = None
+
+
+def decide(evidence: Evidence, rules: Rules) -> Verdict:
+    """Return the gravest status that anything calls for. A moderator's approval yields only to a block."""
+    if evidence.approval and blocklist.MATCH not in evidence.findings:
+        return Verdict(Status.APPROVED, evidence.approval, Step(action="published"))
+    findings = _gravest_first(evidence.findings, rules)
+    ground = max(_grounds(evidence, findings, rules), key=lambda each: _GRAVITY[each.status])
+    moderation = Moderation(
+        by=ground.by,
+        reason=ground.reason,
+        view=ground.view,
+        views=evidence.views,
+        findings=findings,
+        coverage=evidence.coverage,
+    )
+    return Verdict(ground.status, moderation, _JUDGED)
+
+
+def _grounds(evidence: Evidence, findings: list[Finding], rules: Rules) -> Iterator[_Ground]:
+    """Yield everything that calls for a status. Of two that call for the same, the first is the reason."""
+    if evidence.rejected_before:
+        yield _Ground(Status.REVIEW, "policy", "rejected_before")
+    for finding in findings:
+        if (status := rules.status_for(finding)) is not Status.APPROVED:
+            by: Literal["blocklist", "service"] = "blocklist" if finding == blocklist.MATCH else "service"
+            yield _Ground(status, by, finding.category, finding.view)
+    yield _ground_in_coverage(evidence, rules)
+    if evidence.views.checked:
+        # A threshold of 0 takes in every judged file, with or without a finding.
+        for category in HARM_CATEGORIES:
+            yield _Ground(rules.status_at(category, 0), "policy", "held_for_review")
+
+
+def _ground_in_coverage(evidence: Evidence, rules: Rules) -> _Ground:
+    was_judged = evidence.views.checked > 0
+    match evidence.coverage:
+        case Coverage.COMPLETE if was_judged:
+            return _Ground(Status.APPROVED, "service")
+        case Coverage.SAMPLED if was_judged and rules.approves_samples:
+            return _Ground(Status.APPROVED, "service")
+        case Coverage.SAMPLED if was_judged:
+            return _Ground(Status.REVIEW, "policy", "partly_checked")
+        case Coverage.PARTLY_CHECKED:
+            return _Ground(Status.REVIEW, "policy", "partly_checked")
+        case Coverage.UNDECODABLE:
+            return _Ground(Status.REVIEW, "policy", "undecodable")
+        case _:
+            return _Ground(rules.unscannable, "policy", "unscannable")
+
+
+def _gravest_first(findings: Sequence[Finding], rules: Rules) -> list[Finding]:
+    def rank(finding: Finding) -> tuple[int, bool, int]:
+        # A category of harm tells people more than a match on a list does.
+        return _GRAVITY[rules.status_for(finding)], finding.action is None, finding.severity
+
+    kept, counts = [], Counter[tuple[str, str]]()
+    for finding in sorted(findings, key=rank, reverse=True):
+        counts[kind := (finding.check, finding.category)] += 1
+        if counts[kind] <= FINDINGS_KEPT_OF_EACH_KIND:
+            kept.append(finding)
+    return kept

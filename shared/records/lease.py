@@ -1,0 +1,134 @@
+"""The one way to work on a record for longer than a write: claim it, renew the claim, and write under it."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from typing import Generic, TypeVar
+
+from shared.errors import Code, Refusal, Unavailable
+from shared.records.record import Record, Stored
+from shared.records.store import Change, Store
+from shared.threads import in_background
+from shared.timing import FUNCTION_TIMEOUT, now
+
+LEASE = timedelta(seconds=60)
+RENEWAL_SECONDS = LEASE.total_seconds() / 4
+# How long a deferred edit waits for company, and how soon a busy holder learns that its claim is lost.
+TICK_SECONDS = 2
+
+
+class ClaimLost(Exception):
+    """Someone else has claimed, decided or deleted the record, so this holder's result no longer counts."""
+
+
+class Claim(Stored):
+    token: str
+    until: datetime
+
+
+class Claimable(Record):
+    claim: Claim | None = None
+
+    def claim_for(self, token: str, now: datetime) -> None:
+        """Give the claim to this token for one lease, in place of any other."""
+        self.claim = Claim(token=token, until=now + LEASE)
+
+    def is_claimed(self, now: datetime) -> bool:
+        return self.claim is not None and self.claim.until > now
+
+    def is_held_by(self, token: str) -> bool:
+        return self.claim is not None and self.claim.token == token
+
+    def require_claim(self, token: str) -> None:
+        if not self.is_held_by(token):
+            raise ClaimLost
+
+
+C = TypeVar("C", bound=Claimable)
+
+
+class Lease(Generic[C]):
+    """One holder's claim. `record` is the record as this holder last wrote it."""
+
+    def __init__(self, store: Store[C], record: C) -> None:
+        self.record = record
+        self.token = secrets.token_hex(8)
+        self._store = store
+        self._lock = threading.Lock()
+        self._deferred: list[Callable[[C], object]] = []
+        self._is_lost = self._was_checked = False
+
+    def acquire(self, edit: Callable[[C], object]) -> bool:
+        """Write an edit that may claim the record for `token`, and return whether it did."""
+        self.record = self._store.update(self.record, edit).after
+        return self.record.is_held_by(self.token)
+
+    def write(self, edit: Callable[[C], object]) -> Change[C]:
+        """Write an edit, after any deferred ones. Raise `ClaimLost` instead if the claim is gone."""
+
+        def edit_if_held(draft: C) -> None:
+            draft.require_claim(self.token)
+            for each in (*self._deferred, edit):
+                each(draft)
+
+        with self._lock:
+            try:
+                change = self._store.update(self.record, edit_if_held)
+            except Refusal as refusal:
+                if refusal.code is Code.NOT_FOUND:
+                    raise ClaimLost from None
+                raise
+            self.record, self._deferred = change.after, []
+        return change
+
+    def defer(self, edit: Callable[[C], object]) -> None:
+        """Have the next write carry this edit. If none comes within a tick, it gets a write of its own."""
+        with self._lock:
+            self._deferred.append(edit)
+
+    def renew(self) -> None:
+        self.write(lambda draft: draft.claim_for(self.token, now()))
+
+    def check(self) -> None:
+        """Raise `ClaimLost` if the claim is known to be gone.
+
+        This does no I/O, so a loop may call it often. While one does, the record is read at every tick.
+        """
+        self._was_checked = True
+        if self._is_lost:
+            raise ClaimLost
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        done = threading.Event()
+        with ThreadPoolExecutor(1, "lease") as executor:
+            in_background(executor, lambda: self._keep_alive(done))
+            try:
+                yield
+            finally:
+                done.set()
+
+    def _keep_alive(self, done: threading.Event) -> None:
+        # A holder that hangs must lose its claim in the end.
+        deadline = time.monotonic() + FUNCTION_TIMEOUT.total_seconds()
+        renew_at = time.monotonic() + RENEWAL_SECONDS
+        try:
+            while not done.wait(TICK_SECONDS) and time.monotonic() < deadline:
+                with suppress(Unavailable):
+                    if self._deferred or time.monotonic() >= renew_at:
+                        self.renew()
+                        renew_at = time.monotonic() + RENEWAL_SECONDS
+                    elif self._was_checked:
+                        self._confirm()
+        except ClaimLost:
+            self._is_lost = True
+
+    def _confirm(self) -> None:
+        self._was_checked = False
+        latest = self._store.get(self.record.id)
+        if latest is None or not latest.is_held_by(self.token):
+            raise ClaimLost

@@ -1,0 +1,55 @@
+"""Upgrades a row of an older format as it is read. It is stored in the present format by its next write."""
+
+from collections.abc import Callable
+from typing import Any
+
+Fields = dict[str, Any]
+
+
+def upgraded(kind: str, fields: Fields, stored_format: int) -> Fields:
+    for step in _STEPS[stored_format - 1 :]:
+        step(kind, fields)
+    return fields
+
+
+def _from_format_1(kind: str, fields: Fields) -> None:
+    for old, new in (("debts", "outbox"), ("owed_ruling", "pending_decision")):
+        if old in fields:
+            fields[new] = fields.pop(old)
+    if kind == "document" and "batch" in fields:
+        # An expansion that was under way is taken up by the sweep, at the batch's `check_at`.
+        fields["batch"].pop("expanding_until", None)
+    if moderation := fields.get("moderation"):
+        moderation["findings"] = _findings_in(moderation, moderation.pop("severities", None) or {})
+        moderation["coverage"] = _coverage_of(moderation)
+
+
+def _findings_in(moderation: Fields, severities: dict[str, int]) -> list[Fields]:
+    """Format 1 kept each category's highest severity, and the view of the category that decided."""
+    reason, view = moderation.get("reason"), moderation.get("view")
+    findings = [
+        {"check": "content_safety", "category": category, "severity": severity}
+        | ({"view": view} if category == reason else {})
+        for category, severity in severities.items()
+        if severity
+    ]
+    if reason == "blocklist":
+        check = "blocklist" if moderation["by"] == "blocklist" else "content_safety"
+        findings.append({"check": check, "category": reason, "severity": 7, "view": view, "action": "reject"})
+    return findings
+
+
+def _coverage_of(moderation: Fields) -> str | None:
+    """Format 1 kept no coverage, but the reason and the number of views mostly tell it."""
+    reason, views = moderation.get("reason"), moderation["views"]
+    if reason in ("partly_checked", "unscannable", "undecodable"):
+        return str(reason)
+    if not views["checked"]:
+        return None
+    if views["checked"] == views["total"]:
+        return "complete"
+    return "sampled" if moderation["by"] == "service" and reason is None else "partly_checked"
+
+
+# The first step turns format 1 into format 2, and so on.
+_STEPS: list[Callable[[str, Fields], None]] = [_from_format_1]

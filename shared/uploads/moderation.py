@@ -1,0 +1,53 @@
+"""What is stored about how a file was judged. It belongs to no vendor, so the policy can read it again."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from shared.formats.model import Coverage
+from shared.records.record import Stored
+from shared.settings import HARM_CATEGORIES
+
+HIGHEST_SEVERITY = 7
+
+
+class Finding(Stored):
+    """Something that one check found, in one view or in the file as a whole."""
+
+    check: str
+    category: str
+    # From 1 to HIGHEST_SEVERITY. What a check rates 0 is no finding.
+    severity: int
+    view: str | None = None
+    # Set for a match on a list, which is no matter of degree, so that no threshold applies to it.
+    action: Literal["review", "reject"] | None = None
+
+
+class Views(Stored):
+    checked: int = 0
+    total: int = 0
+
+
+class Moderation(Stored):
+    by: Literal["service", "blocklist", "policy", "moderator"]
+    reason: str | None = None
+    view: str | None = None
+    views: Views = Views()
+    findings: list[Finding] = Field(default_factory=list)
+    # None if the verdict came before the file was decoded.
+    coverage: Coverage | None = None
+
+    @property
+    def severities(self) -> dict[str, int] | None:
+        """The highest severity in each category of harm, or None if no view was checked."""
+        if not self.views.checked:
+            return None
+        return {
+            category: max((each.severity for each in self.findings if each.category == category), default=0)
+            for category in HARM_CATEGORIES
+        }
+
+    @property
+    def unchecked(self) -> list[str]:
+        """The parts of the file that were only sampled."""
+        return ["frames"] if self.coverage is Coverage.SAMPLED else []

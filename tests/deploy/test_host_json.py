@@ -1,0 +1,21 @@
+"""The constants that mirror host.json agree with it."""
+
+from devkit.host import APP_ROOT
+from devkit.host.config import load_config
+from shared.imports.messages import THREADS
+from shared.timing import FUNCTION_TIMEOUT
+from shared.uploads.claims import MAX_ATTEMPTS
+
+HOST = load_config(APP_ROOT, {})
+
+
+def test_retired_blobs_are_removed_again_after_the_function_timeout():
+    assert HOST.function_timeout == FUNCTION_TIMEOUT
+
+
+def test_the_last_attempt_is_the_last_dequeue():
+    assert HOST.queues.max_dequeue_count == MAX_ATTEMPTS
+
+
+def test_imports_have_a_thread_for_each_message_that_the_host_hands_over():
+    assert HOST.queues.batch_size + HOST.queues.new_batch_threshold == THREADS

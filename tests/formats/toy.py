@@ -1,0 +1,78 @@
+"""A toy format, whose files say what the extractor should do. Sandbox children import it."""
+
+import ctypes
+import os
+import time
+from pathlib import Path
+
+from shared.formats.model import (
+    MIB,
+    Coverage,
+    Extraction,
+    FileType,
+    Format,
+    Rendition,
+    Undecodable,
+    View,
+    ViewSet,
+)
+
+SIGNATURE = b"TOY\0"
+TOY = FileType("application/x-toy", ".toy", "toy")
+
+
+def toy(text, *, before_views="nothing", before_copy="nothing", argument=""):
+    """Return a toy file with one passage. The keywords name what the extractor does at each point."""
+    return SIGNATURE + "\n".join([text, before_views, before_copy, str(argument)]).encode()
+
+
+def extract(source):
+    text, before_views, before_copy, argument = source.content.removeprefix(SIGNATURE).decode().split("\n")
+
+    def render():
+        ACTIONS[before_copy](argument)
+        return Rendition(f"{text.upper()} {os.getpid()}".encode(), "text/plain", ".txt")
+
+    ACTIONS[before_views](argument)
+    return Extraction(ViewSet([View("toy passage", text)], 1, Coverage.COMPLETE), render)
+
+
+def _refuse(_):
+    raise Undecodable("the toy is broken")
+
+
+def _grow(_):
+    held = []
+    while True:
+        held.append(b"x" * MIB)
+
+
+def _spin(pid_file):
+    """Hold the GIL for ever, as a decoder can."""
+    if pid_file:
+        Path(pid_file).write_text(str(os.getpid()))
+    sum(iter(int, 1))
+
+
+def _wait_while_exists(pid_file):
+    Path(pid_file).write_text(str(os.getpid()))
+    while Path(pid_file).exists():
+        time.sleep(0.01)
+
+
+ACTIONS = {
+    "nothing": lambda _: None,
+    "refuse": _refuse,
+    "bug": lambda _: 1 / 0,
+    "bug if exists": lambda path: Path(path).exists() and 1 / 0,
+    "crash": lambda _: ctypes.string_at(0),
+    "grow": _grow,
+    "spin": _spin,
+    "wait": _wait_while_exists,
+    "print": lambda _: os.write(1, b"a library's chatter"),
+    "tell environment": lambda path: Path(path).write_text(str(dict(os.environ))),
+}
+
+FORMAT = Format(
+    lambda head: TOY if head.startswith(SIGNATURE) else None, lambda size, _: size, f"{__name__}:extract"
+)
