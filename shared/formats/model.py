@@ -4,12 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import IO
 
 MIB = 1024**2
 # A format recognises a file by this many of its first bytes.
 HEAD_BYTES = 8192
 # Most decoders want the whole file in memory, and several files may arrive together.
 MAX_INSPECTED_BYTES = 128 * MIB
+# A streamed file and what is made from it share the temporary disk, of which Flex Consumption has 0.8 GB.
+DISK_BYTES, MAX_STREAMED_BYTES = 700 * MIB, 300 * MIB
 # The type that no browser runs or renders.
 OPAQUE_TYPE = "application/octet-stream"
 
@@ -30,11 +36,15 @@ class Limits:
     max_image_pixels: int
     max_views: int
     max_document_views: int
+    max_video_seconds: int = 600
+    max_video_views: int = 48
+    wants_sound: bool = False
+    """Whether there is a transcriber, without which no sound is worth extracting."""
 
 
 @dataclass(frozen=True)
 class View:
-    """A picture or a passage that a classifier can take. The same file always gives the same views."""
+    """A picture, a passage or a piece of sound for a check. The same file always gives the same views."""
 
     label: str
     """A name for people, such as "image", "frame 212", "tile 9 on black" or "passage 2"."""
@@ -57,14 +67,21 @@ class ViewSet:
     total: int
     """How many views the whole file would take."""
     coverage: Coverage
+    kind: str | None = None
+    """The file's kind, where only decoding can tell it: a sound file from a video, a DOCX from a ZIP."""
+    has_sound: bool = False
+    sound: Sequence[View] = ()
+    """All the sound, in pieces that are Ogg Opus files. It is empty unless `Limits.wants_sound`."""
+    sampled_video: bool = False
+    """Whether the views are a sample of a video's frames, be it the file itself or one of its members."""
 
 
 @dataclass(frozen=True)
 class Rendition:
     """What to serve once a file is approved."""
 
-    content: bytes | None = field(repr=False)
-    """The safe copy. None means the original's bytes, unchanged."""
+    content: bytes | Path | None = field(repr=False)
+    """The safe copy, or a file in `Source.folder` that holds it. None means the original's bytes, unchanged."""
     content_type: str
     """A type that is safe to put on a response."""
     extension: str | None
@@ -74,9 +91,18 @@ class Rendition:
     """Whether the original is in a format that some browsers cannot show."""
     width: int | None = None
     height: int | None = None
+    duration: float | None = None
+    """In seconds."""
     thumbnail: bytes | None = field(default=None, repr=False)
     placeholder: str | None = None
     """A data: URI."""
+
+    @property
+    def size(self) -> int | None:
+        """The length of the safe copy, if there is one."""
+        if isinstance(self.content, Path):
+            return self.content.stat().st_size
+        return None if self.content is None else len(self.content)
 
 
 @dataclass(frozen=True)
@@ -114,12 +140,24 @@ class Allowance:
 class Source:
     """A file, as its format's extractor gets it."""
 
-    content: bytes = field(repr=False)
-    """The file's first bytes: as many as the format's `bytes_needed` asked for."""
+    start: bytes | Path = field(repr=False)
+    """As many of the first bytes as the format's `bytes_needed` asked for, or a file that holds them."""
     file_type: FileType
     size: int
     limits: Limits
     allowance: Allowance = field(default_factory=Allowance)
+    folder: Path | None = None
+    """Where a streamed format may write. The host removes it after the job."""
+    room: int = 0
+    """How many bytes the files in `folder` may take together."""
+
+    @cached_property
+    def content(self) -> bytes:
+        return self.start if isinstance(self.start, bytes) else self.start.read_bytes()
+
+    def open(self) -> IO[bytes]:
+        """Open the bytes as a file, which keeps a large one out of memory."""
+        return BytesIO(self.start) if isinstance(self.start, bytes) else self.start.open("rb")
 
 
 @dataclass(frozen=True)
@@ -133,6 +171,15 @@ class Format:
 
     It is a name so that only the sandbox imports the decoder.
     """
+    is_streamed: bool = False
+    """Whether the extractor reads through `Source.open`. It then gets a folder, and less memory."""
+    is_heavy: Callable[[int], bool] = lambda _: False
+    """Returns whether a file of this size is long work, which must not hold up photos."""
+
+
+def room_for(size: int) -> int:
+    """Return how many bytes a streamed format may write, for a file of this size."""
+    return min(64 * MIB + 2 * size, DISK_BYTES - size)
 
 
 class Undecodable(Exception):

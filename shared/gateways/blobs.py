@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO, Any
 
 from azure.core import MatchConditions
@@ -96,10 +97,15 @@ class Blobs:
         with _blob_errors():
             yield from self._client(path).download_blob(decompress=False).chunks()
 
-    def write(self, path: BlobPath, content: bytes | IO[bytes], content_type: str | None = None) -> None:
-        with _blob_errors():
+    def write(
+        self, path: BlobPath, content: bytes | IO[bytes] | Path, content_type: str | None = None
+    ) -> None:
+        with (
+            content.open("rb") if isinstance(content, Path) else nullcontext(content) as data,
+            _blob_errors(),
+        ):
             self._client(path).upload_blob(
-                content, overwrite=True, content_settings=ContentSettings(content_type=content_type)
+                data, overwrite=True, content_settings=ContentSettings(content_type=content_type)
             )
 
     def copy(self, source: BlobPath, target: BlobPath, *, source_etag: str | None = None) -> None:

@@ -5,6 +5,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from shared import logs
 from shared.checks.runner import Interrupted
@@ -29,6 +31,9 @@ class Attempt(ExitStack):
     @property
     def upload(self) -> Upload:
         return self.lease.record
+
+    def temporary_folder(self) -> Path:
+        return Path(self.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
 
 
 @dataclass(frozen=True)

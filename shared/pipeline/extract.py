@@ -99,5 +99,8 @@ class Extractor:
     limits: Limits
 
     def extract(self, attempt: Attempt, original: SealedFile) -> SandboxJob:
-        job = Job(original.format.extractor, original.start, original.file_type, original.size, self.limits)
+        folder = attempt.temporary_folder() if original.format.is_streamed else None
+        job = Job(
+            original.format.extractor, original.start, original.file_type, original.size, self.limits, folder
+        )
         return attempt.enter_context(closing(SandboxJob(self.sandbox, job, attempt.lease)))

@@ -82,7 +82,7 @@ class Copies:
             content_type=rendition.content_type,
             extension=rendition.extension,
             inline=rendition.inline,
-            size=self.original.size if rendition.content is None else len(rendition.content),
+            size=rendition.size or self.original.size,
             width=rendition.width,
             height=rendition.height,
             has_thumbnail=bool(thumbnail),

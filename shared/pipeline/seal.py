@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from shared import threads
 from shared.errors import FaultCode, FileFault, Refusal
@@ -91,7 +90,7 @@ class Sealer:
         needed = file_format.bytes_needed(size, self.limits)
         start: bytes | Path = first[:needed]
         if needed > len(first):
-            start = Path(attempt.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))) / "start"
+            start = attempt.temporary_folder() / "start"
             _write_start(start, chain([first], chunks), needed)
         content = first if len(first) == size <= IN_MEMORY_BYTES else None
         return SealedFile(path, file_format, file_type, size, "", start, content)

@@ -1,13 +1,25 @@
 """Run a file through its format as a sandbox child does, and look into what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
+from pathlib import Path
 from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageChops, ImageOps, ImageStat
 
-from shared.formats.model import Coverage, Extraction, FileType, Rendition, Source, Undecodable, View
+from shared.formats.model import (
+    Allowance,
+    Coverage,
+    Extraction,
+    FileType,
+    Rendition,
+    Undecodable,
+    View,
+    ViewSet,
+)
 from shared.formats.registry import identify
+from shared.formats.sandbox.messages import Job
 from tests.formats.awkward import LIMITS
 
 # What Pillow may report of a file that holds only pixels, their timing and a colour profile.
@@ -27,22 +39,34 @@ class Examined:
     total_views: int
     coverage: Coverage
     rendition: Rendition
+    view_set: ViewSet
 
     @classmethod
     def of(cls, file_type, view_set, rendition):
-        return cls(file_type, list(view_set.views), view_set.total, view_set.coverage, rendition)
+        if isinstance(rendition.content, Path):
+            rendition = replace(rendition, content=rendition.content.read_bytes())
+        return cls(file_type, list(view_set.views), view_set.total, view_set.coverage, rendition, view_set)
 
 
 def examine(content, limits=LIMITS):
     """A damaged file is undecodable. Any other exception is a format's bug, and fails the test."""
     format, file_type = identify(content)
-    source = Source(content[: format.bytes_needed(len(content), limits)], file_type, len(content), limits)
-    try:
-        found = resolve_name(format.extractor)(source)
-        return Examined.of(file_type, found.view_set, found.render())
-    except Undecodable:
-        found = Extraction.undecodable(file_type)
-        return Examined.of(file_type, found.view_set, found.render())
+    start = content[: format.bytes_needed(len(content), limits)]
+    with TemporaryDirectory() as folder:
+        job = Job(
+            format.extractor,
+            start,
+            file_type,
+            len(content),
+            limits,
+            Path(folder) if format.is_streamed else None,
+        )
+        try:
+            found = resolve_name(format.extractor)(job.source(Allowance()))
+            return Examined.of(file_type, found.view_set, found.render())
+        except Undecodable:
+            found = Extraction.undecodable(file_type)
+            return Examined.of(file_type, found.view_set, found.render())
 
 
 def opened(content):

@@ -12,7 +12,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from queue import SimpleQueue
 
-from shared.formats.model import Allowance, Extraction, ImageTooLarge, Source, Undecodable
+from shared.formats.model import Allowance, Extraction, ImageTooLarge, Undecodable
 from shared.formats.sandbox.messages import FormatBug, Job, MemoryWanted, Started, TimeWanted, receive, send
 
 PR_SET_PDEATHSIG = 1
@@ -49,9 +49,7 @@ class Host(Allowance):
 def run(job: Job, host: Host) -> None:
     host.send(Started())
     try:
-        content = job.content if isinstance(job.content, bytes) else job.content.read_bytes()
-        source = Source(content, job.file_type, job.size, job.limits, host)
-        extraction: Extraction = resolve_name(job.extractor)(source)
+        extraction: Extraction = resolve_name(job.extractor)(job.source(host))
         host.send(extraction.view_set)
         host.send(extraction.render())
     except (Undecodable, ImageTooLarge) as refusal:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from shared.formats.model import FileType, Limits
+from shared.formats.model import Allowance, FileType, Limits, Source, room_for
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,20 @@ class Job:
     file_type: FileType
     size: int
     limits: Limits
+    folder: Path | None = None
+    """Set for a streamed format."""
 
     @property
     def length(self) -> int:
         return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
+
+    @property
+    def bytes_in_memory(self) -> int:
+        return 0 if self.folder else self.length
+
+    def source(self, allowance: Allowance) -> Source:
+        room = room_for(self.length) if self.folder else 0
+        return Source(self.content, self.file_type, self.size, self.limits, allowance, self.folder, room)
 
 
 class Started:

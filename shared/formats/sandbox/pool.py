@@ -77,9 +77,8 @@ class Sandbox:
             if time.monotonic() > give_up_at:
                 raise Unavailable("The sandbox", "no slot came free")
 
-        file_memory = (
-            job.length * MEMORY_FOR_EACH_BYTE if job.length > LARGEST_FILE_WITHOUT_RESERVATION else 0
-        )
+        is_large = job.bytes_in_memory > LARGEST_FILE_WITHOUT_RESERVATION
+        file_memory = job.bytes_in_memory * MEMORY_FOR_EACH_BYTE if is_large else 0
         # Always in the order file, slot, pixels, so that no two jobs wait for each other.
         with (
             self._file_memory.reserve(file_memory, owner, check_worth_waiting),
@@ -144,7 +143,7 @@ class _Watch:
 
     def __init__(self, child: Child, job: Job, check_wanted: Callable[[], object]) -> None:
         self._child, self._job, self._check_wanted = child, job, check_wanted
-        self._memory_cap = MEMORY_FOR_ANY_JOB + min(job.length * MEMORY_FOR_EACH_BYTE, FILE_MEMORY)
+        self._memory_cap = MEMORY_FOR_ANY_JOB + min(job.bytes_in_memory * MEMORY_FOR_EACH_BYTE, FILE_MEMORY)
         self._pixel_memory = 0
         self._cpu_seconds = CPU_SECONDS_FOR_ANY_JOB + job.length / MIB * CPU_SECONDS_FOR_EACH_MIB
         self._cpu_before = child.cpu_seconds()
