@@ -15,6 +15,7 @@ import type {
   Limits,
   Page,
   Paging,
+  ReviewFilter,
   Sharing,
   Upload,
   UploadFilter,
@@ -108,7 +109,7 @@ export class Airlock {
     return this.#http.request("DELETE", documentPath(key));
   }
 
-  reviews(query: Paging = {}): Promise<Page<Upload>> {
+  reviews(query: ReviewFilter & Paging = {}): Promise<Page<Upload>> {
     return this.#http.request("GET", "/reviews", { query });
   }
 
@@ -136,7 +137,7 @@ export class Airlock {
     return new UploadsWatch(this.#live, (cursor) => this.#poll("/uploads", { ...query, cursor }), query);
   }
 
-  watchReviews(query: Pick<Paging, "limit"> = {}): ListWatch {
+  watchReviews(query: ReviewFilter & Pick<Paging, "limit"> = {}): ListWatch {
     return new ReviewsWatch(this.#live, (cursor) => this.#poll("/reviews", { ...query, cursor }));
   }
 

@@ -16,6 +16,7 @@ export type {
   Limits,
   Page,
   Paging,
+  ReviewFilter,
   Sharing,
   Status,
   Upload,

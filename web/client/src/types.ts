@@ -29,6 +29,11 @@ export interface Paging {
 /** A space's approved files or, without `space`, the caller's own uploads. */
 export type UploadFilter = { space: string; status?: never } | { space?: never; status?: Status };
 
+/** The files that wait for a moderator or, with `status`, the latest rejections. */
+export interface ReviewFilter {
+  status?: "rejected";
+}
+
 interface EventOf<Type, Data> {
   type: Type;
   timestamp: string;
