@@ -75,3 +75,4 @@ def webhook_poison(message: func.QueueMessage, context: func.Context) -> None:
 def sweep(timer: func.TimerRequest, context: func.Context) -> None:
     services(context).sweep.run()
     services(context).stats.log()
+    services(context).reindexer.run()

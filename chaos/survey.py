@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -14,7 +14,7 @@ from chaos.ledger import Json
 from chaos.people import Cast, Owner
 from chaos.specimens import mark_of
 
-CONTAINERS = ("incoming", "originals", "served", "documents")
+CONTAINERS = ("incoming", "originals", "served", "documents", "views")
 READS_AT_ONCE = 8
 
 
@@ -30,6 +30,8 @@ class Survey:
     records: dict[str, dict[str, Json]] = field(default_factory=lambda: defaultdict(dict))
     # By upload, oldest first.
     histories: dict[str, list[Json]] = field(default_factory=lambda: defaultdict(list))
+    # By upload: the rows of its reports, which are two for each.
+    report_rows: Counter[str] = field(default_factory=Counter)
     # Bytes used, by the digest of the owner.
     quotas: dict[str, int] = field(default_factory=dict)
     index_keys: list[str] = field(default_factory=list)
@@ -85,6 +87,8 @@ def _read_table(connection: str, survey: Survey) -> None:
         text = "".join(row[column] for column in sorted(row) if column.startswith("json"))
         if kind == "history":
             survey.histories[name].append(json.loads(text))
+        elif kind == "report":
+            survey.report_rows[name] += 1
         elif kind == "quota":
             survey.quotas[name] = row["used"].value
         elif text:

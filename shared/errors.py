@@ -70,5 +70,9 @@ class Throttled(Unavailable):
     """A dependency's rate limit was reached."""
 
 
+class Busy(Unavailable):
+    """Nothing has failed, but other work has to go first."""
+
+
 class InputRefused(Exception):
     """A service will never take this picture or passage."""

@@ -11,6 +11,7 @@ class Container(StrEnum):
     ORIGINALS = "originals"
     SERVED = "served"
     DOCUMENTS = "documents"
+    VIEWS = "views"
 
 
 class Queue(StrEnum):

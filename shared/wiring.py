@@ -4,11 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from shared.admin.erasure import Eraser
+from shared.admin.reindexing import Reindexer
 from shared.admin.stats import StatsReader
+from shared.checks.block_index import BlockIndex
 from shared.checks.cache import Cache, Format1Scores
 from shared.checks.rate_limit import ImportLimiter, Limiter, LiveLimiter
 from shared.checks.registry import configured_checks
-from shared.checks.runner import CheckRunner
 from shared.events.dispatcher import Transports
 from shared.events.webhooks import Webhooks
 from shared.formats.model import Limits
@@ -43,7 +44,9 @@ from shared.policy.rules import Rules
 from shared.records.store import Store
 from shared.resources import Queue, Table
 from shared.review.blocking import BlockList
+from shared.review.cases import Cases
 from shared.review.decisions import Decisions
+from shared.review.reporting import Reporting
 from shared.settings import Settings, SettingsError, load_settings
 from shared.sweep import Sweep
 from shared.threads import Once
@@ -51,9 +54,11 @@ from shared.uploads.blob_events import BlobEvents
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.presenter import Presenter
 from shared.uploads.record import Upload
+from shared.uploads.reports import ReportRows
 from shared.uploads.sharing import Sharing
 from shared.uploads.store import CLEARING, UploadStore
 from shared.uploads.transfers import Transfers
+from shared.uploads.views import ViewStore
 
 
 class Services:
@@ -90,7 +95,7 @@ class Services:
 
     def _build_uploads(self) -> None:
         settings = self.settings
-        self.presenter = Presenter(self.blobs, self.signer, settings)
+        self.presenter = Presenter(self.blobs, self.signer, ReportRows(self.records), settings)
         self.uploads = UploadStore(
             self.records, self.transports, self.presenter.event, self._on_import_outcome, settings
         )
@@ -109,7 +114,8 @@ class Services:
         limits = Limits(settings.max_image_pixels, settings.max_views, settings.max_document_views)
         self.sealer = Sealer(self.blobs, limits)
         self.extractor = Extractor(sandbox(), limits)
-        self.checks = configured_checks(settings)
+        self.block_index = BlockIndex(self.records)
+        self.checks = configured_checks(settings, self.block_index)
         self.cache = Cache(self.records)
         self.publisher = Publisher(self.blobs, self.cleanup.retention)
         pipeline = self._pipeline(partial(LiveLimiter, pacing=self.pacing))
@@ -118,7 +124,8 @@ class Services:
 
     def _pipeline(self, limiter: Callable[[str], Limiter]) -> Pipeline:
         rules = Rules.of_site(self.settings)
-        checker = Checker(CheckRunner(self.checks, limiter, rules.rejects), self.cache, self.blobs)
+        limiters = {check: limiter(check.name) for check in self.checks}
+        checker = Checker(limiters, self.cache, self.block_index, self.blobs)
         return Pipeline(Attempts(self.cleanup), self.sealer, self.extractor, checker, rules, self.publisher)
 
     def _build_documents(self) -> None:
@@ -133,10 +140,15 @@ class Services:
         )
 
     def _build_review_and_admin(self) -> None:
-        self.block_list = BlockList(self.records, self.uploads, self.cleanup)
+        self.block_list = BlockList(self.block_index, self.uploads, self.cleanup)
         self.decisions = Decisions(
             self.uploads, self.sealer, self.extractor, self.publisher, self.block_list, self.cleanup
         )
+        self.reporting = Reporting(self.uploads)
+        self.cases = Cases(
+            self.uploads, ViewStore(self.blobs), self.sealer, self.extractor, self.block_list, self.presenter
+        )
+        self.reindexer = Reindexer(self.uploads, self.pacing)
         self.eraser = Eraser(self.uploads, self.cleanup, self.documents.removal)
         self.stats = StatsReader(self.records, self.queues)
 
@@ -179,6 +191,7 @@ class Services:
                 "events": self.documents.store.dispatcher.send_overdue,
             },
         )
+        self.sweep.serve(self.block_index.entries, {"copies": self.block_list.search_again})
         self.sweep.serve(self.cache.store, {"expiry": self.cache.store.remove})
         old_scores = Store(self.records, Format1Scores)
         self.sweep.serve(old_scores, {"expiry": old_scores.remove})

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -37,10 +38,13 @@ def family(pid: int) -> list[int]:
 @contextmanager
 def cpu_seconds(processes: Mapping[str, list[int]], used: dict[str, float]) -> Iterator[None]:
     """Adds to `used` what each group of processes spends within the block."""
+    for name in processes:
+        used.setdefault(name, 0)
     before = {pid: _cpu_seconds(pid) for pids in processes.values() for pid in pids}
     yield
-    for name, pids in processes.items():
-        used[name] = used.get(name, 0) + sum(max(0, _cpu_seconds(pid) - before[pid]) for pid in pids)
+    # Our own process comes last, so in this order its time leaves out that of looking at the others.
+    for name, pids in reversed(processes.items()):
+        used[name] += sum(max(0, _cpu_seconds(pid) - before[pid]) for pid in pids)
 
 
 def megabytes(pid: int, field: str) -> float:
@@ -107,6 +111,8 @@ def _innermost_module(frames: str) -> str:
 
 def _cpu_seconds(pid: int) -> float:
     """Return the CPU time of a process and its sandbox children, with that of children that have ended."""
+    if pid == os.getpid():
+        return time.process_time()
     seconds = 0.0
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)

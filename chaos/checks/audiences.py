@@ -40,7 +40,10 @@ def every_audience_is_told(ledger: Ledger, survey: Survey) -> Iterator[str]:
 
 
 def awaits_moderator(upload: Json) -> bool:
-    return bool(upload["status"] == "review" or (upload["status"] == "approved" and upload["reports"]))
+    if upload["status"] == "deleted":
+        return bool(upload["deleted_with_open_case"] and "original" in upload)
+    is_reported = upload["reports"]["made"] > upload["reports"]["dismissed"]
+    return bool(upload["status"] == "review" or (upload["status"] == "approved" and is_reported))
 
 
 def space_showing(upload: Json) -> str | None:

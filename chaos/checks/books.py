@@ -28,7 +28,11 @@ def no_orphan_blob(ledger: Ledger, survey: Survey) -> Iterator[str]:
     for document in survey.records["document"].values():
         if "revision" in document:
             wanted.add(f"documents/{document['id']}/{document['revision']}")
-    yield from (f"{name} belongs to nothing" for name in sorted(survey.blobs.keys() - wanted))
+    # An original's views may be there or not, since some are made only when a moderator asks.
+    view_folders = {name.replace("originals/", "views/").rpartition("/")[0] for name in wanted}
+    for name in sorted(survey.blobs.keys() - wanted):
+        if not (name.startswith("views/") and name.rpartition("/")[0] in view_folders):
+            yield f"{name} belongs to nothing"
     yield from (f"{name} is missing" for name in sorted(wanted - survey.blobs.keys()))
     for upload_id, upload in survey.uploads.items():
         if upload["status"] in ("approved", "review", "rejected") and "original" not in upload:
@@ -62,6 +66,10 @@ def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
     for upload_id, history in survey.histories.items():
         if history and upload_id not in survey.uploads:
             yield f"history.{upload_id} belongs to nothing"
+    for upload_id in {*survey.uploads, *survey.report_rows}:
+        made = survey.uploads[upload_id]["reports"]["made"] if upload_id in survey.uploads else 0
+        if survey.report_rows[upload_id] != 2 * made:
+            yield f"{upload_id} has {made} reports, and {survey.report_rows[upload_id]} rows for them"
     for owner in ledger.erased_owners:
         if _digest(owner) in survey.quotas:
             yield f"{owner} is erased, and has a quota row"
@@ -77,7 +85,10 @@ def _indexes_of(upload: Json) -> Iterator[str]:
     if space := space_showing(upload):
         yield f"space.{_digest(space)}.TIME"
     if status in ("approved", "review"):
-        yield f"hash.{upload['sha256']}"
+        for sha256 in {upload["sha256"], upload["original"].get("copy_sha256", upload["sha256"])}:
+            yield f"hash.{sha256}"
+    if status == "rejected" and "original" in upload:
+        yield "rejected.TIME"
     if awaits_moderator(upload):
         yield "review.TIME"
     if origin := upload.get("origin"):

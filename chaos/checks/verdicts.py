@@ -36,7 +36,15 @@ def nothing_is_served_unjudged(ledger: Ledger, survey: Survey) -> Iterator[str]:
     for seen in ledger.passed:
         if ledger.severities.get(seen.mark) == 0:
             passed_at[seen.mark] = min(seen.at, passed_at[seen.mark])
+    # A moderator's approval also holds for a later upload of the same bytes.
+    for upload_id, at in ledger.approvals.items():
+        if sent := ledger.uploads.get(upload_id):
+            for sha256 in sent.hashes:
+                passed_at[sha256] = min(at, passed_at[sha256])
     for upload_id, seen in ledger.downloads:
+        hashes = ledger.uploads[upload_id].hashes if upload_id in ledger.uploads else ()
+        if any(passed_at[sha256] <= seen.at for sha256 in hashes):
+            continue
         if seen.at < min(passed_at[seen.mark], ledger.approvals.get(upload_id, math.inf)):
             yield f"{upload_id} was downloaded as {seen.mark}, which nobody had passed"
     for upload_id, upload in survey.uploads.items():
@@ -85,7 +93,8 @@ def _wrong_verdicts(ledger: Ledger, survey: Survey, upload: Json) -> Iterator[st
             if entry["action"] != "judged":
                 continue
             reason = entry["moderation"]["reason"]
-            if reason not in ("unscannable", "rejected_before", "blocklist") and entry["status"] != deserved:
+            is_by_a_person = reason in ("rejected_before", "approved_before", "blocklist")
+            if not is_by_a_person and reason != "unscannable" and entry["status"] != deserved:
                 yield f"{upload['id']} was judged {entry['status']} ({reason}), and deserves {deserved}"
 
 
@@ -119,6 +128,9 @@ def repeats_are_harmless(ledger: Ledger, survey: Survey) -> Iterator[str]:
 def _is_allowed(before: str, action: str, after: str) -> bool:
     if action == "shared":
         return before == after != "deleted"
+    if before == "deleted":
+        # A moderator has closed the case of a file that its owner deleted.
+        return after == "deleted" and action in ("approved", "rejected", "blocked")
     sources, targets = MOVES.get(action, ((), ()))
     return before in sources and after in targets
 

@@ -20,6 +20,7 @@ from devkit.stack.centrifugo import Centrifugo
 from devkit.stack.environment import adopt
 from devkit.stack.process import Child
 from devkit.stack.state import STACK_FILE, Secrets, StackInfo
+from devkit.stack.watchdog import watchdog
 from shared.settings import load_settings
 
 log = logging.getLogger("devkit")
@@ -52,6 +53,12 @@ class Stack:
 def launch(data: Path, port: int, *, with_host: bool, more_origins: Sequence[str] = ()) -> Iterator[Stack]:
     with ExitStack() as running:
         running.enter_context(_only_stack_in(data))
+        watch = running.enter_context(watchdog(data))
+
+        def start(child: Child) -> Child:
+            child.watch = watch
+            return running.enter_context(child)
+
         ports = _choose_ports(port, with_host)
         secrets = Secrets.kept_in(data)
         origins = [local_url(ports.web), f"http://localhost:{ports.web}", *more_origins]
@@ -76,7 +83,7 @@ def launch(data: Path, port: int, *, with_host: bool, more_origins: Sequence[str
         settings = adopt(defaults)
 
         for child in children.values():
-            running.enter_context(child)
+            start(child)
         _prepare_storage(settings["AzureWebJobsStorage"])
         allow_browsers(azurite.connection_string(), origins)
         info = StackInfo(
@@ -93,7 +100,7 @@ def launch(data: Path, port: int, *, with_host: bool, more_origins: Sequence[str
         if with_host:
             # -P keeps a `shared` folder in the working directory from being taken for the app's.
             command = [sys.executable, "-P", "-m", "devkit.host", str(ports.api), *origins]
-            children["host"] = running.enter_context(Child("The host", command, os.environ, [ports.api]))
+            children["host"] = start(Child("The host", command, os.environ, [ports.api]))
             stack.children.append(children["host"])
         info.pids = {"dev": os.getpid()} | {name: child.pid for name, child in children.items()}
         running.callback((data / STACK_FILE).unlink, missing_ok=True)

@@ -26,6 +26,8 @@ class Child:
     """
 
     _process: subprocess.Popen[bytes]
+    watch: Callable[[int], None] | None = None
+    """Is given the process's id, and then has the duty of ending it if we are killed."""
 
     def __init__(
         self,
@@ -63,9 +65,11 @@ class Child:
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
-                preexec_fn=end_with_parent(),
+                preexec_fn=None if self.watch else end_with_parent(),
             )
         try:
+            if self.watch:
+                self.watch(self.pid)
             self._wait_for_ports()
         except BaseException:
             self.stop()

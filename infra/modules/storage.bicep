@@ -14,7 +14,7 @@ param origins array
 param uploadExpirySeconds int
 
 // These three lists repeat shared/resources.py, and a test holds them equal.
-var containerNames = ['incoming', 'originals', 'served', 'documents']
+var containerNames = ['incoming', 'originals', 'served', 'documents', 'views']
 var queueNames = [
   'moderation'
   'imports'

@@ -82,4 +82,5 @@ class Eraser:
 
         upload = self._cleanup.delete(self._uploads.update(upload, delete_with_evidence).after)
         self._uploads.history.erase(upload.id)
+        self._uploads.reports.erase(upload)
         self._uploads.update(upload, transitions.erase)

@@ -1,22 +1,33 @@
 """Routes for reviews, decisions, reports, appeals and the block list."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 
 from shared.api import schemas
 from shared.api.dependencies import App, Id, Moderator, OwnUpload, Paging, User, VisibleUpload
 from shared.api.uploads import present_page
 from shared.errors import Code, Refusal
 from shared.review import transitions as review
+from shared.review.blocking import describe
 from shared.timing import now
 from shared.uploads import indexes, responses
+
+_STATUS = "With `rejected`, the list is of the latest rejections that can still be undone."
 
 router = APIRouter(tags=["moderation"])
 
 
 @router.get("/reviews")
-def list_reviews(app: App, caller: Moderator, paging: Paging) -> schemas.UploadPage:
-    """List the uploads in review, and approved ones with open reports, oldest first."""
-    return present_page(app, caller, app.uploads.page(indexes.REVIEWS, paging))
+def list_reviews(
+    app: App,
+    caller: Moderator,
+    paging: Paging,
+    status: Annotated[str | None, Query(description=_STATUS)] = None,
+) -> schemas.UploadPage:
+    """List the open cases, oldest first: uploads that are held, reported, or were deleted meanwhile."""
+    prefix = indexes.REJECTIONS if status == "rejected" else indexes.REVIEWS
+    return present_page(app, caller, app.uploads.page(prefix, paging))
 
 
 @router.post("/uploads/{id}/decision")
@@ -24,14 +35,16 @@ def decide(app: App, caller: Moderator, upload: VisibleUpload, body: schemas.New
     """Approve, restore, reject or take down the version that the moderator saw."""
     if body.block and body.verdict == "approve":
         raise Refusal(Code.INVALID_REQUEST, "block: only a rejection can block.")
-    decision = review.Decision(caller.id, "block" if body.block else body.verdict, body.version, body.note)
+    decision = review.Decision(
+        caller.id, "block" if body.block else body.verdict, body.version, body.note, body.revision
+    )
     return app.presenter.to_caller(caller, app.decisions.decide(upload, decision))
 
 
 @router.post("/uploads/{id}/reports", status_code=204)
 def report(app: App, caller: User, upload: VisibleUpload, body: schemas.NewReport) -> None:
     """Put an approved file on the review list. It stays approved."""
-    app.uploads.update(upload, lambda draft: review.report(draft, caller.id, body.reason, now()))
+    app.reporting.report(upload.id, caller.id, body.reason)
 
 
 @router.post("/uploads/{id}/appeal")
@@ -50,18 +63,7 @@ def get_history(app: App, _: Moderator, upload: VisibleUpload, paging: Paging) -
 @router.get("/blocklist")
 def list_blocklist(app: App, _: Moderator, paging: Paging) -> schemas.BlocklistPage:
     page = app.block_list.page(paging)
-    entries = [
-        schemas.BlocklistEntry(
-            id=decision.id,
-            sha256=decision.id,
-            upload_id=decision.upload_id,
-            note=decision.note,
-            by=decision.moderator,
-            created_at=decision.blocked_at,
-        )
-        for decision in page.items
-        if decision.blocked_at
-    ]
+    entries = [describe(entry) for entry in page.items]
     return schemas.BlocklistPage(items=entries, next_cursor=page.next_cursor)
 
 

@@ -70,6 +70,9 @@ class NewDecision(Request):
     version: int = Field(strict=True)
     note: str | None = Field(None, max_length=2000)
     block: bool = False
+    revision: int | None = Field(
+        None, ge=0, strict=True, description="An approval dismisses only the reports up to this one."
+    )
 
 
 class NewReport(Request):
@@ -137,17 +140,8 @@ class HistoryPage(responses.ResponseModel):
     next_cursor: str | None
 
 
-class BlocklistEntry(BaseModel):
-    id: str
-    sha256: str
-    upload_id: str | None
-    note: str | None
-    by: str | None
-    created_at: datetime
-
-
 class BlocklistPage(BaseModel):
-    items: list[BlocklistEntry]
+    items: list[responses.BlocklistEntry]
     next_cursor: str | None
 
 

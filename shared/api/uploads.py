@@ -58,7 +58,11 @@ def list_uploads(
 @router.get("/{id}")
 def get_upload(app: App, caller: User, upload: VisibleUpload) -> responses.Upload:
     """Return the upload, with its parts as storage has them now, and fresh read URLs."""
-    return app.presenter.to_caller(caller, upload)
+    shown = app.presenter.to_caller(caller, upload)
+    shown.own_report = app.uploads.reports.state_of(upload, caller.id)
+    if shown.review:
+        app.cases.complete(shown.review, upload)
+    return shown
 
 
 @router.post("/{id}/progress")
@@ -112,15 +116,19 @@ def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange)
 
 
 @router.delete("/{id}", status_code=204)
-def delete_upload(app: App, upload: OwnUpload) -> None:
+def delete_upload(
+    app: App,
+    upload: OwnUpload,
+    unless_published: Annotated[bool, Query(description="Answer 409 if the upload is approved.")] = False,
+) -> None:
     """Cancel or delete an upload. Its quota is returned, and its bytes go unless they are evidence."""
-    app.cleanup.delete(upload)
+    app.cleanup.delete(upload, unless_published=unless_published)
 
 
 def present_page(app: App, caller: Caller, page: Page[Upload]) -> UploadPage:
     seen = [upload for upload in page.items if access.level_of(caller, upload)]
-    # Only an unfinished upload costs a look at storage.
-    at_once = 16 if any(upload.awaits_client for upload in seen) else 1
+    # Only an unfinished or a reported upload costs a look at storage.
+    at_once = 16 if any(upload.awaits_client or upload.reports.open for upload in seen) else 1
     items = in_parallel(lambda upload: app.presenter.to_caller(caller, upload), seen, at_once=at_once)
     return UploadPage(items=items, next_cursor=page.next_cursor)
 

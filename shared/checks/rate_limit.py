@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from shared.errors import Throttled, Unavailable
+from shared.errors import Busy, Throttled, Unavailable
 from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.records.record import FORMAT
 from shared.timing import Breaker
@@ -65,7 +65,7 @@ class ImportLimiter(Limiter):
         if self._signal_is_stale() and (row := self._pacing.get(self._partition, _SIGNAL_KEY)):
             self._give_way_until = row.values["until"]
         if (remaining := self._give_way_until - time.time()) > 0:
-            raise Unavailable(self._check_name, "live uploads go first", retry_after=remaining)
+            raise Busy(self._check_name, "live uploads go first", retry_after=remaining)
 
     def call(self, action: Callable[[], T]) -> T:
         self.admit()

@@ -1,7 +1,7 @@
 """Runs the checks in order, each behind its limiter and the cache, until one of them rejects the file."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -30,12 +30,12 @@ class ViewResults:
 
 
 class CheckRunner:
-    def __init__(
-        self, checks: Sequence[Check], limiter: Callable[[str], Limiter], rejects: Callable[[Finding], bool]
-    ) -> None:
-        self._file_checks = [check for check in checks if isinstance(check, FileCheck)]
-        self._view_checks = [check for check in checks if isinstance(check, ViewCheck)]
-        self._limiters = {check.name: limiter(check.name) for check in checks}
+    """Runs the checks on one file. `rejects` says which findings end the run."""
+
+    def __init__(self, limiters: Mapping[Check, Limiter], rejects: Callable[[Finding], bool]) -> None:
+        self._file_checks = [check for check in limiters if isinstance(check, FileCheck)]
+        self._view_checks = [check for check in limiters if isinstance(check, ViewCheck)]
+        self._limiters = limiters
         self._rejects = rejects
 
     def rejects(self, findings: Sequence[Finding]) -> bool:
@@ -45,13 +45,13 @@ class CheckRunner:
         findings: list[Finding] = []
         for check in self._file_checks:
             if not self.rejects(findings):
-                findings += self._limiters[check.name].call(partial(check.check_file, file))
+                findings += self._limiters[check].call(partial(check.check_file, file))
         return findings
 
     def admit_views(self) -> None:
         """Raise `Unavailable` if a view check cannot answer now, so that no file is decoded in vain."""
         for check in self._view_checks:
-            self._limiters[check.name].admit()
+            self._limiters[check].admit()
 
     def check_views(self, views: Sequence[View], cache: CacheEntry) -> ViewResults:
         """Have every view checked, or raise `Unavailable`. A view that a check refuses is left unchecked."""
@@ -94,9 +94,7 @@ class CheckRunner:
                 return
             try:
                 with suppress(InputRefused):
-                    cache.add(
-                        key, self._limiters[check.name].call(partial(check.check_view, views[key].content))
-                    )
+                    cache.add(key, self._limiters[check].call(partial(check.check_view, views[key].content)))
             except Unavailable as error:
                 failures.append(error)
             if failures or self.rejects(cache.get(key) or []):

@@ -81,7 +81,7 @@ class Rendition:
     """What to serve once a file is approved."""
 
     content: bytes | Path | None = field(repr=False)
-    """The safe copy, or a file in `Source.folder` that holds it. None means the original's bytes, unchanged."""
+    """The safe copy, or a file in `Source.folder` that holds it. None means the original, unchanged."""
     content_type: str
     """A type that is safe to put on a response."""
     extension: str | None

@@ -76,6 +76,15 @@ class Blobs:
             return self.facts(path)
         return None
 
+    def under(self, prefix: BlobPath) -> list[BlobPath]:
+        """List the committed blobs whose names start with this one."""
+        with _blob_errors():
+            container = self._service.get_container_client(prefix.container)
+            return [
+                BlobPath(prefix.container, name)
+                for name in container.list_blob_names(name_starts_with=prefix.name)
+            ]
+
     def staged_blocks(self, path: BlobPath) -> dict[str, int]:
         """Return the length of each uncommitted block, by its decoded id."""
         with suppress(BlobMissing, BlobChanged), _blob_errors():

@@ -1,22 +1,26 @@
 """One attempt at a claimed upload, and the treatment of each kind of failure."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
-from shared import logs
+from shared import logs, threads
 from shared.checks.runner import Interrupted
-from shared.errors import FileFault, Unavailable
+from shared.errors import Busy, FileFault, Unavailable
 from shared.policy.decide import SERVICE_UNAVAILABLE
 from shared.records.lease import ClaimLost, Lease
 from shared.timing import now, patiently
 from shared.uploads import claims, transitions
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Upload
+
+T = TypeVar("T")
 
 LONGEST_WAIT_FOR_A_DEPENDENCY = timedelta(hours=24)
 
@@ -31,6 +35,10 @@ class Attempt(ExitStack):
     @property
     def upload(self) -> Upload:
         return self.lease.record
+
+    def start(self, action: Callable[[], T]) -> Future[T]:
+        """Run an action beside the steps. The attempt waits for its end."""
+        return threads.start(self.enter_context(ThreadPoolExecutor(1, "attempt")), action)
 
     def temporary_folder(self) -> Path:
         return Path(self.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
@@ -82,3 +90,5 @@ class Attempts:
             transitions.conclude(draft, SERVICE_UNAVAILABLE, None, self.cleanup.retention, now())
         else:
             claims.postpone(draft, error.retry_after, isinstance(error, Interrupted), now())
+            if not isinstance(error, Busy):
+                claims.note_delay(draft, now())

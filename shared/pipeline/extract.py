@@ -1,13 +1,16 @@
 """The extract step: have the sandbox turn a file into views to check and a rendition to serve."""
 
+import hashlib
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 from shared import logs, threads
 from shared.errors import FaultCode, FileFault
-from shared.formats.model import Extraction, ImageTooLarge, Limits, Rendition, Undecodable, ViewSet
+from shared.formats.model import Extraction, ImageTooLarge, Limits, Rendition, Undecodable, View, ViewSet
 from shared.formats.sandbox.messages import FormatBug, Job
 from shared.formats.sandbox.pool import JobStopped, Sandbox
 from shared.pipeline.attempt import Attempt
@@ -26,6 +29,8 @@ class Rendered:
     rendition: Rendition
     failure: Undecodable | JobStopped | FormatBug | None = None
     """Why the job gave no rendition. The one above then stands for the original, as an attachment."""
+    sha256: str | None = None
+    """The hash of the rendition's own bytes, if it has any."""
 
 
 class SandboxJob:
@@ -33,6 +38,8 @@ class SandboxJob:
 
     def __init__(self, sandbox: Sandbox, job: Job, lease: Lease[Upload]) -> None:
         self.rendered: Future[Rendered] = Future()
+        self.checked_views: list[View] = []
+        """What the check step has sent to the checks."""
         self._sandbox, self._job, self._lease = sandbox, job, lease
         self._view_set: Future[ViewSet] = Future()
         self._undecodable = Extraction.undecodable(job.file_type)
@@ -54,6 +61,10 @@ class SandboxJob:
         self._start()
         return self.rendered.result()
 
+    def finished(self) -> Rendered | None:
+        """Return the result if there is one already."""
+        return self.rendered.result() if self.rendered.done() and not self.rendered.exception() else None
+
     def close(self) -> None:
         """Stop the job if it is still running, and wait for whatever its end has set off."""
         self._is_closed = True
@@ -72,17 +83,21 @@ class SandboxJob:
     def _render(self) -> Rendered:
         upload = self._lease.record
         try:
-            return Rendered(
-                self._sandbox.run(self._job, upload.owner, self._view_set.set_result, self._check)
-            )
+            rendition = self._sandbox.run(self._job, upload.owner, self._view_set.set_result, self._check)
         except (Undecodable, JobStopped, FormatBug) as failure:
             _log(failure, upload_id=upload.id, content_type=self._job.file_type.content_type)
             return Rendered(self._undecodable.render(), failure)
+        return Rendered(rendition, sha256=_sha256(rendition.content) if rendition.content else None)
 
     def _check(self) -> None:
         if self._is_closed:
             raise _NoLongerWanted
         self._lease.check()
+
+
+def _sha256(content: bytes | Path) -> str:
+    with content.open("rb") if isinstance(content, Path) else BytesIO(content) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _log(failure: Exception, **subject: str) -> None:

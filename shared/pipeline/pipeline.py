@@ -47,6 +47,6 @@ class Pipeline:
             original = self.sealer.seal(attempt, entry.intake)
             extraction = self.extractor.extract(attempt, original)
             copies = self.publisher.prepare(attempt, original, extraction, early=entry.is_awaited)
-            evidence = self.checker.check(attempt, original, extraction)
+            evidence = self.checker.check(attempt, original, extraction, self.rules)
             verdict = decide(evidence, self.rules)
             self.publisher.publish(copies, verdict)

@@ -22,6 +22,7 @@ from shared.timing import now
 from shared.uploads import paths, transitions
 from shared.uploads.record import Preview, Served, Status, Upload
 from shared.uploads.transitions import Verdict
+from shared.uploads.views import ViewStore
 
 _DECODED = (Coverage.COMPLETE, Coverage.SAMPLED, Coverage.PARTLY_CHECKED)
 
@@ -60,15 +61,25 @@ class Copies:
 
     def preview(self) -> Preview | None:
         """Keep a copy for moderators, if browsers cannot show the original and the file has been decoded."""
-        original, rendered = self.lease.record.original, self._extraction.rendered
+        original, rendered = self.lease.record.original, self._extraction.finished()
         if original and original.preview:
             return original.preview
-        rendition = rendered.result().rendition if rendered.done() else None
+        rendition = rendered.rendition if rendered else None
         if not (rendition and rendition.converted and rendition.content):
             return None
         path = paths.preview(self._upload_id, self._generation)
         self._blobs.write(path, rendition.content, rendition.content_type)
         return Preview(generation=self._generation, content_type=rendition.content_type)
+
+    def keep_views(self) -> None:
+        original = self.lease.record.original
+        generation = original.generation if original else self._generation
+        ViewStore(self._blobs).write(self._upload_id, generation, self._extraction.checked_views)
+
+    @property
+    def copy_sha256(self) -> str | None:
+        rendered = self._extraction.finished()
+        return rendered.sha256 if rendered else None
 
     def _write_served(self) -> Served:
         rendition = self._safe_rendition()
@@ -85,6 +96,7 @@ class Copies:
             size=rendition.size or self.original.size,
             width=rendition.width,
             height=rendition.height,
+            duration=rendition.duration,
             has_thumbnail=bool(thumbnail),
             placeholder=rendition.placeholder,
         )
@@ -130,12 +142,15 @@ class Publisher:
             copies.discard_early()
         # Whatever the verdict, since an approved picture can be taken down and appealed.
         preview = copies.preview()
+        if verdict.status is Status.REVIEW:
+            copies.keep_views()
         copies.original.wait_until_stored()
 
         def record_verdict(draft: Upload) -> None:
-            also(draft)
-            transitions.conclude(draft, verdict, served, self.retention, now())
             if draft.original:
                 draft.original.preview = preview
+                draft.original.copy_sha256 = copies.copy_sha256 or draft.original.copy_sha256
+            also(draft)
+            transitions.conclude(draft, verdict, served, self.retention, now())
 
         return copies.lease.write(record_verdict).after

@@ -2,12 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from shared import threads
 from shared.errors import FaultCode, FileFault, Refusal
 from shared.formats.model import FileType, Format, Limits
 from shared.formats.registry import identify
@@ -62,8 +60,7 @@ class Sealer:
         if file.content and upload.sha256 == file.sha256:
             # The claim has written the hash row, which is all that the checks need. So the blob is written
             # meanwhile, and the verdict's write carries the seal.
-            storing = threads.start(attempt.enter_context(ThreadPoolExecutor(1, "seal")), store_and_defer)
-            return replace(file, wait_until_stored=storing.result)
+            return replace(file, wait_until_stored=attempt.start(store_and_defer).result)
         if content is not None:
             self.blobs.write(path, content)
         try:

@@ -9,7 +9,7 @@ from shared.checks import blocklist
 from shared.formats.model import Coverage
 from shared.policy.rules import Rules
 from shared.settings import HARM_CATEGORIES
-from shared.uploads.moderation import Finding, Moderation, Views
+from shared.uploads.moderation import Clearance, Finding, Moderation, Views
 from shared.uploads.record import Status, Step
 from shared.uploads.transitions import Verdict
 
@@ -30,8 +30,14 @@ class Evidence:
     """None if the file was not decoded."""
     rejected_before: bool = False
     """Whether a moderator has rejected the same bytes."""
+    clearance: Clearance | None = None
+    """What a moderator knew when approving the same bytes."""
     approval: Moderation | None = None
     """A moderator's approval of this upload, which only waits for its copies."""
+
+    def is_new(self, finding: Finding) -> bool:
+        """Return whether no moderator has approved these bytes in spite of such a finding."""
+        return not (self.clearance and self.clearance.covers(finding))
 
 
 class _Ground(NamedTuple):
@@ -41,6 +47,9 @@ class _Ground(NamedTuple):
     by: Literal["service", "blocklist", "policy"]
     reason: str | None = None
     view: str | None = None
+
+
+_APPROVED_BEFORE = _Ground(Status.APPROVED, "policy", "approved_before")
 
 
 def decide(evidence: Evidence, rules: Rules) -> Verdict:
@@ -67,12 +76,18 @@ def _grounds(evidence: Evidence, findings: list[Finding], rules: Rules) -> Itera
     for finding in findings:
         if (status := rules.status_for(finding)) is not Status.APPROVED:
             by: Literal["blocklist", "service"] = "blocklist" if finding == blocklist.MATCH else "service"
-            yield _Ground(status, by, finding.category, finding.view)
-    yield _ground_in_coverage(evidence, rules)
-    if evidence.views.checked:
-        # A threshold of 0 takes in every judged file, with or without a finding.
-        for category in HARM_CATEGORIES:
-            yield _Ground(rules.status_at(category, 0), "policy", "held_for_review")
+            ground = _Ground(status, by, finding.category, finding.view)
+            yield ground if evidence.is_new(finding) else _APPROVED_BEFORE
+    # These are not findings, so an earlier approval settles them if it covered as much of the file.
+    is_cleared = evidence.clearance is not None and evidence.clearance.coverage is evidence.coverage
+    for ground in (_ground_in_coverage(evidence, rules), *_grounds_in_thresholds(evidence, rules)):
+        yield _APPROVED_BEFORE if is_cleared and ground.status is not Status.APPROVED else ground
+
+
+def _grounds_in_thresholds(evidence: Evidence, rules: Rules) -> Iterator[_Ground]:
+    """Yield what a threshold of 0 calls for: it takes in every judged file, with or without a finding."""
+    for category in HARM_CATEGORIES if evidence.views.checked else ():
+        yield _Ground(rules.status_at(category, 0), "policy", "held_for_review")
 
 
 def _ground_in_coverage(evidence: Evidence, rules: Rules) -> _Ground:

@@ -3,12 +3,13 @@
 import heapq
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Generic, TypeVar
 
 from shared.errors import Code, Refusal
-from shared.gateways.tables import TableGateway
+from shared.gateways.tables import MOST_ROWS_IN_TRANSACTION, TableGateway, Write, WriteConflict
 from shared.records import keys
 from shared.threads import in_parallel
 
@@ -32,6 +33,13 @@ class PageRequest:
 class Page(Generic[T]):
     items: list[T]
     next_cursor: str | None = None
+
+
+def remove_rows(table: TableGateway, partition: str, prefix: str) -> None:
+    """Delete every row of one partition whose key starts with the prefix."""
+    while rows := table.between(partition, prefix, prefix + keys.END, MOST_ROWS_IN_TRANSACTION):
+        with suppress(WriteConflict):
+            table.commit(partition, [Write("delete", row.key) for row in rows])
 
 
 def scan(

@@ -19,6 +19,10 @@ def _from_format_1(kind: str, fields: Fields) -> None:
     if kind == "document" and "batch" in fields:
         # An expansion that was under way is taken up by the sweep, at the batch's `check_at`.
         fields["batch"].pop("expanding_until", None)
+    if kind == "upload":
+        reports = [report | {"revision": number} for number, report in enumerate(fields["reports"], 1)]
+        dismissed = fields.pop("past_reporters")
+        fields["reports"] = {"made": len(reports), "first": reports, "dismissed_in_format_1": dismissed}
     if moderation := fields.get("moderation"):
         moderation["findings"] = _findings_in(moderation, moderation.pop("severities", None) or {})
         moderation["coverage"] = _coverage_of(moderation)

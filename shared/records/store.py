@@ -87,7 +87,7 @@ class Store(Generic[R]):
         while base := current or blank:
             draft = base.model_copy(deep=True)
             edit(draft)
-            if draft == current:
+            if draft == current and base.index_keys() == base.stored_index_keys:
                 return Change(base, base)
             draft.operations = [*draft.operations, operation][-REMEMBERED_OPERATIONS:]
             change = Change(current, draft)

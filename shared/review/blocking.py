@@ -1,17 +1,19 @@
 """Noting a moderator's decision against a file's bytes, and enforcing the block list on every copy."""
 
 import time
+from datetime import timedelta
+from functools import partial
 
+from shared.checks.block_index import FRESH_SECONDS, Addition, BlockIndex
+from shared.checks.blocklist import blocking_entry
 from shared.checks.hash_decisions import BLOCK_LIST, HashDecision
 from shared.errors import Code, Refusal
-from shared.gateways.tables import TableGateway
 from shared.records import index
 from shared.records.index import Page, PageRequest
-from shared.records.store import Store
 from shared.review import transitions as review
 from shared.threads import in_parallel
 from shared.timing import now
-from shared.uploads import indexes
+from shared.uploads import indexes, responses
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import PendingDecision, Upload
 from shared.uploads.store import UploadStore
@@ -19,17 +21,29 @@ from shared.uploads.store import UploadStore
 COPIES_IN_ONE_ROUND = 100
 # A moderator's request takes copies down for this long. The sweep does the rest.
 SECONDS_FOR_TAKEDOWNS = 20
+# An instance whose index is not fresh yet can approve a file whose served copy is blocked. So the copies
+# are looked for once more, when every instance has seen the block.
+SECOND_SEARCH_AFTER = timedelta(seconds=3 * FRESH_SECONDS)
 
 
 class BlockList:
-    def __init__(self, table: TableGateway, uploads: UploadStore, cleanup: Cleanup) -> None:
-        self._store = Store(table, HashDecision)
+    def __init__(self, block_index: BlockIndex, uploads: UploadStore, cleanup: Cleanup) -> None:
+        self._index, self._store = block_index, block_index.entries
         self._uploads = uploads
         self._cleanup = cleanup
 
     def decision_on(self, sha256: str) -> HashDecision:
         """Return the decision. Ask once the upload's hash row is written, so that a later block finds it."""
         return self._store.get(sha256) or HashDecision(id=sha256)
+
+    def entry_for(self, upload: Upload, copy_sha256: str | None = None) -> HashDecision | None:
+        """Return the entry that blocks an upload's original or its served copy, if one does."""
+        for sha256 in sorted(upload.hashes | {copy_sha256} if copy_sha256 else upload.hashes):
+            if entry := blocking_entry(self._index, self.decision_on(sha256)) or self._index.entry_for(
+                sha256
+            ):
+                return entry
+        return None
 
     def page(self, request: PageRequest) -> Page[HashDecision]:
         return self._store.page(BLOCK_LIST, request)
@@ -51,10 +65,13 @@ class BlockList:
         if pending is None:
             return
         # An approval is noted too, since an earlier rejection may be noted after it.
-        decision = self._store.update(
-            self.decision_on(pending.sha256), lambda draft: _note(draft, pending, upload.id)
-        ).after
-        if decision.blocked_at and not self.take_down_copies(decision):
+        decision = self._note_against(pending.sha256, pending, upload.id)
+        if pending.copy_sha256 not in (None, pending.sha256):
+            verdict = "approve" if pending.verdict == "approve" else "reject"
+            self._note_against(
+                str(pending.copy_sha256), pending.model_copy(update={"verdict": verdict}), upload.id
+            )
+        if decision.blocked_at and not self.take_down_copies(decision, pending.copy_sha256):
             return
 
         def note_applied(draft: Upload) -> None:
@@ -63,24 +80,71 @@ class BlockList:
 
         self._uploads.update(upload, note_applied)
 
-    def take_down_copies(self, decision: HashDecision) -> bool:
-        """Reject every live copy, and return whether that was done in time. A later call goes on."""
+    def search_again(self, entry: HashDecision) -> None:
+        """Take down what has been approved since the block. The sweep calls this."""
 
-        def take_down(copy: Upload) -> None:
-            def block(draft: Upload) -> None:
-                if draft.sha256 == decision.id:
-                    review.block(draft, decision.moderator, self._cleanup.retention, now())
+        def note_searched(draft: HashDecision) -> None:
+            if draft.search_again_at == entry.search_again_at:
+                draft.search_again_at = None
 
-            self._cleanup.withdraw(self._uploads.update(copy, block).after)
+        if entry.blocked_at is None or self.take_down_copies(entry, None):
+            self._store.update(entry, note_searched)
 
+    def take_down_copies(self, entry: HashDecision, copy_sha256: str | None) -> bool:
+        """Reject every live copy, and return whether that was done in time. A later call goes on.
+
+        Members have only served copies, so those of the entry's file and of its copies are blocked too.
+        """
         deadline = time.monotonic() + SECONDS_FOR_TAKEDOWNS
-        while copies := index.scan(
-            self._uploads.table, indexes.live_copies(decision.id), COPIES_IN_ONE_ROUND
-        ):
-            if time.monotonic() > deadline:
-                return False
-            in_parallel(take_down, self._uploads.get_many(copies), at_once=8)
+        hashes: list[str] = []
+
+        def include(sha256: str | None) -> None:
+            if sha256 and sha256 not in hashes:
+                hashes.append(sha256)
+                self._block_as_copy(sha256, entry)
+
+        for sha256 in (entry.id, copy_sha256, *self._index.hashes_of(entry.id)):
+            include(sha256)
+        for sha256 in hashes:
+            while found := index.scan(self._uploads.table, indexes.live_copies(sha256), COPIES_IN_ONE_ROUND):
+                if time.monotonic() > deadline:
+                    return False
+                copies = self._uploads.get_many(found)
+                for copy in copies:
+                    include(copy.original.copy_sha256 if copy.original else None)
+                in_parallel(partial(self._take_down, sha256, entry), copies, at_once=8)
         return True
+
+    def _note_against(self, sha256: str, pending: PendingDecision, upload_id: str) -> HashDecision:
+        return self._store.update(
+            self.decision_on(sha256), lambda draft: _note(draft, pending, upload_id)
+        ).after
+
+    def _block_as_copy(self, sha256: str, entry: HashDecision) -> None:
+        def link(draft: HashDecision) -> None:
+            draft.copy_of = sorted({*draft.copy_of, entry.id})
+
+        self._index.add(Addition(entry=entry.id, sha256=[sha256]))
+        if sha256 != entry.id:
+            self._store.update(self.decision_on(sha256), link)
+
+    def _take_down(self, sha256: str, entry: HashDecision, copy: Upload) -> None:
+        def block(draft: Upload) -> None:
+            if sha256 in draft.hashes:
+                review.block(draft, entry.moderator, self._cleanup.retention, now())
+
+        self._cleanup.withdraw(self._uploads.update(copy, block).after)
+
+
+def describe(entry: HashDecision) -> responses.BlocklistEntry:
+    return responses.BlocklistEntry(
+        id=entry.id,
+        sha256=entry.id,
+        upload_id=entry.upload_id,
+        note=entry.note,
+        by=entry.moderator,
+        created_at=entry.blocked_at or now(),
+    )
 
 
 def _note(decision: HashDecision, pending: PendingDecision, upload_id: str) -> None:
@@ -88,7 +152,9 @@ def _note(decision: HashDecision, pending: PendingDecision, upload_id: str) -> N
     if decision.blocked_at:
         return
     if pending.verdict == "block" and not (decision.unblocked_at and decision.unblocked_at > pending.at):
-        decision.rejected, decision.blocked_at = True, pending.at
+        decision.rejected, decision.clearance, decision.blocked_at = True, None, pending.at
+        decision.search_again_at = now() + SECOND_SEARCH_AFTER
         decision.upload_id, decision.moderator, decision.note = upload_id, pending.moderator, pending.note
     elif not (decision.decided_at and decision.decided_at > pending.at):
         decision.rejected, decision.decided_at = pending.verdict != "approve", pending.at
+        decision.clearance = pending.clearance

@@ -1,9 +1,12 @@
 """Carrying out a moderator's decision."""
 
+import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from shared.errors import Code, FileFault, Refusal, Unavailable
+from shared.gateways.blobs import BlobMissing
 from shared.pipeline.attempt import Attempt
 from shared.pipeline.express import SMALL_FILE_BYTES
 from shared.pipeline.extract import Extractor
@@ -14,8 +17,9 @@ from shared.review import transitions
 from shared.review.blocking import BlockList
 from shared.review.transitions import Decision
 from shared.timing import now
+from shared.uploads import paths
 from shared.uploads.cleanup import Cleanup
-from shared.uploads.record import Upload
+from shared.uploads.record import Status, Upload
 from shared.uploads.store import UploadStore
 
 
@@ -33,7 +37,9 @@ class Decisions:
         transitions.check(upload, decision)
         retention = self.cleanup.retention
         if decision.verdict != "approve":
-            upload = self._write(upload, lambda draft: transitions.reject(draft, decision, retention, now()))
+            upload = self._reject(upload, decision)
+        elif upload.status is Status.DELETED:
+            upload = self._write(upload, lambda draft: transitions.close_deleted(draft, decision, now()))
         elif served := upload.served:
             upload = self._write(
                 upload, lambda draft: transitions.approve(draft, decision, served, retention, now())
@@ -50,6 +56,27 @@ class Decisions:
     def _write(self, upload: Upload, edit: Callable[[Upload], None]) -> Upload:
         return self.store.update(upload, edit).after
 
+    def _reject(self, upload: Upload, decision: Decision) -> Upload:
+        copy_sha256 = self._unrecorded_copy_hash(upload) if decision.verdict == "block" else None
+
+        def reject(draft: Upload) -> None:
+            if draft.original and copy_sha256:
+                draft.original.copy_sha256 = copy_sha256
+            transitions.reject(draft, decision, self.cleanup.retention, now())
+
+        return self._write(upload, reject)
+
+    def _unrecorded_copy_hash(self, upload: Upload) -> str | None:
+        """Return the hash of a served picture whose record, from format 1, does not have it."""
+        if not (upload.served and upload.served.inline and upload.original) or upload.original.copy_sha256:
+            return None
+        digest = hashlib.sha256()
+        with suppress(BlobMissing):
+            for chunk in self.publisher.blobs.read(paths.served(upload.id, upload.served.generation)):
+                digest.update(chunk)
+            return digest.hexdigest()
+        return None
+
     def _approve_now(self, upload: Upload, decision: Decision) -> Upload:
         lease = Lease(self.store, upload)
 
@@ -61,9 +88,10 @@ class Decisions:
             if not lease.acquire(check_and_claim):
                 raise ClaimLost
             with self.cleanup.undoing_on_failure(lease), Attempt(lease) as attempt:
-                self._refuse_if_blocked(upload)
                 original = self.sealer.open(attempt)
-                copies = self.publisher.prepare(attempt, original, self.extractor.extract(attempt, original))
+                extraction = self.extractor.extract(attempt, original)
+                self._refuse_if_blocked(upload, extraction.result().sha256)
+                copies = self.publisher.prepare(attempt, original, extraction)
                 verdict = decision.verdict_on(attempt.upload)
                 return self.publisher.publish(
                     copies, verdict, lambda draft: transitions.note(draft, decision, now())
@@ -77,6 +105,6 @@ class Decisions:
         except NoSafeCopy:
             raise Unavailable("The sandbox", "it could not make the file's safe copy") from None
 
-    def _refuse_if_blocked(self, upload: Upload) -> None:
-        if upload.sha256 and self.block_list.decision_on(upload.sha256).blocked_at:
+    def _refuse_if_blocked(self, upload: Upload, copy_sha256: str | None = None) -> None:
+        if self.block_list.entry_for(upload, copy_sha256):
             raise Refusal(Code.BLOCKLISTED, "These bytes are on the block list. Remove the entry first.")

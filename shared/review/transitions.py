@@ -6,9 +6,8 @@ from typing import Literal
 
 from shared.checks import blocklist
 from shared.errors import Code, Refusal
-from shared.records.keys import digest
 from shared.uploads import claims, transitions
-from shared.uploads.moderation import Moderation
+from shared.uploads.moderation import Clearance, Moderation
 from shared.uploads.record import (
     Appeal,
     PendingDecision,
@@ -18,11 +17,9 @@ from shared.uploads.record import (
     Step,
     Upload,
 )
+from shared.uploads.reports import pseudonym
 from shared.uploads.transitions import Verdict
 
-# More reports tell a moderator nothing new, and a row has a size limit.
-MOST_OPEN_REPORTS = 100
-MOST_PAST_REPORTERS = 1000
 # The request itself has this long to note its decision against the bytes, before the sweep steps in.
 PENDING_DECISION_GRACE = timedelta(seconds=10)
 
@@ -35,13 +32,17 @@ class Decision:
     verdict: Literal["approve", "reject", "block"]
     version: int
     note: str | None
+    revision: int | None = None
+    """The upload's revision as the moderator saw it. None stands for the latest."""
 
     def verdict_on(self, upload: Upload) -> Verdict:
         """Return this decision as a verdict. The upload's findings stay."""
         moderation = (upload.moderation or Moderation(by="moderator")).model_copy(update={"by": "moderator"})
         harms = {finding.category for finding in moderation.findings if finding.action is None}
         # The reason why it waited for a person is not that person's reason.
-        if self.verdict == "approve" or moderation.reason not in harms:
+        if self.verdict != "approve" and upload.open_appeal:
+            moderation.reason = upload.open_appeal.rejected_for
+        elif self.verdict == "approve" or moderation.reason not in harms:
             moderation.reason = None
         action = {"approve": "approved", "reject": "rejected", "block": "blocked"}[self.verdict]
         status = Status.APPROVED if self.verdict == "approve" else Status.REJECTED
@@ -49,12 +50,13 @@ class Decision:
 
 
 def check(upload: Upload, decision: Decision) -> None:
-    if upload.version != decision.version:
+    oldest_version = upload.version - (0 if decision.verdict == "approve" else upload.versions_by_owner)
+    if not oldest_version <= decision.version <= upload.version:
         raise Refusal(
             Code.STALE_VERSION,
             f"The decision is about version {decision.version}, and the upload is at {upload.version}.",
         )
-    if upload.status not in _DECIDABLE:
+    if upload.status not in _DECIDABLE and not (upload.status is Status.DELETED and upload.original):
         raise transitions.wrong_status(upload, "be decided")
     if upload.status is Status.PROCESSING and upload.original is None:
         raise Refusal(Code.WRONG_STATUS, "This upload's bytes are not sealed yet. Try again in a moment.")
@@ -63,27 +65,46 @@ def check(upload: Upload, decision: Decision) -> None:
 
 
 def note(upload: Upload, decision: Decision, now: datetime) -> None:
-    """Do what every decision does besides its verdict. An approval dismisses the open reports."""
+    """Do what every decision does besides its verdict. An approval dismisses the reports that were seen."""
     check(upload, decision)
     # A block that is still pending must not be lost to a later decision.
     if not (upload.pending_decision and upload.pending_decision.verdict == "block"):
+        known = upload.moderation or Moderation(by="moderator")
+        clearance = Clearance(findings=known.findings, coverage=known.coverage)
         upload.pending_decision = PendingDecision(
             sha256=str(upload.sha256),
+            copy_sha256=upload.original.copy_sha256 if upload.original else None,
             verdict=decision.verdict,
+            clearance=clearance if decision.verdict == "approve" else None,
             moderator=decision.moderator,
             note=decision.note,
             at=now,
             due=now + PENDING_DECISION_GRACE,
         )
     if decision.verdict == "approve":
-        dismissed = [report.reporter for report in upload.reports]
-        upload.past_reporters = [*upload.past_reporters, *dismissed][-MOST_PAST_REPORTERS:]
-        upload.reports = []
+        unseen = 0 if decision.revision is None else max(0, upload.revision - decision.revision)
+        upload.reports.dismissed = max(upload.reports.dismissed, upload.reports.made - unseen)
+
+
+def close_deleted(upload: Upload, decision: Decision, now: datetime) -> None:
+    """Close the case of a file that its owner has deleted. It stays deleted, and its evidence is kept."""
+    earlier = upload.pending_decision
+    note(upload, decision, now)
+    if decision.verdict == "approve":
+        # Dismissing the case of a file that nobody can see approves no bytes.
+        upload.pending_decision = earlier
+    verdict = decision.verdict_on(upload)
+    upload.moderation = verdict.moderation
+    upload.deleted_with_open_case &= decision.verdict == "approve" and upload.reports.open > 0
+    transitions.move(upload, Status.DELETED, verdict.step, now)
 
 
 def reject(upload: Upload, decision: Decision, retention: timedelta, now: datetime) -> None:
-    note(upload, decision, now)
-    transitions.conclude(upload, decision.verdict_on(upload), None, retention, now)
+    if upload.status is Status.DELETED:
+        close_deleted(upload, decision, now)
+    else:
+        note(upload, decision, now)
+        transitions.conclude(upload, decision.verdict_on(upload), None, retention, now)
 
 
 def approve(upload: Upload, decision: Decision, served: Served, retention: timedelta, now: datetime) -> None:
@@ -116,14 +137,17 @@ def block(upload: Upload, moderator: str | None, retention: timedelta, now: date
         transitions.conclude(upload, verdict, None, retention, now)
 
 
-def report(upload: Upload, reporter: str, reason: str, now: datetime) -> None:
+def check_reportable(upload: Upload) -> None:
     if upload.status is not Status.APPROVED:
         raise transitions.wrong_status(upload, "be reported")
-    # With the upload's id, so that one person's reports cannot be linked across uploads.
-    pseudonym = digest(f"{upload.id} {reporter}")
-    known = {*upload.past_reporters, *(earlier.reporter for earlier in upload.reports)}
-    if pseudonym not in known and len(upload.reports) < MOST_OPEN_REPORTS:
-        upload.reports.append(Report(reporter=pseudonym, reason=reason, at=now))
+
+
+def report(upload: Upload, reporter: str, reason: str, now: datetime) -> None:
+    check_reportable(upload)
+    upload.reports.made += 1
+    upload.reports.new = Report(
+        reporter=pseudonym(upload, reporter), reason=reason, at=now, revision=upload.revision
+    )
 
 
 def appeal(upload: Upload, message: str, now: datetime) -> None:
@@ -133,7 +157,7 @@ def appeal(upload: Upload, message: str, now: datetime) -> None:
         raise transitions.wrong_status(upload, "be appealed")
     if upload.original is None:
         raise _evidence_gone()
-    upload.appeal = Appeal(message=message, at=now)
+    upload.appeal = Appeal(message=message, at=now, rejected_for=upload.moderation.reason)
     upload.moderation.by, upload.moderation.reason = "policy", "appealed"
     upload.original.kept_until = None
     transitions.move(upload, Status.REVIEW, Step(action="appealed", actor=upload.owner, note=message), now)

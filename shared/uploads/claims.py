@@ -70,6 +70,12 @@ def postpone(upload: Upload, retry_after: float | None, progressed: bool, now: d
     wake_after(upload, max(delay, timedelta(seconds=retry_after or 0)), now)
 
 
+def note_delay(upload: Upload, now: datetime) -> None:
+    """Have the owner told that a failing service has put the verdict off."""
+    if not upload.work.is_delayed:
+        upload.work.is_delayed, upload.updated_at = True, now
+
+
 def wake_if_overdue(upload: Upload, now: datetime, *, is_behind_backlog: bool = False) -> None:
     """Replace a worker whose lease has ended, or have the store repeat a message that seems lost."""
     work = upload.work

@@ -23,11 +23,15 @@ class Cleanup:
         self._blobs = blobs
         self.retention = timedelta(days=settings.rejected_retention_days)
 
-    def delete(self, upload: Upload) -> Upload:
+    def delete(self, upload: Upload, *, unless_published: bool = False) -> Upload:
         """Delete an upload. When this returns, its bytes are gone, unless they are kept as evidence."""
-        upload = self._store.update(
-            upload, lambda draft: transitions.delete(draft, self.retention, now())
-        ).after
+
+        def delete(draft: Upload) -> None:
+            if unless_published:
+                transitions.refuse_if_published(draft)
+            transitions.delete(draft, self.retention, now())
+
+        upload = self._store.update(upload, delete).after
         self.withdraw(upload)
         if upload.transfer:
             self._blobs.delete(paths.incoming(upload.id))
@@ -90,5 +94,9 @@ class Cleanup:
         self.withdraw(self._store.update(upload, lambda draft: transitions.drop_evidence(draft, now())).after)
 
     def _remove(self, upload: Upload, generations: Iterable[tuple[Container, str]]) -> None:
-        blobs = [path for held in generations for path in paths.in_generation(upload.id, *held)]
+        blobs = []
+        for container, generation in generations:
+            blobs += paths.in_generation(upload.id, container, generation)
+            if container is Container.ORIGINALS:
+                blobs += self._blobs.under(paths.views(upload.id, generation))
         in_parallel(self._blobs.delete, blobs)

@@ -1,11 +1,10 @@
 """An upload's history: one row for each version, added by the transaction that makes the version."""
 
-from contextlib import suppress
 from datetime import datetime
 
-from shared.gateways.tables import MOST_ROWS_IN_TRANSACTION, TableGateway, Write, WriteConflict
+from shared.gateways.tables import TableGateway, Write
 from shared.records import keys
-from shared.records.index import Page, PageRequest
+from shared.records.index import Page, PageRequest, remove_rows
 from shared.records.record import FORMAT, Stored, json_in
 from shared.uploads.moderation import Moderation
 from shared.uploads.record import Fault, Status, Upload
@@ -51,10 +50,7 @@ class History:
         return Page(entries, _position(entries[-1].version) if len(rows) > request.limit else None)
 
     def erase(self, upload_id: str) -> None:
-        partition, prefix = keys.partition_of(upload_id), _prefix(upload_id)
-        while rows := self._table.between(partition, prefix, prefix + keys.END, MOST_ROWS_IN_TRANSACTION):
-            with suppress(WriteConflict):
-                self._table.commit(partition, [Write("delete", row.key) for row in rows])
+        remove_rows(self._table, keys.partition_of(upload_id), _prefix(upload_id))
 
 
 def _prefix(upload_id: str) -> str:

@@ -4,6 +4,7 @@ from shared.records.keys import digest
 
 WAITING = "waiting."
 REVIEWS = "review."
+REJECTIONS = "rejected."
 RETRYABLE = "retryable."
 
 

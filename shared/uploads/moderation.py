@@ -51,3 +51,17 @@ class Moderation(Stored):
     def unchecked(self) -> list[str]:
         """The parts of the file that were only sampled."""
         return ["frames"] if self.coverage is Coverage.SAMPLED else []
+
+
+class Clearance(Stored):
+    """What a moderator knew of some bytes when approving them. It holds no later upload of those bytes."""
+
+    findings: list[Finding] = Field(default_factory=list)
+    coverage: Coverage | None = None
+
+    def covers(self, finding: Finding) -> bool:
+        return finding.check != "blocklist" and any(
+            (known.check, known.category) == (finding.check, finding.category)
+            and known.severity >= finding.severity
+            for known in self.findings
+        )

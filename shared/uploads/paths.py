@@ -24,6 +24,11 @@ def thumbnail(upload_id: str, generation: str) -> BlobPath:
     return BlobPath(Container.SERVED, f"{upload_id}/{generation}/thumbnail")
 
 
+def views(upload_id: str, original_generation: str, name: str = "") -> BlobPath:
+    """Return where a view of an original is, or with no name the prefix of them all."""
+    return BlobPath(Container.VIEWS, f"{upload_id}/{original_generation}/{name}")
+
+
 def in_generation(upload_id: str, container: Container, generation: str) -> list[BlobPath]:
     paths = (path(upload_id, generation) for path in (original, preview, served, thumbnail))
     return [path for path in paths if path.container is container]

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from shared.events.dispatcher import Event
 from shared.events.outbox import MODERATORS, space_of
+from shared.formats.kinds import kind_of
 from shared.formats.model import OPAQUE_TYPE
 from shared.gateways.blobs import BlobPath, Blobs
 from shared.gateways.signing import UrlSigner
@@ -12,15 +13,18 @@ from shared.timing import now
 from shared.uploads import access, names, paths, responses
 from shared.uploads.access import AccessLevel, Caller
 from shared.uploads.parts import Parts, read_parts
-from shared.uploads.record import Served, Upload
+from shared.uploads.record import Original, Served, Upload
+from shared.uploads.reports import ReportRows
+from shared.uploads.views import KeptView
 
 # A read URL stays the same for this share of its life, so that browsers can cache the file.
 STABLE_SHARE = 1 / 3
 
 
 class Presenter:
-    def __init__(self, blobs: Blobs, signer: UrlSigner, settings: Settings) -> None:
+    def __init__(self, blobs: Blobs, signer: UrlSigner, reports: ReportRows, settings: Settings) -> None:
         self._blobs = blobs
+        self._reports = reports
         self._signer = signer
         self._settings = settings
 
@@ -65,12 +69,27 @@ class Presenter:
             if served.has_thumbnail
             else None,
             expires_at=expires_at,
+            kind=kind_of(served.content_type),
             content_type=served.content_type,
             size=served.size,
             width=served.width,
             height=served.height,
+            duration=served.duration,
             placeholder=served.placeholder,
         )
+
+    def views(self, upload: Upload, original: Original, kept: list[KeptView]) -> list[responses.View]:
+        """Show the views, the deciding one first."""
+        deciding, expires_at = upload.moderation and upload.moderation.view, self._read_expiry()
+
+        def url(view: KeptView) -> str | None:
+            if not (view.blob and view.content_type):
+                return None
+            path = paths.views(upload.id, original.generation, view.blob)
+            return self._read_url(path, expires_at, view.content_type, "view", inline=True)
+
+        ordered = sorted(kept, key=lambda view: view.label != deciding)
+        return [responses.View(name=view.label, url=url(view), text=view.text) for view in ordered]
 
     def _show(self, upload: Upload, level: AccessLevel, parts: Parts | None) -> responses.Upload:
         parts = parts or read_parts(self._blobs, upload)
@@ -94,6 +113,9 @@ class Presenter:
             moderation=responses.Moderation.model_validate(moderation) if moderation else None,
             file=self.file(upload, upload.served) if upload.served else None,
             error=responses.UploadError.model_validate(upload.error) if upload.error else None,
+            delayed="service_unavailable" if upload.work.is_delayed else None,
+            can_appeal=upload.can_appeal,
+            own_report=None,
             created_at=upload.created_at,
             updated_at=upload.updated_at,
             review=self._review(upload) if level is AccessLevel.RECORD_AND_REVIEW else None,
@@ -112,8 +134,14 @@ class Presenter:
             since=upload.listed_for_review_at,
             url=url,
             content_type=content_type,
-            reports=[responses.Report.model_validate(report) for report in upload.reports],
-            appeal=responses.Appeal.model_validate(upload.appeal) if upload.appeal else None,
+            reports=[
+                responses.Report.model_validate(report) for report in self._reports.open_reports(upload)
+            ],
+            report_count=upload.reports.open,
+            appeal=responses.Appeal.model_validate(upload.open_appeal) if upload.open_appeal else None,
+            revision=upload.revision,
+            views=None,
+            block=None,
         )
 
     def _stable_seconds(self) -> int:

@@ -14,7 +14,7 @@ from shared.records.lease import Claimable
 from shared.records.record import Stored
 from shared.resources import Container, Queue
 from shared.uploads import indexes
-from shared.uploads.moderation import Moderation
+from shared.uploads.moderation import Clearance, Moderation
 from shared.uploads.origin import Origin
 
 
@@ -70,6 +70,8 @@ class Work(Stored):
     attempts: int = 0
     setbacks: int = 0
     reminders: int = 0
+    # Whether a failing service has put the verdict off.
+    is_delayed: bool = False
 
 
 class Preview(Stored):
@@ -85,6 +87,8 @@ class Original(Stored):
     # Whether it is a picture that every browser shows.
     inline: bool
     preview: Preview | None = None
+    # The hash of the copy that is served, or would be. Members who save the file have these bytes.
+    copy_sha256: str | None = None
     # Set once the original is only evidence.
     kept_until: datetime | None = None
 
@@ -97,6 +101,7 @@ class Served(Stored):
     size: int
     width: int | None = None
     height: int | None = None
+    duration: float | None = None
     has_thumbnail: bool = False
     placeholder: str | None = None
 
@@ -117,11 +122,30 @@ class Report(Stored):
     reporter: str  # a digest
     reason: str
     at: datetime
+    revision: int
+
+
+class Reports(Stored):
+    """The count of an upload's reports. They are numbered from 1, and `reports.py` keeps each in a row."""
+
+    made: int = 0
+    # Those up to this number are dismissed.
+    dismissed: int = 0
+    # Format 1 kept the open reports in the record, where they stay as the first ones.
+    first: list[Report] = Field(default_factory=list)
+    dismissed_in_format_1: list[str] = Field(default_factory=list)
+    # The report that this write adds.
+    new: Report | None = Field(None, exclude=True)
+
+    @property
+    def open(self) -> int:
+        return self.made - self.dismissed
 
 
 class Appeal(Stored):
     message: str
     at: datetime
+    rejected_for: str | None = None
 
 
 class Step(Stored):
@@ -136,7 +160,9 @@ class PendingDecision(Stored):
     """A moderator's decision, still to be noted against these bytes in the hash's own partition."""
 
     sha256: str
+    copy_sha256: str | None = None
     verdict: Literal["approve", "reject", "block"]
+    clearance: Clearance | None = None
     moderator: str
     note: str | None = None
     at: datetime
@@ -160,6 +186,8 @@ class Upload(OutboxRecord, Claimable):
     created_at: datetime
     updated_at: datetime
     step: Step = Step(action="created")
+    # How many of the latest versions the owner has made, by sharing or deleting. They stall no rejection.
+    versions_by_owner: int = 0
 
     # Exactly one of these says where the bytes come from.
     transfer: Transfer | None = None
@@ -172,10 +200,10 @@ class Upload(OutboxRecord, Claimable):
 
     moderation: Moderation | None = None
     error: Fault | None = None
-    reports: list[Report] = Field(default_factory=list)
-    past_reporters: list[str] = Field(default_factory=list)
+    reports: Reports = Reports()
     appeal: Appeal | None = None
     listed_for_review_at: datetime | None = None
+    deleted_with_open_case: bool = False
     pending_decision: PendingDecision | None = None
     # Nothing of the owner is left, and the record goes when its last duty is done.
     erased: bool = False
@@ -190,7 +218,27 @@ class Upload(OutboxRecord, Claimable):
 
     @property
     def awaits_moderator(self) -> bool:
-        return self.status is Status.REVIEW or (self.status is Status.APPROVED and bool(self.reports))
+        if self.status is Status.DELETED:
+            return self.deleted_with_open_case and self.original is not None
+        return self.status is Status.REVIEW or (self.status is Status.APPROVED and self.reports.open > 0)
+
+    @property
+    def revision(self) -> int:
+        """Rises with each report, and with the appeal."""
+        return self.reports.made + (self.appeal is not None)
+
+    @property
+    def open_appeal(self) -> Appeal | None:
+        return self.appeal if self.moderation and self.moderation.reason == "appealed" else None
+
+    @property
+    def can_appeal(self) -> bool:
+        return self.status is Status.REJECTED and self.original is not None and self.appeal is None
+
+    @property
+    def hashes(self) -> set[str]:
+        """The SHA-256 of the original, and of its served copy if that differs."""
+        return {each for each in (self.sha256, self.original and self.original.copy_sha256) if each}
 
     @property
     def is_being_published(self) -> bool:
@@ -251,8 +299,10 @@ class Upload(OutboxRecord, Claimable):
             yield indexes.created_with(self.owner, self.transfer.idempotency_key)
         if self.shown_in_space is not None:
             yield indexes.in_space(self.shown_in_space) + newest
-        if self.sha256 and (self.claim or self.status in (Status.PROCESSING, Status.REVIEW, Status.APPROVED)):
-            yield indexes.live_copies(self.sha256)
+        if self.claim or self.status in (Status.PROCESSING, Status.REVIEW, Status.APPROVED):
+            yield from map(indexes.live_copies, self.hashes)
+        if self.status is Status.REJECTED and self.original and self.original.kept_until:
+            yield f"{indexes.REJECTIONS}{keys.newest_first(self.original.kept_until)}."
         if self.awaits_worker and self.work.since:
             yield f"{indexes.WAITING}{keys.oldest_first(self.work.since)}."
         if self.listed_for_review_at:

@@ -1,7 +1,7 @@
 """An upload as the API and the events show it. Released: fields may be added, never changed."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -58,10 +58,12 @@ class File(ResponseModel):
     url: str
     thumbnail_url: str | None
     expires_at: datetime
+    kind: str = Field(description="image, video, audio, text, pdf, office, archive or other. An open list.")
     content_type: str
     size: int
     width: int | None
     height: int | None
+    duration: float | None = Field(description="In seconds, for video and audio.")
     placeholder: str | None
 
 
@@ -73,6 +75,7 @@ class UploadError(ResponseModel):
 class Report(ResponseModel):
     reason: str
     at: datetime
+    revision: int
 
 
 class Appeal(ResponseModel):
@@ -80,12 +83,33 @@ class Appeal(ResponseModel):
     at: datetime
 
 
+class View(ResponseModel):
+    name: str
+    url: str | None = Field(description="A picture's short-lived address.")
+    text: str | None = Field(description="A passage's text.")
+
+
+class BlocklistEntry(ResponseModel):
+    id: str
+    sha256: str
+    upload_id: str | None
+    note: str | None
+    by: str | None
+    created_at: datetime
+
+
 class Review(ResponseModel):
     since: datetime | None = Field(description="When it joined the review list; null if it is not on it.")
     url: str | None = Field(description="Short-lived, and safe to open. Null if no original is kept.")
     content_type: str | None
-    reports: list[Report]
-    appeal: Appeal | None
+    reports: list[Report] = Field(description="The first 100 of the open ones.")
+    report_count: int
+    appeal: Appeal | None = Field(description="Only while it is open.")
+    revision: int = Field(description="Rises with each report and appeal.")
+    views: list[View] | None = Field(
+        description="What the checks saw, the deciding view first. Only in a read of one upload."
+    )
+    block: BlocklistEntry | None = Field(description="What blocks these bytes. Only in a read of one upload.")
 
 
 class Upload(ResponseModel):
@@ -106,6 +130,11 @@ class Upload(ResponseModel):
     moderation: Moderation | None
     file: File | None
     error: UploadError | None
+    delayed: str | None = Field(description="Why the verdict is late: service_unavailable. An open list.")
+    can_appeal: bool
+    own_report: Literal["open", "reviewed"] | None = Field(
+        description="What has become of the caller's report. Only in a read of one upload."
+    )
     created_at: datetime
     updated_at: datetime
     review: Review | None = Field(None, description="For moderators only.", exclude_if=lambda v: v is None)

@@ -1,11 +1,13 @@
 """Changing who may see an upload."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
 from shared.records.lease import ClaimLost, Lease
-from shared.threads import in_parallel
+from shared.threads import KeyedLocks, in_parallel
 from shared.timing import now
 from shared.uploads import access, paths, transitions
 from shared.uploads.cleanup import Cleanup
@@ -16,6 +18,8 @@ from shared.uploads.store import UploadStore
 Choice = Callable[[Upload], tuple[str | None, Visibility]]
 
 ATTEMPTS = 5
+# How long a request lets another instance finish moving the copy, before it takes that claim away.
+LONGEST_WAIT_SECONDS, POLL_SECONDS = 2, 0.05
 
 
 class Sharing:
@@ -23,17 +27,25 @@ class Sharing:
         self._store = store
         self._blobs = blobs
         self._cleanup = cleanup
+        self._turns = KeyedLocks()
 
     def change(self, upload: Upload, choose: Choice) -> Upload:
-        for _ in range(ATTEMPTS):
-            try:
-                upload = self._attempt(upload, choose)
-            except ClaimLost:
-                upload = self._store.get(upload.id) or upload
-            else:
-                self._cleanup.withdraw(upload)
-                return upload
+        """Change the sharing. Requests about one upload take turns, so that none undoes another's work."""
+        with self._turns.holding(upload.id):
+            for _ in range(ATTEMPTS):
+                with suppress(ClaimLost):
+                    upload = self._attempt(self._once_unclaimed(upload), choose)
+                    self._cleanup.withdraw(upload)
+                    return upload
         raise Unavailable("The upload", "other requests keep changing it", retry_after=1)
+
+    def _once_unclaimed(self, upload: Upload) -> Upload:
+        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+        while True:
+            upload = self._store.get(upload.id) or upload
+            if not (upload.served and upload.is_claimed(now())) or time.monotonic() > deadline:
+                return upload
+            time.sleep(POLL_SECONDS)
 
     def _attempt(self, upload: Upload, choose: Choice) -> Upload:
         """Make the change. Narrowing moves the served copy to a new generation, as no SAS can be revoked."""
@@ -41,10 +53,10 @@ class Sharing:
 
         def share_or_claim(draft: Upload) -> None:
             space, visibility = choose(draft)
-            if draft.served and access.narrows(draft, space, visibility):
-                draft.claim_for(lease.token, now())
-            else:
+            if not (draft.served and access.narrows(draft, space, visibility)):
                 transitions.share(draft, space, visibility, now())
+            elif draft.claim is None or (upload.claim and draft.is_held_by(upload.claim.token)):
+                draft.claim_for(lease.token, now())
 
         is_claimed = lease.acquire(share_or_claim)
         upload = lease.record

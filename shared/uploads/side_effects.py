@@ -44,8 +44,10 @@ def _audiences(before: Upload, after: Upload) -> set[str]:
         audiences.add(OWNER)
         spaces = {before.shown_in_space, after.shown_in_space}
         audiences.update(space_audience(space) for space in spaces if space is not None)
+    if after.work.is_delayed != before.work.is_delayed:
+        audiences.add(OWNER)
     if (before.awaits_moderator or after.awaits_moderator) and (
-        is_new_version or len(after.reports) > len(before.reports)
+        is_new_version or after.revision > before.revision or not after.awaits_moderator
     ):
         audiences.add(MODERATORS)
     if after.status is not before.status and after.status in (*OUTCOMES, Status.DELETED):

@@ -19,6 +19,7 @@ from shared.uploads import claims
 from shared.uploads.history import History
 from shared.uploads.quota import Quota
 from shared.uploads.record import Upload
+from shared.uploads.reports import ReportRows
 from shared.uploads.side_effects import add_side_effects, time_to_clear_incoming
 
 # The sweep's task that clears `incoming`. It has a row of its own, so that it costs no write of the record.
@@ -39,6 +40,7 @@ class UploadStore(Store[Upload]):
         super().__init__(table, Upload)
         self.quota = Quota(table, settings)
         self.history = History(table)
+        self.reports = ReportRows(table)
         self.dispatcher = Dispatcher(self, compose_event, transports)
         self._transports = transports
         self._on_import_outcome = on_import_outcome
@@ -64,6 +66,9 @@ class UploadStore(Store[Upload]):
         before, upload = change.before, change.after
         add_side_effects(before, upload, self._transports.destinations, now())
         rows = [self.history.append(upload)] if _is_new_version(change) else []
+        if report := upload.reports.new:
+            rows += self.reports.append(upload, report)
+            upload.reports.new = None
         if before and (moment := time_to_clear_incoming(before, upload, now())):
             rows.append(
                 Write("upsert", due_key(moment, Upload.kind, CLEARING, upload.id), {"format": FORMAT})

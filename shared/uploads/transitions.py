@@ -14,6 +14,7 @@ from shared.uploads.record import (
     OUTCOMES,
     UNFINISHED,
     Fault,
+    Reports,
     Served,
     Status,
     Step,
@@ -59,6 +60,7 @@ def move(upload: Upload, status: Status, step: Step, now: datetime) -> None:
     upload.version += 1
     upload.updated_at = now
     upload.step = step
+    upload.versions_by_owner = upload.versions_by_owner + 1 if step.action in ("shared", "deleted") else 0
     if status is not Status.APPROVED:
         upload.served = None
     if status is not Status.FAILED:
@@ -174,6 +176,11 @@ def share(upload: Upload, space: str | None, visibility: Visibility, now: dateti
         move(upload, upload.status, Step(action="shared", actor=upload.owner), now)
 
 
+def refuse_if_published(upload: Upload) -> None:
+    if upload.status is Status.APPROVED:
+        raise wrong_status(upload, "be cancelled")
+
+
 def delete(upload: Upload, retention: timedelta, now: datetime) -> None:
     if upload.status is Status.DELETED:
         return
@@ -181,6 +188,7 @@ def delete(upload: Upload, retention: timedelta, now: datetime) -> None:
         upload.original.kept_until = upload.original.kept_until or now + retention
     else:
         upload.original = upload.sha256 = None
+    upload.deleted_with_open_case = upload.awaits_moderator
     upload.name = upload.metadata = upload.claim = None
     move(upload, Status.DELETED, Step(action="deleted", actor=upload.owner), now)
 
@@ -199,8 +207,7 @@ def erase(upload: Upload) -> None:
     upload.outbox.pop(OWNER, None)
     upload.step = Step(action="erased")
     upload.original = upload.origin = upload.sha256 = upload.moderation = upload.appeal = None
-    upload.reports = []
-    upload.past_reporters = []
+    upload.reports = Reports()
     if transfer := upload.transfer:
         transfer.declared_sha256 = transfer.declared_md5 = None
         transfer.idempotency_key = transfer.request_digest = None

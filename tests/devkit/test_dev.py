@@ -21,7 +21,8 @@ from devkit.stack import tools
 from devkit.stack.environment import overridden
 from devkit.stack.state import cache_folder
 from tests.support.stack import AIRLOCK, airlock, clean_environment, run_dev
-from tests.support.users import http
+from tests.support.users import User, download, http, photo
+from tests.support.waiting import has_ended
 
 DEFAULTS = {"CONTENT_SAFETY_ENDPOINT": "http://127.0.0.1:1", "CONTENT_SAFETY_KEY": "ours"}
 
@@ -90,6 +91,18 @@ def test_no_host_hands_over_to_func_and_runs_without_centrifugo(tmp_path):
         assert (dev.settings["MAX_VIEWS"], dev.pids.keys()) == ("3", {"dev", "azurite"})
         assert "CENTRIFUGO_API_URL" not in dev.settings
         assert "Running without push" in dev.output()
+
+
+def test_a_stack_that_is_killed_loses_nothing_and_has_stopped_when_the_next_one_starts(tmp_path):
+    with run_dev(tmp_path) as killed:
+        upload = User(killed, "ada").upload(photo())
+        killed.process.kill()
+        killed.process.wait()
+    (killed.data / "stack.json").unlink()
+
+    with run_dev(tmp_path) as again:
+        assert all(has_ended(pid) for pid in killed.pids.values())
+        assert download(User(again, "ada").read(upload)["file"]["url"])
 
 
 def test_a_taken_port_gets_one_line(tmp_path):

@@ -35,7 +35,10 @@ def app(meter, start_app, storage, monkeypatch):
         lambda found: f"{found[1]}Endpoint={meter.proxy(found[1].lower(), int(found[2]))}",
         storage,
     )
-    return start_app(disable=QUIET, AzureWebJobsStorage=connection)
+    started = start_app(disable=QUIET, AzureWebJobsStorage=connection)
+    # An instance's first sweep also looks whether the indexes are up to date.
+    started.sweep()
+    return started
 
 
 def test_a_small_photo_takes_at_most_17_calls_with_its_blob_event_and_last_clearing(app, meter, backstage):

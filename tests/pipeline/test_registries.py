@@ -36,7 +36,7 @@ class Forbidden(FileCheck):
 @pytest.fixture
 def shouting(monkeypatch):
     check = Shouting()
-    monkeypatch.setattr(registry, "CHECKS", [*registry.CHECKS, lambda _: check, lambda _: Forbidden()])
+    monkeypatch.setattr(registry, "CHECKS", [*registry.CHECKS, lambda *_: check, lambda *_: Forbidden()])
     return check
 
 

@@ -89,6 +89,9 @@ def test_a_stored_account_opens_whole_and_work_goes_on(sample, start_app, storag
 
     by_name = {upload["name"]: upload for upload in body(user.get("/uploads"))["items"]}
     assert download(by_name["rosés.txt"]["file"]["url"]) == NOTE
+    assert user.read(by_name["rosés.txt"])["own_report"] == "open"
+    assert user.decide(by_name["rosés.txt"], "approve")["review"]["reports"] == []
+    assert [view["name"] for view in user.read(by_name["card.png"])["review"]["views"]] == ["image"]
     assert user.decide(by_name["card.png"], "approve")["file"]["width"] == 64
     assert user.upload(b"Spam, spam", "again.txt")["moderation"]["by"] == "blocklist"
     again = user.post("/uploads", {"name": "later.txt", "size": len(NOTE)}, headers={"Idempotency-Key": "k"})
@@ -97,6 +100,8 @@ def test_a_stored_account_opens_whole_and_work_goes_on(sample, start_app, storag
     body(user.delete("/documents/post-1"), 204)
     app.sweep()
     assert "sweep.failed" not in caplog.text
+    rejections = body(user.get("/reviews", status="rejected"))["items"]
+    assert [upload["name"] for upload in rejections] == ["again.txt", "spam.txt"]
 
 
 def test_fields_of_a_later_release_survive_this_one_s_writes_but_not_an_erasure(app, backstage, admin):
@@ -104,12 +109,12 @@ def test_fields_of_a_later_release_survive_this_one_s_writes_but_not_an_erasure(
     upload = user.upload(NOTE, "note.txt")
 
     def add_fields(draft):
-        draft.colour, draft.served.duration = "a later field", 3
+        draft.colour, draft.served.bitrate = "a later field", 3
 
     Store(backstage.table, Upload).update(backstage.record(upload), add_fields)
 
     body(user.patch(f"/uploads/{upload['id']}", {"visibility": "public"}))
     record = backstage.record(upload)
-    assert (record.visibility, record.colour, record.served.duration) == ("public", "a later field", 3)
+    assert (record.visibility, record.colour, record.served.bitrate) == ("public", "a later field", 3)
     body(admin.post("/erasures", {"owner": user.sub}), 202)
     wait_for(lambda: "a later field" not in str(backstage.rows()))

@@ -147,16 +147,18 @@ class OneUpload(RuleBasedStateMachine):
 
     @rule(late=lateness, verdict=st.sampled_from(["approve", "approve a large file", "reject"]))
     def decide(self, late, verdict):
-        version = self.upload.version
+        version, by_owner = self.upload.version, self.upload.versions_by_owner
         decision = review.Decision("mod", verdict.split()[0], version - late, None)
         if verdict == "reject":
             self.write(review.reject, decision, RETENTION, self.now, by_person=True)
+        elif self.upload.status is Status.DELETED:
+            self.write(review.close_deleted, decision, self.now, by_person=True)
         elif verdict == "approve" or self.upload.served:
             served = self.upload.served or copy_under(f"moderator{version}")
             self.write(review.approve, decision, served, RETENTION, self.now, by_person=True)
         else:
             self.write(review.approve_for_worker, decision, self.now, by_person=True)
-        assert late == 0 or self.upload.version == version
+        assert late <= (by_owner if verdict == "reject" else 0) or self.upload.version == version
 
     @precondition(lambda self: self.upload.original or (self.upload.sha256 and self.upload.claim))
     @rule()
@@ -168,7 +170,8 @@ class OneUpload(RuleBasedStateMachine):
     def report(self, reporter):
         version = self.upload.version
         self.write(review.report, reporter, "Spam", self.now)
-        assert (self.upload.version, len(self.upload.reports) <= 2) == (version, True)
+        assert self.upload.version == version
+        assert self.upload.awaits_moderator or self.upload.status is not Status.APPROVED
 
     @rule()
     def appeal(self):

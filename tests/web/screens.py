@@ -1,6 +1,5 @@
 """Finding and using the parts of the web app's screens."""
 
-
 from playwright.sync_api import expect
 
 from tests.support.users import User

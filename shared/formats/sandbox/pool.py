@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 
-from shared.errors import Unavailable
+from shared.errors import Busy
 from shared.formats import registry
 from shared.formats.model import MIB, Rendition, ViewSet
 from shared.formats.sandbox.budget import Budget
@@ -67,7 +67,7 @@ class Sandbox:
         """Run a job in a child, pass its views to `on_views` as soon as they exist, and return its rendition.
 
         `check_wanted` is called while the job waits or runs, and ends the job by raising. This also raises
-        `JobStopped`, `FormatBug`, the format's own `Undecodable` or `ImageTooLarge`, and `Unavailable` if no
+        `JobStopped`, `FormatBug`, the format's own `Undecodable` or `ImageTooLarge`, and `Busy` if no
         slot comes free.
         """
         give_up_at = time.monotonic() + LONGEST_WAIT_FOR_A_SLOT_SECONDS
@@ -75,7 +75,7 @@ class Sandbox:
         def check_worth_waiting() -> None:
             check_wanted()
             if time.monotonic() > give_up_at:
-                raise Unavailable("The sandbox", "no slot came free")
+                raise Busy("The sandbox", "no slot came free")
 
         is_large = job.bytes_in_memory > LARGEST_FILE_WITHOUT_RESERVATION
         file_memory = job.bytes_in_memory * MEMORY_FOR_EACH_BYTE if is_large else 0

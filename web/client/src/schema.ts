@@ -148,6 +148,11 @@ export interface components {
              * Format: date-time
              */
             expires_at: string;
+            /**
+             * Kind
+             * @description image, video, audio, text, pdf, office, archive or other. An open list.
+             */
+            kind: string;
             /** Content Type */
             content_type: string;
             /** Size */
@@ -156,6 +161,11 @@ export interface components {
             width: number | null;
             /** Height */
             height: number | null;
+            /**
+             * Duration
+             * @description In seconds, for video and audio.
+             */
+            duration: number | null;
             /** Placeholder */
             placeholder: string | null;
         };
@@ -289,6 +299,11 @@ export interface components {
              * @default false
              */
             block?: boolean;
+            /**
+             * Revision
+             * @description An approval dismisses only the reports up to this one.
+             */
+            revision?: number | null;
         };
         /**
          * NewDocument
@@ -428,6 +443,8 @@ export interface components {
              * Format: date-time
              */
             at: string;
+            /** Revision */
+            revision: number;
         };
         /** Review */
         Review: {
@@ -443,9 +460,27 @@ export interface components {
             url: string | null;
             /** Content Type */
             content_type: string | null;
-            /** Reports */
+            /**
+             * Reports
+             * @description The first 100 of the open ones.
+             */
             reports: components["schemas"]["Report"][];
+            /** Report Count */
+            report_count: number;
+            /** @description Only while it is open. */
             appeal: components["schemas"]["Appeal"] | null;
+            /**
+             * Revision
+             * @description Rises with each report and appeal.
+             */
+            revision: number;
+            /**
+             * Views
+             * @description What the checks saw, the deciding view first. Only in a read of one upload.
+             */
+            views: components["schemas"]["View"][] | null;
+            /** @description What blocks these bytes. Only in a read of one upload. */
+            block: components["schemas"]["BlocklistEntry"] | null;
         };
         /** Severities */
         Severities: {
@@ -534,6 +569,18 @@ export interface components {
             file: components["schemas"]["File"] | null;
             error: components["schemas"]["UploadError"] | null;
             /**
+             * Delayed
+             * @description Why the verdict is late: service_unavailable. An open list.
+             */
+            delayed: string | null;
+            /** Can Appeal */
+            can_appeal: boolean;
+            /**
+             * Own Report
+             * @description What has become of the caller's report. Only in a read of one upload.
+             */
+            own_report: ("open" | "reviewed") | null;
+            /**
              * Created At
              * Format: date-time
              */
@@ -592,6 +639,18 @@ export interface components {
             file: components["schemas"]["File"] | null;
             error: components["schemas"]["UploadError"] | null;
             /**
+             * Delayed
+             * @description Why the verdict is late: service_unavailable. An open list.
+             */
+            delayed: string | null;
+            /** Can Appeal */
+            can_appeal: boolean;
+            /**
+             * Own Report
+             * @description What has become of the caller's report. Only in a read of one upload.
+             */
+            own_report: ("open" | "reviewed") | null;
+            /**
              * Created At
              * Format: date-time
              */
@@ -604,6 +663,21 @@ export interface components {
             /** @description For moderators only. */
             review?: components["schemas"]["Review"] | null;
             target: components["schemas"]["Target"];
+        };
+        /** View */
+        View: {
+            /** Name */
+            name: string;
+            /**
+             * Url
+             * @description A picture's short-lived address.
+             */
+            url: string | null;
+            /**
+             * Text
+             * @description A passage's text.
+             */
+            text: string | null;
         };
         /** Views */
         Views: {

@@ -1,0 +1,24 @@
+"""The kinds of file, as the API and the settings name them."""
+
+KINDS = ("image", "video", "audio", "text", "pdf", "office", "archive", "other")
+
+_BY_START_OF_TYPE = {
+    "image/": "image",
+    "video/": "video",
+    "audio/": "audio",
+    "text/": "text",
+    "application/pdf": "pdf",
+    "application/vnd.openxmlformats-officedocument.": "office",
+    "application/vnd.oasis.opendocument.": "office",
+    "application/vnd.ms-": "office",
+    "application/msword": "office",
+    "application/epub+zip": "office",
+    "application/zip": "archive",
+}
+
+
+def kind_of(content_type: str) -> str:
+    """Return the kind of a file that is served under this type."""
+    return next(
+        (kind for start, kind in _BY_START_OF_TYPE.items() if content_type.startswith(start)), "other"
+    )
