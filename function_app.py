@@ -51,6 +51,16 @@ def moderate_poison(message: func.QueueMessage, context: func.Context) -> None:
     services(context).worker.handle_poison(message.get_body())
 
 
+@app.queue_trigger("message", Queue.HEAVY.value, STORAGE)
+async def moderate_heavy(message: func.QueueMessage, context: func.Context) -> None:
+    await services(context).heavy.handle(message.get_body())
+
+
+@app.queue_trigger("message", Queue.HEAVY_POISON.value, STORAGE)
+def heavy_poison(message: func.QueueMessage, context: func.Context) -> None:
+    services(context).heavy.worker.handle_poison(message.get_body())
+
+
 @app.queue_trigger("message", Queue.IMPORTS.value, STORAGE)
 async def import_link(message: func.QueueMessage, context: func.Context) -> None:
     await services(context).imports().handle(message.get_body())

@@ -16,10 +16,12 @@ class Container(StrEnum):
 
 class Queue(StrEnum):
     MODERATION = "moderation"
+    HEAVY = "heavy"
     IMPORTS = "imports"
     WEBHOOKS = "webhooks"
     # The Functions host chooses the names below.
     MODERATION_POISON = "moderation-poison"
+    HEAVY_POISON = "heavy-poison"
     IMPORTS_POISON = "imports-poison"
     WEBHOOKS_POISON = "webhooks-poison"
     BLOB_POISON = "webjobs-blobtrigger-poison"

@@ -1,12 +1,13 @@
 """Every setting, read from the environment. docs/settings.md describes them."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
     AnyHttpUrl,
     AnyWebsocketUrl,
+    BeforeValidator,
     Field,
     PositiveFloat,
     PositiveInt,
@@ -15,7 +16,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MIB = 1024**2
 GIB = 1024**3
@@ -48,6 +49,12 @@ def _base64(secret: SecretStr) -> SecretStr:
     return secret
 
 
+def _listed(value: object) -> object:
+    return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+
+Kind = Literal["image", "video", "audio", "text", "pdf", "office", "archive", "other"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 Url = Annotated[str, _url(AnyHttpUrl)]
 BaseUrl = Annotated[Url, AfterValidator(lambda url: url.rstrip("/"))]
 # Content Safety's severities stop at 7, so 8 turns a threshold off.
@@ -91,6 +98,10 @@ class Settings(BaseSettings):
 
     public_base_url: BaseUrl
 
+    transcription_url: Url | None = None
+    transcription_key: SecretStr | None = None
+    transcription_model: str = "whisper-1"
+
     review_severity: Threshold = 4
     review_severity_hate: Threshold | None = None
     review_severity_self_harm: Threshold | None = None
@@ -103,6 +114,10 @@ class Settings(BaseSettings):
     reject_severity_violence: Threshold | None = None
     unscannable: Literal["review", "reject", "approve"] = "review"
     long_animations: Literal["sample", "review"] = "sample"
+    video_frames: Literal["sample", "review"] = "sample"
+    unchecked_sound: Literal["approve", "review"] = "approve"
+    unscannable_audio: Literal["review", "reject", "approve"] | None = None
+    allowed_kinds: Annotated[frozenset[Kind] | None, NoDecode, BeforeValidator(_listed)] = None
 
     max_upload_bytes: PositiveInt = 4 * GIB
     quota_bytes: PositiveInt = 10 * GIB
@@ -110,6 +125,8 @@ class Settings(BaseSettings):
     max_image_pixels: PositiveInt = 120_000_000
     max_views: PositiveInt = 16
     max_document_views: PositiveInt = 100
+    max_video_seconds: PositiveInt = 600
+    max_video_views: PositiveInt = 48
 
     upload_url_seconds: UrlSeconds = 15 * 60
     read_url_seconds: UrlSeconds = 15 * 60
@@ -126,6 +143,12 @@ class Settings(BaseSettings):
     @property
     def blocklist_names(self) -> list[str]:
         return self.content_safety_blocklists.replace(",", " ").split()
+
+    @property
+    def kinds(self) -> frozenset[Kind]:
+        """The kinds of file that are taken. A site that rejects what cannot be judged must ask for more."""
+        default: tuple[Kind, ...] = ("image", "text", "pdf") if self.unscannable == "reject" else KINDS
+        return self.allowed_kinds or frozenset(default)
 
     @model_validator(mode="after")
     def _check_groups(self) -> Self:

@@ -1,6 +1,7 @@
 """Builds every part once, and joins them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from shared.admin.erasure import Eraser
@@ -10,6 +11,7 @@ from shared.checks.block_index import BlockIndex
 from shared.checks.cache import Cache, Format1Scores
 from shared.checks.rate_limit import ImportLimiter, Limiter, LiveLimiter
 from shared.checks.registry import configured_checks
+from shared.checks.transcription import Transcriber
 from shared.events.dispatcher import Transports
 from shared.events.webhooks import Webhooks
 from shared.formats.model import Limits
@@ -35,6 +37,7 @@ from shared.pipeline.attempt import Attempts
 from shared.pipeline.check import Checker
 from shared.pipeline.express import Express
 from shared.pipeline.extract import Extractor
+from shared.pipeline.heavy import HeavyWorker
 from shared.pipeline.intake import FromIncoming
 from shared.pipeline.pipeline import Pipeline
 from shared.pipeline.publish import Publisher
@@ -111,8 +114,15 @@ class Services:
 
     def _build_pipeline(self) -> None:
         settings = self.settings
-        limits = Limits(settings.max_image_pixels, settings.max_views, settings.max_document_views)
-        self.sealer = Sealer(self.blobs, limits)
+        limits = Limits(
+            settings.max_image_pixels,
+            settings.max_views,
+            settings.max_document_views,
+            settings.max_video_seconds,
+            settings.max_video_views,
+            wants_sound=settings.transcription_url is not None,
+        )
+        self.sealer = Sealer(self.blobs, sandbox(), limits)
         self.extractor = Extractor(sandbox(), limits)
         self.block_index = BlockIndex(self.records)
         self.checks = configured_checks(settings, self.block_index)
@@ -120,12 +130,14 @@ class Services:
         self.publisher = Publisher(self.blobs, self.cleanup.retention)
         pipeline = self._pipeline(partial(LiveLimiter, pacing=self.pacing))
         self.worker = Worker(Queue.MODERATION, FromIncoming(self.blobs), pipeline, self.uploads, self.queues)
+        self.heavy = HeavyWorker(replace(self.worker, queue=Queue.HEAVY))
         self.express = Express(self.uploads, self.blobs, self.transfers, pipeline)
 
     def _pipeline(self, limiter: Callable[[str], Limiter]) -> Pipeline:
         rules = Rules.of_site(self.settings)
         limiters = {check: limiter(check.name) for check in self.checks}
-        checker = Checker(limiters, self.cache, self.block_index, self.blobs)
+        transcriber = Transcriber.configured(self.settings, limiter)
+        checker = Checker(limiters, transcriber, self.cache, self.block_index, self.blobs)
         return Pipeline(Attempts(self.cleanup), self.sealer, self.extractor, checker, rules, self.publisher)
 
     def _build_documents(self) -> None:

@@ -43,7 +43,7 @@ def cpu_seconds(processes: Mapping[str, list[int]], used: dict[str, float]) -> I
     before = {pid: _cpu_seconds(pid) for pids in processes.values() for pid in pids}
     yield
     # Our own process comes last, so in this order its time leaves out that of looking at the others.
-    for name, pids in reversed(processes.items()):
+    for name, pids in reversed([*processes.items()]):
         used[name] += sum(max(0, _cpu_seconds(pid) - before[pid]) for pid in pids)
 
 

@@ -17,9 +17,11 @@ param uploadExpirySeconds int
 var containerNames = ['incoming', 'originals', 'served', 'documents', 'views']
 var queueNames = [
   'moderation'
+  'heavy'
   'imports'
   'webhooks'
   'moderation-poison'
+  'heavy-poison'
   'imports-poison'
   'webhooks-poison'
   'webjobs-blobtrigger-poison'

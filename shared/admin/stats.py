@@ -18,6 +18,7 @@ MOST_RETRYABLE_LISTED = 100
 
 class Backlog(BaseModel):
     moderation: int
+    heavy: int
     imports: int
     webhooks: int
 
@@ -58,11 +59,13 @@ class StatsReader:
         return Load(
             backlog=Backlog(
                 moderation=length[Queue.MODERATION],
+                heavy=length[Queue.HEAVY],
                 imports=length[Queue.IMPORTS],
                 webhooks=length[Queue.WEBHOOKS],
             ),
             poison=Poison(
                 moderation=length[Queue.MODERATION_POISON],
+                heavy=length[Queue.HEAVY_POISON],
                 imports=length[Queue.IMPORTS_POISON],
                 webhooks=length[Queue.WEBHOOKS_POISON],
                 blob_trigger=length[Queue.BLOB_POISON],

@@ -11,6 +11,7 @@ from shared.api.schemas import MAX_METADATA_BYTES, Health, Limits, QuotaUse, Rea
 from shared.errors import Code, Refusal, Unavailable
 from shared.events import channels
 from shared.records.keys import digest
+from shared.settings import KINDS
 from shared.timing import now
 from shared.uploads import access
 from shared.uploads.access import Role
@@ -65,6 +66,7 @@ def get_limits(app: App, caller: User) -> Limits:
     return Limits(
         **app.settings.model_dump(include=set(Limits.model_fields)),
         max_metadata_bytes=MAX_METADATA_BYTES,
+        kinds=[kind for kind in KINDS if kind in app.settings.kinds],
         quota=QuotaUse(limit=app.settings.quota_bytes, used=app.uploads.quota.used(caller.id)),
     )
 

@@ -111,6 +111,8 @@ class Limits(BaseModel):
     upload_url_seconds: int
     read_url_seconds: int
     upload_expiry_seconds: int
+    max_video_seconds: int
+    kinds: list[str] = Field(description="Files of any other kind are rejected.")
     quota: QuotaUse
 
 

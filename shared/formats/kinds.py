@@ -1,7 +1,5 @@
 """The kinds of file, as the API and the settings name them."""
 
-KINDS = ("image", "video", "audio", "text", "pdf", "office", "archive", "other")
-
 _BY_START_OF_TYPE = {
     "image/": "image",
     "video/": "video",
@@ -15,6 +13,12 @@ _BY_START_OF_TYPE = {
     "application/epub+zip": "office",
     "application/zip": "archive",
 }
+_TOLD_APART_BY_DECODING = ({"video", "audio"}, {"office", "archive"})
+
+
+def possible_kinds(first_guess: str) -> set[str]:
+    """Return what a file may turn out to be, when its first bytes suggest this kind."""
+    return next((each for each in _TOLD_APART_BY_DECODING if first_guess in each), {first_guess})
 
 
 def kind_of(content_type: str) -> str:

@@ -70,6 +70,8 @@ class ViewSet:
     kind: str | None = None
     """The file's kind, where only decoding can tell it: a sound file from a video, a DOCX from a ZIP."""
     has_sound: bool = False
+    has_sound_file: bool = False
+    """Whether one of its members is nothing but sound."""
     sound: Sequence[View] = ()
     """All the sound, in pieces that are Ogg Opus files. It is empty unless `Limits.wants_sound`."""
     sampled_video: bool = False

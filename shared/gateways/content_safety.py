@@ -9,14 +9,13 @@ from azure.core.exceptions import AzureError, HttpResponseError
 from pydantic import BaseModel, Field
 
 from shared import logs
-from shared.errors import InputRefused, Throttled, Unavailable
+from shared.errors import Unavailable
 from shared.gateways import storage
+from shared.gateways.refusals import refusal_for
 from shared.settings import Settings
 
 # The SDK's default version is deprecated.
 API_VERSION = "2024-09-01"
-LONGEST_RETRY_AFTER_SECONDS = 60
-REFUSED_INPUT = (400, 413, 415)
 _CATEGORIES = {"Hate": "hate", "SelfHarm": "self_harm", "Sexual": "sexual", "Violence": "violence"}
 
 
@@ -45,11 +44,8 @@ class ContentSafety:
             return complete_score(self._analyze(content))
         except HttpResponseError as error:
             logs.warning("content_safety.failed", status=error.status_code)
-            if error.status_code in REFUSED_INPUT:
-                raise InputRefused from None
-            kind = Throttled if error.status_code == 429 else Unavailable
-            raise kind(
-                "Content Safety", f"status {error.status_code}", retry_after=_retry_after(error)
+            raise refusal_for(
+                "Content Safety", error.status_code, getattr(error.response, "headers", {})
             ) from None
         except AzureError as error:
             cause = type(error).__name__
@@ -72,8 +68,3 @@ def complete_score(reply: Any) -> Score:
         severities={category: severities[name] for name, category in _CATEGORIES.items()},
         on_blocklist=bool(reply.get("blocklistsMatch")),
     )
-
-
-def _retry_after(error: HttpResponseError) -> float | None:
-    seconds = str(getattr(error.response, "headers", {}).get("Retry-After", ""))
-    return min(int(seconds), LONGEST_RETRY_AFTER_SECONDS) if seconds.isdecimal() else None

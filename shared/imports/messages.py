@@ -5,14 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from shared import logs, threads
 from shared.errors import Unavailable
-from shared.gateways.queues import WakeUp
+from shared.gateways.queues import MESSAGES_AT_ONCE, WakeUp
 from shared.imports.batches import Batches
 from shared.imports.record import Document
 from shared.pipeline.worker import Worker
 from shared.resources import Queue
-
-# As many as the host hands over at once on one core: host.json's `batchSize` and `newBatchThreshold`.
-THREADS = 24
 
 
 class ImportMessages:
@@ -20,7 +17,7 @@ class ImportMessages:
         self._worker = worker
         self._batches = batches
         # Imports mostly wait. In the host's few threads they would keep live uploads waiting too.
-        self._threads = ThreadPoolExecutor(max(THREADS, concurrency), "import")
+        self._threads = ThreadPoolExecutor(max(MESSAGES_AT_ONCE, concurrency), "import")
 
     async def handle(self, body: bytes) -> None:
         await asyncio.wrap_future(threads.start(self._threads, lambda: self._handle(body)))

@@ -25,6 +25,10 @@ T = TypeVar("T")
 LONGEST_WAIT_FOR_A_DEPENDENCY = timedelta(hours=24)
 
 
+class HeavyWork(Exception):
+    """The file is long work, which only the heavy queue's worker does."""
+
+
 class Attempt(ExitStack):
     """A claim, with whatever the steps have opened or started under it. All of that ends with the attempt."""
 
@@ -71,6 +75,8 @@ class Attempts:
             yield
         except ClaimLost:
             raise
+        except HeavyWork:
+            patiently(partial(lease.write, partial(claims.hand_to_heavy_queue, now=now())))
         except FileFault as fault:
             fail = partial(transitions.fail, code=fault.code, message=fault.message, now=now())
             patiently(partial(lease.write, fail))

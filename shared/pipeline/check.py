@@ -1,7 +1,8 @@
 """The check step: gather the evidence that the policy decides on, from the cheapest source first."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from shared.checks import blocklist
 from shared.checks.block_index import BlockIndex
@@ -9,20 +10,24 @@ from shared.checks.cache import Cache, CacheEntry
 from shared.checks.model import Check, File
 from shared.checks.rate_limit import Limiter
 from shared.checks.runner import CheckRunner
-from shared.formats.model import Coverage
+from shared.checks.transcription import Transcriber
+from shared.errors import InputRefused
+from shared.formats.kinds import possible_kinds
+from shared.formats.model import Coverage, View, ViewSet
 from shared.gateways.blobs import Blobs
 from shared.pipeline.attempt import Attempt
-from shared.pipeline.extract import SandboxJob
+from shared.pipeline.extract import Rendered, SandboxJob
 from shared.pipeline.seal import SealedFile
 from shared.policy.decide import Evidence
 from shared.policy.rules import Rules
-from shared.uploads.moderation import Views
+from shared.uploads.moderation import Contents, Finding
 
 
 @dataclass(frozen=True)
 class Checker:
     checks: Mapping[Check, Limiter]
     """In the order in which they run, each with its limiter."""
+    transcriber: Transcriber | None
     cache: Cache
     block_index: BlockIndex
     blobs: Blobs
@@ -30,46 +35,131 @@ class Checker:
     def check(self, attempt: Attempt, original: SealedFile, extraction: SandboxJob, rules: Rules) -> Evidence:
         if self.block_index.is_stale:
             attempt.start(self.block_index.refresh)
-        upload, cached = attempt.upload, attempt.enter_context(self.cache.open(original.sha256))
-        decision = cached.decision
-        evidence = Evidence(
-            rejected_before=decision.rejected,
-            clearance=decision.clearance,
-            approval=upload.moderation if upload.is_being_published else None,
+        cached = attempt.enter_context(self.cache.open(original.sha256))
+        gatherer = _Gatherer(self, attempt, original, extraction, cached, rules)
+        for stage in gatherer.stages():
+            if not gatherer.is_rejected:
+                stage()
+        return gatherer.evidence
+
+
+class _Gatherer:
+    """Gathers the evidence about one file, in stages that each cost more than the last."""
+
+    def __init__(
+        self,
+        checker: Checker,
+        attempt: Attempt,
+        original: SealedFile,
+        extraction: SandboxJob,
+        cached: CacheEntry,
+        rules: Rules,
+    ) -> None:
+        self._checker, self._upload, self._original = checker, attempt.upload, original
+        self._extraction, self._cached, self._rules = extraction, cached, rules
+        self._runner = CheckRunner(
+            checker.checks, lambda found: rules.rejects(found) and self.evidence.is_new(found)
         )
-        runner = CheckRunner(self.checks, lambda found: rules.rejects(found) and evidence.is_new(found))
+        self.evidence = Evidence(
+            rejected_before=cached.decision.rejected,
+            clearance=cached.decision.clearance,
+            approval=self._upload.moderation if self._upload.is_being_published else None,
+        )
+
+    @property
+    def is_rejected(self) -> bool:
+        contents = self.evidence.contents
+        return self._runner.rejects(self.evidence.findings) or bool(
+            contents and not self._rules.allows(contents)
+        )
+
+    def stages(self) -> list[Callable[[], None]]:
+        if self.evidence.approval:
+            return [self._check_original, self._check_copy]
+        return [
+            self._check_original,
+            self._guess_kind,
+            self._find_contents,
+            self._check_views,
+            self._check_sound,
+            self._check_copy,
+        ]
+
+    def _check_original(self) -> None:
+        original = self._original
 
         def chunks() -> Iterator[bytes]:
-            return iter([original.content]) if original.content else self.blobs.read(original.path)
+            return iter([original.content]) if original.content else self._checker.blobs.read(original.path)
 
-        file = File(original.sha256, original.size, original.file_type, decision, chunks)
-        evidence = replace(evidence, findings=runner.check_file(file))
-        if not (evidence.approval or runner.rejects(evidence.findings)):
-            if original.file_type.kind != "other":
-                runner.admit_views()
-            evidence = _with_views(evidence, runner, extraction, cached)
-        if runner.rejects(evidence.findings) or not self._is_copy_blocked(extraction):
-            return evidence
-        return replace(evidence, findings=[blocklist.MATCH, *evidence.findings])
+        file = File(original.sha256, original.size, original.file_type, self._cached.decision, chunks)
+        self._add(self._runner.check_file(file))
 
-    def _is_copy_blocked(self, extraction: SandboxJob) -> bool:
-        sha256 = extraction.result().sha256
-        return bool(sha256 and self.block_index.entry_for(sha256))
+    def _guess_kind(self) -> None:
+        """Refuse a kind by the file's first bytes, where decoding could not change the answer."""
+        kind = self._original.file_type.kind
+        if not any(self._rules.allows(Contents(kind=each)) for each in possible_kinds(kind)):
+            self.evidence.contents = Contents(kind=kind)
+
+    def _find_contents(self) -> None:
+        file_type = self._original.file_type
+        if file_type.kind != "other":
+            self._runner.admit_views()
+        view_set = self._extraction.view_set()
+        self.evidence.contents = Contents(
+            kind=view_set.kind or file_type.kind,
+            is_svg=file_type.content_type == "image/svg+xml",
+            sampled_video=view_set.sampled_video,
+            unheard=_kind_of_sound(view_set),
+        )
+        self.evidence.coverage, self.evidence.views.total = view_set.coverage, view_set.total
+
+    def _check_views(self) -> None:
+        self._judge(self._extraction.view_set().views)
+        if not self._upload.work.is_heavy:
+            # Even for a rejected picture, whose rendition a moderator may need in order to see it.
+            self._note_failure(self._extraction.result())
+
+    def _check_sound(self) -> None:
+        transcriber, sound, contents = (
+            self._checker.transcriber,
+            self._extraction.view_set().sound,
+            self.evidence.contents,
+        )
+        if not (transcriber and sound and contents):
+            return
+        try:
+            transcript = transcriber.transcript(sound)
+        except InputRefused:
+            self.evidence.coverage = Coverage.UNDECODABLE
+        else:
+            contents.unheard = None
+            self.evidence.views.total += len(transcript)
+            self._judge(transcript)
+
+    def _check_copy(self) -> None:
+        rendered = self._extraction.result()
+        self._note_failure(rendered)
+        if rendered.sha256 and self._checker.block_index.entry_for(rendered.sha256):
+            self._add([blocklist.MATCH])
+
+    def _note_failure(self, rendered: Rendered) -> None:
+        if rendered.failure:
+            self.evidence.coverage = Coverage.UNDECODABLE
+
+    def _judge(self, views: Sequence[View]) -> None:
+        self._extraction.checked_views += views
+        results = self._runner.check_views(views, self._cached)
+        self._add(results.findings)
+        self.evidence.views.checked += results.checked
+        if results.checked < len(views):
+            # Either a rejection stopped the rest, or a service could not read a view.
+            self.evidence.coverage = Coverage.PARTLY_CHECKED if self.is_rejected else Coverage.UNDECODABLE
+
+    def _add(self, findings: Sequence[Finding]) -> None:
+        self.evidence.findings = [*self.evidence.findings, *findings]
 
 
-def _with_views(
-    evidence: Evidence, runner: CheckRunner, extraction: SandboxJob, cached: CacheEntry
-) -> Evidence:
-    view_set = extraction.view_set()
-    extraction.checked_views += view_set.views
-    results = runner.check_views(view_set.views, cached)
-    coverage = view_set.coverage
-    if results.checked < len(view_set.views):
-        # Either a rejection stopped the rest, or a service could not read a view.
-        coverage = Coverage.PARTLY_CHECKED if runner.rejects(results.findings) else Coverage.UNDECODABLE
-    return replace(
-        evidence,
-        findings=[*evidence.findings, *results.findings],
-        views=Views(checked=results.checked, total=view_set.total),
-        coverage=Coverage.UNDECODABLE if extraction.result().failure else coverage,
-    )
+def _kind_of_sound(view_set: ViewSet) -> Literal["soundtrack", "sound_file"] | None:
+    if view_set.kind == "audio" or view_set.has_sound_file:
+        return "sound_file"
+    return "soundtrack" if view_set.has_sound else None

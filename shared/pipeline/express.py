@@ -52,12 +52,7 @@ class Express:
             if work and upload.status is Status.PROCESSING:
                 either: list[Future[Any]] = [outcome, work]
                 wait(either, max(0, deadline - time.monotonic()), FIRST_COMPLETED)
-            pause = FIRST_POLL_SECONDS
-            while upload.status is Status.PROCESSING and (remaining := deadline - time.monotonic()) > 0:
-                if wait([outcome], min(pause, remaining)).done:
-                    break
-                upload, pause = self._store.get(upload.id) or upload, 2 * pause
-            return outcome.result() if outcome.done() else upload
+            return wait_for_outcome(self._store, upload, outcome, deadline)
 
     def _submit(self, caller: Caller, upload_id: str) -> tuple[Upload, Future[None] | None]:
         """Submit the upload: to this instance if it is small and a slot is free, and else to the queue."""
@@ -119,6 +114,16 @@ class _ExpressEntry:
         is_claimed = lease.acquire(submit_and_claim)
         self.submitted.set_result(lease.record)
         return lease if is_claimed else None
+
+
+def wait_for_outcome(store: UploadStore, upload: Upload, outcome: Future[Upload], deadline: float) -> Upload:
+    """Return the upload once it has an outcome, from this instance or another, or at the deadline."""
+    pause = FIRST_POLL_SECONDS
+    while upload.status is Status.PROCESSING and (remaining := deadline - time.monotonic()) > 0:
+        if wait([outcome], min(pause, remaining)).done:
+            break
+        upload, pause = store.get(upload.id) or upload, 2 * pause
+    return outcome.result() if outcome.done() else upload
 
 
 def _hand_to_queue(draft: Upload) -> None:

@@ -13,8 +13,8 @@ from shared.errors import FaultCode, FileFault
 from shared.formats.model import Extraction, ImageTooLarge, Limits, Rendition, Undecodable, View, ViewSet
 from shared.formats.sandbox.messages import FormatBug, Job
 from shared.formats.sandbox.pool import JobStopped, Sandbox
-from shared.pipeline.attempt import Attempt
-from shared.pipeline.seal import SealedFile
+from shared.pipeline.attempt import Attempt, HeavyWork
+from shared.pipeline.seal import SealedFile, is_for_heavy_queue
 from shared.records.lease import Lease
 from shared.threads import Once
 from shared.uploads.record import Upload
@@ -114,8 +114,16 @@ class Extractor:
     limits: Limits
 
     def extract(self, attempt: Attempt, original: SealedFile) -> SandboxJob:
-        folder = attempt.temporary_folder() if original.format.is_streamed else None
+        """Prepare the file's job, or raise `HeavyWork`."""
+        if is_for_heavy_queue(attempt, original.format, original.size):
+            raise HeavyWork
         job = Job(
-            original.format.extractor, original.start, original.file_type, original.size, self.limits, folder
+            original.format.extractor,
+            original.start,
+            original.file_type,
+            original.size,
+            self.limits,
+            attempt.temporary_folder() if original.format.is_streamed else None,
+            is_heavy=attempt.upload.work.is_heavy,
         )
         return attempt.enter_context(closing(SandboxJob(self.sandbox, job, attempt.lease)))

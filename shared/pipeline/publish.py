@@ -59,13 +59,13 @@ class Copies:
                     paths.in_generation(self._upload_id, Container.SERVED, self._generation),
                 )
 
-    def preview(self) -> Preview | None:
+    def preview(self, *, always: bool) -> Preview | None:
         """Keep a copy for moderators, if browsers cannot show the original and the file has been decoded."""
         original, rendered = self.lease.record.original, self._extraction.finished()
         if original and original.preview:
             return original.preview
         rendition = rendered.rendition if rendered else None
-        if not (rendition and rendition.converted and rendition.content):
+        if not (rendition and (always or rendition.converted) and rendition.content):
             return None
         path = paths.preview(self._upload_id, self._generation)
         self._blobs.write(path, rendition.content, rendition.content_type)
@@ -140,9 +140,10 @@ class Publisher:
             served = copies.served()
         else:
             copies.discard_early()
-        # Whatever the verdict, since an approved picture can be taken down and appealed.
-        preview = copies.preview()
-        if verdict.status is Status.REVIEW:
+        # An approved picture gets one too, since it can be taken down and appealed. A video is too large.
+        is_heavy = copies.lease.record.work.is_heavy
+        preview = None if is_heavy and served else copies.preview(always=is_heavy)
+        if verdict.step.action == "judged" and (is_heavy or verdict.status is Status.REVIEW):
             copies.keep_views()
         copies.original.wait_until_stored()
 

@@ -7,8 +7,9 @@ from itertools import chain
 from pathlib import Path
 
 from shared.errors import FaultCode, FileFault, Refusal
-from shared.formats.model import FileType, Format, Limits
+from shared.formats.model import FileType, Format, Limits, room_for
 from shared.formats.registry import identify
+from shared.formats.sandbox.pool import Sandbox
 from shared.gateways.blobs import BlobPath, Blobs
 from shared.pipeline.attempt import Attempt
 from shared.pipeline.intake import IN_MEMORY_BYTES, Intake
@@ -34,6 +35,7 @@ class SealedFile:
 @dataclass(frozen=True)
 class Sealer:
     blobs: Blobs
+    sandbox: Sandbox
     limits: Limits
 
     def seal(self, attempt: Attempt, intake: Intake) -> SealedFile:
@@ -84,13 +86,26 @@ class Sealer:
         """Identify a file, and keep as much of it as its format needs. The caller adds the hash."""
         first = next(chunks, b"")
         file_format, file_type = identify(first)
-        needed = file_format.bytes_needed(size, self.limits)
+        needed = (
+            0
+            if is_for_heavy_queue(attempt, file_format, size)
+            else file_format.bytes_needed(size, self.limits)
+        )
         start: bytes | Path = first[:needed]
+        disk = (needed if needed > len(first) else 0) + (
+            room_for(needed) if needed and file_format.is_streamed else 0
+        )
+        attempt.enter_context(self.sandbox.reserve_disk(disk, attempt.upload.owner, attempt.lease.check))
         if needed > len(first):
             start = attempt.temporary_folder() / "start"
             _write_start(start, chain([first], chunks), needed)
         content = first if len(first) == size <= IN_MEMORY_BYTES else None
         return SealedFile(path, file_format, file_type, size, "", start, content)
+
+
+def is_for_heavy_queue(attempt: Attempt, file_format: Format, size: int) -> bool:
+    """Return whether this attempt must leave the file to the heavy queue."""
+    return file_format.is_heavy(size) and not attempt.upload.work.is_heavy
 
 
 def _write_start(target: Path, chunks: Iterator[bytes], length: int) -> None:

@@ -9,7 +9,7 @@ from shared.checks import blocklist
 from shared.formats.model import Coverage
 from shared.policy.rules import Rules
 from shared.settings import HARM_CATEGORIES
-from shared.uploads.moderation import Clearance, Finding, Moderation, Views
+from shared.uploads.moderation import Clearance, Contents, Finding, Moderation, Views
 from shared.uploads.record import Status, Step
 from shared.uploads.transitions import Verdict
 
@@ -22,18 +22,25 @@ _GRAVITY = {Status.APPROVED: 0, Status.REVIEW: 1, Status.REJECTED: 2}
 SERVICE_UNAVAILABLE = Verdict(Status.REVIEW, Moderation(by="policy", reason="service_unavailable"), _JUDGED)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Evidence:
     findings: Sequence[Finding] = ()
     views: Views = field(default_factory=Views)
     coverage: Coverage | None = None
     """None if the file was not decoded."""
+    contents: Contents | None = None
     rejected_before: bool = False
     """Whether a moderator has rejected the same bytes."""
     clearance: Clearance | None = None
     """What a moderator knew when approving the same bytes."""
     approval: Moderation | None = None
     """A moderator's approval of this upload, which only waits for its copies."""
+
+    @property
+    def was_judged(self) -> bool:
+        """Whether the checks have seen something, or there is nothing to see, as in a silent voice note."""
+        may_be_blank = self.contents is not None and self.contents.kind in ("audio", "office", "archive")
+        return self.views.checked > 0 or (may_be_blank and self.coverage is Coverage.COMPLETE)
 
     def is_new(self, finding: Finding) -> bool:
         """Return whether no moderator has approved these bytes in spite of such a finding."""
@@ -65,6 +72,7 @@ def decide(evidence: Evidence, rules: Rules) -> Verdict:
         views=evidence.views,
         findings=findings,
         coverage=evidence.coverage,
+        contents=evidence.contents,
     )
     return Verdict(ground.status, moderation, _JUDGED)
 
@@ -78,24 +86,34 @@ def _grounds(evidence: Evidence, findings: list[Finding], rules: Rules) -> Itera
             by: Literal["blocklist", "service"] = "blocklist" if finding == blocklist.MATCH else "service"
             ground = _Ground(status, by, finding.category, finding.view)
             yield ground if evidence.is_new(finding) else _APPROVED_BEFORE
+    if evidence.contents and not rules.allows(evidence.contents):
+        yield _Ground(
+            Status.REJECTED, "policy", "unscannable" if rules.kinds_are_implied else "kind_not_allowed"
+        )
     # These are not findings, so an earlier approval settles them if it covered as much of the file.
     is_cleared = evidence.clearance is not None and evidence.clearance.coverage is evidence.coverage
-    for ground in (_ground_in_coverage(evidence, rules), *_grounds_in_thresholds(evidence, rules)):
+    for ground in _grounds_besides_findings(evidence, rules):
         yield _APPROVED_BEFORE if is_cleared and ground.status is not Status.APPROVED else ground
 
 
-def _grounds_in_thresholds(evidence: Evidence, rules: Rules) -> Iterator[_Ground]:
-    """Yield what a threshold of 0 calls for: it takes in every judged file, with or without a finding."""
-    for category in HARM_CATEGORIES if evidence.views.checked else ():
+def _grounds_besides_findings(evidence: Evidence, rules: Rules) -> Iterator[_Ground]:
+    unheard = evidence.contents.unheard if evidence.contents else None
+    if unheard == "sound_file":
+        yield _Ground(rules.unheard_sound_file, "policy", "unchecked_sound")
+    yield _ground_in_coverage(evidence, rules)
+    if unheard == "soundtrack":
+        yield _Ground(rules.unheard_soundtrack, "policy", "unchecked_sound")
+    # A threshold of 0 takes in every judged file, with or without a finding.
+    for category in HARM_CATEGORIES if evidence.was_judged else ():
         yield _Ground(rules.status_at(category, 0), "policy", "held_for_review")
 
 
 def _ground_in_coverage(evidence: Evidence, rules: Rules) -> _Ground:
-    was_judged = evidence.views.checked > 0
+    was_judged = evidence.was_judged
     match evidence.coverage:
         case Coverage.COMPLETE if was_judged:
             return _Ground(Status.APPROVED, "service")
-        case Coverage.SAMPLED if was_judged and rules.approves_samples:
+        case Coverage.SAMPLED if was_judged and rules.approves_sample_of(evidence.contents):
             return _Ground(Status.APPROVED, "service")
         case Coverage.SAMPLED if was_judged:
             return _Ground(Status.REVIEW, "policy", "partly_checked")

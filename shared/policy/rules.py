@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
-from shared.settings import HARM_CATEGORIES, Settings
-from shared.uploads.moderation import Finding
+from shared.settings import HARM_CATEGORIES, KINDS, Settings
+from shared.uploads.moderation import Contents, Finding
 from shared.uploads.record import Status
 
 _STATUS_AFTER = {"approve": Status.APPROVED, "review": Status.REVIEW, "reject": Status.REJECTED}
@@ -26,6 +26,13 @@ class Rules:
     reject: Thresholds
     unscannable: Status
     approves_samples: bool
+    """Of animations."""
+    approves_video_samples: bool = True
+    unheard_soundtrack: Status = Status.APPROVED
+    unheard_sound_file: Status = Status.REVIEW
+    kinds: frozenset[str] = frozenset(KINDS)
+    kinds_are_implied: bool = False
+    """Whether `kinds` only follows from rejecting what cannot be judged, which has always taken in SVG."""
 
     @classmethod
     def of_site(cls, settings: Settings) -> Self:
@@ -39,7 +46,22 @@ class Rules:
             reject=thresholds("reject_severity"),
             unscannable=_STATUS_AFTER[settings.unscannable],
             approves_samples=settings.long_animations == "sample",
+            approves_video_samples=settings.video_frames == "sample",
+            unheard_soundtrack=_STATUS_AFTER[settings.unchecked_sound],
+            unheard_sound_file=_STATUS_AFTER[settings.unscannable_audio or settings.unscannable],
+            kinds=settings.kinds,
+            kinds_are_implied=settings.unscannable == "reject" and not settings.allowed_kinds,
         )
+
+    def allows(self, contents: Contents) -> bool:
+        kind = contents.kind if contents.kind in KINDS else "other"
+        return kind in self.kinds and not (contents.is_svg and self.kinds_are_implied)
+
+    def approves_sample_of(self, contents: Contents | None) -> bool:
+        """Return whether a sample will do. An archive may hold both videos and animations."""
+        if contents is None or not contents.sampled_video:
+            return self.approves_samples
+        return self.approves_video_samples and (contents.kind == "video" or self.approves_samples)
 
     def status_at(self, category: str, severity: int) -> Status:
         if severity >= self.reject.of(category):

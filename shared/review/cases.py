@@ -7,7 +7,7 @@ from shared import logs
 from shared.errors import FileFault, Unavailable
 from shared.formats.model import Coverage
 from shared.gateways.blobs import BlobMissing
-from shared.pipeline.attempt import Attempt
+from shared.pipeline.attempt import Attempt, HeavyWork
 from shared.pipeline.extract import Extractor
 from shared.pipeline.seal import Sealer
 from shared.records.lease import Lease
@@ -43,14 +43,17 @@ class Cases:
             logs.warning("views.unavailable", upload_id=upload.id, cause=error)
 
     def _views(self, upload: Upload, original: Original) -> list[KeptView]:
-        """Return the kept views. Few files are ever reported or appealed, so theirs are made only now."""
+        """Return the kept views. Few files are ever reported or appealed, so theirs are made only now.
+
+        The pipeline keeps those of every heavy file, which no request could wait for.
+        """
         if (kept := self.views.read(upload.id, original.generation)) is not None:
             return kept
         known = upload.moderation
         if known and known.coverage is Coverage.UNDECODABLE and not known.views.checked:
             return []
         # No claim is needed: whoever retires the generation removes it again once this has surely ended.
-        with Attempt(Lease(self.store, upload)) as attempt, suppress(FileFault):
+        with Attempt(Lease(self.store, upload)) as attempt, suppress(FileFault, HeavyWork):
             views = self.extractor.extract(attempt, self.sealer.open(attempt)).view_set().views
             if not views and known and known.views.checked:
                 raise Unavailable("The sandbox", "it could not make the views again")

@@ -1,14 +1,15 @@
 """Carrying out a moderator's decision."""
 
 import hashlib
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from shared.errors import Code, FileFault, Refusal, Unavailable
 from shared.gateways.blobs import BlobMissing
-from shared.pipeline.attempt import Attempt
-from shared.pipeline.express import SMALL_FILE_BYTES
+from shared.pipeline.attempt import Attempt, HeavyWork
+from shared.pipeline.express import LONGEST_WAIT_SECONDS, SMALL_FILE_BYTES, wait_for_outcome
 from shared.pipeline.extract import Extractor
 from shared.pipeline.publish import NoSafeCopy, Publisher
 from shared.pipeline.seal import Sealer
@@ -45,10 +46,12 @@ class Decisions:
                 upload, lambda draft: transitions.approve(draft, decision, served, retention, now())
             )
         elif (upload.size or 0) > SMALL_FILE_BYTES:
-            self._refuse_if_blocked(upload)
-            upload = self._write(upload, lambda draft: transitions.approve_for_worker(draft, decision, now()))
+            upload = self._approve_for_worker(upload, decision)
         else:
-            upload = self._approve_now(upload, decision)
+            try:
+                upload = self._approve_now(upload, decision)
+            except HeavyWork:
+                upload = self._approve_heavy_file(upload, decision)
         self.cleanup.withdraw(upload)
         self.block_list.apply_pending(upload)
         return upload
@@ -76,6 +79,16 @@ class Decisions:
                 digest.update(chunk)
             return digest.hexdigest()
         return None
+
+    def _approve_for_worker(self, upload: Upload, decision: Decision) -> Upload:
+        self._refuse_if_blocked(upload)
+        return self._write(upload, lambda draft: transitions.approve_for_worker(draft, decision, now()))
+
+    def _approve_heavy_file(self, upload: Upload, decision: Decision) -> Upload:
+        """Leave the copy to a worker, and wait a little, since a small file's is mostly quick to make."""
+        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+        with self.store.watching(upload.id) as outcome:
+            return wait_for_outcome(self.store, self._approve_for_worker(upload, decision), outcome, deadline)
 
     def _approve_now(self, upload: Upload, decision: Decision) -> Upload:
         lease = Lease(self.store, upload)

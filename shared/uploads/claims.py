@@ -21,12 +21,16 @@ class NoAttemptsLeft(Exception):
     pass
 
 
+def can_claim(upload: Upload, wake: int, now: datetime) -> bool:
+    return upload.awaits_worker and wake == upload.work.wake and not upload.is_claimed(now)
+
+
 def claim(upload: Upload, token: str, wake: int, now: datetime, *, sha256: str | None = None) -> None:
     """Claim an upload for a worker, unless the message is old or another claim is alive.
 
     A worker that has read the bytes already names their hash, which spares it a write before the checks.
     """
-    if not upload.awaits_worker or wake != upload.work.wake or upload.is_claimed(now):
+    if not can_claim(upload, wake, now):
         return
     if upload.work.attempts >= MAX_ATTEMPTS:
         raise NoAttemptsLeft
@@ -68,6 +72,12 @@ def postpone(upload: Upload, retry_after: float | None, progressed: bool, now: d
     work.setbacks += 1
     work.attempts -= 1
     wake_after(upload, max(delay, timedelta(seconds=retry_after or 0)), now)
+
+
+def hand_to_heavy_queue(upload: Upload, now: datetime) -> None:
+    upload.work.is_heavy = True
+    upload.work.attempts = upload.work.setbacks = 0
+    wake_after(upload, timedelta(), now)
 
 
 def note_delay(upload: Upload, now: datetime) -> None:

@@ -28,6 +28,16 @@ class Views(Stored):
     total: int = 0
 
 
+class Contents(Stored):
+    """What a file has turned out to hold, as far as the policy asks."""
+
+    kind: str = "other"
+    is_svg: bool = False
+    sampled_video: bool = False
+    # Sound that no transcriber has heard: that of a video, or a whole sound file.
+    unheard: Literal["soundtrack", "sound_file"] | None = None
+
+
 class Moderation(Stored):
     by: Literal["service", "blocklist", "policy", "moderator"]
     reason: str | None = None
@@ -36,6 +46,7 @@ class Moderation(Stored):
     findings: list[Finding] = Field(default_factory=list)
     # None if the verdict came before the file was decoded.
     coverage: Coverage | None = None
+    contents: Contents | None = None
 
     @property
     def severities(self) -> dict[str, int] | None:
@@ -49,8 +60,9 @@ class Moderation(Stored):
 
     @property
     def unchecked(self) -> list[str]:
-        """The parts of the file that were only sampled."""
-        return ["frames"] if self.coverage is Coverage.SAMPLED else []
+        """The parts of the file that were only sampled, or not heard."""
+        frames = ["frames"] if self.coverage is Coverage.SAMPLED else []
+        return [*frames, "sound"] if self.contents and self.contents.unheard else frames
 
 
 class Clearance(Stored):

@@ -125,9 +125,12 @@ class Presenter:
         url = content_type = None
         if original := upload.original:
             path = paths.original(upload.id, original.generation)
-            content_type = original.content_type if original.inline else OPAQUE_TYPE
+            is_safe = original.inline or original.content_type.startswith(("video/", "audio/"))
+            content_type = original.content_type if is_safe else OPAQUE_TYPE
             if preview := original.preview:
                 path, content_type = paths.preview(upload.id, preview.generation), preview.content_type
+            elif (served := upload.served) and served.inline and not original.inline:
+                path, content_type = paths.served(upload.id, served.generation), served.content_type
             name, inline = upload.name or names.NAMELESS, content_type != OPAQUE_TYPE
             url = self._read_url(path, self._read_expiry(), content_type, name, inline=inline)
         return responses.Review(

@@ -72,6 +72,7 @@ class Work(Stored):
     reminders: int = 0
     # Whether a failing service has put the verdict off.
     is_delayed: bool = False
+    is_heavy: bool = False
 
 
 class Preview(Stored):
@@ -260,6 +261,8 @@ class Upload(OutboxRecord, Claimable):
 
     @property
     def queue(self) -> Queue:
+        if self.work.is_heavy:
+            return Queue.HEAVY
         return Queue.IMPORTS if self.origin else Queue.MODERATION
 
     @property

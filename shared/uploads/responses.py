@@ -51,7 +51,9 @@ class Moderation(ResponseModel):
     findings: list[Finding] = Field(
         description="The gravest first; at most five for each check and category."
     )
-    unchecked: list[str] = Field(description="What is served without being judged: frames. An open list.")
+    unchecked: list[str] = Field(
+        description="What is served without being judged: frames, sound. An open list."
+    )
 
 
 class File(ResponseModel):

@@ -30,6 +30,8 @@ BASE_URL = "http://127.0.0.1:7071"
 QUEUE_FUNCTIONS = {
     "moderate": Queue.MODERATION,
     "moderate_poison": Queue.MODERATION_POISON,
+    "moderate_heavy": Queue.HEAVY,
+    "heavy_poison": Queue.HEAVY_POISON,
     "import_link": Queue.IMPORTS,
     "import_poison": Queue.IMPORTS_POISON,
     "deliver_webhook": Queue.WEBHOOKS,
@@ -160,6 +162,8 @@ def test_it_invokes_every_function(start_worker, storage, emulator, webhook):
 
         # Late repeats, which must change nothing.
         worker.invoke("moderate_poison", moderation)
+        worker.invoke("moderate_heavy", moderation)
+        worker.invoke("heavy_poison", moderation)
         worker.invoke("webhook_poison", delivery)
         worker.invoke("import_poison", link)
         worker.invoke("blob_poison", json.dumps({"Type": "BlobTrigger", **blob}))

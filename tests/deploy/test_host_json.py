@@ -2,7 +2,7 @@
 
 from devkit.host import APP_ROOT
 from devkit.host.config import load_config
-from shared.imports.messages import THREADS
+from shared.gateways.queues import MESSAGES_AT_ONCE
 from shared.timing import FUNCTION_TIMEOUT
 from shared.uploads.claims import MAX_ATTEMPTS
 
@@ -18,4 +18,4 @@ def test_the_last_attempt_is_the_last_dequeue():
 
 
 def test_imports_have_a_thread_for_each_message_that_the_host_hands_over():
-    assert HOST.queues.batch_size + HOST.queues.new_batch_threshold == THREADS
+    assert HOST.queues.batch_size + HOST.queues.new_batch_threshold == MESSAGES_AT_ONCE

@@ -9,7 +9,7 @@ from shared.formats.model import Coverage
 from shared.policy.decide import FINDINGS_KEPT_OF_EACH_KIND, Evidence, decide
 from shared.policy.rules import Rules
 from shared.settings import HARM_CATEGORIES, Settings
-from shared.uploads.moderation import Finding, Moderation, Views
+from shared.uploads.moderation import Clearance, Contents, Finding, Moderation, Views
 
 LISTED_WORD = Finding(check="content_safety", category="blocklist", severity=7, action="reject")
 APPROVAL = Moderation(by="moderator")
@@ -31,6 +31,18 @@ def unjudged(coverage, **others):
     return Evidence(coverage=coverage, **others)
 
 
+def video(unheard=None):
+    return judged(
+        coverage=Coverage.SAMPLED, contents=Contents(kind="video", sampled_video=True, unheard=unheard)
+    )
+
+
+def voice_note(unheard=None):
+    return unjudged(Coverage.COMPLETE, contents=Contents(kind="audio", unheard=unheard))
+
+
+CLEARED = Clearance(findings=[found("hate", 4)], coverage=Coverage.COMPLETE)
+SVG = Contents(kind="image", is_svg=True)
 # Each row has the evidence, the settings, and the verdict's status, `by` and reason.
 ROWS = {
     "harmless": (judged(), {}, "approved service None"),
@@ -47,6 +59,60 @@ ROWS = {
     "thresholds turned off": (
         judged(found("hate", 7)),
         {"review_severity": 8, "reject_severity": 8},
+        "approved service None",
+    ),
+    "approved before": (judged(found("hate", 4), clearance=CLEARED), {}, "approved policy approved_before"),
+    "graver than was approved": (judged(found("hate", 6), clearance=CLEARED), {}, "rejected service hate"),
+    "other than was approved": (judged(found("sexual", 4), clearance=CLEARED), {}, "review service sexual"),
+    "less checked than was approved": (
+        unjudged(Coverage.UNDECODABLE, clearance=CLEARED),
+        {},
+        "review policy undecodable",
+    ),
+    "a sampled video": (video(), {"long_animations": "review"}, "approved service None"),
+    "a sampled video, held": (video(), {"video_frames": "review"}, "review policy partly_checked"),
+    "an unheard soundtrack": (video(unheard="soundtrack"), {}, "approved service None"),
+    "an unheard soundtrack, held": (
+        video(unheard="soundtrack"),
+        {"unchecked_sound": "review"},
+        "review policy unchecked_sound",
+    ),
+    "a silent voice note": (voice_note(), {}, "approved service None"),
+    "a silent voice note, where all is held": (
+        voice_note(),
+        {"review_severity": 0},
+        "review policy held_for_review",
+    ),
+    "an unheard voice note": (voice_note("sound_file"), {}, "review policy unchecked_sound"),
+    "an unheard voice note, as unscannable": (
+        voice_note("sound_file"),
+        {"unscannable": "approve"},
+        "approved policy unchecked_sound",
+    ),
+    "an unheard voice note, by its own setting": (
+        voice_note("sound_file"),
+        {"unscannable": "approve", "unscannable_audio": "reject"},
+        "rejected policy unchecked_sound",
+    ),
+    "a kind that is not allowed": (video(), {"allowed_kinds": {"image"}}, "rejected policy kind_not_allowed"),
+    "a video, where it was always rejected": (
+        video(),
+        {"unscannable": "reject"},
+        "rejected policy unscannable",
+    ),
+    "a video, allowed there": (
+        video(),
+        {"unscannable": "reject", "allowed_kinds": {"video"}},
+        "approved service None",
+    ),
+    "an SVG, where it was always rejected": (
+        judged(contents=SVG),
+        {"unscannable": "reject"},
+        "rejected policy unscannable",
+    ),
+    "an SVG, allowed there": (
+        judged(contents=SVG),
+        {"unscannable": "reject", "allowed_kinds": {"image"}},
         "approved service None",
     ),
     "everything is held": (judged(), {"review_severity": 0}, "review policy held_for_review"),

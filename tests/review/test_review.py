@@ -174,5 +174,5 @@ def test_stats_show_the_backlog_and_the_longest_waits(start_app, backstage):
 
     stats = body(admin.get("/stats"))
 
-    assert stats["backlog"] == {"moderation": 2, "imports": 0, "webhooks": 0}
+    assert stats["backlog"] == {"moderation": 2, "heavy": 0, "imports": 0, "webhooks": 0}
     assert (stats["oldest_waiting_seconds"] // 3600, stats["oldest_review_seconds"] // 3600) == (1, 2)

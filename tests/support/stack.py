@@ -48,10 +48,11 @@ OFF_UNLESS_ENABLED = {
     "import_link",
     "blob_poison",
     "moderate_poison",
+    "heavy_poison",
     "import_poison",
     "webhook_poison",
 }
-POLLING_FUNCTIONS = ["blob_arrived", "moderate", "deliver_webhook"]
+POLLING_FUNCTIONS = ["blob_arrived", "moderate", "moderate_heavy", "deliver_webhook"]
 
 
 def clean_environment():

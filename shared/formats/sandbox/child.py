@@ -18,6 +18,7 @@ _APP_ROOT = Path(__file__).parents[3]
 # All that a child gets of the host's environment, where the app's settings and secrets are.
 _INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT", "TMPDIR", "TEMP", "TMP")
 _LONGEST_OUTPUT_QUOTED = 2000
+_NICENESS = 5
 
 
 class ChildDied(Exception):
@@ -62,6 +63,11 @@ class Child:
         with suppress(psutil.Error):
             return sum(sum(process.cpu_times()[:2]) for process in self._processes())
         return 0
+
+    def lower_priority(self) -> None:
+        """Let other processes go first. Only root could undo this."""
+        with suppress(psutil.Error):
+            self._process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", _NICENESS))
 
     def forget_output(self) -> None:
         self._printed.truncate(0)

@@ -22,6 +22,7 @@ class Job:
     limits: Limits
     folder: Path | None = None
     """Set for a streamed format."""
+    is_heavy: bool = False
 
     @property
     def length(self) -> int:

@@ -3,12 +3,12 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cache
 
 from shared.errors import Busy
 from shared.formats import registry
-from shared.formats.model import MIB, Rendition, ViewSet
+from shared.formats.model import DISK_BYTES, MIB, Rendition, ViewSet
 from shared.formats.sandbox.budget import Budget
 from shared.formats.sandbox.child import Child, ChildDied
 from shared.formats.sandbox.messages import Job, MemoryWanted, Started, TimeWanted
@@ -17,6 +17,8 @@ from shared.formats.sandbox.messages import Job, MemoryWanted, Started, TimeWant
 SLOTS = 3
 # One slot is always left for other users, however many costly files one user sends.
 SLOTS_FOR_ONE_OWNER = 2
+# Heavy jobs count as one owner's, so they too always leave a slot, and use up nobody's share.
+_HEAVY_WORK = ""
 # A waiting job holds one of the host's threads, and a message of its queue's batch, which others may need.
 LONGEST_WAIT_FOR_A_SLOT_SECONDS = 10
 
@@ -51,15 +53,22 @@ class Sandbox:
     def __init__(self) -> None:
         self._slots = Budget(SLOTS, SLOTS_FOR_ONE_OWNER)
         self._file_memory, self._pixel_memory = Budget(FILE_MEMORY), Budget(PIXEL_MEMORY)
+        self._disk = Budget(DISK_BYTES)
         self._lock = threading.Lock()
         self._idle: list[Child] = []
-        self._busy = 0
+        self._light_jobs = 0
 
     def warm(self) -> None:
-        """Start a child if there is none, so that it has loaded its decoders when a file arrives."""
+        """Start a child if none is or will soon be idle, so that it is loaded when a file arrives."""
         with self._lock, suppress(OSError):  # The job that needs the child will report the failure.
-            if not (self._idle or self._busy):
+            if not (self._idle or self._light_jobs):
                 self._idle.append(_new_child())
+
+    def reserve_disk(
+        self, amount: int, owner: str, check_wanted: Callable[[], object]
+    ) -> AbstractContextManager[None]:
+        """Reserve room on the temporary disk, before `run`. Raise `Busy` if none comes free."""
+        return self._disk.reserve(amount, owner, for_a_while(check_wanted, "no room on its disk"))
 
     def run(
         self, job: Job, owner: str, on_views: Callable[[ViewSet], object], check_wanted: Callable[[], object]
@@ -70,24 +79,18 @@ class Sandbox:
         `JobStopped`, `FormatBug`, the format's own `Undecodable` or `ImageTooLarge`, and `Busy` if no
         slot comes free.
         """
-        give_up_at = time.monotonic() + LONGEST_WAIT_FOR_A_SLOT_SECONDS
-
-        def check_worth_waiting() -> None:
-            check_wanted()
-            if time.monotonic() > give_up_at:
-                raise Busy("The sandbox", "no slot came free")
-
+        check_worth_waiting = for_a_while(check_wanted, "no slot")
         is_large = job.bytes_in_memory > LARGEST_FILE_WITHOUT_RESERVATION
         file_memory = job.bytes_in_memory * MEMORY_FOR_EACH_BYTE if is_large else 0
-        # Always in the order file, slot, pixels, so that no two jobs wait for each other.
+        # Always in the order disk, file, slot, pixels, so that no two jobs wait for each other.
         with (
             self._file_memory.reserve(file_memory, owner, check_worth_waiting),
-            self._slots.reserve(1, owner, check_worth_waiting),
+            self._slots.reserve(1, _HEAVY_WORK if job.is_heavy else owner, check_worth_waiting),
         ):
             # An idle child may have been killed, which is no fault of this file.
             for _ in range(SLOTS + 1):
                 try:
-                    with ExitStack() as pixels, self._child() as child:
+                    with ExitStack() as pixels, self._child(job) as child:
                         watch = _Watch(child, job, check_wanted)
                         result = watch.follow(on_views, self._pixel_reserver(pixels, owner, check_wanted))
                 except _NeverStarted as error:
@@ -114,22 +117,25 @@ class Sandbox:
         return reserve
 
     @contextmanager
-    def _child(self) -> Iterator[Child]:
+    def _child(self, job: Job) -> Iterator[Child]:
         """Lend a child, which goes back to the pool only if the block ends normally."""
         with self._lock:
             child = self._idle.pop() if self._idle else _new_child()
-            self._busy += 1
+            self._light_jobs += not job.is_heavy
         is_reusable = False
         try:
+            if job.is_heavy:
+                child.lower_priority()
+                self.warm()
             yield child
-            is_reusable = child.memory() <= LARGEST_IDLE_CHILD
+            is_reusable = not job.is_heavy and child.memory() <= LARGEST_IDLE_CHILD
         finally:
             if is_reusable:
                 child.forget_output()
             else:
                 child.kill()
             with self._lock:
-                self._busy -= 1
+                self._light_jobs -= not job.is_heavy
                 self._idle += [child] if is_reusable else []
             self.warm()
 
@@ -194,6 +200,18 @@ class _Watch:
             raise JobStopped(f"it passed its deadline of {self._cpu_seconds:.0f} CPU seconds")
         if self._clock_seconds > GRACE_SECONDS:
             self._check_wanted()
+
+
+def for_a_while(check_wanted: Callable[[], object], lacking: str) -> Callable[[], None]:
+    """Return a check for a `Budget`, which also raises `Busy` once the wait has been long."""
+    give_up_at = time.monotonic() + LONGEST_WAIT_FOR_A_SLOT_SECONDS
+
+    def check() -> None:
+        check_wanted()
+        if time.monotonic() > give_up_at:
+            raise Busy("The sandbox", f"{lacking} came free")
+
+    return check
 
 
 def _new_child() -> Child:

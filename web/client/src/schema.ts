@@ -18,6 +18,8 @@ export interface components {
         Backlog: {
             /** Moderation */
             moderation: number;
+            /** Heavy */
+            heavy: number;
             /** Imports */
             imports: number;
             /** Webhooks */
@@ -245,6 +247,13 @@ export interface components {
             read_url_seconds: number;
             /** Upload Expiry Seconds */
             upload_expiry_seconds: number;
+            /** Max Video Seconds */
+            max_video_seconds: number;
+            /**
+             * Kinds
+             * @description Files of any other kind are rejected.
+             */
+            kinds: string[];
             quota: components["schemas"]["QuotaUse"];
         };
         /** Moderation */
@@ -274,7 +283,7 @@ export interface components {
             findings: components["schemas"]["Finding"][];
             /**
              * Unchecked
-             * @description What is served without being judged: frames. An open list.
+             * @description What is served without being judged: frames, sound. An open list.
              */
             unchecked: string[];
         };
@@ -401,6 +410,8 @@ export interface components {
         Poison: {
             /** Moderation */
             moderation: number;
+            /** Heavy */
+            heavy: number;
             /** Imports */
             imports: number;
             /** Webhooks */
