@@ -1,7 +1,6 @@
 """Choose the frames of an animation to judge: every distinct one or, past the limit, the most different."""
 
 import hashlib
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -11,13 +10,13 @@ from PIL import Image
 from shared.formats.model import Coverage, View, ViewSet
 from shared.formats.pictures.picture import Picture
 from shared.formats.pictures.views import ViewPlan, flattened
+from shared.formats.sampling import Candidate, choose, detour
 
 # A few kilobytes can declare hours of decoding. These allow 8 minutes at 10 frames a second, or 480 frames
 # of full HD.
 MAX_FRAMES, MAX_TOTAL_PIXELS = 5000, 1_000_000_000
 
 _SKETCH_SIZE = (16, 16)
-_SHARE_FOR_FLASHES = 1 / 4
 
 
 @dataclass(frozen=True)
@@ -67,39 +66,12 @@ def _sketch(picture: Picture) -> bytes:
 
 
 def _choose(frames: list[_Frame], max_views: int) -> set[int]:
-    if sum(frame.views for frame in frames) <= max_views:
-        return {frame.index for frame in frames}
-    chosen: set[int] = set()
-    for frame in _most_different_first(frames, flashes=int(max_views * _SHARE_FOR_FLASHES)):
-        if chosen and frame.views > max_views:
-            break
-        chosen.add(frame.index)
-        max_views -= frame.views
-    return chosen
-
-
-def _most_different_first(frames: list[_Frame], flashes: int) -> Iterator[_Frame]:
-    """Yield the first frame, and then by turns a flash and the frame least like any so far.
-
-    The second kind covers the scenes. The first catches an odd frame even among many scenes.
-    """
-    by_flash = sorted(range(1, len(frames)), key=lambda position: -_detour(frames, position))[:flashes]
-    distances = dict.fromkeys(range(len(frames)), math.inf)
-    position, flash_next = 0, True
-    while True:
-        yield frames[position]
-        del distances[position]
-        if not distances:
-            return
-        for other, distance in distances.items():
-            distances[other] = min(distance, math.dist(frames[position].sketch, frames[other].sketch))
-        by_flash = [flash for flash in by_flash if flash in distances]
-        position = by_flash[0] if flash_next and by_flash else max(distances, key=distances.__getitem__)
-        flash_next = not flash_next
-
-
-def _detour(frames: list[_Frame], position: int) -> float:
-    """Measure how far a frame lies off the way between its neighbours. Smooth motion and cuts give little."""
-    before, frame = frames[position - 1].sketch, frames[position].sketch
-    after = frames[position + 1].sketch if position + 1 < len(frames) else before
-    return math.dist(before, frame) + math.dist(frame, after) - math.dist(before, after)
+    """Return the indexes of the frames to judge."""
+    sketches = [frame.sketch for frame in frames]
+    # A frame at either end has one neighbour, which stands in for both.
+    padded = [sketches[:2][-1], *sketches, sketches[-2:][0]]
+    candidates = [
+        Candidate(frame.index, frame.sketch, detour(*padded[position : position + 3]), frame.views)
+        for position, frame in enumerate(frames)
+    ]
+    return {frames[position].index for position in choose(candidates, max_views)}
