@@ -1,0 +1,51 @@
+"""Video and sound. Frames are sampled, sound is cut up for a transcriber, and a clean copy is served."""
+
+from shared.formats.model import MAX_STREAMED_BYTES, Extraction, FileType, Format, Limits, Source
+from shared.formats.signatures import Signatures
+
+# The first bytes tell only the container. Whether it holds video or sound alone is known once it is opened.
+MP4 = FileType("video/mp4", ".mp4", "video", inline=True)
+M4A = FileType("audio/mp4", ".m4a", "audio", inline=True)
+WEBM = FileType("video/webm", ".webm", "video", inline=True)
+WEBM_SOUND = FileType("audio/webm", ".webm", "audio", inline=True)
+MP3 = FileType("audio/mpeg", ".mp3", "audio", inline=True)
+WAV = FileType("audio/wav", ".wav", "audio", inline=True)
+FLAC = FileType("audio/flac", ".flac", "audio", inline=True)
+QUICKTIME = FileType("video/quicktime", ".mov", "video")
+MATROSKA = FileType("video/x-matroska", ".mkv", "video")
+MATROSKA_SOUND = FileType("audio/x-matroska", ".mka", "audio")
+
+_SIGNATURES = Signatures(
+    (rb"....ftypM4[ABP] ", M4A),
+    (rb"....ftypqt  |\0...(?:moov\0|wide....mdat)|....mdat", QUICKTIME),
+    (rb"....ftyp3g", FileType("video/3gpp", ".3gp", "video")),
+    # Makers invent brands freely, so any will do but those of pictures: HEIF, AVIF, JPEG 2000 and Canon raw.
+    (rb"....ftyp(?!hei|hev|m[is]f|avi[fs]|jp[2xm]|crx)", MP4),
+    (rb"\x1a\x45\xdf\xa3.{,64}?webm", WEBM),
+    (rb"\x1a\x45\xdf\xa3", MATROSKA),
+    (rb"RIFF....AVI ", FileType("video/x-msvideo", ".avi", "video")),
+    (rb"OggS\0", FileType("audio/ogg", ".ogg", "audio")),
+    (rb"ID3[\x02-\x04]\0|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]", MP3),
+    (rb"\xff[\xf0\xf1\xf8\xf9]", FileType("audio/aac", ".aac", "audio")),
+    (rb"(?:RIFF|RF64)....WAVE", WAV),
+    (rb"fLaC[\0\x80]", FLAC),
+    (rb"#!AMR(?:-WB)?\n", FileType("audio/amr", ".amr", "audio")),
+    (rb"caff\0\x01", FileType("audio/x-caf", ".caf", "audio")),
+)
+
+
+def bytes_needed(size: int, _: Limits) -> int:
+    # The index may be at the end, so the start alone is of no use.
+    return size if size <= MAX_STREAMED_BYTES else 0
+
+
+def extract(source: Source) -> Extraction:
+    # Every sandbox child loads this module, and one that gets only photos should not pay for FFmpeg.
+    from shared.formats.media import extraction
+
+    return extraction.extract(source)
+
+
+FORMAT = Format(
+    _SIGNATURES.match_binary, bytes_needed, f"{__name__}:extract", is_streamed=True, is_heavy=lambda _: True
+)

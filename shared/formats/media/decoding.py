@@ -1,0 +1,76 @@
+"""Decodes a track into frames, each with its time in the served copy. Times never run backwards."""
+
+import math
+from collections.abc import Generator, Iterator
+from itertools import chain
+
+import av
+
+from shared.formats.media.appearance import shape_of
+from shared.formats.media.demuxing import open_stream, packets_of
+from shared.formats.media.survey import Track
+from shared.formats.media.timeline import Timeline, clock
+from shared.formats.model import Source, Undecodable
+
+# For a frame that has no usable timestamp.
+USUAL_FRAME_SECONDS = 1 / 30
+# An MP3 often has a torn last frame, or a stray tag where two were joined. Players skip those.
+_FEW_BAD_PACKETS, _SHARE_OF_BAD_PACKETS = 2, 0.01
+# Packets whose durations are false could hold hours of sound.
+_MOST_UNDECLARED_SECONDS = 10
+
+
+class VideoReader:
+    def __init__(self, source: Source, track: Track, timeline: Timeline) -> None:
+        self.track, self._source, self._timeline = track, source, timeline
+
+    def frames(self) -> Generator[tuple[float, av.VideoFrame], None, None]:
+        """Yield every frame. A track that decodes in any unusual way is marked as not regular."""
+        time, count, first_shape = -math.inf, 0, None
+        with open_stream(self._source, self.track.index) as stream:
+            for packet in chain(packets_of(stream), [None]):
+                for frame in stream.decode(packet):
+                    stated = 0 if frame.pts is None else self._timeline.time_of(frame.pts * stream.time_base)
+                    time = max(0, stated) if stated > time else time + USUAL_FRAME_SECONDS
+                    # Each decoder patches a damaged frame in its own way, so a viewer may see another picture.
+                    if frame.is_corrupt:
+                        raise Undecodable(f"the frame at {clock(time)} is damaged")
+                    first_shape = first_shape or shape_of(frame)
+                    self.track.is_regular &= shape_of(frame) == first_shape
+                    count += 1
+                    frame.time_base = stream.time_base
+                    yield time, frame
+        if not count:
+            raise Undecodable("no frame of its video can be decoded")
+        # A packet that gave no frame here might give one in a browser.
+        self.track.is_regular &= count == self.track.packets
+
+
+class SoundReader:
+    def __init__(self, source: Source, track: Track, timeline: Timeline, seconds: float) -> None:
+        self.track, self._source, self._timeline, self._seconds = track, source, timeline, seconds
+
+    def frames(self) -> Iterator[tuple[float, av.AudioFrame]]:
+        """Yield all the sound. A track with a packet that had to be skipped is marked as not regular."""
+        end = heard = 0.0
+        with open_stream(self._source, self.track.index) as stream:
+            for frame in self._decoded(stream):
+                stated = 0 if frame.pts is None else self._timeline.time_of(frame.pts * stream.time_base)
+                time, duration = max(end, stated), frame.samples / frame.sample_rate
+                end, heard = time + duration, heard + duration
+                if heard > self._seconds + _MOST_UNDECLARED_SECONDS:
+                    raise Undecodable("its sound is longer than its timestamps say")
+                yield time, frame
+
+    def _decoded(self, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+        bad = 0
+        for packet in chain(packets_of(stream), [None]):
+            try:
+                yield from stream.decode(packet)
+            except av.FFmpegError:
+                bad += 1
+                self.track.is_regular = False
+        if bad >= self.track.packets or bad > max(
+            _FEW_BAD_PACKETS, self.track.packets * _SHARE_OF_BAD_PACKETS
+        ):
+            raise Undecodable(f"{bad} of the {self.track.packets} packets of its sound are damaged")

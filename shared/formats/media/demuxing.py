@@ -1,0 +1,71 @@
+"""The one gate by which FFmpeg reads a file: a list of containers, a list of codecs, and nothing outside it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Discard, Stream
+
+from shared.formats.model import Source, Undecodable
+
+# Cinema 4K. A decoder holds up to 17 frames, and those of 8K would fill an instance.
+MAX_FRAME_PIXELS = 4096 * 2304
+# A decoder counts the padding around a frame too.
+DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS * 9 // 8)}
+
+# FFmpeg knows hundreds of each, among them playlists and scripts, which name other files to read.
+_CONTAINERS = ("mov", "matroska", "avi", "ogg", "mp3", "aac", "wav", "flac", "amr", "caf")
+DECODERS = (
+    *("h264", "hevc", "vp8", "vp9", "libdav1d", "mpeg4", "h263", "mjpeg", "prores", "theora"),
+    *("aac", "mp3float", "opus", "vorbis", "flac", "alac", "ac3", "eac3", "amrnb", "amrwb", "gsm_ms"),
+    *("pcm_u8", "pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_s32le", "pcm_f32le", "pcm_f64le"),
+    *("pcm_alaw", "pcm_mulaw", "adpcm_ima_wav", "adpcm_ima_qt", "adpcm_ms"),
+)
+_OPTIONS = {
+    "format_whitelist": ",".join(_CONTAINERS),
+    "codec_whitelist": ",".join(DECODERS),
+    # The file comes as an object, so no protocol is needed: not even `file`.
+    "protocol_whitelist": "none",
+}
+
+
+@contextmanager
+def ffmpeg_errors() -> Iterator[None]:
+    """Turn FFmpeg's errors into `Undecodable`. They have their own class, so our faults pass through."""
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise Undecodable(f"{type(error).__name__}: {error.strerror}") from error
+
+
+@contextmanager
+def open_media(source: Source) -> Iterator[InputContainer]:
+    with (
+        source.open() as file,
+        # Tags come in any encoding, and none is used.
+        av.open(
+            file, "r", options=DECODER_OPTIONS, container_options=_OPTIONS, metadata_errors="ignore"
+        ) as media,
+    ):
+        yield media
+
+
+@contextmanager
+def open_stream(source: Source, index: int) -> Iterator[Any]:
+    """Open the file afresh, to read one of its streams from the start."""
+    with open_media(source) as media:
+        for other in media.streams:
+            other.discard = Discard.default if other.index == index else Discard.all
+        stream = media.streams[index]
+        stream.codec_context.options = dict(DECODER_OPTIONS)
+        # More threads cost more CPU and memory in all, and an instance has one core.
+        stream.codec_context.thread_count = 1
+        yield stream
+
+
+def packets_of(stream: Stream) -> Iterator["av.Packet[Any]"]:
+    """Yield a stream's packets, without the empty one by which PyAV marks their end."""
+    assert isinstance(stream.container, InputContainer)
+    return (packet for packet in stream.container.demux(stream) if packet.size)

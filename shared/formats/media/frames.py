@@ -1,0 +1,147 @@
+"""Compares every frame of a video with those around it, and keeps the ones to judge.
+
+Decoding is the main cost, so a video is played only once. A frame that may be wanted is made into a view at
+once, and the shortlist is thinned whenever it grows long.
+"""
+
+import math
+from dataclasses import dataclass
+
+import av
+from av.video.reformatter import Interpolation, VideoReformatter
+from PIL import Image, ImageChops
+
+from shared.formats.media.appearance import Appearance, Converter
+from shared.formats.media.timeline import clock
+from shared.formats.model import View
+from shared.formats.pictures.picture import Picture
+from shared.formats.pictures.views import ViewPlan
+from shared.formats.sampling import Candidate, choose, detour
+
+# 720p keeps a caption legible, at under half the cost of full HD.
+_VIEW_PIXELS, _VIEW_SIDE = 1280 * 720, 2048
+# A frame is read at 256 x 256 points, which are averaged into a grid of 32 x 32 cells and a sketch of 16 x 16.
+_POINTS, _CELLS, _SKETCH = 256, 32, 16
+# Frames are alike if no cell differs by more than this, of 255. Grain and compression stay under it.
+_ALIKE = 8
+# The distance between two sketches that differ all over by one level.
+_LEVEL = math.sqrt(3 * _SKETCH**2)
+# A frame this far from the last on the shortlist shows a new scene, even if no cut led to it.
+_NEW_SCENE = 32 * _LEVEL
+# A change is sudden if it is this many times the recent change from frame to frame.
+_SUDDEN, _WEIGHT_OF_LATEST_CHANGE = 2.5, 0.2
+# What comes suddenly and is gone within this time stands out. Only so many such frames are followed at once.
+_LONGEST_FLASH_SECONDS, _MOST_FOLLOWED = 1.0, 16
+_SHORTEST_STEADY_SECONDS, _SHARE_FOR_STEADY = 2.0, 1 / 4
+
+
+@dataclass(frozen=True)
+class _Look:
+    cells: Image.Image
+    sketch: bytes
+
+    def is_like(self, other: "_Look") -> bool:
+        # The sketches settle most pairs, and sooner.
+        if math.dist(self.sketch, other.sketch) > _ALIKE * _LEVEL:
+            return False
+        return max(ImageChops.difference(self.cells, other.cells).tobytes()) <= _ALIKE
+
+
+@dataclass
+class _Entry:
+    time: float
+    look: _Look
+    view: View
+    before: bytes | None
+    """The sketch of the frame before, if this one is here because the picture changed."""
+    detour: float = 0
+
+
+class FrameSampler:
+    """Shortlists the first frame, sudden changes, new scenes and a steady sample, but no two that are alike."""
+
+    def __init__(self, appearance: Appearance, seconds: float, max_views: int) -> None:
+        self._max_views = max_views
+        self._steady_seconds = max(_SHORTEST_STEADY_SECONDS, seconds / max_views)
+        self._converter = Converter(appearance, appearance.size_within(_VIEW_PIXELS, _VIEW_SIDE), "rgb24")
+        self._to_points, self._to_cells = VideoReformatter(), VideoReformatter()
+        self._entries: list[_Entry] = []
+        self._previous: _Look | None = None
+        self._recent_change = 0.0
+        # The latest frame that was shortlisted or found to be there already, and the latest distinct one.
+        self._covered: _Look | None = None
+        self._distinct: _Look | None = None
+        self._steady_due = 0.0
+        self.distinct_frames = 0
+        """How many views it would take to leave nothing out."""
+
+    def add(self, time: float, frame: av.VideoFrame) -> None:
+        look = self._look_of(frame)
+        previous, self._previous = self._previous or look, look
+        self._follow_flashes(time, look.sketch)
+        is_sudden = self._is_sudden(math.dist(previous.sketch, look.sketch))
+        if self._covered and look.is_like(self._covered):
+            return
+        is_change = is_sudden or (self._covered and math.dist(self._covered.sketch, look.sketch) > _NEW_SCENE)
+        if not (is_change or time >= self._steady_due):
+            if not (self._distinct and look.is_like(self._distinct)):
+                self._distinct, self.distinct_frames = look, self.distinct_frames + 1
+            return
+        self._covered = self._distinct = look
+        if not any(look.is_like(entry.look) for entry in self._entries):
+            self.distinct_frames += 1
+            self._steady_due = time + self._steady_seconds
+            self._entries.append(
+                _Entry(time, look, self._view(time, frame), previous.sketch if is_change else None)
+            )
+            if len(self._entries) >= 2 * self._max_views + _MOST_FOLLOWED:
+                self._entries[:-_MOST_FOLLOWED] = self._chosen(self._entries[:-_MOST_FOLLOWED])
+
+    def views(self, end: float) -> list[View]:
+        """Return the chosen views, in order of time, once every frame has been added."""
+        for entry in self._followed(end):
+            # The end of the video cuts a flash off as well as a return to the scene before would.
+            entry.detour = max(entry.detour, math.dist(entry.before or entry.look.sketch, entry.look.sketch))
+        return [entry.view for entry in self._chosen(self._entries)]
+
+    def _look_of(self, frame: av.VideoFrame) -> _Look:
+        points = self._to_points.reformat(
+            frame, _POINTS, _POINTS, interpolation=Interpolation.POINT, threads=1
+        )
+        small = self._to_cells.reformat(
+            points, _CELLS, _CELLS, "rgb24", interpolation=Interpolation.AREA, threads=1
+        )
+        cells = _image_of(small)
+        return _Look(cells, cells.reduce(_CELLS // _SKETCH).tobytes())
+
+    def _is_sudden(self, change: float) -> bool:
+        usual = _SUDDEN * self._recent_change
+        # Capped, so that one cut does not hide a second just after it.
+        self._recent_change += _WEIGHT_OF_LATEST_CHANGE * (min(change, usual + _LEVEL) - self._recent_change)
+        return change > usual
+
+    def _followed(self, time: float) -> list[_Entry]:
+        return [
+            entry for entry in self._entries[-_MOST_FOLLOWED:] if time - entry.time <= _LONGEST_FLASH_SECONDS
+        ]
+
+    def _follow_flashes(self, time: float, sketch: bytes) -> None:
+        for entry in self._followed(time):
+            if entry.before:
+                entry.detour = max(entry.detour, detour(entry.before, entry.look.sketch, sketch))
+
+    def _view(self, time: float, frame: av.VideoFrame) -> View:
+        picture = Picture(_image_of(self._converter.convert(frame)))
+        return next(ViewPlan(picture, max_views=1).views(f"frame at {clock(time)}"))
+
+    def _chosen(self, entries: list[_Entry]) -> list[_Entry]:
+        candidates = [Candidate(entry.time, entry.look.sketch, entry.detour) for entry in entries]
+        steady = int(self._max_views * _SHARE_FOR_STEADY)
+        return [entries[position] for position in choose(candidates, self._max_views, steady)]
+
+
+def _image_of(rgb: av.VideoFrame) -> Image.Image:
+    plane = rgb.planes[0]
+    upwards = plane.line_size < 0  # As `vflip` leaves it.
+    size, stride = (rgb.width, rgb.height), abs(plane.line_size)
+    return Image.frombytes("RGB", size, memoryview(plane), "raw", "RGB", stride, -1 if upwards else 1)

@@ -1,0 +1,157 @@
+"""Writes the copy to serve: one video track and one sound track in a new container, with its index first."""
+
+import heapq
+import math
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import av
+from av.container import OutputContainer
+
+from shared.formats import media
+from shared.formats.media import tracks
+from shared.formats.media.demuxing import open_stream
+from shared.formats.media.recording import Recording
+from shared.formats.media.survey import Track
+from shared.formats.model import FileType, Rendition, Undecodable
+
+# Encoding an hour of sound takes minutes, and at this bit rate it fits the room that any file gets.
+MAX_ENCODED_SECONDS = 3600
+# The rest is for the sound and the index.
+_SHARE_OF_ROOM_FOR_VIDEO = 0.7
+_INDEX_BYTES_PER_PACKET = 24
+
+_COMMON_PROFILES = {
+    "h264": ("Baseline", "Constrained Baseline", "Main", "High"),
+    "aac": ("LC", "HE-AAC", "HE-AACv2"),
+}
+
+
+@dataclass(frozen=True)
+class _Container:
+    muxer: str
+    file_type: FileType
+    sound_codecs: tuple[str, ...] = ()
+    """Those that current browsers play in it."""
+    sound_encoder: str = "aac"
+    options: dict[str, str] = field(default_factory=dict)
+
+
+_INDEX_FIRST, _CUES_FIRST = {"movflags": "+faststart"}, {"cues_to_front": "1"}
+_MP4 = _Container("mp4", media.MP4, ("aac",), options=_INDEX_FIRST)
+_WEBM = _Container("webm", media.WEBM, ("opus",), "libopus", _CUES_FIRST)
+_M4A = _Container("mp4", media.M4A, ("aac",), options=_INDEX_FIRST)
+_FOR_VIDEO = {"h264": _MP4, "vp8": _WEBM, "vp9": _WEBM}
+_FOR_SOUND = (
+    _M4A,
+    _Container("webm", media.WEBM_SOUND, ("opus",), options=_CUES_FIRST),
+    _Container("mp3", media.MP3, ("mp3",), options={"id3v2_version": "0"}),
+    _Container("wav", media.WAV, ("pcm_s16le",)),
+    _Container("flac", media.FLAC, ("flac",)),
+)
+# These take any codec. They are for a file that browsers cannot play, and that is too long to encode.
+_FOR_DOWNLOAD = {
+    "video": _Container("matroska", media.MATROSKA),
+    "audio": _Container("matroska", media.MATROSKA_SOUND),
+}
+
+
+@dataclass(frozen=True)
+class _Plan:
+    container: _Container
+    encodes_video: bool = False
+    encodes_sound: bool = False
+
+
+def write_copy(recording: Recording) -> Rendition:
+    source, plan = recording.source, _plan(recording)
+    served = plan.container.file_type
+    assert source.folder
+    path = source.folder / f"copy{served.extension}"
+    _write(recording, plan, path)
+    width = height = None
+    if recording.video:
+        appearance = recording.appearance
+        width, height = tracks.encoded_size(appearance) if plan.encodes_video else appearance.size
+    with av.open(path) as copy:
+        duration = round(copy.duration / av.time_base if copy.duration else recording.seconds, 3)
+    converted = served.inline and (plan.encodes_video or plan.encodes_sound or not source.file_type.inline)
+    return Rendition(
+        path, served.content_type, served.extension, served.inline, converted, width, height, duration
+    )
+
+
+def _plan(recording: Recording) -> _Plan:
+    """Copy each track that already plays, and encode the others if that is not too much work."""
+    sound = recording.sound and recording.sound.track
+    sound_codec = sound.codec if sound and sound.channels <= 2 and _can_copy(recording, sound) else None
+    if recording.video:
+        as_it_is = _container_that_plays_video(recording, recording.video.track)
+        container, encodes_video = as_it_is or _MP4, as_it_is is None
+    else:
+        container = next((each for each in _FOR_SOUND if sound_codec in each.sound_codecs), _M4A)
+        encodes_video = False
+    encodes_sound = sound is not None and sound_codec not in container.sound_codecs
+    is_too_long = recording.seconds > max(MAX_ENCODED_SECONDS, recording.source.limits.max_video_seconds)
+    if (encodes_video and recording.has_too_many_pixels) or (
+        is_too_long and (encodes_video or encodes_sound)
+    ):
+        return _Plan(_FOR_DOWNLOAD[recording.kind])
+    return _Plan(container, encodes_video, encodes_sound)
+
+
+def _can_copy(recording: Recording, track: Track) -> bool:
+    is_common = track.codec not in _COMMON_PROFILES or track.profile in _COMMON_PROFILES[track.codec]
+    return is_common and track.is_regular and not recording.timeline.has_gaps
+
+
+def _container_that_plays_video(recording: Recording, track: Track) -> _Container | None:
+    appearance, container = recording.appearance, _FOR_VIDEO.get(track.codec)
+    # Only MP4's rotation is honoured everywhere.
+    is_upright = appearance.is_only_rotated if container is _MP4 else not appearance.is_turned
+    return container if is_upright and appearance.has_common_colours and _can_copy(recording, track) else None
+
+
+def _write(recording: Recording, plan: _Plan, path: Path) -> None:
+    # `bitexact` leaves out the muxer's name and the date.
+    options = plan.container.options | {"fflags": "+bitexact"}
+    with (
+        ExitStack() as inputs,
+        av.open(str(path), "w", plan.container.muxer, container_options=options) as output,
+    ):
+        room = recording.source.room
+        for packet in heapq.merge(*_add_tracks(recording, plan, output, inputs), key=_decoding_time):
+            room -= packet.size + _INDEX_BYTES_PER_PACKET
+            if room < 0:
+                raise Undecodable(f"its copy would take more than {recording.source.room:,} bytes")
+            output.mux(packet)
+
+
+def _add_tracks(
+    recording: Recording, plan: _Plan, output: OutputContainer, inputs: ExitStack
+) -> list[tracks.Packets]:
+    def copied(track: Track) -> tracks.Packets:
+        stream = inputs.enter_context(open_stream(recording.source, track.index))
+        return tracks.copied(output, stream, recording.timeline.start)
+
+    added = []
+    if (video := recording.video) and plan.encodes_video:
+        recording.reserve_for_encoding(math.prod(tracks.encoded_size(recording.appearance)))
+        bit_rate = 8 * recording.source.room * _SHARE_OF_ROOM_FOR_VIDEO / max(1, recording.seconds)
+        frame_rate = video.track.packets / (recording.seconds or 1)
+        added.append(tracks.encoded_video(output, video.frames(), recording.appearance, frame_rate, bit_rate))
+    elif video:
+        added.append(copied(video.track))
+    if (sound := recording.sound) and plan.encodes_sound:
+        recording.reserve_for_sound()
+        added.append(
+            tracks.encoded_sound(output, sound.frames(), plan.container.sound_encoder, sound.track.channels)
+        )
+    elif sound:
+        added.append(copied(sound.track))
+    return added
+
+
+def _decoding_time(packet: "av.Packet[av.stream.Stream]") -> float:
+    return float((packet.dts or 0) * packet.time_base)
