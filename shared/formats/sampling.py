@@ -17,6 +17,8 @@ class Candidate:
     detour: float
     """How much it stands out from the frames around it, as `detour` measures that."""
     views: int = 1
+    shot: int = 0
+    """Frames with no cut between them have the same number."""
 
 
 def detour(before: bytes, sketch: bytes, after: bytes) -> float:
@@ -38,7 +40,7 @@ def choose(candidates: Sequence[Candidate], max_views: int, steady: int = 0) -> 
 
 
 def _most_telling_first(candidates: Sequence[Candidate], flashes: int, steady: int) -> Iterator[int]:
-    """Yield the first frame, then by turns a flash, the frame least like any so far, and the furthest in time.
+    """Yield the first frame, then by turns a flash, the frame least like any so far, and a steady one.
 
     The second kind covers the scenes. The first catches an odd frame even among many scenes.
     """
@@ -47,10 +49,11 @@ def _most_telling_first(candidates: Sequence[Candidate], flashes: int, steady: i
     distances = dict.fromkeys(range(len(candidates)), math.inf)
     intervals = distances.copy()
     turns = cycle(("flash", "scene", "steady") if steady else ("flash", "scene"))
-    position = 0
+    position, shots_taken = 0, set()
     while True:
         yield position
         taken = candidates[position]
+        shots_taken.add(taken.shot)
         del distances[position], intervals[position]
         if not distances:
             return
@@ -64,4 +67,5 @@ def _most_telling_first(candidates: Sequence[Candidate], flashes: int, steady: i
         elif turn == "steady" and steady:
             position, steady = max(intervals, key=intervals.__getitem__), steady - 1
         else:
-            position = max(distances, key=distances.__getitem__)
+            in_new_shots = [other for other in distances if candidates[other].shot not in shots_taken]
+            position = max(in_new_shots or distances, key=distances.__getitem__)

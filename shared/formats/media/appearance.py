@@ -1,4 +1,4 @@
-"""How a video looks to a viewer, and the filters that give its frames that look: upright, square pixels, SDR."""
+"""How a video looks to a viewer, and the filters that give its frames that look."""
 
 import math
 import struct
@@ -7,18 +7,18 @@ from fractions import Fraction
 from typing import Self
 
 import av
-from av.video.reformatter import ColorPrimaries, ColorTrc
+from av.video.reformatter import ColorTrc
 
+from shared.formats.media.colours import tone_mapping
 from shared.formats.pictures.picture import Size, scaled
 
-_HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 # These curves are so alike that it matters little which of them a browser applies.
 _SDR = (
     *(ColorTrc.UNSPECIFIED, ColorTrc.BT709, ColorTrc.SMPTE170M, ColorTrc.SMPTE240M),
     *(ColorTrc.GAMMA22, ColorTrc.GAMMA28, ColorTrc.IEC61966_2_1),
 )
 # The filters that apply a display matrix, by the signs of its four entries that turn and mirror.
-_UPRIGHT = {
+_UPRIGHT: dict[tuple[int, ...], tuple[str, ...]] = {
     (1, 0, 0, 1): (),
     (0, 1, -1, 0): ("transpose=clock",),
     (0, -1, 1, 0): ("transpose=cclock",),
@@ -125,12 +125,11 @@ class Converter:
             own = appearance.with_square_pixels((frame.width, frame.height))
             width, height = _even(scaled(own, min(canvas[0] / own[0], canvas[1] / own[1])))
         scale = f"scale={width}:{height}:flags=bilinear"
-        if self._pixel_format != "rgb24":
-            scale += ":out_color_matrix=bt709:out_range=tv"
-        if frame.color_trc in _HDR or frame.color_primaries == ColorPrimaries.BT2020:
-            scale += ":out_transfer=bt709:out_primaries=bt709:intent=perceptual"
+        matrix = "" if self._pixel_format == "rgb24" else ":out_color_matrix=bt709:out_range=tv"
+        colours = [scale, *mapping] if (mapping := tone_mapping(frame)) else []
+        colours += [scale + matrix, f"format={self._pixel_format}"]
         bars = [] if (width, height) == canvas else [f"pad={canvas[0]}:{canvas[1]}:-1:-1"]
-        return [scale, f"format={self._pixel_format}", *bars, *_UPRIGHT.get(appearance.turn, ())]
+        return [*colours, *bars, *_UPRIGHT.get(appearance.turn, ())]
 
 
 def _even(size: Size) -> Size:

@@ -32,7 +32,7 @@ class VideoReader:
                 for frame in stream.decode(packet):
                     stated = 0 if frame.pts is None else self._timeline.time_of(frame.pts * stream.time_base)
                     time = max(0, stated) if stated > time else time + USUAL_FRAME_SECONDS
-                    # Each decoder patches a damaged frame in its own way, so a viewer may see another picture.
+                    # Each decoder patches a damaged frame in its own way, so a viewer may see another.
                     if frame.is_corrupt:
                         raise Undecodable(f"the frame at {clock(time)} is damaged")
                     first_shape = first_shape or shape_of(frame)

@@ -1,4 +1,4 @@
-"""The one gate by which FFmpeg reads a file: a list of containers, a list of codecs, and nothing outside it."""
+"""The one gate by which FFmpeg reads a file: listed containers, listed codecs, and no other file."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

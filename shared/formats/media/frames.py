@@ -8,8 +8,10 @@ import math
 from dataclasses import dataclass
 
 import av
+import numpy as np
 from av.video.reformatter import Interpolation, VideoReformatter
-from PIL import Image, ImageChops
+from numpy.typing import NDArray
+from PIL import Image
 
 from shared.formats.media.appearance import Appearance, Converter
 from shared.formats.media.timeline import clock
@@ -20,16 +22,16 @@ from shared.formats.sampling import Candidate, choose, detour
 
 # 720p keeps a caption legible, at under half the cost of full HD.
 _VIEW_PIXELS, _VIEW_SIDE = 1280 * 720, 2048
-# A frame is read at 256 x 256 points, which are averaged into a grid of 32 x 32 cells and a sketch of 16 x 16.
-_POINTS, _CELLS, _SKETCH = 256, 32, 16
+# A frame is read at 256 x 256 points. They are averaged into 64 x 64 cells of grey, and 16 x 16 of colour.
+_POINTS, _CELLS, _SKETCH = 256, 64, 16
 # Frames are alike if no cell differs by more than this, of 255. Grain and compression stay under it.
-_ALIKE = 8
+_ALIKE = 12
 # The distance between two sketches that differ all over by one level.
 _LEVEL = math.sqrt(3 * _SKETCH**2)
 # A frame this far from the last on the shortlist shows a new scene, even if no cut led to it.
 _NEW_SCENE = 32 * _LEVEL
-# A change is sudden if it is this many times the recent change from frame to frame.
-_SUDDEN, _WEIGHT_OF_LATEST_CHANGE = 2.5, 0.2
+# A change is sudden if it is this many times the largest of late, whose weight fades with each frame.
+_SUDDEN, _FADING = 2, 0.85
 # What comes suddenly and is gone within this time stands out. Only so many such frames are followed at once.
 _LONGEST_FLASH_SECONDS, _MOST_FOLLOWED = 1.0, 16
 _SHORTEST_STEADY_SECONDS, _SHARE_FOR_STEADY = 2.0, 1 / 4
@@ -37,19 +39,17 @@ _SHORTEST_STEADY_SECONDS, _SHARE_FOR_STEADY = 2.0, 1 / 4
 
 @dataclass(frozen=True)
 class _Look:
-    cells: Image.Image
+    detail: NDArray[np.int16]
     sketch: bytes
 
     def is_like(self, other: "_Look") -> bool:
-        # The sketches settle most pairs, and sooner.
-        if math.dist(self.sketch, other.sketch) > _ALIKE * _LEVEL:
-            return False
-        return max(ImageChops.difference(self.cells, other.cells).tobytes()) <= _ALIKE
+        return bool(np.abs(self.detail - other.detail).max() <= _ALIKE)
 
 
 @dataclass
 class _Entry:
     time: float
+    shot: int
     look: _Look
     view: View
     before: bytes | None
@@ -58,7 +58,7 @@ class _Entry:
 
 
 class FrameSampler:
-    """Shortlists the first frame, sudden changes, new scenes and a steady sample, but no two that are alike."""
+    """Shortlists the first frame, sudden changes, new scenes and a steady sample, but no two alike."""
 
     def __init__(self, appearance: Appearance, seconds: float, max_views: int) -> None:
         self._max_views = max_views
@@ -67,7 +67,8 @@ class FrameSampler:
         self._to_points, self._to_cells = VideoReformatter(), VideoReformatter()
         self._entries: list[_Entry] = []
         self._previous: _Look | None = None
-        self._recent_change = 0.0
+        self._recent_change = self._last_change = 0.0
+        self._shot = 0
         # The latest frame that was shortlisted or found to be there already, and the latest distinct one.
         self._covered: _Look | None = None
         self._distinct: _Look | None = None
@@ -79,23 +80,22 @@ class FrameSampler:
         look = self._look_of(frame)
         previous, self._previous = self._previous or look, look
         self._follow_flashes(time, look.sketch)
-        is_sudden = self._is_sudden(math.dist(previous.sketch, look.sketch))
+        change = math.dist(previous.sketch, look.sketch)
+        is_sudden = self._is_sudden(change)
+        self._shot += is_sudden and change > _NEW_SCENE
         if self._covered and look.is_like(self._covered):
             return
-        is_change = is_sudden or (self._covered and math.dist(self._covered.sketch, look.sketch) > _NEW_SCENE)
-        if not (is_change or time >= self._steady_due):
-            if not (self._distinct and look.is_like(self._distinct)):
-                self._distinct, self.distinct_frames = look, self.distinct_frames + 1
-            return
-        self._covered = self._distinct = look
-        if not any(look.is_like(entry.look) for entry in self._entries):
-            self.distinct_frames += 1
-            self._steady_due = time + self._steady_seconds
-            self._entries.append(
-                _Entry(time, look, self._view(time, frame), previous.sketch if is_change else None)
-            )
-            if len(self._entries) >= 2 * self._max_views + _MOST_FOLLOWED:
-                self._entries[:-_MOST_FOLLOWED] = self._chosen(self._entries[:-_MOST_FOLLOWED])
+        is_distinct = not (self._distinct and look.is_like(self._distinct))
+        drift = math.dist(self._covered.sketch, look.sketch) if self._covered else 0
+        is_change = is_sudden or drift > _NEW_SCENE
+        if is_change or time >= self._steady_due:
+            self._covered = self._distinct = look
+            if any(look.is_like(entry.look) for entry in self._entries):
+                return
+            before = previous.sketch if is_change else None
+            self._shortlist(_Entry(time, self._shot, look, self._view(time, frame), before))
+        if is_distinct:
+            self._distinct, self.distinct_frames = look, self.distinct_frames + 1
 
     def views(self, end: float) -> list[View]:
         """Return the chosen views, in order of time, once every frame has been added."""
@@ -103,6 +103,12 @@ class FrameSampler:
             # The end of the video cuts a flash off as well as a return to the scene before would.
             entry.detour = max(entry.detour, math.dist(entry.before or entry.look.sketch, entry.look.sketch))
         return [entry.view for entry in self._chosen(self._entries)]
+
+    def _shortlist(self, entry: _Entry) -> None:
+        self._steady_due = entry.time + self._steady_seconds
+        self._entries.append(entry)
+        if len(self._entries) >= 2 * self._max_views + _MOST_FOLLOWED:
+            self._entries[:-_MOST_FOLLOWED] = self._chosen(self._entries[:-_MOST_FOLLOWED])
 
     def _look_of(self, frame: av.VideoFrame) -> _Look:
         points = self._to_points.reformat(
@@ -112,13 +118,15 @@ class FrameSampler:
             points, _CELLS, _CELLS, "rgb24", interpolation=Interpolation.AREA, threads=1
         )
         cells = _image_of(small)
-        return _Look(cells, cells.reduce(_CELLS // _SKETCH).tobytes())
+        sketch = cells.reduce(_CELLS // _SKETCH).tobytes()
+        return _Look(np.frombuffer(cells.convert("L").tobytes() + sketch, np.uint8).astype(np.int16), sketch)
 
     def _is_sudden(self, change: float) -> bool:
-        usual = _SUDDEN * self._recent_change
-        # Capped, so that one cut does not hide a second just after it.
-        self._recent_change += _WEIGHT_OF_LATEST_CHANGE * (min(change, usual + _LEVEL) - self._recent_change)
-        return change > usual
+        is_sudden = change > _SUDDEN * max(self._recent_change, self._last_change)
+        # Its rise is capped, so that one cut does not hide a second soon after.
+        capped = min(change, _SUDDEN * self._recent_change + _LEVEL)
+        self._recent_change, self._last_change = max(capped, self._recent_change * _FADING), change
+        return is_sudden
 
     def _followed(self, time: float) -> list[_Entry]:
         return [
@@ -135,7 +143,9 @@ class FrameSampler:
         return next(ViewPlan(picture, max_views=1).views(f"frame at {clock(time)}"))
 
     def _chosen(self, entries: list[_Entry]) -> list[_Entry]:
-        candidates = [Candidate(entry.time, entry.look.sketch, entry.detour) for entry in entries]
+        candidates = [
+            Candidate(entry.time, entry.look.sketch, entry.detour, shot=entry.shot) for entry in entries
+        ]
         steady = int(self._max_views * _SHARE_FOR_STEADY)
         return [entries[position] for position in choose(candidates, self._max_views, steady)]
 

@@ -28,7 +28,8 @@ def resampled(
     frames: Iterable[tuple[float, av.AudioFrame]], rate: int, layout: str
 ) -> Iterator[tuple[float, Samples]]:
     """Yield the sound at one rate and layout, a row for each channel, even if the track's own change."""
-    resampler, shape, time = None, None, 0.0
+    resampler: av.AudioResampler | None = None
+    shape, time = None, 0.0
 
     def output(frame: av.AudioFrame | None) -> Iterator[tuple[float, Samples]]:
         for each in resampler.resample(frame) if resampler else ():

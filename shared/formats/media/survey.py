@@ -73,6 +73,7 @@ def survey(source: Source) -> Survey:
         tracks = {track.index: track for track in (video, sound) if track}
         if video and media.format.name == "avi":  # It stores no times of presentation.
             video.is_regular = False
+        declared_seconds = (media.duration or 0) / av.time_base
         start, end, last = math.inf, -math.inf, -math.inf
         busy_seconds: set[int] = set()
         for number, packet in enumerate(media.demux()):
@@ -95,6 +96,9 @@ def survey(source: Source) -> Survey:
     # What comes just before zero is an encoder's lead-in, which players skip.
     timeline = Timeline(0 if -_LONGEST_LEAD_IN_SECONDS < start < 0 else start, busy_seconds)
     video, sound = (track if track and track.packets else None for track in (video, sound))
+    # A FLAC stream states its own length, which a copy would keep even if it is missing or false.
+    if sound and sound.codec == "flac":
+        sound.is_regular &= math.isclose(sound.seconds, declared_seconds, abs_tol=0.1)
     seconds = max(timeline.time_of(last) + end - last, sound.seconds - sound.hidden_seconds if sound else 0)
     return Survey(video, sound, timeline, seconds)
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import pairwise
 
-# A screen recording may rest on one frame for a while. Longer than this, with no sound, is a clock that jumped.
+# A screen recording may rest on one frame for a while. A longer gap with no sound is a clock that jumped.
 LONGEST_GAP_SECONDS = 60
 
 
