@@ -1,0 +1,166 @@
+"""Video and sound that is damaged, too long, or not what it seems."""
+
+import random
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from shared.formats import media
+from shared.formats.media import recording
+from shared.formats.model import MAX_STREAMED_BYTES, Coverage, Source, Undecodable
+from shared.formats.registry import identify
+from shared.formats.sandbox.messages import Job
+from shared.formats.sandbox.pool import Sandbox
+from tests.formats import recordings as make
+from tests.formats.awkward import LIMITS, half
+from tests.formats.builders import SECRET, noise, scene
+from tests.formats.examine import difference, examine, opened
+from tests.formats.recordings import H264, HEVC, TAGS, VP8, codecs_in, ffmpeg, filmed, still, tone
+
+ONE_SECOND = replace(LIMITS, max_video_seconds=1)
+
+
+def busy(arguments):
+    return filmed([noise((64, 64), seed) for seed in range(20)], f"{H264} {arguments}")
+
+
+def scrambled(content):
+    middle, length = len(content) // 2, len(content) // 8
+    return content[:middle] + random.Random(0).randbytes(length) + content[middle + length :]
+
+
+@pytest.mark.parametrize(
+    ("build", "cause"),
+    [
+        (lambda: half(busy("out.mp4")), "Invalid data"),
+        (lambda: half(busy("-movflags faststart out.mp4")), "cut short"),
+        (lambda: scrambled(busy("out.mp4")), "damaged|Invalid data"),
+        (lambda: scrambled(ffmpeg(f"{tone(10)} out.m4a")), "packets of its sound are damaged"),
+        (lambda: ffmpeg(f"{tone()} -t 0 out.wav"), "no video and no sound"),
+        (lambda: b"\0\0\0\x18ftypmp42" + bytes(64), "Invalid data"),
+    ],
+)
+def test_a_damaged_file_is_undecodable_with_its_cause(build, cause):
+    content = build()
+    with pytest.raises(Undecodable, match=cause):
+        media.extract(Source(content, identify(content)[1], len(content), LIMITS))
+
+
+@pytest.mark.parametrize(
+    "arguments", [f"{H264} out.mp4", f"{VP8} -c:a libopus out.webm", "-vn out.ogg", "-c:v mpeg4 out.avi"]
+)
+def test_no_damage_is_taken_for_a_fault_of_ours(arguments):
+    original, chance = still(f"{tone()} {arguments}", (64, 48)), random.Random(0)
+    for _ in range(20):
+        content = bytearray(original)
+        for _ in range(chance.choice([1, 5, 25])):
+            content[chance.randrange(16, len(content))] = chance.randrange(256)
+        found = examine(bytes(content), replace(LIMITS, wants_sound=True))
+        assert found.coverage in (Coverage.UNDECODABLE, Coverage.UNSCANNABLE) or found.rendition.inline
+
+
+@pytest.mark.parametrize("codec", [H264, HEVC])
+def test_a_long_video_is_not_judged_but_its_copy_is_clean(codec):
+    found = examine(make.turned(codec), replace(ONE_SECOND, wants_sound=True))
+    assert (found.coverage, found.view_set.kind, found.views) == (Coverage.UNSCANNABLE, "video", [])
+    assert found.view_set.has_sound and not found.view_set.sound
+    served = found.rendition
+    assert (served.inline, served.width, served.height, round(served.duration)) == (True, 240, 160, 2)
+    assert codecs_in(served.content) == ["h264", "aac"] and make.tags_in(served.content) == set()
+    assert difference(opened(served.thumbnail), scene()) < 8
+
+
+def test_length_is_measured_and_not_read_from_a_header():
+    assert examine(ffmpeg(f"{tone()} -c:a libopus -f webm -"), ONE_SECOND).coverage is Coverage.UNSCANNABLE
+    assert examine(ffmpeg(f"{tone(1)} out.mp3"), ONE_SECOND).coverage is Coverage.COMPLETE
+
+
+def test_what_is_too_much_to_encode_is_a_download_without_metadata(monkeypatch):
+    monkeypatch.setattr(recording, "MAX_TOTAL_PIXELS", 1_000_000)
+    found = examine(still(f"{tone()} {HEVC} {TAGS} out.mov"))
+    served = found.rendition
+    assert (found.coverage, served.content_type, served.inline) == (
+        Coverage.UNSCANNABLE,
+        "video/x-matroska",
+        False,
+    )
+    assert codecs_in(served.content) == ["hevc", "aac"]
+    assert make.tags_in(served.content) == set() and SECRET not in served.content
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "-f lavfi -i color=s=7680x4320 -frames:v 1 -preset ultrafast out.mp4",
+        "-f lavfi -i color=d=1 -c:v ffv1 out.mkv",
+    ],
+)
+def test_8k_and_an_unlisted_codec_are_left_as_they_are(arguments):
+    found = examine(ffmpeg(arguments))
+    assert (found.coverage, found.rendition.content, found.rendition.inline) == (
+        Coverage.UNSCANNABLE,
+        None,
+        False,
+    )
+
+
+def test_a_file_too_large_for_the_disk_is_not_read():
+    size = MAX_STREAMED_BYTES + 1
+    assert media.FORMAT.bytes_needed(size, LIMITS) == 0
+    found = media.extract(Source(b"", media.MP4, size, LIMITS))
+    assert (found.view_set.coverage, found.render().content_type) == (Coverage.UNSCANNABLE, "video/mp4")
+
+
+def test_a_copy_stays_within_its_room(tmp_path):
+    def render(content):
+        return media.extract(
+            Source(content, media.MP4, len(content), LIMITS, folder=tmp_path, room=30_000)
+        ).render()
+
+    grain = [noise((128, 128), seed) for seed in range(50)]
+    assert render(filmed(grain, "-c:v mpeg4 -q:v 2 out.mp4")).size <= 30_000
+    with pytest.raises(Undecodable, match="more than 30,000 bytes"):
+        render(filmed(grain, f"{H264} out.mp4"))
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "ffconcat version 1.0\nfile other.mp4\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\nother.mp4\n#EXT-X-ENDLIST\n",
+    ],
+)
+@pytest.mark.parametrize("prefix", [b"", b"ID3\x04\0\0\0\0\0\x10" + bytes(16)], ids=["plain", "after a tag"])
+def test_a_playlist_is_never_followed(script, prefix, tmp_path):
+    content = prefix + script.encode()
+    assert (identify(content)[0] is media.FORMAT) == bool(prefix)
+    (tmp_path / "other.mp4").write_bytes(make.phone_video())
+    (tmp_path / "playlist.mp4").write_bytes(content)
+    with pytest.raises(Undecodable):
+        media.extract(Source(tmp_path / "playlist.mp4", media.MP4, len(content), LIMITS))
+
+
+@pytest.mark.parametrize(
+    "head", [b"\0\0\0\x18ftypcrx \0\0\0\x01", "Notes".encode("utf-16"), b"ID3 tags are", b"The mdat box"]
+)
+def test_a_lookalike_is_not_taken_for_media(head):
+    assert identify(head)[0] is not media.FORMAT
+
+
+def test_a_video_goes_through_the_sandbox(tmp_path):
+    path = tmp_path / "original"
+    path.write_bytes(make.phone_video())
+    sandbox, view_sets = Sandbox(), []
+    job = Job(media.FORMAT.extractor, path, media.MP4, path.stat().st_size, LIMITS, tmp_path)
+    try:
+        served = sandbox.run(job, "owner", view_sets.append, lambda: None)
+    finally:
+        sandbox.close()
+    assert len(view_sets[0].views) == 1 and codecs_in(served.content.read_bytes()) == ["h264", "aac"]
+
+
+def test_ffmpeg_is_loaded_only_when_a_file_needs_it():
+    program = "import sys, shared.formats.media; print({'av', 'numpy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
