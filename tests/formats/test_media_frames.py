@@ -57,6 +57,15 @@ def test_one_frame_is_caught(flagged):
     assert flagged(examine(filmed(pictures, QUICK)).views) == ["frame at 0:12.5"]
 
 
+def test_frames_within_a_tenth_of_a_second_have_labels_of_their_own():
+    found = examine(filmed([shot(seed, 1)[0] for seed in range(3)], QUICK, rate=50))
+    assert [view.label for view in found.views] == [
+        "frame at 0:00.0",
+        "frame at 0:00.020",
+        "frame at 0:00.040",
+    ]
+
+
 def test_what_fades_in_and_out_is_caught(flagged):
     pictures = shot(0, 600)
     for n in range(-12, 13):

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from shared.formats import media
-from shared.formats.media import recording
+from shared.formats.media import recording, tracks
 from shared.formats.model import MAX_STREAMED_BYTES, Coverage, Source, Undecodable
 from shared.formats.registry import identify
 from shared.formats.sandbox.messages import Job
@@ -104,6 +104,12 @@ def test_8k_and_an_unlisted_codec_are_left_as_they_are(arguments):
         None,
         False,
     )
+
+
+def test_a_long_video_is_encoded_with_smaller_frames(monkeypatch):
+    monkeypatch.setattr(tracks, "_MAX_TOTAL_PIXELS", 20 * 120 * 80)
+    served = examine(still(f"{HEVC} out.mp4")).rendition
+    assert (served.width, served.height) == make.frames_of(served.content)[0].size == (120, 80)
 
 
 def test_a_file_too_large_for_the_disk_is_not_read():

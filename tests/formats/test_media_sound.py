@@ -123,7 +123,7 @@ def test_sound_that_starts_late_stays_in_step():
 
 @pytest.mark.parametrize("name", ["out.mp3", "-f adts -", "-c:a libopus out.ogg"])
 def test_joined_recordings_are_heard_to_the_end(name):
-    parts = [ffmpeg(f"{tone(2, 440)} {TAGS} {name}"), ffmpeg(f"{tone(2, 880)} {TAGS} {name}")]
+    parts = [ffmpeg(f"{tone(2, 440)} {TAGS} {name}"), ffmpeg(f"{tone(2, 880)} -ar 24000 {TAGS} {name}")]
     found = examine(b"".join(parts), LISTENING)
     assert SECRET not in found.rendition.content
     for heard in map(samples_of, (found.rendition.content, found.view_set.sound[0].content)):

@@ -29,6 +29,8 @@ _UPRIGHT: dict[tuple[int, ...], tuple[str, ...]] = {
     (0, -1, -1, 0): ("transpose=clock_flip",),
 }
 _UNTURNED = (1, 0, 0, 1)
+BT709, _UNTAGGED = 1, 2  # As ITU-T H.273 numbers them.
+_LEAST_HD_SIDE = 720
 _WIDEST_PIXEL = 4  # Anamorphic film has 2.
 
 
@@ -97,6 +99,9 @@ class Converter:
         self._graph = av.filter.Graph()
 
     def convert(self, frame: av.VideoFrame) -> av.VideoFrame:
+        # Players take untagged HD for BT.709, where FFmpeg would take it for BT.601.
+        if frame.colorspace == _UNTAGGED and min(frame.width, frame.height) >= _LEAST_HD_SIDE:
+            frame.colorspace = BT709
         if shape_of(frame) != self._shape:
             self._shape, self._graph = shape_of(frame), self._graph_for(frame)
         self._graph.vpush(frame)

@@ -51,8 +51,9 @@ class SoundReader:
         self.track, self._source, self._timeline, self._seconds = track, source, timeline, seconds
 
     def frames(self) -> Iterator[tuple[float, av.AudioFrame]]:
-        """Yield all the sound. A track with a packet that had to be skipped is marked as not regular."""
+        """Yield all the sound. A track that skips a packet or changes its rate is marked as not regular."""
         end = heard = 0.0
+        first_shape = None
         with open_stream(self._source, self.track.index) as stream:
             for frame in self._decoded(stream):
                 stated = 0 if frame.pts is None else self._timeline.time_of(frame.pts * stream.time_base)
@@ -60,6 +61,9 @@ class SoundReader:
                 end, heard = time + duration, heard + duration
                 if heard > self._seconds + _MOST_UNDECLARED_SECONDS:
                     raise Undecodable("its sound is longer than its timestamps say")
+                shape = frame.sample_rate, frame.layout.nb_channels
+                first_shape = first_shape or shape
+                self.track.is_regular &= shape == first_shape
                 yield time, frame
 
     def _decoded(self, stream: av.AudioStream) -> Iterator[av.AudioFrame]:

@@ -5,6 +5,7 @@ once, and the shortlist is thinned whenever it grows long.
 """
 
 import math
+from collections import deque
 from dataclasses import dataclass
 
 import av
@@ -30,8 +31,10 @@ _ALIKE = 12
 _LEVEL = math.sqrt(3 * _SKETCH**2)
 # A frame this far from the last on the shortlist shows a new scene, even if no cut led to it.
 _NEW_SCENE = 32 * _LEVEL
-# A change is sudden if it is this many times the largest of late, whose weight fades with each frame.
-_SUDDEN, _FADING = 2, 0.85
+# A change is sudden if it is this many times the second largest of the last few. The largest may be a cut.
+_SUDDEN, _RECENT_FRAMES = 2, 8
+# For its first two changes, a video is taken to move as a handheld shot does.
+_USUAL_CHANGE = 6 * _LEVEL
 # What comes suddenly and is gone within this time stands out. Only so many such frames are followed at once.
 _LONGEST_FLASH_SECONDS, _MOST_FOLLOWED = 1.0, 16
 _SHORTEST_STEADY_SECONDS, _SHARE_FOR_STEADY = 2.0, 1 / 4
@@ -67,7 +70,7 @@ class FrameSampler:
         self._to_points, self._to_cells = VideoReformatter(), VideoReformatter()
         self._entries: list[_Entry] = []
         self._previous: _Look | None = None
-        self._recent_change = self._last_change = 0.0
+        self._recent_changes = deque([_USUAL_CHANGE] * 2 + [0] * (_RECENT_FRAMES - 3), _RECENT_FRAMES)
         self._shot = 0
         # The latest frame that was shortlisted or found to be there already, and the latest distinct one.
         self._covered: _Look | None = None
@@ -122,11 +125,9 @@ class FrameSampler:
         return _Look(np.frombuffer(cells.convert("L").tobytes() + sketch, np.uint8).astype(np.int16), sketch)
 
     def _is_sudden(self, change: float) -> bool:
-        is_sudden = change > _SUDDEN * max(self._recent_change, self._last_change)
-        # Its rise is capped, so that one cut does not hide a second soon after.
-        capped = min(change, _SUDDEN * self._recent_change + _LEVEL)
-        self._recent_change, self._last_change = max(capped, self._recent_change * _FADING), change
-        return is_sudden
+        usual = sorted(self._recent_changes)[-2]
+        self._recent_changes.append(change)
+        return change > _SUDDEN * usual
 
     def _followed(self, time: float) -> list[_Entry]:
         return [
@@ -140,7 +141,9 @@ class FrameSampler:
 
     def _view(self, time: float, frame: av.VideoFrame) -> View:
         picture = Picture(_image_of(self._converter.convert(frame)))
-        return next(ViewPlan(picture, max_views=1).views(f"frame at {clock(time)}"))
+        shares_its_tenth = bool(self._entries) and clock(self._entries[-1].time) == clock(time)
+        label = f"frame at {clock(time, decimals=3 if shares_its_tenth else 1)}"
+        return next(ViewPlan(picture, max_views=1).views(label))
 
     def _chosen(self, entries: list[_Entry]) -> list[_Entry]:
         candidates = [

@@ -11,10 +11,12 @@ from av.container import OutputContainer
 
 from shared.formats import media
 from shared.formats.media import tracks
+from shared.formats.media.decoding import VideoReader
 from shared.formats.media.demuxing import open_stream
 from shared.formats.media.recording import Recording
 from shared.formats.media.survey import Track
 from shared.formats.model import FileType, Rendition, Undecodable
+from shared.formats.pictures.picture import Size
 
 # Encoding an hour of sound takes minutes, and at this bit rate it fits the room that any file gets.
 MAX_ENCODED_SECONDS = 3600
@@ -72,8 +74,7 @@ def write_copy(recording: Recording) -> Rendition:
     _write(recording, plan, path)
     width = height = None
     if recording.video:
-        appearance = recording.appearance
-        width, height = tracks.encoded_size(appearance) if plan.encodes_video else appearance.size
+        width, height = _encoded_size(recording) if plan.encodes_video else recording.appearance.size
     with av.open(path) as copy:
         duration = round(copy.duration / av.time_base if copy.duration else recording.seconds, 3)
     converted = served.inline and (plan.encodes_video or plan.encodes_sound or not source.file_type.inline)
@@ -137,10 +138,7 @@ def _add_tracks(
 
     added = []
     if (video := recording.video) and plan.encodes_video:
-        recording.reserve_for_encoding(math.prod(tracks.encoded_size(recording.appearance)))
-        bit_rate = 8 * recording.source.room * _SHARE_OF_ROOM_FOR_VIDEO / max(1, recording.seconds)
-        frame_rate = video.track.packets / (recording.seconds or 1)
-        added.append(tracks.encoded_video(output, video.frames(), recording.appearance, frame_rate, bit_rate))
+        added.append(_encoded_video(recording, video, output))
     elif video:
         added.append(copied(video.track))
     if (sound := recording.sound) and plan.encodes_sound:
@@ -151,6 +149,19 @@ def _add_tracks(
     elif sound:
         added.append(copied(sound.track))
     return added
+
+
+def _encoded_size(recording: Recording) -> Size:
+    assert recording.video
+    return tracks.encoded_size(recording.appearance, recording.video.track.packets)
+
+
+def _encoded_video(recording: Recording, video: VideoReader, output: OutputContainer) -> tracks.Packets:
+    size = _encoded_size(recording)
+    recording.reserve_for_encoding(math.prod(size))
+    frame_rate = video.track.packets / (recording.seconds or 1)
+    bit_rate = 8 * recording.source.room * _SHARE_OF_ROOM_FOR_VIDEO / max(1, recording.seconds)
+    return tracks.encoded_video(output, video.frames(), recording.appearance, size, frame_rate, bit_rate)
 
 
 def _decoding_time(packet: "av.Packet[av.stream.Stream]") -> float:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from fractions import Fraction
 from itertools import pairwise
 
 # A screen recording may rest on one frame for a while. A longer gap with no sound is a clock that jumped.
@@ -23,11 +24,11 @@ class Timeline:
     def has_gaps(self) -> bool:
         return bool(self._gap_ends)
 
-    def time_of(self, timestamp: float) -> float:
-        return timestamp - self._shifts[bisect_right(self._gap_ends, timestamp)]
+    def time_of(self, timestamp: float | Fraction) -> float:
+        return float(timestamp) - self._shifts[bisect_right(self._gap_ends, timestamp)]
 
 
-def clock(seconds: float) -> str:
+def clock(seconds: float, decimals: int = 1) -> str:
     """Write a time as a player shows it, such as "0:12.5"."""
-    minutes, tenths = divmod(round(max(0, seconds) * 10), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"
+    minutes, seconds = divmod(round(seconds, decimals), 60)
+    return f"{minutes:.0f}:{seconds:0{3 + decimals}.{decimals}f}"

@@ -12,7 +12,7 @@ from av.container import OutputContainer
 from av.stream import Stream
 from av.video.frame import PictureType
 
-from shared.formats.media.appearance import Appearance, Converter
+from shared.formats.media.appearance import BT709, Appearance, Converter
 from shared.formats.media.decoding import USUAL_FRAME_SECONDS
 from shared.formats.media.demuxing import packets_of
 from shared.formats.media.sound import frame_of, resampled
@@ -21,16 +21,18 @@ from shared.formats.pictures.picture import Size
 
 Packets = Iterator["av.Packet[Any]"]
 
-# Full HD at 60 frames a second is what every phone decodes, and a larger copy would take too long to make.
-MAX_ENCODED_PIXELS, _MAX_ENCODED_SIDE, _SHORTEST_FRAME_SECONDS = 1920 * 1080, 4096, 1 / 80
-X264_OPTIONS = {"preset": "veryfast", "crf": "23", "forced-idr": "1"}
+# Full HD at 60 frames a second is what every phone decodes. The margin lets uneven frames through.
+_MAX_FRAME_PIXELS, _MAX_SIDE, _SHORTEST_FRAME_SECONDS = 1920 * 1080, 4096, 1 / 80
+# Encoding must end within the function's timeout, so past five minutes of full HD the frames are made smaller.
+_MAX_TOTAL_PIXELS = 300 * 30 * _MAX_FRAME_PIXELS
+_X264_OPTIONS = {"preset": "veryfast", "crf": "23", "forced-idr": "1"}
 _MAX_VIDEO_BIT_RATE = 12_000_000
 # A player seeks by decoding from the keyframe before.
 _KEYFRAME_SECONDS = 2
 _TICK = Fraction(1, 90_000)
-_BT709, _LIMITED_RANGE = 1, 1
+_LIMITED_RANGE = 1
 
-SOUND_BIT_RATE_PER_CHANNEL, _SOUND_RATE = 64_000, 48_000
+_BIT_RATE_PER_CHANNEL, _SOUND_RATE = 64_000, 48_000
 # Timestamps are rounded, so only a longer hole in the sound is filled with silence.
 _SHORTEST_HOLE_SECONDS = 0.1
 
@@ -64,28 +66,28 @@ def _moved(packets: Packets, stream: Stream, tick: Fraction, start: float) -> Pa
         yield bare
 
 
-def encoded_size(appearance: Appearance) -> Size:
-    return appearance.size_within(MAX_ENCODED_PIXELS, _MAX_ENCODED_SIDE)
+def encoded_size(appearance: Appearance, frames: int) -> Size:
+    return appearance.size_within(min(_MAX_FRAME_PIXELS, _MAX_TOTAL_PIXELS // frames), _MAX_SIDE)
 
 
 def encoded_video(
     output: OutputContainer,
     frames: Iterable[tuple[float, av.VideoFrame]],
     appearance: Appearance,
+    size: Size,
     frame_rate: float,
     most_bit_rate: float,
 ) -> Packets:
     """Encode frames as upright H.264 in BT.709, each at its own time."""
-    size = encoded_size(appearance)
     limit = str(int(min(most_bit_rate, _MAX_VIDEO_BIT_RATE)))
     rate = Fraction(min(max(frame_rate, 1), 60)).limit_denominator(1001)
     stream = output.add_stream(
-        "libx264", rate, X264_OPTIONS | {"maxrate": limit, "bufsize": limit}, time_base=_TICK
+        "libx264", rate, _X264_OPTIONS | {"maxrate": limit, "bufsize": limit}, time_base=_TICK
     )
     assert isinstance(stream, av.VideoStream)
     encoder = stream.codec_context
     encoder.width, encoder.height = size
-    encoder.colorspace = encoder.color_primaries = encoder.color_trc = _BT709
+    encoder.colorspace = encoder.color_primaries = encoder.color_trc = BT709
     encoder.color_range, encoder.thread_count = _LIMITED_RANGE, 1
     return _encode_frames(stream, frames, Converter(appearance, size, "yuv420p"))
 
@@ -114,9 +116,7 @@ def encoded_sound(
     output: OutputContainer, frames: Iterable[tuple[float, av.AudioFrame]], encoder: str, channels: int
 ) -> Packets:
     """Encode sound in mono or stereo, with silence wherever the track has a hole."""
-    layout, bit_rate = (
-        ("mono", SOUND_BIT_RATE_PER_CHANNEL) if channels == 1 else ("stereo", 2 * SOUND_BIT_RATE_PER_CHANNEL)
-    )
+    layout, bit_rate = "mono" if channels == 1 else "stereo", _BIT_RATE_PER_CHANNEL * min(channels, 2)
     stream = output.add_stream(encoder, _SOUND_RATE, layout=layout, bit_rate=bit_rate)
     assert isinstance(stream, av.AudioStream)
     stream.codec_context.flags |= av.codec.context.Flags.bitexact  # Or it writes its name into the sound.
