@@ -23,7 +23,7 @@ Packets = Iterator["av.Packet[Any]"]
 
 # Full HD at 60 frames a second is what every phone decodes. The margin lets uneven frames through.
 _MAX_FRAME_PIXELS, _MAX_SIDE, _SHORTEST_FRAME_SECONDS = 1920 * 1080, 4096, 1 / 80
-# Encoding must end within the function's timeout, so past five minutes of full HD the frames are made smaller.
+# Encoding must end within the function's timeout, so past five minutes of full HD the frames shrink.
 _MAX_TOTAL_PIXELS = 300 * 30 * _MAX_FRAME_PIXELS
 _X264_OPTIONS = {"preset": "veryfast", "crf": "23", "forced-idr": "1"}
 _MAX_VIDEO_BIT_RATE = 12_000_000
