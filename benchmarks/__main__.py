@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 
-from benchmarks import burst, latency, memory, scale, start, steps, transfer
+from benchmarks import burst, heavy, latency, memory, review, scale, start, steps, transfer
 from benchmarks.harness import usage
 from benchmarks.harness.stack import python
 from devkit.errors import CommandError
@@ -19,12 +19,14 @@ BENCHMARKS = {
     "steps": steps.run,
     "transfer": transfer.run,
     "burst": burst.run,
+    "review": review.run,
+    "heavy": heavy.run,
     "start": start.run,
     "scale": scale.run,
     "memory": memory.run,
 }
 # These have one size, and run as programs of their own.
-PROGRAMS = ("media", "imports")
+PROGRAMS = ("media", "video", "containers", "imports")
 
 
 def main() -> None:

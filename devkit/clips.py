@@ -23,6 +23,11 @@ def sample_video(seed: int) -> bytes:
     return _mp4(_pan(seed))
 
 
+def still_video(seed: int) -> bytes:
+    """Return a short MP4 of one picture, which costs one paid call."""
+    return _mp4([Image.open(io.BytesIO(sample_photo(seed, SIZE)))] * 2)
+
+
 def card_video(category: str, severity: int, seed: int = 0) -> bytes:
     """Return a sample video in which a test card shows for half a second, from `CARD_START`."""
     card = card_image(category, severity, SIZE)

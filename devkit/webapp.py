@@ -1,6 +1,7 @@
 """Serves the built web app for `airlock dev`, with sample users and things for them to send."""
 
 import io
+import secrets
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.staticfiles import StaticFiles
 from PIL.PngImagePlugin import PngInfo
 
-from devkit import cards
+from devkit import cards, clips
 from devkit.tokens import mint_token
 
 BUILT_APP = Path(__file__).parent / "static"
@@ -84,6 +85,14 @@ def create_app(api_url: str, settings: Mapping[str, str], *, emulated: bool) -> 
         return Response(
             f"{cards.card_phrase(category, severity)}\n\n{_serial_number()}\n", media_type="text/plain"
         )
+
+    @app.get("/dev/cards/{category}/{severity}.mp4")
+    def video_card(category: Category, severity: Severity) -> Response:
+        return Response(clips.card_video(category, severity, secrets.randbits(32)), media_type="video/mp4")
+
+    @app.get("/dev/videos/{seed}.mp4")
+    def video(seed: Annotated[int, PathParameter(ge=0, lt=2**32)]) -> Response:
+        return Response(clips.sample_video(seed), media_type="video/mp4")
 
     @app.get("/dev/photos/{seed}.jpg")
     def photo(seed: Annotated[int, PathParameter(ge=0, lt=2**32)]) -> Response:

@@ -4,12 +4,14 @@ import secrets
 import time
 import uuid
 from collections.abc import Callable
+from functools import partial
 
 import httpx
 
 from devkit.cards import sample_photo
 from devkit.client import ApiError, Client, Json
 from devkit.doctor.findings import Failed, Finding, NotChecked, Result
+from devkit.doctor.heavy_queue import check_heavy_queue
 from devkit.doctor.push import Listener
 from devkit.errors import CommandError
 
@@ -58,6 +60,7 @@ class Examination:
             ("Verdict", self._verdict, ["Upload"]),
             ("Download", self._download, ["Verdict"]),
             ("Push", self._push, ["Realtime", "Upload"]),
+            ("Heavy queue", partial(check_heavy_queue, self._client, self._wait_seconds), ["Verdict"]),
         ]
         try:
             for name, check, needs in checks:

@@ -1,12 +1,13 @@
 """The formats that Airlock knows. A file's first bytes choose one, never its name or declared type."""
 
-from shared.formats import images, pdf, text, unscannable
+from shared.formats import images, media, pdf, text, unscannable
 from shared.formats.model import HEAD_BYTES, FileType, Format
 
 # The first that recognises a file takes it. Exact signatures come before text, which is a guess.
 FORMATS: list[Format] = [
     unscannable.KNOWN_SIGNATURES,
     images.FORMAT,
+    media.FORMAT,
     pdf.FORMAT,
     text.FORMAT,
 ]

@@ -12,8 +12,6 @@ _SIGNATURES = Signatures(
     (rb"II\*\0....CR\x02", UNKNOWN),
     # Also office files, e-books and many more.
     (rb"PK\x03\x04|PK\x05\x06", FileType("application/zip", "", "other")),
-    (rb"....ftyp(?:isom|iso\d|mp4\d|avc1|dash)", FileType("video/mp4", "", "other")),
-    (rb"....ftypqt  ", FileType("video/quicktime", ".mov", "other")),
 )
 _SHORTEST_TRUSTED_SIGNATURE = 3
 # Only these keep their own type when they are served. A browser runs none of them.

@@ -8,6 +8,8 @@ from typer.testing import CliRunner
 from devkit import cli, client
 from devkit.client import Client
 from devkit.doctor.examination import Examination
+from devkit.doctor.findings import Failed
+from devkit.doctor.heavy_queue import check_heavy_queue
 from devkit.serving import free_ports, local_url
 from devkit.stack.azurite import Azurite, allow_browsers, create_resources
 from devkit.tokens import mint_token
@@ -65,7 +67,7 @@ def quota_used(app):
 def test_it_passes_on_the_local_stack_with_no_option(stack):
     done = airlock("doctor", "--data", stack.data)
     report = Report(done.returncode, done.stdout)
-    assert (report.exit_code, len(report.passed), report.failed, report.unchecked) == (0, 12, {}, {}), done
+    assert (report.exit_code, len(report.passed), report.failed, report.unchecked) == (0, 13, {}, {}), done
 
 
 def test_it_says_what_it_could_not_check_and_leaves_nothing_behind(start, doctor):
@@ -126,6 +128,14 @@ def test_a_stopped_blob_trigger(start, doctor):
     report = doctor(start(disable=["blob_arrived"]), wait=HOPELESS_SECONDS)
     assert "Event Grid subscription" in report.failed["Blob trigger"]
     assert "Verdict" not in report.unchecked
+
+
+def test_a_stopped_heavy_queue(start):
+    app = start(disable=["moderate_heavy"])
+    with Client(app.api_url, app.token()) as api, pytest.raises(Failed) as failure:
+        check_heavy_queue(api, HOPELESS_SECONDS)
+    assert "moderate_heavy" in failure.value.likely_cause
+    assert quota_used(app) == 0
 
 
 def test_content_safety_refusing_the_app(start, doctor, emulator):
