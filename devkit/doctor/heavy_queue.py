@@ -24,7 +24,7 @@ def check_heavy_queue(client: Client, wait_seconds: float) -> str:
     if upload["status"] == "processing":
         raise Failed(
             f"The video is still waiting after {wait_seconds:g} s.",
-            "The queue heavy is missing: run `azd provision`. Or the function moderate_heavy is disabled or behind.",
+            "The queue heavy is missing: run `azd provision`. Or moderate_heavy is disabled or behind.",
         )
     if upload["error"] or upload["moderation"]["reason"] == "undecodable":
         raise Failed("The video could not be decoded.", f"Search the app's log for {upload['id']}.")

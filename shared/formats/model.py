@@ -70,12 +70,12 @@ class ViewSet:
     kind: str | None = None
     """The file's kind, where only decoding can tell it: a sound file from a video, a DOCX from a ZIP."""
     has_sound: bool = False
-    has_sound_file: bool = False
-    """Whether one of its members is nothing but sound."""
     sound: Sequence[View] = ()
     """All the sound, in pieces that are Ogg Opus files. It is empty unless `Limits.wants_sound`."""
     sampled_video: bool = False
     """Whether the views are a sample of a video's frames, be it the file itself or one of its members."""
+    has_sound_file: bool = False
+    """Whether one of its members is nothing but sound."""
 
 
 @dataclass(frozen=True)
