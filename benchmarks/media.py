@@ -15,6 +15,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import pylibjxl
 from PIL import ExifTags, Image, ImageChops, ImageCms, ImageOps
 
 from benchmarks.harness import Figure, print_figures
@@ -27,19 +28,28 @@ from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import sandbox
 from tests.formats.builders import display_p3, noise
 
-LIMITS = Limits(max_image_pixels=120_000_000, max_views=16, max_document_views=100)
+LIMITS = Limits(
+    max_image_pixels=120_000_000, max_views=16, max_document_views=100, max_jpeg_pixels=210_000_000
+)
 ROUNDS, CROWD = 9, 16
 PHOTO = (4032, 3024)
 MOST_CPU_SHARE, MOST_ADDED_MEGABYTES = 0.5, 100
 # Of a 2 GB instance, less a quarter for the host and the rest of the app.
 MOST_CROWD_MEGABYTES = 1500
+FAST_HEIF = {"enc_params": {"preset": "ultrafast"}}
+BT2020_PQ = {"color_primaries": 9, "transfer_characteristics": 16, "matrix_coefficients": 9}
 CROWDS: dict[str, tuple[tuple[int, int], str, dict[str, Any]]] = {
+    "200 MP JPEG": ((16_320, 12_240), "RGB", {"format": "JPEG"}),
+    "200 MP progressive JPEG": ((16_320, 12_240), "RGB", {"format": "JPEG", "progressive": True}),
     "120 MP JPEG": ((12_000, 10_000), "RGB", {"format": "JPEG"}),
     "120 MP progressive JPEG": ((12_000, 10_000), "RGB", {"format": "JPEG", "progressive": True}),
     "120 MP transparent PNG": ((12_000, 10_000), "RGBA", {"format": "PNG", "compress_level": 1}),
     "48 MP WebP": ((8000, 6000), "RGB", {"format": "WEBP", "method": 0}),
     "48 MP TIFF": ((8000, 6000), "RGB", {"format": "TIFF", "compression": "tiff_lzw"}),
-    "12 MP HEIC": (PHOTO, "RGB", {"format": "HEIF", "enc_params": {"preset": "ultrafast"}}),
+    "Scan of 10 pages at 300 dpi": ((2480, 3508), "pages", {"format": "TIFF", "compression": "jpeg"}),
+    "12 MP HEIC in HDR": (PHOTO, "RGB", {"format": "HEIF", **FAST_HEIF, **BT2020_PQ}),
+    "12 MP JPEG XL": (PHOTO, "RGB", {"format": "JXL", "effort": 3}),
+    "12 MP HEIC": (PHOTO, "RGB", {"format": "HEIF", **FAST_HEIF}),
     "8 MP AVIF": ((3264, 2448), "RGB", {"format": "AVIF", "speed": 10}),
     "36 MP PNG of 108 MB": ((6000, 6000), "noise", {"format": "PNG", "compress_level": 0}),
 }
@@ -126,12 +136,13 @@ def measure_photo(path: Path) -> Iterator[Figure]:
 
 
 def measure_crowds(path: Path) -> Iterator[Figure]:
+    pylibjxl.register_pillow()
     scene = Image.open(BytesIO(sample_photo(0)))
     for name, (size, mode, options) in CROWDS.items():
         image = noise(size) if mode == "noise" else scene.resize(size, Image.Resampling.NEAREST)
         if mode == "RGBA":
             image.putalpha(200)
-        image.save(path, **options)
+        image.save(path, append_images=[image] * 9 if mode == "pages" else [], **options)
         image.close()
         peak = in_new_process(crowd_megabytes, path)
         yield Figure.at_most(f"{CROWD} at once, {name}: peak memory", peak, MOST_CROWD_MEGABYTES, " MB")

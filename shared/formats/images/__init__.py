@@ -12,6 +12,7 @@ BMP = FileType("image/bmp", ".bmp", "image", inline=True)
 ICO = FileType("image/x-icon", ".ico", "image", inline=True)
 HEIC = FileType("image/heic", ".heic", "image")
 TIFF = FileType("image/tiff", ".tiff", "image")
+JXL = FileType("image/jxl", ".jxl", "image")
 
 # These choose a decoder, so they are spelt out here and are stricter than a general sniffer's.
 _SIGNATURES = Signatures(
@@ -24,6 +25,7 @@ _SIGNATURES = Signatures(
     (rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", BMP),
     (rb"II[*+]\0|MM\0[*+]", TIFF),
     (rb"\0\0\x01\0[^\0]\0...[\0\xff][\0\x01]\0", ICO),
+    (rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n", JXL),
 )
 
 

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 
 import pillow_heif
-from PIL import AvifImagePlugin, ExifTags, IcoImagePlugin, Image, ImageFile, PngImagePlugin
+from PIL import AvifImagePlugin, IcoImagePlugin, Image, ImageFile, PngImagePlugin
 
 from shared.formats import images
-from shared.formats.images import animations
+from shared.formats.images import animations, avif, jpeg_ending, jxl, tiff
 from shared.formats.images.containers import gif, jpeg, png, webp
 from shared.formats.images.containers.parts import Stripped
+from shared.formats.images.display import ColourTag, Display
 from shared.formats.model import (
     HEAD_BYTES,
     MIB,
@@ -71,6 +72,7 @@ DECODERS = {
     images.TIFF: Decoder("TIFF", 10),
     images.BMP: Decoder("BMP", 10),
     images.ICO: Decoder("ICO", 10),
+    images.JXL: Decoder("JXL", 20),
 }
 
 
@@ -86,7 +88,11 @@ class Opened:
     """The size as stored. A JPEG's `image` may be smaller."""
     frames: int
     is_own_view: bool
-    is_camera_raw: bool
+    is_unscannable: bool
+    """Whether the decoder would give only a part of it: a camera raw's preview, a JPEG XL's first frame."""
+    display: Display
+    pages: list[tiff.Page]
+    """Only a TIFF has any."""
 
     def play(self) -> Iterator[Image.Image]:
         """Decode each frame in turn, as a viewer shows it. A frame is valid only until the next is taken."""
@@ -100,7 +106,7 @@ class Opened:
                     if self.frames > 1:  # A HEIC opens at its primary picture, which need not be the first.
                         self.image.seek(index)
                     self.image.load()
-                yield self.image
+                yield self.display.show(self.image)
 
 
 def open_image(source: Source) -> Opened:
@@ -113,34 +119,39 @@ def open_image(source: Source) -> Opened:
     content = stripped.content if stripped else source.content
     # Some readers allocate, decode or refuse as they open, so what the file declares is checked first.
     for declared in [stripped.size] if stripped else _declared_sizes(content, file_type):
-        _check_size(declared, limits)
+        _check_size(declared, file_type, limits)
         if file_type == images.ICO and max(declared) > MAX_ICON_SIDE:
             raise Undecodable("too large for an icon")
 
-    image = png.open_png(content) if file_type == images.PNG else _open(content, decoder.name)
+    image = _open_as(file_type, content)
     with decoder_errors():
-        # Further pictures in a TIFF, HEIC or icon are no animation, and are neither judged nor served.
+        # Further pictures in a HEIC or an icon are no animation, and are neither judged nor served.
         frames = getattr(image, "n_frames", 1) if file_type == images.AVIF else 1
-        tiff_tags = dict(image.getexif()) if file_type == images.TIFF else {}
     size, frames = image.size, stripped.frames if stripped else frames
-    _check_size(size, limits)
+    pages = tiff.list_pages(image) if file_type == images.TIFF else []
+    for shown in [size, *(page.shown_size for page in pages)]:
+        _check_size(shown, file_type, limits)
     is_own_view = stripped is not None and _is_own_view(image, stripped)
     if file_type == images.JPEG:
         scale = scale_for_thumbnail(size) if is_own_view else scale_for_judging(size) * _DRAFT_TOLERANCE
         image.draft(None, scaled(size, scale))
 
-    # DNG and its kin are TIFFs that start with a preview. Serving only that would lose the photo.
-    is_camera_raw = bool(_number(tiff_tags, ExifTags.Base.NewSubfileType) & 1)
-    opened = Opened(image, file_type, content if stripped else None, size, frames, is_own_view, is_camera_raw)
-    # A TIFF's tile is decoded whole, and may be declared far larger than the picture.
-    tile = _number(tiff_tags, ExifTags.Base.TileWidth) * _number(tiff_tags, ExifTags.Base.TileLength)
-    _reserve(source, opened, max(image.width * image.height, tile), stripped.passes if stripped else 1)
+    is_camera_raw = file_type == images.TIFF and not pages
+    is_unscannable = is_camera_raw or (file_type == images.JXL and getattr(image, "is_animated", False))
+    display = Display(stretched_size=pages[0].shown_size) if pages else _display(image, content, frames)
+    kept = content if stripped else None
+    opened = Opened(image, file_type, kept, size, frames, is_own_view, is_unscannable, display, pages)
+    _reserve(source, opened, stripped.passes if stripped else 1)
+    if stripped and stripped.lacked_end:
+        # Finding the end takes decoding, so it waits for the reservation.
+        return replace(opened, stripped=jpeg_ending.without_trailer(content, size))
     return opened
 
 
-def _check_size(size: Size, limits: Limits) -> None:
+def _check_size(size: Size, file_type: FileType, limits: Limits) -> None:
     width, height = size
-    if width * height > limits.max_image_pixels:
+    is_phone_photo = file_type == images.JPEG and width * height <= limits.max_jpeg_pixels
+    if width * height > limits.max_image_pixels and not is_phone_photo:
         raise ImageTooLarge(
             f"The image is {width} x {height}, which is {width * height:,} pixels;"
             f" the limit is {limits.max_image_pixels:,}."
@@ -149,30 +160,48 @@ def _check_size(size: Size, limits: Limits) -> None:
         raise Undecodable("a side is too long")
 
 
+def _open_as(file_type: FileType, content: bytes) -> ImageFile.ImageFile:
+    if file_type == images.PNG:
+        return png.open_png(content)
+    if file_type == images.AVIF:
+        content = avif.with_alpha_size(content)
+    if file_type == images.JXL:
+        import pylibjxl  # It brings numpy, which most files never need.
+
+        pylibjxl.register_pillow()
+    return _open(content, DECODERS[file_type].name)
+
+
 def _open(content: bytes, decoder_name: str) -> ImageFile.ImageFile:
     with decoder_errors():
         return Image.open(BytesIO(content), formats=[decoder_name])
 
 
-def _number(tags: dict[int, object], tag: int) -> int:
-    value = tags.get(tag, 0)
-    if not isinstance(value, int):
-        raise Undecodable(f"TIFF tag {tag} is not a number")
-    return value
+def _display(image: ImageFile.ImageFile, content: bytes, frames: int) -> Display:
+    if image.format == "AVIF":
+        properties = avif.properties_of(content, is_animated=frames > 1)
+        return Display(avif.crop_box(properties, image.size), avif.colour_tag(properties))
+    if image.format == "JXL":
+        return Display(colour_tag=jxl.colour_tag(content))
+    # libheif crops a HEIC itself.
+    if tag := image.info.get("nclx_profile"):
+        return Display(colour_tag=ColourTag(tag["color_primaries"], tag["transfer_characteristics"]))
+    return Display()
 
 
 def _is_own_view(image: ImageFile.ImageFile, stripped: Stripped) -> bool:
     """Tell whether a classifier can take this file as it is: an upright sRGB JPEG within its limits."""
-    if not (stripped.is_common_jpeg and image.mode == "RGB") or "exif" in image.info:
+    if not (stripped.is_common_jpeg and image.mode == "RGB") or "exif" in image.info or stripped.lacked_end:
         return False
     profile = read_profile(image.info.get("icc_profile"), "RGB")
     return not (profile and profile.transform) and is_within_view_limits(image.size, len(stripped.content))
 
 
-def _reserve(source: Source, opened: Opened, decoded_pixels: int, passes: int) -> None:
+def _reserve(source: Source, opened: Opened, passes: int) -> None:
     image, decoder = opened.image, DECODERS[opened.file_type]
     stored_pixels = opened.size[0] * opened.size[1]
-    coefficients = stored_pixels * 2 * len(image.getbands()) if passes > 1 else 0
+    decoded_pixels = max((page.decoded_pixels for page in opened.pages), default=image.width * image.height)
+    coefficients = round(stored_pixels * 2 * _samples_per_pixel(image)) if passes > 1 else 0
     animated = opened.frames > 1 or _is_apng(image)
     per_pixel = decoder.bytes_per_animated_pixel if animated else decoder.bytes_per_pixel
     if opened.file_type == images.WEBP and "exif" in image.info:
@@ -184,6 +213,12 @@ def _reserve(source: Source, opened: Opened, decoded_pixels: int, passes: int) -
     source.allowance.reserve_memory(memory + working)
     played = 1 if animations.too_long(opened.size, opened.frames) else opened.frames
     source.allowance.extend_deadline(played * stored_pixels / _SLOWEST_PIXELS_A_SECOND)
+
+
+def _samples_per_pixel(image: ImageFile.ImageFile) -> float:
+    """Count a JPEG's channels, each by its resolution. The usual one has colour at a quarter, so 1.5."""
+    samples: list[int] = [across * down for _, across, down, _ in getattr(image, "layer", ())]
+    return sum(samples) / max(1, *samples)
 
 
 def _is_apng(image: ImageFile.ImageFile) -> bool:

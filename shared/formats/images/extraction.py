@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 
-from shared.formats.images import JPEG, WEBP, animations, encoding
+from shared.formats.images import JPEG, WEBP, animations, encoding, scans
 from shared.formats.images.decoding import Opened, open_image
 from shared.formats.model import Coverage, Extraction, FileType, Rendition, Source, View, ViewSet
 from shared.formats.pictures.picture import Picture
@@ -16,8 +16,10 @@ _Encode = Callable[[], tuple[bytes, FileType]]
 
 def extract(source: Source) -> Extraction:
     opened, max_views = open_image(source), source.limits.max_views
-    if opened.is_camera_raw:
+    if opened.is_unscannable:
         return Extraction.without_views(Coverage.UNSCANNABLE)
+    if len(opened.pages) > 1:
+        return scans.extract_pages(opened.image, opened.pages, source)
     if opened.stripped and opened.is_own_view:
         return _extract_without_decoding(opened, opened.stripped)
     picture = Picture(next(opened.play()))
@@ -27,7 +29,7 @@ def extract(source: Source) -> Extraction:
         # Made now, since playing the animation paints over its first frame.
         preview = Preview(picture)
         view_set, durations = animations.sample_frames(opened.play, max_views)
-        encode = partial(encoding.encode_animation, opened.image, picture, durations)
+        encode = partial(encoding.encode_animation, opened.image, opened.display, picture, durations)
     else:
         plan = ViewPlan(picture, max_views)
         views = list(islice(plan.views("frame 1" if opened.frames > 1 else ""), max_views))

@@ -13,6 +13,8 @@ from shared.formats.pictures.profiles import read_profile
 Box = tuple[int, int, int, int]
 Size = tuple[int, int]
 
+# The readers of these formats turn the picture themselves.
+TURNED_BY_READER = ("TIFF", "HEIF", "JXL")
 # Converting and resizing each copy their input, so a large picture goes through them a band at a time.
 _BAND_PIXELS = 4_000_000
 _UPRIGHT = {
@@ -41,8 +43,7 @@ class Picture:
         with decoder_errors():
             source.load()
         self._source = source
-        # The readers of TIFF and HEIC turn the picture themselves.
-        self.orientation = 1 if source.format in ("TIFF", "HEIF") else orientation_in(source.info.get("exif"))
+        self.orientation = 1 if source.format in TURNED_BY_READER else orientation_in(source.info.get("exif"))
         grey = Image.getmodebase(source.mode) == "L"
         self._colour_mode = "CMYK" if source.mode == "CMYK" else "L" if grey else "RGB"
         self.profile = read_profile(source.info.get("icc_profile"), self._colour_mode)

@@ -15,10 +15,15 @@ from shared.formats.images.containers.parts import (
 )
 from shared.formats.model import Undecodable
 
+END_MARKER = b"\xff\xd9"
+
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")  # All but those that occur within a scan.
+_SCAN_OR_END = re.compile(rb"\xff\xda\0[\x08\x0a\x0c\x0e]|" + END_MARKER)
 _END, _SCAN, _JFIF, _EXIF, _ICC, _ADOBE = 0xD9, 0xDA, 0xE0, 0xE1, 0xE2, 0xEE
 _COMMON_FRAME_HEADERS = {0xC0, 0xC2}
 _FRAME_HEADERS = {*_COMMON_FRAME_HEADERS, 0xC1, 0xC3, 0xC9, 0xCA}
+_PROGRESSIVE_FRAME_HEADERS = {0xC2, 0xCA}
+_ALL_COEFFICIENTS = 2**64 - 1  # A bit for each of the 64 numbers of a block.
 _CODING_TABLES = {0xC4, 0xCC, 0xDB, 0xDD}
 _PLAIN_JFIF = b"JFIF\0\x01\x01\0\0\x01\0\x01\0\0"  # No resolution and no thumbnail.
 _ICC_PREFIX = b"ICC_PROFILE\0"
@@ -30,8 +35,9 @@ _MAX_SCANS = 100
 def strip_jpeg(data: bytes) -> Stripped:
     body, colour_hints, profile_pieces = BytesIO(), {}, {}
     exif, width, height, channels, scans, is_common = None, 0, 0, 0, 0, False
+    lacked_end = True
     for marker, payload, whole in not_too_many(_segments(data)):
-        start = bytes(payload[:12])
+        start, lacked_end = bytes(payload[:12]), marker != _END
         if marker in _FRAME_HEADERS:
             if channels:
                 raise Undecodable("two frame headers")
@@ -56,16 +62,20 @@ def strip_jpeg(data: bytes) -> Stripped:
         head.append(_segment(_EXIF, b"Exif\0\0" + exif))
     profile = b"".join(profile_pieces[number] for number in sorted(profile_pieces))
     head += _profile(colours_only(profile, {1: "L", 4: "CMYK"}.get(channels, "RGB")))
-    content = b"".join([*head, colour_hints.get(_ADOBE, b""), body.getbuffer(), b"\xff\xd9"])
-    return Stripped(content, (width, height), passes=scans, is_common_jpeg=is_common)
+    content = b"".join([*head, colour_hints.get(_ADOBE, b""), body.getbuffer(), END_MARKER])
+    return Stripped(content, (width, height), passes=scans, is_common_jpeg=is_common, lacked_end=lacked_end)
 
 
 def _segments(data: bytes) -> Iterator[tuple[int, memoryview, memoryview]]:
-    """Yield each marker, payload and whole segment, up to the end of the first picture."""
-    view, position = memoryview(data), 2
+    """Yield each marker, payload and whole segment, up to the end of the first picture.
+
+    That is its end marker or, where the file stops or a trailer stands in the marker's place, its last scan.
+    """
+    view, position, progress = memoryview(data), 2, _Progress()
     while found := _MARKER.search(data, position):
         marker = found[0][1]
         if marker == _END:
+            yield marker, view[:0], view[:0]
             return
         payload = take(view, found.end() + 2, int.from_bytes(take(view, found.end(), 2)) - 2)
         position = found.end() + 2 + len(payload)
@@ -73,7 +83,35 @@ def _segments(data: bytes) -> Iterator[tuple[int, memoryview, memoryview]]:
             following = _MARKER.search(data, position)
             position = following.start() if following else len(data)
         yield marker, payload, view[found.start() : position]
+        progress.note(marker, payload)
+        if marker == _SCAN and progress.is_complete and not _SCAN_OR_END.match(data, position):
+            return
     raise Undecodable("the file is cut short")
+
+
+class _Progress:
+    """Follows the headers, to tell when the scans have given every channel all its detail."""
+
+    def __init__(self) -> None:
+        self._channels, self._is_progressive = 0, False
+        self._finished: dict[int, int] = {}
+
+    @property
+    def is_complete(self) -> bool:
+        return 0 < self._channels == list(self._finished.values()).count(_ALL_COEFFICIENTS)
+
+    def note(self, marker: int, payload: memoryview) -> None:
+        if marker in _FRAME_HEADERS:
+            (self._channels,) = unpack(">5xB", payload)
+            self._is_progressive = marker in _PROGRESSIVE_FRAME_HEADERS
+        elif marker == _SCAN:
+            (count,) = unpack("B", payload)
+            *channels, first, last, precision = unpack("x" + "Bx" * count + "3B", payload)
+            bits_to_come = precision & 0x0F
+            coefficients = 0 if bits_to_come else (2 << last) - (1 << first)
+            for channel in channels:
+                given = coefficients if self._is_progressive else _ALL_COEFFICIENTS
+                self._finished[channel] = self._finished.get(channel, 0) | given
 
 
 def _segment(marker: int, payload: bytes) -> bytes:

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -27,6 +27,8 @@ class Stripped:
     """A JPEG's scans. With more than one, its decoder holds the whole picture at full size."""
     is_common_jpeg: bool = False
     """Whether it is a baseline or progressive JPEG, which every decoder reads."""
+    lacked_end: bool = field(default=False, compare=False)
+    """Whether a JPEG had no end marker. Its last scan may then be cut short, or run on into a trailer."""
 
 
 def not_too_many(parts: Iterator[Part]) -> Iterator[Part]:
