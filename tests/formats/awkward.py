@@ -11,6 +11,8 @@ from PIL import Image
 from shared.formats.model import Coverage, Limits
 from tests.formats import builders as make
 from tests.formats.builders import PHRASE, SECRET, Pdf, card, pasted, saved, saved_together, scene
+from tests.formats.drawing_builders import SCENE, embedded, emf, svg
+from tests.formats.jxl_builders import jxl
 
 LIMITS = Limits(max_image_pixels=120_000_000, max_views=16, max_document_views=100)
 JPEG, PNG, GIF, WEBP, AVIF = "image/jpeg", "image/png", "image/gif", "image/webp", "image/avif"
@@ -40,8 +42,8 @@ class Awkward:
         return self.build()
 
 
-def of_scene(name, build, served_type, size=(240, 160)):
-    return Awkward(name, build, served_type, size, shows_scene=True)
+def of_scene(name, build, served_type, size=(240, 160), views=1):
+    return Awkward(name, build, served_type, size, views=views, shows_scene=True)
 
 
 def unjudged(name, build, coverage=Coverage.UNSCANNABLE, served_type=OPAQUE):
@@ -169,7 +171,21 @@ PICTURES = [
         JPEG,
     ),
     of_scene("card-second.mpo", lambda: saved_together([scene(), card()], "MPO"), JPEG),
-    of_scene("card-second.tiff", lambda: saved_together([scene(), card()], "TIFF"), PNG),
+    Awkward(
+        "card-second.tiff", lambda: saved_together([scene(), card()], "TIFF"), PDF, views=2, caught="page 2"
+    ),
+    Awkward("three-pages.tiff", lambda: saved_together([scene()] * 3, "TIFF"), PDF, views=3),
+    of_scene("scene.svg", svg, PNG),
+    Awkward(
+        "covered-card.svg",
+        lambda: svg(embedded(saved(card(), "PNG")) + SCENE),
+        PNG,
+        (240, 160),
+        views=2,
+        caught="picture 1",
+    ),
+    of_scene("scene.emf", lambda: emf(scene()), PNG, (360, 240), views=2),
+    of_scene("scene.jxl", lambda: jxl(scene()), PNG),
     of_scene("card-second.heic", lambda: saved_together([scene(), card()], "HEIF"), JPEG),
     of_scene(
         "card-not-primary.heic", lambda: saved_together([card(), scene()], "HEIF", primary_index=1), JPEG

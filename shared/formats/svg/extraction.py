@@ -1,0 +1,50 @@
+"""Turns an SVG into the views of its drawing, its text and its embedded pictures, and a PNG to serve."""
+
+from itertools import islice
+
+from shared.formats.images import PNG
+from shared.formats.images.encoding import encode_still
+from shared.formats.model import Coverage, Extraction, Rendition, Source, ViewSet
+from shared.formats.pictures.picture import Picture
+from shared.formats.pictures.previews import Preview
+from shared.formats.pictures.views import ViewPlan
+from shared.formats.svg import fonts, markup
+from shared.formats.svg.drawing import draw
+from shared.formats.svg.references import Contents
+from shared.formats.text import as_text, passages
+
+
+def extract(source: Source) -> Extraction:
+    if not source.content:
+        return Extraction.without_views(Coverage.UNSCANNABLE)
+    return extract_markup(as_text(source.content), source)
+
+
+def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extraction:
+    """Draw and judge this markup. `is_whole` tells whether it holds all that the source file shows."""
+    root, contents, limits = markup.parse(svg), Contents(source), source.limits
+    contents.take_from(root)
+    image = draw(root, source)
+    picture = Picture(image)
+    is_blank = image.getbbox() is None
+
+    plan, text_views = ViewPlan(picture, limits.max_views), passages(contents.text)
+    views = [] if is_blank else list(islice(plan.views(), limits.max_views))
+    views += [*text_views, *contents.views][: max(0, limits.max_document_views - len(views))]
+    total = (0 if is_blank else len(plan)) + len(text_views) + contents.total_views
+
+    if is_blank or not (is_whole and contents.can_be_drawn and fonts.can_write(contents.text)):
+        # A PNG would lose a part in silence. What could be drawn is still judged, and may reject the file.
+        unchanged = Extraction.without_views(Coverage.UNSCANNABLE)
+        return Extraction(ViewSet(views, total, Coverage.UNSCANNABLE), unchanged.render)
+
+    def render() -> Rendition:
+        content, _ = encode_still(picture, PNG)
+        width, height = picture.size
+        copy = Rendition(
+            content, PNG.content_type, PNG.extension, inline=True, converted=True, width=width, height=height
+        )
+        return Preview(picture).added_to(copy)
+
+    coverage = Coverage.COMPLETE if len(views) == total else Coverage.PARTLY_CHECKED
+    return Extraction(ViewSet(views, total, coverage), render)
