@@ -17,6 +17,8 @@ _SHORTEST_UNSIZED_LENGTH = 1024
 # A long drawing is judged in tiles. These allow 1,080 x 14,800 px, which takes fewer than 16.
 _MOST_PIXELS, _LONGEST_DRAWN_SIDE = 16_000_000, 8 * LONGEST_SIDE
 _BYTES_PER_PIXEL = 40  # The canvas, and a few layers for groups and filters.
+_BYTES_PER_ELEMENT = 2000  # In our tree, and in the renderer's three.
+_SLOWEST_PIXELS_A_SECOND = 500_000  # Sets the deadline. A blur or a photo takes about half of it.
 _GENERIC_FAMILIES = ("font", "serif", "sans_serif", "cursive", "fantasy", "monospace")
 
 
@@ -25,7 +27,9 @@ def draw(root: Element, source: Source) -> Image.Image:
     import resvg_py  # Most children never meet a drawing.
 
     width, height = _fit_canvas(root, min(_MOST_PIXELS, source.limits.max_image_pixels))
-    source.allowance.reserve_memory(width * height * _BYTES_PER_PIXEL)
+    elements = sum(1 for _ in root.iter())
+    source.allowance.reserve_memory(width * height * _BYTES_PER_PIXEL + elements * _BYTES_PER_ELEMENT)
+    source.allowance.extend_deadline(width * height / _SLOWEST_PIXELS_A_SECOND)
     text, font_files = tostring(root, encoding="unicode"), fonts.font_files()
     families: dict[str, Any] = {f"{name}_family": fonts.DEFAULT_FAMILY for name in _GENERIC_FAMILIES}
     with decoder_errors():
