@@ -1,6 +1,6 @@
 """EMF and WMF, the drawings of Windows and of office files. They are converted to SVG, and treated as one."""
 
-from shared.formats.model import Coverage, Extraction, FileType, Format, Source, decoder_errors
+from shared.formats.model import Extraction, FileType, Format, Source, Undecodable, decoder_errors
 from shared.formats.signatures import Signatures
 from shared.formats.svg import bytes_needed
 
@@ -18,12 +18,13 @@ def extract(source: Source) -> Extraction:
     # The host imports this module, and must load no imaging library.
     from metafile_render import render_metafile
 
-    from shared.formats.svg.extraction import extract_markup
+    from shared.formats.svg.extraction import UNSCANNABLE, extract_markup
 
-    if not source.content:
-        return Extraction.without_views(Coverage.UNSCANNABLE)
-    with decoder_errors():
-        converted = render_metafile(source.content, output_format="svg", dpi=_DPI)
+    try:
+        with decoder_errors():
+            converted = render_metafile(source.content, output_format="svg", dpi=_DPI)
+    except Undecodable:
+        return UNSCANNABLE
     return extract_markup(converted.data.decode(), source, is_whole=not converted.partial)
 
 

@@ -1,5 +1,6 @@
 """SVG, EMF and WMF are drawn from their own bytes alone, judged, and served as PNG."""
 
+from contextlib import closing
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -7,6 +8,9 @@ import pytest
 from PIL import Image
 
 from shared.formats.model import Coverage
+from shared.formats.registry import identify
+from shared.formats.sandbox import pool
+from shared.formats.sandbox.messages import Job
 from shared.formats.svg import fonts, markup
 from tests.formats import builders as make
 from tests.formats.awkward import LIMITS
@@ -115,7 +119,7 @@ def test_a_card_in_an_embedded_picture_is_caught_even_where_it_cannot_be_seen(hi
 def test_a_repeated_picture_is_judged_once_and_too_many_hold_the_file():
     pictures = "".join(embedded(saved(make.noise((8, 8), seed), "PNG")) * 2 for seed in range(4))
     found = examine(svg(pictures + SCENE), replace(LIMITS, max_document_views=3))
-    assert (found.coverage, len(found.views), found.total_views) == (Coverage.PARTLY_CHECKED, 3, 5)
+    assert (found.coverage, len(found.views), found.total_views) == (Coverage.UNSCANNABLE, 3, 5)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +150,7 @@ def test_an_outside_entity_is_not_read(tmp_path):
     (path := tmp_path / "private.txt").write_bytes(SECRET)
     prologue = f'<!DOCTYPE svg [<!ENTITY outside SYSTEM "{path.as_uri()}">]>'
     found = examine(svg(f'{SCENE}<text y="20">&outside;</text>', prologue=prologue))
-    assert (found.coverage, found.views) == (Coverage.UNDECODABLE, [])
+    assert (found.coverage, found.views) == (Coverage.UNSCANNABLE, [])
 
 
 @pytest.mark.parametrize("family", ["", "serif", "monospace", "'No Such Font'"])
@@ -197,12 +201,14 @@ def test_embedded_pictures_share_one_limit_of_pixels():
 
 def expanding_entities(levels):
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(levels))
-    return svg(f"<text>&e{levels};</text>", prologue=f'<!DOCTYPE svg [<!ENTITY e0 "{"a" * 99}">{entities}]>')
+    return svg(
+        f"{SCENE}<text>&e{levels};</text>", prologue=f'<!DOCTYPE svg [<!ENTITY e0 "{"a" * 99}">{entities}]>'
+    )
 
 
 def repeated_references(levels):
     groups = "".join(f'<g id="g{n + 1}">' + f'<use href="#g{n}"/>' * 10 + "</g>" for n in range(levels))
-    return svg(f'<defs><g id="g0"/>{groups}</defs><use href="#g{levels}"/>')
+    return svg(f'{SCENE}<defs><g id="g0"/>{groups}</defs><use href="#g{levels}"/>')
 
 
 @pytest.mark.parametrize(
@@ -211,13 +217,24 @@ def repeated_references(levels):
         pytest.param(lambda: svg()[:-9], id="cut short"),
         pytest.param(lambda: expanding_entities(9), id="entities"),
         pytest.param(lambda: repeated_references(9), id="references"),
-        pytest.param(lambda: svg("<g/>" * markup.MAX_ELEMENTS), id="elements"),
-        pytest.param(lambda: svg("<g>" * 5000 + "</g>" * 5000), id="depth"),
+        pytest.param(lambda: svg(SCENE + "<g/>" * markup.MAX_ELEMENTS), id="elements"),
+        pytest.param(lambda: svg("<g>" * 5000 + SCENE + "</g>" * 5000), id="depth"),
         pytest.param(lambda: emf(scene())[:-999], id="EMF cut short"),
     ],
 )
-def test_a_damaged_or_endless_drawing_is_held(content):
-    assert examine(content()).coverage == Coverage.UNDECODABLE
+def test_a_damaged_or_endless_drawing_is_unscannable(content):
+    found = examine(content())
+    assert (found.coverage, found.views) == (Coverage.UNSCANNABLE, [])
+
+
+def test_a_drawing_that_takes_too_long_is_stopped(monkeypatch):
+    monkeypatch.setattr(pool, "CPU_SECONDS_FOR_ANY_JOB", 1)
+    clouds = '<filter id="f"><feTurbulence baseFrequency=".1" numOctaves="9"/></filter>'
+    content = svg(clouds + '<rect width="240" height="160" filter="url(#f)"/>' * 5000)
+    format, file_type = identify(content)
+    job = Job(format.extractor, content, file_type, len(content), LIMITS)
+    with closing(pool.Sandbox()) as sandbox, pytest.raises(pool.JobStopped, match="deadline"):
+        sandbox.run(job, "ada", lambda _: None, lambda: None)
 
 
 @pytest.mark.parametrize("build", [emf, wmf, lambda image: wmf(image, placeable=False)])

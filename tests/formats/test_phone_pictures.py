@@ -64,6 +64,13 @@ def test_a_jpeg_that_lacks_a_few_pixels_is_closed_and_one_that_lacks_many_is_hel
     assert examine(whole[: len(whole) // 3]).coverage == Coverage.UNDECODABLE
 
 
+def test_a_progressive_jpeg_needs_the_start_of_its_last_scan():
+    whole = photo(progressive=True)
+    last_scan = whole.rindex(b"\xff\xda")
+    assert examine(whole[: last_scan + 99]).coverage == Coverage.COMPLETE
+    assert examine(whole[:last_scan]).coverage == Coverage.UNDECODABLE
+
+
 def test_a_jpeg_that_stops_just_where_a_restart_marker_is_due_is_held():
     whole = photo(restart_marker_rows=1)
     for number in range(8):

@@ -18,7 +18,7 @@ _SHORTEST_UNSIZED_LENGTH = 1024
 _MOST_PIXELS, _LONGEST_DRAWN_SIDE = 16_000_000, 8 * LONGEST_SIDE
 _BYTES_PER_PIXEL = 40  # The canvas, and a few layers for groups and filters.
 _BYTES_PER_ELEMENT = 2000  # In our tree, and in the renderer's three.
-_SLOWEST_PIXELS_A_SECOND = 500_000  # Sets the deadline. A blur or a photo takes about half of it.
+_SLOWEST_PIXELS_A_SECOND = 500_000  # Sets the deadline, with room for a photo that fills the drawing.
 _GENERIC_FAMILIES = ("font", "serif", "sans_serif", "cursive", "fantasy", "monospace")
 
 

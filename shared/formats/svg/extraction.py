@@ -4,7 +4,7 @@ from itertools import islice
 
 from shared.formats.images import PNG
 from shared.formats.images.encoding import encode_still
-from shared.formats.model import Coverage, Extraction, Rendition, Source, ViewSet
+from shared.formats.model import Coverage, Extraction, Rendition, Source, Undecodable, ViewSet
 from shared.formats.pictures.picture import Picture
 from shared.formats.pictures.previews import Preview
 from shared.formats.pictures.views import ViewPlan
@@ -13,18 +13,23 @@ from shared.formats.svg.drawing import draw
 from shared.formats.svg.references import Contents
 from shared.formats.text import as_text, passages
 
+# `UNSCANNABLE` decides about a drawing that is too large, damaged or beyond the renderer.
+UNSCANNABLE = Extraction.without_views(Coverage.UNSCANNABLE)
+
 
 def extract(source: Source) -> Extraction:
-    if not source.content:
-        return Extraction.without_views(Coverage.UNSCANNABLE)
     return extract_markup(as_text(source.content), source)
 
 
 def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extraction:
     """Draw and judge this markup. `is_whole` tells whether it holds all that the source file shows."""
-    root, contents, limits = markup.parse(svg), Contents(source), source.limits
-    contents.take_from(root)
-    image = draw(root, source)
+    contents, limits = Contents(source), source.limits
+    try:
+        root = markup.parse(svg)
+        contents.take_from(root)
+        image = draw(root, source)
+    except Undecodable:
+        return UNSCANNABLE
     picture = Picture(image)
     is_blank = image.getbbox() is None
 
@@ -33,10 +38,10 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
     views += [*text_views, *contents.views][: max(0, limits.max_document_views - len(views))]
     total = (0 if is_blank else len(plan)) + len(text_views) + contents.total_views
 
-    if is_blank or not (is_whole and contents.can_be_drawn and fonts.can_write(contents.text)):
-        # A PNG would lose a part in silence. What could be drawn is still judged, and may reject the file.
-        unchanged = Extraction.without_views(Coverage.UNSCANNABLE)
-        return Extraction(ViewSet(views, total, Coverage.UNSCANNABLE), unchanged.render)
+    is_drawn = is_whole and contents.can_be_drawn and fonts.can_write(contents.text) and not is_blank
+    if not is_drawn or len(views) < total:
+        # The views are still judged, and may reject the file. A PNG could lose a part in silence.
+        return Extraction(ViewSet(views, total, Coverage.UNSCANNABLE), UNSCANNABLE.render)
 
     def render() -> Rendition:
         content, _ = encode_still(picture, PNG)
@@ -46,5 +51,4 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
         )
         return Preview(picture).added_to(copy)
 
-    coverage = Coverage.COMPLETE if len(views) == total else Coverage.PARTLY_CHECKED
-    return Extraction(ViewSet(views, total, coverage), render)
+    return Extraction(ViewSet(views, total, Coverage.COMPLETE), render)
