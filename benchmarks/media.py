@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from PIL import ExifTags, Image, ImageChops, ImageCms, ImageOps
 from benchmarks.harness import Figure, print_figures
 from benchmarks.harness.usage import megabytes, peak_megabytes
 from devkit.cards import sample_photo
+from shared.errors import Unavailable
 from shared.formats.images.extraction import extract
 from shared.formats.model import HEAD_BYTES, Coverage, Limits, Source
 from shared.formats.registry import identify
@@ -113,7 +115,11 @@ def crowd_megabytes(path: Path) -> float:
     job = Job(file_format.extractor, path, file_type, path.stat().st_size, LIMITS)
 
     def run(user: int) -> None:
-        sandbox().run(job, str(user), on_views=lambda _: None, check_wanted=lambda: None)
+        while True:
+            # A job that finds no slot in time is tried again, as its queue would have it.
+            with suppress(Unavailable):
+                sandbox().run(job, str(user), on_views=lambda _: None, check_wanted=lambda: None)
+                return
 
     with peak_megabytes(os.getpid()) as peak, ThreadPoolExecutor(CROWD) as pool:
         list(pool.map(run, range(CROWD)))
