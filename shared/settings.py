@@ -141,6 +141,11 @@ class Settings(BaseSettings):
     import_timeout_seconds: PositiveFloat = 60
 
     @property
+    def max_jpeg_pixels(self) -> int:
+        """Let a phone's 200 MP photo through, which has up to 16,384 x 12,288, unless a limit was chosen."""
+        return self.max_image_pixels if "max_image_pixels" in self.model_fields_set else 210_000_000
+
+    @property
     def blocklist_names(self) -> list[str]:
         return self.content_safety_blocklists.replace(",", " ").split()
 

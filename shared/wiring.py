@@ -121,6 +121,7 @@ class Services:
             settings.max_video_seconds,
             settings.max_video_views,
             wants_sound=settings.transcription_url is not None,
+            max_jpeg_pixels=settings.max_jpeg_pixels,
         )
         self.sealer = Sealer(self.blobs, sandbox(), limits)
         self.extractor = Extractor(sandbox(), limits)

@@ -40,6 +40,8 @@ class Limits:
     max_video_views: int = 48
     wants_sound: bool = False
     """Whether there is a transcriber, without which no sound is worth extracting."""
+    max_jpeg_pixels: int = 0
+    """A JPEG may have this many in any case, since it is decoded at a fraction of its size."""
 
 
 @dataclass(frozen=True)

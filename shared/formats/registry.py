@@ -1,6 +1,6 @@
 """The formats that Airlock knows. A file's first bytes choose one, never its name or declared type."""
 
-from shared.formats import images, media, pdf, text, unscannable
+from shared.formats import images, media, metafiles, pdf, svg, text, unscannable
 from shared.formats.model import HEAD_BYTES, FileType, Format
 
 # The first that recognises a file takes it. Exact signatures come before text, which is a guess.
@@ -9,6 +9,8 @@ FORMATS: list[Format] = [
     images.FORMAT,
     media.FORMAT,
     pdf.FORMAT,
+    metafiles.FORMAT,
+    svg.FORMAT,
     text.FORMAT,
 ]
 
