@@ -142,7 +142,7 @@ def test_every_turn_is_shown_upright(turn, stored):
         (lambda: still(f"-frames:v 1 {HEVC} one-frame.mp4"), (240, 160), 0.1),
         (lambda: still(f"-vf setsar=2 {H264} wide-pixels.mp4", (120, 160)), (240, 160), 2),
         (lambda: still(f"-vf setsar=2 {HEVC} wide-pixels.mp4", (120, 160)), (240, 160), 2),
-        (lambda: still("-frames:v 2 -colorspace bt709 -c:v mpeg4 large.mp4", (2560, 1440)), (1920, 1080), 0.2),
+        (lambda: still("-frames:v 2 -colorspace bt709 -c:v mpeg4 big.mp4", (2560, 1440)), (1920, 1080), 0.2),
     ],
 )
 def test_an_awkward_clip_gets_a_verdict(build, size, seconds):
