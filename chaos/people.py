@@ -121,7 +121,9 @@ class Moderator(Person):
             ledger.approvals[upload_id] = min(sent_at, ledger.approvals.get(upload_id, sent_at))
         if answer.ok:
             ledger.acts["decisions"] += 1
-            ledger.decisions.append(State(upload_id, upload["version"] + 1, verdict))
+            # A rejection also holds when the owner has made newer versions meanwhile.
+            version = answer.json["version"] if verdict == "reject" else upload["version"] + 1
+            ledger.decisions.append(State(upload_id, version, verdict))
             if block:
                 ledger.blocked_hashes.add(upload["sha256"])
             await self._expect_dead(url, "taken down", upload)

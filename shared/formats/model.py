@@ -78,6 +78,8 @@ class ViewSet:
     """Whether the views are a sample of a video's frames, be it the file itself or one of its members."""
     has_sound_file: bool = False
     """Whether one of its members is nothing but sound."""
+    cause: str | None = None
+    """Says, for people, why the file cannot be judged in full."""
 
 
 @dataclass(frozen=True)
@@ -117,10 +119,14 @@ class Extraction:
 
     @classmethod
     def without_views(
-        cls, coverage: Coverage, content_type: str = OPAQUE_TYPE, extension: str | None = None
+        cls,
+        coverage: Coverage,
+        content_type: str = OPAQUE_TYPE,
+        extension: str | None = None,
+        cause: str | None = None,
     ) -> "Extraction":
         """Describe a file that cannot be judged. Once approved, it is served unchanged as an attachment."""
-        return cls(ViewSet((), 0, coverage), lambda: Rendition(None, content_type, extension))
+        return cls(ViewSet((), 0, coverage, cause=cause), lambda: Rendition(None, content_type, extension))
 
     @classmethod
     def undecodable(cls, file_type: FileType) -> "Extraction":

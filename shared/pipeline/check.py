@@ -13,7 +13,7 @@ from shared.checks.runner import CheckRunner
 from shared.checks.transcription import Transcriber
 from shared.errors import InputRefused
 from shared.formats.kinds import possible_kinds
-from shared.formats.model import Coverage, View, ViewSet
+from shared.formats.model import Coverage, Undecodable, View, ViewSet
 from shared.gateways.blobs import Blobs
 from shared.pipeline.attempt import Attempt
 from shared.pipeline.extract import Rendered, SandboxJob
@@ -21,6 +21,8 @@ from shared.pipeline.seal import SealedFile
 from shared.policy.decide import Evidence
 from shared.policy.rules import Rules
 from shared.uploads.moderation import Contents, Finding
+
+LONGEST_CAUSE = 200
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,7 @@ class _Gatherer:
             unheard=_kind_of_sound(view_set),
         )
         self.evidence.coverage, self.evidence.views.total = view_set.coverage, view_set.total
+        self.evidence.cause = view_set.cause
 
     def _check_views(self) -> None:
         self._judge(self._extraction.view_set().views)
@@ -130,7 +133,10 @@ class _Gatherer:
         try:
             transcript = transcriber.transcript(sound)
         except InputRefused:
-            self.evidence.coverage = Coverage.UNDECODABLE
+            self.evidence.coverage, self.evidence.cause = (
+                Coverage.UNDECODABLE,
+                "the transcriber refused its sound",
+            )
         else:
             contents.unheard = None
             self.evidence.views.total += len(transcript)
@@ -143,8 +149,11 @@ class _Gatherer:
             self._add([blocklist.MATCH])
 
     def _note_failure(self, rendered: Rendered) -> None:
-        if rendered.failure:
+        if failure := rendered.failure:
             self.evidence.coverage = Coverage.UNDECODABLE
+            # The other messages can quote a traceback, which is for the log.
+            is_damaged = isinstance(failure, Undecodable)
+            self.evidence.cause = str(failure)[:LONGEST_CAUSE] if is_damaged else "decoding it was stopped"
 
     def _judge(self, views: Sequence[View]) -> None:
         self._extraction.checked_views += views

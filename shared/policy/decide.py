@@ -29,6 +29,8 @@ class Evidence:
     coverage: Coverage | None = None
     """None if the file was not decoded."""
     contents: Contents | None = None
+    cause: str | None = None
+    """Why the coverage falls short, where that is known."""
     rejected_before: bool = False
     """Whether a moderator has rejected the same bytes."""
     clearance: Clearance | None = None
@@ -73,6 +75,7 @@ def decide(evidence: Evidence, rules: Rules) -> Verdict:
         findings=findings,
         coverage=evidence.coverage,
         contents=evidence.contents,
+        cause=evidence.cause,
     )
     return Verdict(ground.status, moderation, _JUDGED)
 
@@ -98,11 +101,13 @@ def _grounds(evidence: Evidence, findings: list[Finding], rules: Rules) -> Itera
 
 def _grounds_besides_findings(evidence: Evidence, rules: Rules) -> Iterator[_Ground]:
     unheard = evidence.contents.unheard if evidence.contents else None
-    if unheard == "sound_file":
+    if unheard == "sound_file" and evidence.was_judged:
+        # Before the coverage, so that an approval too says that nobody has heard the file.
         yield _Ground(rules.unheard_sound_file, "policy", "unchecked_sound")
     yield _ground_in_coverage(evidence, rules)
-    if unheard == "soundtrack":
-        yield _Ground(rules.unheard_soundtrack, "policy", "unchecked_sound")
+    if unheard:
+        status = rules.unheard_soundtrack if unheard == "soundtrack" else rules.unheard_sound_file
+        yield _Ground(status, "policy", "unchecked_sound")
     # A threshold of 0 takes in every judged file, with or without a finding.
     for category in HARM_CATEGORIES if evidence.was_judged else ():
         yield _Ground(rules.status_at(category, 0), "policy", "held_for_review")

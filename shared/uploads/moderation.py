@@ -47,6 +47,7 @@ class Moderation(Stored):
     # None if the verdict came before the file was decoded.
     coverage: Coverage | None = None
     contents: Contents | None = None
+    cause: str | None = None
 
     @property
     def severities(self) -> dict[str, int] | None:

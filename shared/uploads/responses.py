@@ -46,6 +46,7 @@ class Moderation(ResponseModel):
     by: str = Field(description="service, blocklist, policy or moderator")
     reason: str | None = Field(description="The category that decided, or another cause. An open list.")
     view: str | None = Field(description="The picture or passage that decided, such as 'page 3'.")
+    cause: str | None = Field(description="Why the file could not be judged, in words for people.")
     views: Views
     severities: Severities | None = Field(description="The highest of all views; null if none was judged.")
     findings: list[Finding] = Field(

@@ -140,7 +140,7 @@ def test_public_file(path, send):
 
     assert verdict(upload) == VERDICTS[found.coverage]
     if path.suffix == ".mp4":
-        assert found.coverage == Coverage.UNSCANNABLE
+        assert found.views and found.rendition.inline
         return
     assert found.coverage == Coverage.COMPLETE
     assert found.views

@@ -65,8 +65,15 @@ def test_a_held_video_can_be_watched_by_a_moderator_and_is_then_served_as_any_ot
 
 
 def test_a_damaged_video_is_held_with_the_cause(owner, caplog):
-    assert verdict(owner.upload(still_video(1)[:300], "clip.mp4"))[:2] == ("review", "undecodable")
-    assert "format.undecodable" in caplog.text
+    upload = owner.upload(still_video(1)[:300], "clip.mp4")
+    assert verdict(upload)[:2] == ("review", "undecodable")
+    assert upload["moderation"]["cause"] in caplog.text
+
+
+def test_a_long_voice_note_is_held_with_the_cause(start_app):
+    upload = User(start_app(MAX_VIDEO_SECONDS="1")).upload(sample_voice_note(1), "note.ogg")
+    assert verdict(upload)[:2] == ("review", "unscannable")
+    assert upload["moderation"]["cause"] == "it lasts 3 seconds, and the limit is 1"
 
 
 def test_a_voice_note_that_nobody_can_hear_is_held(owner):

@@ -1,5 +1,7 @@
 """Video and sound. Frames are sampled, sound is cut up for a transcriber, and a clean copy is served."""
 
+import re
+
 from shared.formats.model import MAX_STREAMED_BYTES, Extraction, FileType, Format, Limits, Source
 from shared.formats.signatures import Signatures
 
@@ -32,6 +34,14 @@ _SIGNATURES = Signatures(
     (rb"#!AMR(?:-WB)?\n", FileType("audio/amr", ".amr", "audio")),
     (rb"caff\0\x01", FileType("audio/x-caf", ".caf", "audio")),
 )
+_BOX = re.compile(rb"[\0-\x7f]...[A-Za-z][\w ]{3}", re.DOTALL)
+
+
+def recognise(head: bytes) -> FileType | None:
+    # Bytes that only begin like an MP4 have no second box, and so are no damaged video.
+    if head[4:8] == b"ftyp" and not _BOX.match(head, int.from_bytes(head[:4])):
+        return None
+    return _SIGNATURES.match_binary(head)
 
 
 def bytes_needed(size: int, _: Limits) -> int:
@@ -46,6 +56,4 @@ def extract(source: Source) -> Extraction:
     return extraction.extract(source)
 
 
-FORMAT = Format(
-    _SIGNATURES.match_binary, bytes_needed, f"{__name__}:extract", is_streamed=True, is_heavy=lambda _: True
-)
+FORMAT = Format(recognise, bytes_needed, f"{__name__}:extract", is_streamed=True, is_heavy=lambda _: True)

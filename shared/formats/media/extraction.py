@@ -14,7 +14,16 @@ from shared.formats.media.recording import Recording
 from shared.formats.media.serving import write_copy
 from shared.formats.media.sound import listen
 from shared.formats.media.survey import Unsupported
-from shared.formats.model import MAX_STREAMED_BYTES, Coverage, Extraction, Rendition, Source, View, ViewSet
+from shared.formats.model import (
+    MAX_STREAMED_BYTES,
+    MIB,
+    Coverage,
+    Extraction,
+    Rendition,
+    Source,
+    View,
+    ViewSet,
+)
 from shared.formats.pictures.picture import Picture
 from shared.formats.pictures.previews import Preview
 
@@ -27,20 +36,27 @@ _LEAST_POSTER_CONTRAST = 10
 @ffmpeg_errors()
 def extract(source: Source) -> Extraction:
     if source.size > MAX_STREAMED_BYTES:
-        return _left_unchanged(source)
+        return _left_unchanged(source, f"it is larger than {MAX_STREAMED_BYTES // MIB} MiB")
     try:
         recording = Recording(source)
     except Unsupported:
-        return _left_unchanged(source)
-    if recording.seconds > source.limits.max_video_seconds + _GRACE_SECONDS or recording.has_too_many_pixels:
-        view_set = ViewSet((), 0, Coverage.UNSCANNABLE, recording.kind, has_sound=recording.sound is not None)
+        return _left_unchanged(source, "its codec, its frame size or its number of packets is not supported")
+    if cause := _limit_passed(recording):
+        has_sound = recording.sound is not None
+        view_set = ViewSet((), 0, Coverage.UNSCANNABLE, recording.kind, has_sound, cause=cause)
     else:
         view_set = _judged(recording)
     return Extraction(view_set, partial(_render, recording, view_set.views))
 
 
-def _left_unchanged(source: Source) -> Extraction:
-    return Extraction.without_views(Coverage.UNSCANNABLE, source.file_type.content_type)
+def _left_unchanged(source: Source, cause: str) -> Extraction:
+    return Extraction.without_views(Coverage.UNSCANNABLE, source.file_type.content_type, cause=cause)
+
+
+def _limit_passed(recording: Recording) -> str | None:
+    if recording.seconds > (limit := recording.source.limits.max_video_seconds) + _GRACE_SECONDS:
+        return f"it lasts {recording.seconds:.0f} seconds, and the limit is {limit}"
+    return "its frames have too many pixels in all" if recording.has_too_many_pixels else None
 
 
 def _judged(recording: Recording) -> ViewSet:
