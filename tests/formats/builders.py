@@ -218,6 +218,14 @@ class Pdf:
         )
         return content + b"xref\n0 %d\n" % count + index + ending
 
+    def attachment(self, name, content):
+        stream = self.stream(zlib.compress(content), b"/Filter /FlateDecode")
+        return self.add(b"<< /Type /Filespec /F (%s) /EF << /F %s >> >>" % (name.encode(), stream))
+
+    def write_with_attachments(self, files):
+        names = b" ".join(b"(%s) %s" % (name.encode(), self.attachment(name, files[name])) for name in files)
+        return self.write(b"/Names << /EmbeddedFiles << /Names [%s] >> >>" % names)
+
     def write_locked(self):
         """Encrypted, with a password that nobody knows."""
         key = hashlib.sha256(SECRET).hexdigest().encode()

@@ -22,7 +22,7 @@ FILES = {case.name: case for case in AWKWARD}
         ("utf-16.html", "text/html", ".html", "other", False),
         ("starts-tag.md", "text/plain", "", "text", False),
         ("report.pdf", "application/pdf", ".pdf", "pdf", False),
-        ("letter.docx", "application/zip", "", "other", False),
+        ("letter.docx", "application/zip", "", "archive", False),
     ],
 )
 def test_the_bytes_decide(name, content_type, extension, kind, inline):

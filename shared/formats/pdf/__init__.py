@@ -1,7 +1,8 @@
-"""PDFs. Their text and their rendered pages are judged, and the file is served unchanged."""
+"""PDFs. Their text, rendered pages and attachments are judged, and the file is served unchanged."""
 
 import re
 
+from shared.formats.members.budget import is_long_document
 from shared.formats.model import MAX_INSPECTED_BYTES, FileType, Format, Limits
 from shared.formats.signatures import Signatures
 
@@ -21,4 +22,6 @@ def bytes_needed(size: int, _: Limits) -> int:
     return size if size <= MAX_INSPECTED_BYTES else 0
 
 
-FORMAT = Format(recognise, bytes_needed, f"{__name__}.pages:extract")
+FORMAT = Format(
+    recognise, bytes_needed, f"{__name__}.pages:extract", is_streamed=True, is_heavy=is_long_document
+)

@@ -1,0 +1,23 @@
+"""ZIP archives, and the office files and e-books that are stored as one. All are served unchanged."""
+
+from shared.formats.members.budget import is_long_document
+from shared.formats.model import MAX_STREAMED_BYTES, FileType, Format, Limits
+from shared.formats.signatures import Signatures
+
+# Only the directory, which is at the end, tells an office file from any other ZIP.
+ZIP = FileType("application/zip", "", "archive")
+
+_SIGNATURES = Signatures((rb"PK\x03\x04|PK\x05\x06", ZIP))
+
+
+def bytes_needed(size: int, _: Limits) -> int:
+    return size if size <= MAX_STREAMED_BYTES else 0
+
+
+FORMAT = Format(
+    _SIGNATURES.match_binary,
+    bytes_needed,
+    f"{__name__}.extraction:extract",
+    is_streamed=True,
+    is_heavy=is_long_document,
+)

@@ -1,0 +1,35 @@
+"""Judges each member of a ZIP by its own format, or the ZIP as the office file that it is."""
+
+from shared.formats.archives import ZIP
+from shared.formats.archives.reader import ZipReader
+from shared.formats.members.contents import Contents
+from shared.formats.members.unseen import is_system_file
+from shared.formats.model import Coverage, Extraction, Rendition, Source, Undecodable
+from shared.formats.office.package import Package, is_package
+
+
+def extract(source: Source) -> Extraction:
+    contents = Contents(source)
+    with source.open() as file:
+        try:
+            archive = ZipReader(file, contents)
+        except Undecodable:
+            return Extraction.without_views(Coverage.UNSCANNABLE, ZIP.content_type)
+        if is_package(archive):
+            file_type, text_name = Package(archive, contents).read() or ZIP, ""
+        else:
+            _read_members(archive, contents)
+            file_type, text_name = ZIP, "file names"
+    for comment in archive.comments:
+        contents.add_text(comment)
+    return Extraction(
+        contents.view_set(Coverage.UNSCANNABLE, file_type.kind, text_name),
+        lambda: Rendition(None, file_type.content_type, file_type.extension or None),
+    )
+
+
+def _read_members(archive: ZipReader, contents: Contents) -> None:
+    for entry in archive.entries:
+        contents.add_text(entry.name)
+        if (member := archive.open(entry)) and not is_system_file(member):
+            contents.add_member(member)

@@ -1,0 +1,83 @@
+"""The limits that one upload shares with all its members, however deep they lie."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from shared.formats.model import MAX_STREAMED_BYTES, MIB, Allowance
+
+# Each member costs a file on disk and a decoder's start, even when it is a repeat and gives no view.
+MAX_MEMBERS = 1000
+# Enough for the workbook behind a chart, in a report, in a ZIP.
+MAX_DEPTH = 3
+# Workbooks and logs inflate 10 to 30 times, and a bomb 1,000 times. A small file may hold a blank bitmap.
+MAX_INFLATION, INFLATED_BYTES_FOR_ANY_FILE = 100, 8 * MIB
+# The largest file that is read may still be a ZIP of ZIPs.
+MAX_INFLATED_BYTES = 2 * MAX_STREAMED_BYTES
+# No member is begun after this much work, which is enough for a hundred of a phone's photos.
+MAX_CPU_SECONDS = 180
+# A letter, a worksheet or an invoice is smaller, and takes a second or so.
+LARGEST_SHORT_DOCUMENT = 2 * MIB
+
+
+def is_long_document(size: int) -> bool:
+    return size > LARGEST_SHORT_DOCUMENT
+
+
+class Budget(Allowance):
+    """Counts what an upload's members have used, and asks the sandbox for memory and time on their behalf."""
+
+    def __init__(self, size: int, allowance: Allowance) -> None:
+        self.members_left = MAX_MEMBERS
+        self.judged: set[bytes] = set()
+        """The SHA-256 of each member so far."""
+        self.is_stopped = False
+        """Whether the file passed a limit on inflation, nesting or entities, and so must be held."""
+        self._bytes_left = min(INFLATED_BYTES_FOR_ANY_FILE + MAX_INFLATION * size, MAX_INFLATED_BYTES)
+        self._allowance = allowance
+        self._memory_held = 0
+        self._started_at = time.process_time()
+        self._seconds_wanted = self._seconds_granted = 0.0
+
+    def take_bytes(self, size: int) -> bool:
+        """Count bytes before they are inflated. Return False, and stop the file, if there is no room."""
+        if size > self._bytes_left:
+            self.is_stopped = True
+            return False
+        self._bytes_left -= size
+        return True
+
+    def begin_step(self) -> bool:
+        """Give the next member or page the job's whole deadline. Return False if the file's time is up.
+
+        Time that an earlier step asked for and did not use is not added up, so a step that hangs ends soon.
+        """
+        used = time.process_time() - self._started_at
+        if used > MAX_CPU_SECONDS:
+            return False
+        self._seconds_wanted = 0
+        self.extend_deadline(used)
+        return True
+
+    def extend_deadline(self, seconds: float) -> None:
+        self._seconds_wanted += seconds
+        if self._seconds_wanted > self._seconds_granted:
+            self._allowance.extend_deadline(self._seconds_wanted - self._seconds_granted)
+            self._seconds_granted = self._seconds_wanted
+
+    def reserve_memory(self, amount: int) -> None:
+        self._allowance.reserve_memory(self._memory_held + amount)
+
+    def hold_memory(self, amount: int) -> None:
+        """Add to every later reservation the memory of something that outlasts a member, such as a view."""
+        self._memory_held += amount
+
+    @contextmanager
+    def holding_memory(self, amount: int) -> Iterator[None]:
+        """Reserve memory, and add it to every reservation that is made within the block."""
+        self.reserve_memory(amount)
+        self.hold_memory(amount)
+        try:
+            yield
+        finally:
+            self.hold_memory(-amount)

@@ -1,0 +1,124 @@
+"""Text, HTML and XML, which are judged in overlapping passages and served unchanged."""
+
+import re
+import unicodedata
+
+import chardet
+
+from shared.formats.members.budget import is_long_document
+from shared.formats.model import MIB, FileType, Format, Limits, View
+from shared.formats.signatures import Signatures
+
+PASSAGE_LENGTH = 10_000  # Content Safety's limit, in code points.
+PASSAGE_OVERLAP = 500  # A few sentences, so that one cut by a boundary is whole in the next passage.
+# Markup is parsed in memory. Only embedded pictures can make it this long and leave it few enough views.
+MAX_MARKUP_BYTES = 32 * MIB
+
+TEXT = FileType("text/plain", "", "text")
+HTML = FileType("text/html", ".html", "text")
+XML = FileType("application/xml", "", "text")
+
+_PROLOGUE = rb"(?>\s|<!--.*?-->|<\?.*?\?>)*+"
+# Markdown may open with a comment, <div>, <p> or <img>, so only tags that open a whole page count.
+_MARKUP = Signatures(
+    (_PROLOGUE + rb"<(?:!doctype\s+html|html|head|body|title|meta|script|iframe|frameset)[\s>/]", HTML),
+    (rb"\s*<\?xml\s|" + _PROLOGUE + rb"<(?:!doctype|(?:\w+:)?svg)[\s>/]", XML),
+    flags=re.IGNORECASE,
+)
+# These are written as text, but show much more than it.
+_NOT_TEXT = Signatures(
+    (rb"\{\\rtf", FileType("application/rtf", "", "other")),
+    (rb"%!PS", FileType("application/postscript", "", "other")),
+    flags=re.IGNORECASE,
+)
+_LONGEST_CHARACTER_BYTES = 4
+# Left open, the choice takes in DOS code pages, and escape schemes that would change what plain ASCII says.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949", "cp1251", "koi8-r", "cp1252"),
+)
+_CONTROL_BYTES = bytes([*range(0x01, 0x09), *range(0x0E, 0x20)])
+_RUN_OF_NULS = re.compile(rb"\0{8,}")
+
+# NUL, and the control codes that neither IRC nor a terminal uses for styling. A log has a few runs of them,
+# far apart. Binary data has one in every 25 bytes.
+_STRAY = r"\x00\x05\x06\x10\x12-\x15\x17-\x19"
+_STRAY_RUN = re.compile(f"[{_STRAY}]+")
+_CLOSE_STRAY_RUNS = re.compile(f"[{_STRAY}](?:[^{_STRAY}]{{1,48}}+[{_STRAY}]++){{5}}")
+_LEAST_TEXT_FOR_A_STRAY_RUN = 16
+_CONTROL_CODE = re.compile(r"[\x00-\x08\x0e-\x1f]")
+
+# What splits a word only for a machine.
+_INVISIBLE = re.compile(
+    r"\x1b\[[0-9;?]*+[A-Za-z]|\x1b[()][0B]"  # A terminal's colours and movements.
+    r"|\x03\d\d?(?:,\d\d?)?|\x04[0-9A-Fa-f]{6}"  # IRC's colours.
+    r"|[\x00-\x08\x0e-\x1b\x1d-\x1f\xad\u200b\u2060\ufeff]"  # Other codes, soft hyphens, zero-width spaces.
+)
+# Normalising sorts each run of combining marks, in quadratic time. No language needs more than 30 in a row
+# (Unicode's Stream-Safe Text Format). `re` has no class for marks, so this matches symbols too.
+_RUN_OF_MARKS = re.compile(r"([^\w\s\0-\x7f]{30})")
+
+
+def recognise_markup(head: bytes) -> FileType | None:
+    return _MARKUP.match(as_text(head).encode()) if b"<" in head else None
+
+
+def recognise(head: bytes) -> FileType | None:
+    text = as_text(head)
+    return (_NOT_TEXT.match(text.encode()) or TEXT) if text else None
+
+
+def longest_text(limits: Limits) -> int:
+    """Return how many bytes or characters are sure to fill every view, and so are worth reading."""
+    return (limits.max_document_views + 1) * PASSAGE_LENGTH * _LONGEST_CHARACTER_BYTES
+
+
+def encoding_of(content: bytes) -> str:
+    # chardet names no encoding for bytes with many control codes, so it is not shown those of a log. Where
+    # NULs are scattered, as in UTF-16, such bytes are halves of characters and must stay.
+    log = _RUN_OF_NULS.sub(b"", content).translate(None, _CONTROL_BYTES)
+    sample = content if b"\0" in log else log
+    found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"
+
+
+def as_text(content: bytes) -> str:
+    """Decode text, which may end in half a character. Return "" if the bytes are not text."""
+    text = content.decode(encoding_of(content), "replace")
+    return "" if _is_binary(text) else text
+
+
+def _is_binary(text: str) -> bool:
+    if _CLOSE_STRAY_RUNS.search(text):
+        return True
+    rest, stray_runs = _STRAY_RUN.subn("", text)
+    rest, codes = _CONTROL_CODE.subn("", rest)
+    return len(rest) < stray_runs * _LEAST_TEXT_FOR_A_STRAY_RUN + codes
+
+
+def passages(text: str) -> list[View]:
+    """Split text into overlapping passages.
+
+    White space and accents are normalised first, so that the way a text was saved cannot change its verdict.
+    """
+    lines = (" ".join(line.split()) for line in _INVISIBLE.sub("", text).splitlines())
+    runs = _RUN_OF_MARKS.split("\n".join(lines))
+    text = "".join(unicodedata.normalize("NFC", run) for run in runs).strip()
+    starts = range(0, max(len(text) - PASSAGE_OVERLAP, 1), PASSAGE_LENGTH - PASSAGE_OVERLAP)
+    pieces = filter(str.strip, (text[start : start + PASSAGE_LENGTH] for start in starts))
+    return [View(f"passage {number}", piece) for number, piece in enumerate(pieces, 1)]
+
+
+MARKUP_FORMAT = Format(
+    recognise_markup,
+    lambda size, _: min(size, MAX_MARKUP_BYTES),
+    f"{__name__}.extraction:extract_markup",
+    is_streamed=True,
+    is_heavy=is_long_document,
+)
+FORMAT = Format(
+    recognise,
+    lambda size, limits: min(size, longest_text(limits)),
+    f"{__name__}.extraction:extract_text",
+    is_streamed=True,
+)

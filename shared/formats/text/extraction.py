@@ -1,0 +1,38 @@
+"""Turns plain text, HTML and XML into passages, and the files that they embed into members."""
+
+from shared.formats.members.contents import Contents
+from shared.formats.model import OPAQUE_TYPE, Coverage, Extraction, Rendition, Source
+from shared.formats.text import HTML, TEXT, as_text, passages
+from shared.formats.text.embedded import EmbeddedFiles, without_base64
+from shared.formats.text.html import read_html
+from shared.formats.text.xml import XmlReader
+
+# Markup is held as bytes, as text of up to four bytes a character, and as the parser's pieces.
+_MEMORY_FOR_EACH_BYTE_OF_MARKUP = 16
+
+
+def extract_text(source: Source) -> Extraction:
+    contents, content = Contents(source), source.content
+    text = EmbeddedFiles(contents).take_from(as_text(content) if source.file_type == TEXT else "")
+    contents.add_text(text)
+    if len(content) < source.size:
+        contents.leave_out(max(1, len(passages(text)) * (source.size - len(content)) // len(content)))
+    view_set = contents.view_set(Coverage.PARTLY_CHECKED)
+    if not view_set.views and not text.strip():
+        return Extraction.without_views(Coverage.UNSCANNABLE)
+    return Extraction(view_set, lambda: Rendition(None, TEXT.content_type, None))
+
+
+def extract_markup(source: Source) -> Extraction:
+    """Judge both the text that a browser shows and the source that an editor shows."""
+    contents = Contents(source)
+    embedded = EmbeddedFiles(contents)
+    with contents.budget.holding_memory(len(source.content) * _MEMORY_FOR_EACH_BYTE_OF_MARKUP):
+        text = as_text(source.content)
+        # XML that is not well formed is read as a browser would read it in a file named .html.
+        if source.file_type == HTML or not XmlReader(contents, embedded).read([text]):
+            read_html(text, contents, embedded)
+        contents.add_text(without_base64(text))
+    if not text or len(source.content) < source.size:
+        contents.leave_out()
+    return Extraction(contents.view_set(Coverage.UNSCANNABLE), lambda: Rendition(None, OPAQUE_TYPE, None))
