@@ -181,9 +181,9 @@ def test_a_charts_workbook_is_judged(flagged):
     assert flagged(found.views) == [f"{name}: passage 1"]
 
 
-def test_a_long_deck_with_a_logo_on_every_slide_takes_few_views():
+def test_a_long_deck_with_a_logo_on_every_slide_costs_what_a_short_one_does():
     found = examine(slides(count=120))
-    assert (found.coverage, found.total_views) == (Coverage.COMPLETE, 4)
+    assert (found.coverage, found.total_views) == (Coverage.COMPLETE, examine(sample("pptx")).total_views)
 
 
 def test_numbers_formulas_and_repeated_cells_cost_no_views():

@@ -79,8 +79,7 @@ class ZipReader:
             return None
         if not self._contents.budget.take_bytes(info.file_size):
             return None
-        member = Member(entry.name, info.file_size, self._checked_chunks(entry))
-        return member if member.head else None
+        return self._contents.open_member(entry.name, info.file_size, self._checked_chunks(entry))
 
     def _start_of_data(self, info: zipfile.ZipInfo, end: int) -> int:
         """Read an entry's own header, which must agree with the directory and leave no gap before `end`."""

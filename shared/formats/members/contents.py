@@ -56,6 +56,14 @@ class Contents:
         for view in views:
             self._keep(view, self._views)
 
+    def open_member(self, name: str, size: int, chunks: Iterable[bytes]) -> Member | None:
+        """Identify a member. Return None if it is empty, or if the budget has no members or time left."""
+        if size and not (self.budget.members_left and self.budget.begin_step()):
+            self.leave_out(1)
+            return None
+        member = Member(name, size, chunks)
+        return member if member.head else None
+
     def add_member(self, member: Member) -> None:
         """Have a member judged by its own format, unless the same bytes have been judged already."""
         if member.is_blank:
@@ -64,12 +72,12 @@ class Contents:
             self.budget.is_stopped = True
             return
         needed = member.format.bytes_needed(member.size, self._source.limits)
-        if not (self.budget.members_left and needed <= self._source.room and self.budget.begin_step()):
+        if needed > self._source.room:
             self.leave_out(1)
             return
         self.budget.members_left -= 1
         # The member's name plays no part in these paths.
-        with TemporaryDirectory(dir=self._source.folder) as folder:
+        with TemporaryDirectory(dir=self._source.folder, ignore_cleanup_errors=True) as folder:
             path = Path(folder, "member")
             digest = member.write_start(path, needed)
             if digest not in self.budget.judged:
@@ -91,7 +99,6 @@ class Contents:
             coverage = shortfall
         else:
             coverage = Coverage.SAMPLED if self._is_sampled else Coverage.COMPLETE
-        self.budget.reserve_memory(0)
         return ViewSet(views, total, coverage, kind, self._has_sound, self._sound, self._sampled_video)
 
     def _judge(self, member: Member, path: Path) -> None:

@@ -79,13 +79,14 @@ class Package:
             contents.leave_out()
         if name == _MIMETYPE and (declared := file_types.declared_by(part.head.decode("latin-1").strip())):
             self._set_type(declared)
+        elif self._is_unseen(part):
+            return
         elif part.file_type in (XML, TEXT, HTML):
             self._read_text(part)
-        elif previews.is_preview(part):
-            if not previews.holds_only_shapes(part):
-                contents.leave_out()
-        elif not self._is_unseen(part):
+        elif not previews.is_preview(part):
             contents.add_member(part)
+        elif not previews.holds_only_shapes(part):
+            contents.leave_out()
 
     def _read_text(self, part: Member) -> None:
         name = part.name.lower()
@@ -95,7 +96,9 @@ class Package:
             self._xml.watchers["Relationship"] = partial(self._note_relationship, name)
             if not (part.is_blank or self._xml.read(part.chunks)):
                 self._contents.leave_out()
-        elif part.size > MAX_MARKUP_BYTES or not (text := as_text(b"".join(part.chunks))):
+        elif self._contents.is_full_of_text or part.size > MAX_MARKUP_BYTES:
+            self._contents.leave_out()
+        elif not (text := as_text(b"".join(part.chunks))):
             self._contents.leave_out()
         elif part.file_type == TEXT and not text.lstrip().startswith("<"):
             self._contents.add_text(self._embedded.take_from(text))
@@ -103,7 +106,8 @@ class Package:
             self._contents.add_text(read_html(text, self._contents, self._embedded))
 
     def _is_unseen(self, part: Member) -> bool:
-        if part.file_type.kind != "other":
+        # Printer settings are mostly strings, and can pass for text.
+        if part.file_type.kind != "other" and part.file_type != TEXT:
             return False
         name = part.name.lower()
         if uses := self._uses.get(name):

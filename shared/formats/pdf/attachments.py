@@ -8,7 +8,6 @@ import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from shared.formats.members.contents import Contents
-from shared.formats.members.member import Member
 
 # A reader can play these, but they are on no rendered page, and PDFium does not hand them out.
 _MEDIA_ANNOTATIONS = {
@@ -52,7 +51,8 @@ def _add_attachment(handle: Any, document: pdfium.PdfDocument, contents: Content
         name = _utf_16(raw.FPDFAttachment_GetName, handle)
         contents.add_text(name)
         with contents.budget.holding_memory(size.value * _COPIES_OF_AN_ATTACHMENT):
-            contents.add_member(Member(name or "attachment", size.value, [bytes(attachment.get_data())]))
+            if member := contents.open_member(name or "attachment", size.value, [bytes(attachment.get_data())]):
+                contents.add_member(member)
 
 
 def _utf_16(read: Callable[..., int], *arguments: Any) -> str:

@@ -5,7 +5,6 @@ import re
 from urllib.parse import unquote_to_bytes
 
 from shared.formats.members.contents import Contents
-from shared.formats.members.member import Member
 from shared.formats.members.unseen import is_font
 
 # Anything shorter is a placeholder or an example, and too short for a picture of anything.
@@ -57,6 +56,6 @@ class EmbeddedFiles:
         if len(content) < _SHORTEST_FILE:
             return
         self._count += 1
-        member = Member(f"embedded file {self._count}", len(content), [content])
-        if not is_font(member):
+        member = self._contents.open_member(f"embedded file {self._count}", len(content), [content])
+        if member and not is_font(member):
             self._contents.add_member(member)

@@ -2,7 +2,7 @@
 
 from shared.formats.members.contents import Contents
 from shared.formats.model import OPAQUE_TYPE, Coverage, Extraction, Rendition, Source
-from shared.formats.text import HTML, TEXT, as_text, passages
+from shared.formats.text import HTML, TEXT, as_text, longest_text, passages
 from shared.formats.text.embedded import EmbeddedFiles, without_base64
 from shared.formats.text.html import read_html
 from shared.formats.text.xml import XmlReader
@@ -29,10 +29,14 @@ def extract_markup(source: Source) -> Extraction:
     embedded = EmbeddedFiles(contents)
     with contents.budget.holding_memory(len(source.content) * _MEMORY_FOR_EACH_BYTE_OF_MARKUP):
         text = as_text(source.content)
+        markup, longest = without_base64(text), longest_text(source.limits)
+        if len(markup) > longest:
+            # It cannot be judged in full, so the rest is not worth parsing.
+            text = text[:longest]
         # XML that is not well formed is read as a browser would read it in a file named .html.
         if source.file_type == HTML or not XmlReader(contents, embedded).read([text]):
             read_html(text, contents, embedded)
-        contents.add_text(without_base64(text))
+        contents.add_text(markup)
     if not text or len(source.content) < source.size:
         contents.leave_out()
     return Extraction(contents.view_set(Coverage.UNSCANNABLE), lambda: Rendition(None, OPAQUE_TYPE, None))
