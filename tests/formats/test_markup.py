@@ -2,6 +2,7 @@
 
 import base64
 from dataclasses import replace
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from shared.formats import text
 from shared.formats.model import Coverage
+from shared.formats.text.html import read_html
 from tests.formats.awkward import FILLER, LIMITS
 from tests.formats.builders import PHRASE, card, noise, saved
 from tests.formats.documents import FONT, PROGRAM, data_address, zipped
@@ -102,6 +104,20 @@ def test_a_page_past_the_size_limit_is_unscannable(monkeypatch):
     assert examine((PAGE + "<p>More</p>" * 9).encode()).coverage == Coverage.UNSCANNABLE
 
 
+def test_an_inline_svg_is_rebuilt_as_a_file():
+    drawing = """<SVG viewBox="0 0 6 4" :class=a hidden><rect width=6 fill=red><use xlink:href='#a'></rect>
+        <text>a&nbsp;&amp; b</text></svg>"""
+    files = []
+    embedded = SimpleNamespace(add=files.append, take_from=str, take_from_attribute=str)
+
+    read_html(f"{drawing}<p>After<svg><image/></svg>", SimpleNamespace(add_text=str), embedded)
+
+    assert [b" ".join(file.split()) for file in files] == [
+        b'<svg viewBox="0 0 6 4" hidden="" xmlns="http://www.w3.org/2000/svg"><rect width="6" fill="red">'
+        b'<use href="#a" /></rect> <text>a&#160;&amp; b</text></svg>'
+    ]
+
+
 def test_a_drawing_inside_xml_is_not_called_judged():
     assert examine(f"{XML}<a><svg><rect/></svg></a>".encode()).coverage == Coverage.UNSCANNABLE
 
@@ -111,6 +127,7 @@ ENTITIES = {
     "nested": f"{XML}<!DOCTYPE a [{LAUGHS}]><a>&e9;</a>",
     "without a declaration": f"<!DOCTYPE a [{LAUGHS}]><a>&e9;</a>",
     "XHTML": f"{XML}<!DOCTYPE html [{LAUGHS}]><html>&e9;</html>",
+    "SVG": f"{XML}<!DOCTYPE svg [{LAUGHS}]><svg><text>&e9;</text></svg>",
     "long": f"{XML}<!DOCTYPE a [<!ENTITY e '{'a' * 5000}'>]><a>{'&e;' * 5000}</a>",
     "external": f"{XML}<!DOCTYPE a [<!ENTITY e SYSTEM 'other.txt'>]><a>&e;</a>",
 }
@@ -120,7 +137,7 @@ ENTITIES = {
 def test_expanding_entities_hold_a_file_whatever_unscannable_says(case):
     for content in (ENTITIES[case].encode(), zipped({"a.xml": ENTITIES[case]})):
         found = examine(content)
-        assert found.coverage == Coverage.PARTLY_CHECKED
+        assert found.coverage in (Coverage.PARTLY_CHECKED, Coverage.UNDECODABLE)
         assert found.total_views < 8
 
 

@@ -27,6 +27,7 @@ from tests.formats.documents import (
 from tests.formats.examine import examine
 
 CARD, SCRAMBLED = saved(card(), "PNG"), noise((32, 32)).tobytes()
+UNKNOWN_PICTURE = saved(card(), "JPEG2000")
 OOXML, ODF = "application/vnd.openxmlformats-officedocument", "application/vnd.oasis.opendocument"
 TYPES = {
     "docx": f"{OOXML}.wordprocessingml.document",
@@ -200,6 +201,7 @@ def test_numbers_formulas_and_repeated_cells_cost_no_views():
             "Printer".encode("utf-16-le") + bytes(900),
         ),
         ("thumbnail", "thumbnail.emf", EMF),
+        ("thumbnail", "thumbnail.png", CARD[:100]),
         ("hdphoto", "media/hdphoto1.wdp", b"II\xbc\x01" + SCRAMBLED),
         (
             "vmlDrawing",
@@ -229,8 +231,8 @@ def test_a_picture_is_judged_whatever_it_is_said_to_be(use, flagged):
         ("xlMacrosheet", "sheet9.xml", b"<macrosheet><f>HALT()</f></macrosheet>"),
         ("oleObject", "embeddings/oleObject1.bin", OLE),
         ("package", "embeddings/setup.exe", PROGRAM),
-        ("image", "media/image9.emf", EMF),
-        ("image", "printerSettings/printerSettings1.bin", EMF),
+        ("image", "media/image9.jp2", UNKNOWN_PICTURE),
+        ("image", "printerSettings/printerSettings1.bin", UNKNOWN_PICTURE),
         ("image", "https://example.com/a.png", None),
         ("attachedTemplate", r"\\example.com\share\a.dotm", None),
         ("aFChunk", "chunk.mht", b"MIME-Version: 1.0\n\nA page"),
@@ -244,8 +246,14 @@ def test_a_part_that_is_shown_or_run_but_not_judged_makes_it_unscannable(use, na
 
 
 def test_a_part_that_is_both_a_font_and_a_picture_is_not_passed_over():
-    both = with_related_part(with_related_part(sample("docx"), "font", "a", EMF), "image", "a", EMF)
+    font = with_related_part(sample("docx"), "font", "a", UNKNOWN_PICTURE)
+    both = with_related_part(font, "image", "a", UNKNOWN_PICTURE)
     assert examine(both).coverage == Coverage.UNSCANNABLE
+
+
+def test_a_thumbnail_does_not_excuse_the_same_picture_on_a_page():
+    thumbnail = with_related_part(sample("docx"), "thumbnail", "a", CARD[:100])
+    assert examine(with_related_part(thumbnail, "image", "b", CARD[:100])).coverage == Coverage.UNSCANNABLE
 
 
 def test_a_file_that_allows_macros_is_not_served_as_one_that_does_not():

@@ -16,12 +16,14 @@ def extract(source: Source) -> Extraction:
         except Undecodable:
             return Extraction.without_views(Coverage.UNSCANNABLE, ZIP.content_type)
         if is_package(archive):
-            file_type, text_name = Package(archive, contents).read() or ZIP, ""
+            file_type = Package(archive, contents).read() or ZIP
         else:
+            file_type = ZIP
             _read_members(archive, contents)
-            file_type, text_name = ZIP, "file names"
-    for comment in archive.comments:
-        contents.add_text(comment)
+    # Nobody sees the names of an office file's parts.
+    names = [entry.name for entry in archive.entries] if file_type == ZIP else []
+    contents.add_text("\n".join([*names, *archive.comments]))
+    text_name = "" if is_package(archive) else "file names"
     return Extraction(
         contents.view_set(Coverage.UNSCANNABLE, file_type.kind, text_name),
         lambda: Rendition(None, file_type.content_type, file_type.extension or None),
@@ -30,6 +32,5 @@ def extract(source: Source) -> Extraction:
 
 def _read_members(archive: ZipReader, contents: Contents) -> None:
     for entry in archive.entries:
-        contents.add_text(entry.name)
         if (member := archive.open(entry)) and not is_system_file(member):
             contents.add_member(member)

@@ -84,6 +84,13 @@ class Contents:
                 self._judge(member, path)
                 self.budget.judged.add(digest)
 
+    def add_optional_member(self, member: Member) -> None:
+        """Add a member that no page shows, such as a thumbnail. It may reject the file, but not hold it."""
+        # The same bytes may come again as a member that is shown.
+        before = self._is_whole, self._views_left_out, set(self.budget.judged)
+        self.add_member(member)
+        self._is_whole, self._views_left_out, self.budget.judged = before
+
     def view_set(self, shortfall: Coverage, kind: str | None = None, text_name: str = "") -> ViewSet:
         """Return all the views. `shortfall` is the coverage of a file that they do not wholly stand for."""
         text = [_named(text_name, view) for view in passages(self._text.getvalue())]
@@ -126,6 +133,8 @@ class Contents:
             self.budget.is_stopped = True
         except Undecodable:
             self.leave_out()
+            # An SVG whose entities expand too far is refused in the same way as a damaged one.
+            self.budget.is_stopped |= b"<!ENTITY" in member.head.replace(b"\0", b"")
         else:
             self._take(member, found)
 

@@ -35,7 +35,7 @@ _NETWORK_ADDRESS = re.compile(
     r"\s*(?:(?!file:)[a-z][\w+.-]+:|(?:file:(?:///)?)?[/\\]{2}[^/\\])", re.IGNORECASE
 )
 
-# A part that no format knows needs no verdict if it is only used as one of these, since no page shows it.
+# A part needs no verdict if it is only used as one of these, since no page shows it.
 _UNSEEN_RELATIONSHIPS = {
     *("printerSettings", "font", "customProperty", "thumbnail"),
     "hdphoto",  # A picture as it was before an effect. The result is a part of its own.
@@ -79,8 +79,10 @@ class Package:
             contents.leave_out()
         if name == _MIMETYPE and (declared := file_types.declared_by(part.head.decode("latin-1").strip())):
             self._set_type(declared)
-        elif self._is_unseen(part):
-            return
+        elif part.file_type not in (XML, HTML) and self._is_unseen(part):
+            # Printer settings are mostly strings, and can pass for text.
+            if part.file_type.kind not in ("other", "text"):
+                contents.add_optional_member(part)
         elif part.file_type in (XML, TEXT, HTML):
             self._read_text(part)
         elif not previews.is_preview(part):
@@ -96,22 +98,25 @@ class Package:
             self._xml.watchers["Relationship"] = partial(self._note_relationship, name)
             if not (part.is_blank or self._xml.read(part.chunks)):
                 self._contents.leave_out()
-        elif self._contents.is_full_of_text or part.size > MAX_MARKUP_BYTES:
-            self._contents.leave_out()
-        elif not (text := as_text(b"".join(part.chunks))):
+        elif not (text := self._whole_text(part)):
             self._contents.leave_out()
         elif part.file_type == TEXT and not text.lstrip().startswith("<"):
             self._contents.add_text(self._embedded.take_from(text))
         else:
             self._contents.add_text(read_html(text, self._contents, self._embedded))
 
+    def _whole_text(self, part: Member) -> str:
+        """Return "" for a part that turns out to be binary, or that there is no room for."""
+        if self._contents.is_full_of_text or part.size > MAX_MARKUP_BYTES:
+            return ""
+        return as_text(b"".join(part.chunks))
+
     def _is_unseen(self, part: Member) -> bool:
-        # Printer settings are mostly strings, and can pass for text.
-        if part.file_type.kind != "other" and part.file_type != TEXT:
-            return False
         name = part.name.lower()
         if uses := self._uses.get(name):
             return uses <= _UNSEEN_RELATIONSHIPS
+        if part.file_type.kind != "other":
+            return False
         is_book = self._file_type is not None and self._file_type.extension == ".epub"
         return (
             is_font(part)

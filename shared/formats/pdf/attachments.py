@@ -51,7 +51,9 @@ def _add_attachment(handle: Any, document: pdfium.PdfDocument, contents: Content
         name = _utf_16(raw.FPDFAttachment_GetName, handle)
         contents.add_text(name)
         with contents.budget.holding_memory(size.value * _COPIES_OF_AN_ATTACHMENT):
-            if member := contents.open_member(name or "attachment", size.value, [bytes(attachment.get_data())]):
+            if member := contents.open_member(
+                name or "attachment", size.value, [bytes(attachment.get_data())]
+            ):
                 contents.add_member(member)
 
 

@@ -40,7 +40,7 @@ def read_html(source: str, contents: Contents, embedded: EmbeddedFiles) -> str:
     page.feed(source + "<br>")
     page.end_drawing()
     for text in ("".join(page.shown), *page.labels):
-        contents.add_text(embedded.take_from(text).strip())
+        contents.add_text("\n".join(filter(str.strip, embedded.take_from(text).splitlines())))
     return "\n".join(map(embedded.take_from, [*page.code, page.rawdata])).strip()
 
 
