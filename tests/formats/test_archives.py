@@ -274,7 +274,10 @@ def extract_clip(source):
     sound = [View("sound 1", b"Ogg")] if source.limits.wants_sound else []
     frames = [View("frame 1", PHOTO)] if kind == "video" else []
     coverage = Coverage.SAMPLED if frames else Coverage.COMPLETE
-    return Extraction(ViewSet(frames, len(frames), coverage, kind, True, sound, bool(frames)), None)
+    return Extraction(
+        ViewSet(frames, len(frames), coverage, kind, has_sound=True, sound=sound, sampled_video=bool(frames)),
+        None,
+    )
 
 
 @pytest.mark.parametrize(
@@ -283,7 +286,7 @@ def extract_clip(source):
         ("video", False, Coverage.SAMPLED),
         ("video", True, Coverage.SAMPLED),
         ("audio", True, Coverage.COMPLETE),
-        ("audio", False, Coverage.UNSCANNABLE),
+        ("audio", False, Coverage.COMPLETE),
     ],
 )
 def test_a_members_sound_and_sampling_are_carried_up(kind, wants_sound, coverage, monkeypatch):
@@ -298,7 +301,8 @@ def test_a_members_sound_and_sampling_are_carried_up(kind, wants_sound, coverage
     found = examine(nested(f"CLIP\0{kind}", 2), replace(LIMITS, wants_sound=wants_sound)).view_set
 
     assert (found.coverage, found.kind) == (coverage, "archive")
-    assert (found.has_sound, found.sampled_video) == (True, kind == "video")
+    assert found.has_sound
+    assert (found.sampled_video, found.has_sound_file) == (kind == "video", kind == "audio")
     assert [piece.label for piece in found.sound] == ["inner: inner: sound 1"] * wants_sound
 
 

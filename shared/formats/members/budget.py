@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from shared.formats.model import MAX_STREAMED_BYTES, MIB, Allowance
 
-# Each member costs a file on disk and a decoder's start, even when it is a repeat and gives no view.
+# Each member is identified and unpacked, even when it is a repeat and gives no view.
 MAX_MEMBERS = 1000
 # Enough for the workbook behind a chart, in a report, in a ZIP.
 MAX_DEPTH = 3

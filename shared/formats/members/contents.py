@@ -1,8 +1,10 @@
 """Gathers a container's own text and pictures, and the views of its members, into one `ViewSet`."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from io import StringIO
 from pathlib import Path
 from pkgutil import resolve_name
@@ -30,7 +32,7 @@ class Contents:
         self._text = StringIO()
         self._views_left_out = self._characters_left_out = 0
         self._is_whole = True
-        self._is_sampled = self._has_sound = self._sampled_video = False
+        self._is_sampled = self._has_sound = self._has_sound_file = self._sampled_video = False
 
     @property
     def views_left(self) -> int:
@@ -71,18 +73,11 @@ class Contents:
         if self.depth >= MAX_DEPTH:
             self.budget.is_stopped = True
             return
-        needed = member.format.bytes_needed(member.size, self._source.limits)
-        if needed > self._source.room:
-            self.leave_out(1)
-            return
         self.budget.members_left -= 1
-        # The member's name plays no part in these paths.
-        with TemporaryDirectory(dir=self._source.folder, ignore_cleanup_errors=True) as folder:
-            path = Path(folder, "member")
-            digest = member.write_start(path, needed)
-            if digest not in self.budget.judged:
-                self._judge(member, path)
-                self.budget.judged.add(digest)
+        with self._unpacked(member) as source:
+            if source and member.digest not in self.budget.judged:
+                self._judge(member, source)
+                self.budget.judged.add(member.digest)
 
     def add_optional_member(self, member: Member) -> None:
         """Add a member that no page shows, such as a thumbnail. It may reject the file, but not hold it."""
@@ -106,29 +101,52 @@ class Contents:
             coverage = shortfall
         else:
             coverage = Coverage.SAMPLED if self._is_sampled else Coverage.COMPLETE
-        return ViewSet(views, total, coverage, kind, self._has_sound, self._sound, self._sampled_video)
+        return ViewSet(
+            views,
+            total,
+            coverage,
+            kind,
+            has_sound=self._has_sound,
+            has_sound_file=self._has_sound_file,
+            sound=self._sound,
+            sampled_video=self._sampled_video,
+        )
 
-    def _judge(self, member: Member, path: Path) -> None:
-        if not self.views_left:
-            self.leave_out(1)
-            return
-        length, folder = path.stat().st_size, path.with_name("scratch")
-        folder.mkdir()
-        source = MemberSource(
-            path,
-            member.file_type,
-            member.size,
-            replace(self._source.limits, max_document_views=self.views_left),
-            self.budget,
-            folder,
-            self._source.room - length,
+    @contextmanager
+    def _unpacked(self, member: Member) -> Iterator[MemberSource | None]:
+        """Put what a member's format needs in memory or, for a streamed one, on disk if there is room."""
+        outer = self._source
+        needed = member.format.bytes_needed(member.size, outer.limits)
+        source = partial(
+            MemberSource,
+            file_type=member.file_type,
+            size=member.size,
+            limits=replace(outer.limits, max_document_views=self.views_left),
+            allowance=self.budget,
             budget=self.budget,
             depth=self.depth + 1,
         )
-        in_memory = 0 if member.format.is_streamed else length * _MEMORY_FOR_EACH_BYTE
+        if not member.format.is_streamed:
+            with self.budget.holding_memory(needed * _MEMORY_FOR_EACH_BYTE):
+                yield source(b"".join(member.read_start(needed)))
+        elif outer.folder and needed <= outer.room:
+            # The member's name plays no part in these paths.
+            with TemporaryDirectory(dir=outer.folder, ignore_cleanup_errors=True) as folder:
+                path, scratch = Path(folder, "member"), Path(folder, "scratch")
+                scratch.mkdir()
+                with path.open("wb") as file:
+                    file.writelines(member.read_start(needed))
+                yield source(path, folder=scratch, room=outer.room - needed)
+        else:
+            self.leave_out(1)
+            yield None
+
+    def _judge(self, member: Member, source: MemberSource) -> None:
+        if not self.views_left:
+            self.leave_out(1)
+            return
         try:
-            with self.budget.holding_memory(in_memory):
-                found: ViewSet = resolve_name(member.format.extractor)(source).view_set
+            found: ViewSet = resolve_name(member.format.extractor)(source).view_set
         except ImageTooLarge:
             self.budget.is_stopped = True
         except Undecodable:
@@ -144,12 +162,10 @@ class Contents:
             self._keep(_named(member.label, piece), self._sound)
         self._is_sampled |= found.coverage is Coverage.SAMPLED
         self._has_sound |= found.has_sound
+        self._has_sound_file |= found.has_sound_file or found.kind == "audio"
         self._sampled_video |= found.sampled_video
         if found.coverage not in _JUDGED_IN_FULL:
             self.leave_out(max(0, found.total - len(found.views)))
-        elif (found.kind or member.file_type.kind) == "audio" and not found.sound:
-            # On its own it would be unscannable, and a ZIP around it must not change that.
-            self.leave_out()
 
     def _keep(self, view: View, kept: list[View]) -> None:
         if self.views_left:

@@ -1,10 +1,9 @@
 """A file inside another file."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 
 from shared.formats import registry
 from shared.formats.members.budget import Budget
@@ -25,6 +24,7 @@ class Member:
         self.head = start[:HEAD_BYTES]
         self.chunks = chain([start], rest)
         self.format, self.file_type = registry.identify(self.head)
+        self._hash = hashlib.sha256()
 
     @property
     def label(self) -> str:
@@ -37,14 +37,18 @@ class Member:
         """Whether it holds no more than white space and a byte order mark."""
         return self.size <= HEAD_BYTES and not self.head.strip(b" \t\r\n\xef\xbb\xbf\xff\xfe")
 
-    def write_start(self, path: Path, length: int) -> bytes:
-        """Write this many leading bytes to a file, and return the SHA-256 of the whole member."""
-        digest = hashlib.sha256()
-        with path.open("wb") as file:
-            for chunk in self.chunks:
-                digest.update(chunk)
-                file.write(chunk[: length - file.tell()])
-        return digest.digest()
+    @property
+    def digest(self) -> bytes:
+        """The SHA-256 of the whole member, once `read_start` has run to its end."""
+        return self._hash.digest()
+
+    def read_start(self, length: int) -> Iterator[bytes]:
+        """Yield this many leading bytes. The rest is only hashed."""
+        for chunk in self.chunks:
+            self._hash.update(chunk)
+            if length > 0:
+                yield chunk[:length]
+            length -= len(chunk)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -116,9 +116,7 @@ MARKUP_FORMAT = Format(
     is_streamed=True,
     is_heavy=is_long_document,
 )
+# It is not streamed, so that a note never waits for room on the disk.
 FORMAT = Format(
-    recognise,
-    lambda size, limits: min(size, longest_text(limits)),
-    f"{__name__}.extraction:extract_text",
-    is_streamed=True,
+    recognise, lambda size, limits: min(size, longest_text(limits)), f"{__name__}.extraction:extract_text"
 )
