@@ -1,6 +1,6 @@
 """The formats that Airlock knows. A file's first bytes choose one, never its name or declared type."""
 
-from shared.formats import images, media, metafiles, pdf, svg, text, unscannable
+from shared.formats import archives, images, media, metafiles, pdf, svg, text, unscannable
 from shared.formats.model import HEAD_BYTES, FileType, Format
 
 # The first that recognises a file takes it. Exact signatures come before text, which is a guess.
@@ -8,9 +8,11 @@ FORMATS: list[Format] = [
     unscannable.KNOWN_SIGNATURES,
     images.FORMAT,
     media.FORMAT,
+    archives.FORMAT,
     pdf.FORMAT,
     metafiles.FORMAT,
     svg.FORMAT,
+    text.MARKUP_FORMAT,
     text.FORMAT,
 ]
 

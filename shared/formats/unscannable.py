@@ -10,8 +10,8 @@ UNKNOWN = FileType(OPAQUE_TYPE, "", "other")
 _SIGNATURES = Signatures(
     # A Canon raw file is a TIFF whose first picture is only a preview.
     (rb"II\*\0....CR\x02", UNKNOWN),
-    # Also office files, e-books and many more.
-    (rb"PK\x03\x04|PK\x05\x06", FileType("application/zip", "", "other")),
+    # Programs, whose padding and strings could pass for a log with a run of NULs.
+    (rb"MZ.?.?\0|\x7fELF", UNKNOWN),
 )
 _SHORTEST_TRUSTED_SIGNATURE = 3
 # Only these keep their own type when they are served. A browser runs none of them.

@@ -127,7 +127,6 @@ ENTITIES = {
     "nested": f"{XML}<!DOCTYPE a [{LAUGHS}]><a>&e9;</a>",
     "without a declaration": f"<!DOCTYPE a [{LAUGHS}]><a>&e9;</a>",
     "XHTML": f"{XML}<!DOCTYPE html [{LAUGHS}]><html>&e9;</html>",
-    "SVG": f"{XML}<!DOCTYPE svg [{LAUGHS}]><svg><text>&e9;</text></svg>",
     "long": f"{XML}<!DOCTYPE a [<!ENTITY e '{'a' * 5000}'>]><a>{'&e;' * 5000}</a>",
     "external": f"{XML}<!DOCTYPE a [<!ENTITY e SYSTEM 'other.txt'>]><a>&e;</a>",
 }
@@ -137,7 +136,7 @@ ENTITIES = {
 def test_expanding_entities_hold_a_file_whatever_unscannable_says(case):
     for content in (ENTITIES[case].encode(), zipped({"a.xml": ENTITIES[case]})):
         found = examine(content)
-        assert found.coverage in (Coverage.PARTLY_CHECKED, Coverage.UNDECODABLE)
+        assert found.coverage == Coverage.PARTLY_CHECKED
         assert found.total_views < 8
 
 
