@@ -48,7 +48,7 @@ class Examination:
 
     def run(self, report: Callable[[Finding], None]) -> None:
         """Reports every check as it ends, and deletes the upload even when interrupted."""
-        checks = [
+        checks: list[tuple[str, Callable[[], str], list[str]]] = [
             ("Health", self._health, []),
             ("API CORS", self._api_cors, ["Health"]),
             ("Token", self._token, ["Health"]),

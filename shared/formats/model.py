@@ -16,6 +16,8 @@ HEAD_BYTES = 8192
 MAX_INSPECTED_BYTES = 128 * MIB
 # A streamed file and what is made from it share the temporary disk, of which Flex Consumption has 0.8 GB.
 DISK_BYTES, MAX_STREAMED_BYTES = 700 * MIB, 300 * MIB
+# This leaves room for a short document beside the largest video.
+DISK_BYTES_FOR_ONE_JOB = 620 * MIB
 # The type that no browser runs or renders.
 OPAQUE_TYPE = "application/octet-stream"
 
@@ -78,6 +80,8 @@ class ViewSet:
     """Whether the views are a sample of a video's frames, be it the file itself or one of its members."""
     has_sound_file: bool = False
     """Whether one of its members is nothing but sound."""
+    drops_parts: bool = False
+    """Whether the original shows more than the served copy, such as a second picture or track."""
     cause: str | None = None
     """Says, for people, why the file cannot be judged in full."""
 
@@ -189,7 +193,7 @@ class Format:
 
 def room_for(size: int) -> int:
     """Return how many bytes a streamed format may write, for a file of this size."""
-    return min(64 * MIB + 2 * size, DISK_BYTES - size)
+    return min(64 * MIB + 2 * size, DISK_BYTES_FOR_ONE_JOB - size)
 
 
 class Undecodable(Exception):

@@ -95,7 +95,8 @@ class Sealer:
         disk = (needed if needed > len(first) else 0) + (
             room_for(needed) if needed and file_format.is_streamed else 0
         )
-        attempt.enter_context(self.sandbox.reserve_disk(disk, attempt.upload.owner, attempt.lease.check))
+        owner, is_heavy = attempt.upload.owner, attempt.upload.work.is_heavy
+        attempt.enter_context(self.sandbox.reserve_disk(disk, owner, attempt.lease.check, is_heavy=is_heavy))
         if needed > len(first):
             start = attempt.temporary_folder() / "start"
             _write_start(start, chain([first], chunks), needed)

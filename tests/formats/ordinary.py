@@ -11,6 +11,7 @@ from itertools import cycle, islice
 from PIL import Image, ImageDraw
 
 from devkit.cards import sample_photo
+from devkit.clips import still_video
 from tests.formats import builders, documents
 from tests.formats.builders import Pdf, saved
 
@@ -104,8 +105,13 @@ def page(chance):
     return "html", f'<!DOCTYPE html><title>Notes</title><p>{sentence(chance)}<img src="{picture}">'.encode()
 
 
+def video(chance):
+    return "mp4", still_video(chance.getrandbits(32))
+
+
 def archive(chance):
-    makers = [photo, photo, *chance.sample([screenshot, report, invoice, letter, workbook, slides, log], 3)]
+    others = [screenshot, report, invoice, letter, workbook, slides, log, video]
+    makers = [photo, photo, *chance.sample(others, 3)]
     files = dict(_made(maker, number, chance) for number, maker in enumerate(makers, 1))
     members = {"trip/": b"", **{f"trip/{name}": content for name, content in files.items()}}
     if chance.random() < 0.5:
@@ -117,5 +123,5 @@ def archive(chance):
 # Photos and screenshots are the commonest, so they take more turns.
 MAKERS = [
     *(photo, screenshot, report, letter, archive, log, photo, workbook),
-    *(slides, invoice, photo, screenshot, scan, page, photo),
+    *(slides, invoice, photo, screenshot, scan, page, photo, video),
 ]

@@ -16,7 +16,7 @@ from shared.formats.members import budget
 from shared.formats.model import MIB, Coverage, Extraction, FileType, Format, View, ViewSet
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import Sandbox
-from tests.formats import builders, ordinary
+from tests.formats import builders, ordinary, recordings
 from tests.formats.awkward import LIMITS, TOO_LARGE, pdf_with_pages
 from tests.formats.builders import PHRASE, Pdf, card, saved, scene
 from tests.formats.documents import (
@@ -165,6 +165,9 @@ UNSCANNABLE = {
     "a program in an inner ZIP": lambda: nested(PROGRAM, 2),
     "an old DOC": lambda: zipped({"a.doc": OLE}),
     "a damaged picture": lambda: zipped({"a.jpg": PHOTO[:300]}),
+    "a HEIC's second picture": lambda: zipped({"a": builders.saved_together([scene(), card()], "HEIF")}),
+    "an icon's smaller picture": lambda: zipped({"a": builders.icon(CARD, saved(card((96, 64)), "PNG"))}),
+    "a song's cover": lambda: zipped({"a": recordings.with_cover("a.mp3", card())}),
     "an encrypted member": lambda: one_member(deflated(NOTE), len(NOTE), zlib.crc32(NOTE), flags=1),
     "another method": lambda: zipped({"a.txt": NOTE}, method=zipfile.ZIP_BZIP2),
     "two members of one name": lambda: with_repeated_name(NOTE),

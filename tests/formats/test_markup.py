@@ -140,6 +140,12 @@ def test_expanding_entities_hold_a_file_whatever_unscannable_says(case):
         assert found.total_views < 8
 
 
+def test_an_svg_s_expanding_entities_hold_it_too():
+    svg = f"{XML}<!DOCTYPE svg [{LAUGHS}]><svg xmlns='http://www.w3.org/2000/svg'><text>&e9;</text></svg>"
+    assert examine(svg.encode()).coverage == Coverage.UNDECODABLE
+    assert examine(zipped({"a.svg": svg})).coverage == Coverage.PARTLY_CHECKED
+
+
 PIECES = [
     *(
         "<",

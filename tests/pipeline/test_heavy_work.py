@@ -12,6 +12,7 @@ from shared.records.lease import Lease
 from shared.resources import Queue
 from shared.timing import now
 from shared.uploads import claims
+from tests.formats.builders import Pdf
 from tests.formats.recordings import codecs_in, phone_video, tags_in
 from tests.support.receiver import Receiver
 from tests.support.users import User, body, download, http, photo
@@ -145,10 +146,10 @@ def test_a_dead_worker_s_video_goes_back_to_the_heavy_queue(start_app, backstage
 
 def test_a_video_waits_for_room_on_the_disk(owner, backstage, monkeypatch):
     monkeypatch.setattr(pool, "LONGEST_WAIT_FOR_A_SLOT_SECONDS", 0.1)
-    with pool.sandbox().reserve_disk(DISK_BYTES, "someone", lambda: None):
+    with pool.sandbox().reserve_disk(DISK_BYTES, "someone", lambda: None, is_heavy=True):
         upload = owner.complete(owner.send(still_video(1), "clip.mp4"))
         wait_for(lambda: backstage.record(upload).work.setbacks)
-        assert owner.upload(photo())["status"] == "approved"
+        assert owner.upload(Pdf().page("Minutes").write())["status"] == "approved"
         assert owner.read(upload)["delayed"] is None
     assert owner.outcome(upload)["status"] == "approved"
 

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 
-from shared.formats.images import JPEG, WEBP, animations, encoding, scans
+from PIL.IcoImagePlugin import IcoImageFile
+
+from shared.formats.images import HEIC, JPEG, WEBP, animations, encoding, scans
 from shared.formats.images.decoding import Opened, open_image
 from shared.formats.model import Coverage, Extraction, FileType, Rendition, Source, View, ViewSet
 from shared.formats.pictures.picture import Picture
@@ -34,12 +36,17 @@ def extract(source: Source) -> Extraction:
         plan = ViewPlan(picture, max_views)
         views = list(islice(plan.views("frame 1" if opened.frames > 1 else ""), max_views))
         total = len(plan) * opened.frames
-        view_set = ViewSet(
-            views, total, Coverage.COMPLETE if len(views) == total else Coverage.PARTLY_CHECKED
-        )
+        coverage = Coverage.COMPLETE if len(views) == total else Coverage.PARTLY_CHECKED
+        view_set = ViewSet(views, total, coverage, drops_parts=_has_further_pictures(opened))
         preview = Preview(picture)
 
     return Extraction(view_set, lambda: preview.added_to(_copy_to_serve(opened, picture, encode)))
+
+
+def _has_further_pictures(opened: Opened) -> bool:
+    if isinstance(opened.image, IcoImageFile):
+        return len(opened.image.ico.entry) > 1
+    return opened.file_type == HEIC and getattr(opened.image, "n_frames", 1) > 1
 
 
 def _extract_without_decoding(opened: Opened, stripped: bytes) -> Extraction:

@@ -73,7 +73,16 @@ def _judged(recording: Recording) -> ViewSet:
         has_sound = is_audible or not recording.video
     is_sampled = len(views) < total
     coverage = Coverage.SAMPLED if is_sampled else Coverage.COMPLETE
-    return ViewSet(views, total, coverage, recording.kind, has_sound, pieces if has_sound else (), is_sampled)
+    return ViewSet(
+        views,
+        total,
+        coverage,
+        recording.kind,
+        has_sound=has_sound,
+        sound=pieces if has_sound else (),
+        sampled_video=is_sampled,
+        drops_parts=recording.drops_tracks,
+    )
 
 
 def _sample(recording: Recording, frames: Iterable[tuple[float, av.VideoFrame]]) -> tuple[list[View], int]:

@@ -25,6 +25,7 @@ class Recording:
         if found.video and found.video.pixels > MAX_FRAME_PIXELS:
             raise Unsupported
         self.source, self.timeline, self.seconds = source, found.timeline, found.seconds
+        self.drops_tracks = found.drops_tracks
         self.video = found.video and VideoReader(source, found.video, found.timeline)
         self.sound = found.sound and SoundReader(source, found.sound, found.timeline, found.seconds)
 

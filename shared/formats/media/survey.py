@@ -64,6 +64,8 @@ class Survey:
     sound: Track | None
     timeline: Timeline
     seconds: float
+    drops_tracks: bool
+    """Whether a player could show or play one of the others."""
 
 
 def survey(source: Source) -> Survey:
@@ -71,6 +73,9 @@ def survey(source: Source) -> Survey:
         moving = [each for each in media.streams.video if not each.disposition & Disposition.attached_pic]
         video, sound = _main_track(moving, source.size), _main_track(media.streams.audio, source.size)
         tracks = {track.index: track for track in (video, sound) if track}
+        # Further sound is a gap only where sound is judged at all.
+        unseen = ("data",) if source.limits.wants_sound else ("data", "audio")
+        drops_tracks = any(each.index not in tracks and each.type not in unseen for each in media.streams)
         if video and media.format.name == "avi":  # It stores no times of presentation.
             video.is_regular = False
         declared_seconds = (media.duration or 0) / av.time_base
@@ -100,7 +105,7 @@ def survey(source: Source) -> Survey:
     if sound and sound.codec == "flac":
         sound.is_regular &= math.isclose(sound.seconds, declared_seconds, abs_tol=0.1)
     seconds = max(timeline.time_of(last) + end - last, sound.seconds - sound.hidden_seconds if sound else 0)
-    return Survey(video, sound, timeline, seconds)
+    return Survey(video, sound, timeline, seconds, drops_tracks)
 
 
 def _main_track(streams: Sequence[Stream], file_size: int) -> Track | None:

@@ -164,7 +164,8 @@ class Contents:
         self._has_sound |= found.has_sound
         self._has_sound_file |= found.has_sound_file or found.kind == "audio"
         self._sampled_video |= found.sampled_video
-        if found.coverage not in _JUDGED_IN_FULL:
+        # A member is served as it is, with the parts that its own served copy would lack.
+        if found.coverage not in _JUDGED_IN_FULL or found.drops_parts:
             self.leave_out(max(0, found.total - len(found.views)))
 
     def _keep(self, view: View, kept: list[View]) -> None:

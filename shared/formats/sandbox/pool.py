@@ -8,7 +8,7 @@ from functools import cache
 
 from shared.errors import Busy
 from shared.formats import registry
-from shared.formats.model import DISK_BYTES, MIB, Rendition, ViewSet
+from shared.formats.model import DISK_BYTES, DISK_BYTES_FOR_ONE_JOB, MIB, Rendition, ViewSet
 from shared.formats.sandbox.budget import Budget
 from shared.formats.sandbox.child import Child, ChildDied
 from shared.formats.sandbox.messages import Job, MemoryWanted, Started, TimeWanted
@@ -53,7 +53,7 @@ class Sandbox:
     def __init__(self) -> None:
         self._slots = Budget(SLOTS, SLOTS_FOR_ONE_OWNER)
         self._file_memory, self._pixel_memory = Budget(FILE_MEMORY), Budget(PIXEL_MEMORY)
-        self._disk = Budget(DISK_BYTES)
+        self._disk = Budget(DISK_BYTES, DISK_BYTES_FOR_ONE_JOB)
         self._lock = threading.Lock()
         self._idle: list[Child] = []
         self._light_jobs = 0
@@ -65,10 +65,12 @@ class Sandbox:
                 self._idle.append(_new_child())
 
     def reserve_disk(
-        self, amount: int, owner: str, check_wanted: Callable[[], object]
+        self, amount: int, owner: str, check_wanted: Callable[[], object], *, is_heavy: bool = False
     ) -> AbstractContextManager[None]:
         """Reserve room on the temporary disk, before `run`. Raise `Busy` if none comes free."""
-        return self._disk.reserve(amount, owner, for_a_while(check_wanted, "no room on its disk"))
+        return self._disk.reserve(
+            amount, _HEAVY_WORK if is_heavy else owner, for_a_while(check_wanted, "no room on its disk")
+        )
 
     def run(
         self, job: Job, owner: str, on_views: Callable[[ViewSet], object], check_wanted: Callable[[], object]

@@ -29,6 +29,9 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
         contents.take_from(root)
         image = draw(root, source)
     except Undecodable:
+        # Entities that expand too far hold a file whatever `UNSCANNABLE` says.
+        if "<!ENTITY" in svg:
+            raise
         return UNSCANNABLE
     picture = Picture(image)
     is_blank = image.getbbox() is None
