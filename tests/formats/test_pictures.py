@@ -241,3 +241,10 @@ def test_any_other_jpeg_gets_a_view_that_is_encoded_afresh(content):
     (view,) = found.views
     assert view.content != found.rendition.content
     assert (opened(view.content).mode, opened(view.content).info.get("icc_profile")) == ("RGB", None)
+
+
+@pytest.mark.parametrize("missing", [1, 12])
+def test_a_png_that_lacks_only_its_end_is_judged_and_served_whole(missing):
+    whole = saved(scene(), "PNG")
+    found = examine(whole[:-missing])
+    assert (found.coverage, found.rendition.content) == (Coverage.COMPLETE, examine(whole).rendition.content)

@@ -122,8 +122,9 @@ def _layer(header: bytes, colours: bytes, control: bytes, pixels: bytes) -> Laye
 
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview, memoryview]]:
-    view, position = memoryview(data), 8
-    while True:
+    view, position, name = memoryview(data), 8, b""
+    # Browsers show a PNG that lacks its last chunk. If pixels are missing too, the decoder says so.
+    while not (name == b"IDAT" and len(view) - position < len(_END)):
         length, name = unpack(">I4s", view, position)
         if name == b"IEND":
             return
