@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { savedSession } from "./lib/credentials";
+  import { savedSession, type Credentials } from "./lib/credentials";
   import { setSession } from "./lib/session.svelte";
   import Review from "./review/Review.svelte";
   import Connection from "./ui/Connection.svelte";
@@ -7,15 +7,16 @@
   import SignIn from "./ui/SignIn.svelte";
   import SignOut from "./ui/SignOut.svelte";
 
-  const session = savedSession();
+  let refused = $state<Credentials>();
+  const session = savedSession((credentials) => (refused = credentials));
   if (session) setSession(session);
 </script>
 
-{#if session}
+{#if session && !refused}
   <Shell>
     {#snippet bar()}<Connection /><SignOut />{/snippet}
     <Review />
   </Shell>
 {:else}
-  <SignIn url={import.meta.env.VITE_AIRLOCK_URL} />
+  <SignIn url={import.meta.env.VITE_AIRLOCK_URL} {refused} />
 {/if}

@@ -8,16 +8,22 @@ export interface Credentials {
   token: string;
 }
 
-/** Who a token says it is for. This only decides what to show: the API does the checking. */
-export function userOf(token: string): User {
+/** Return what a token says. This only decides what to show: the API does the checking. */
+function claimsOf(token: string): { sub: string; exp: number; spaces?: string[]; roles?: string[] } {
   try {
     const payload = atob((token.split(".")[1] ?? "").replaceAll("-", "+").replaceAll("_", "/"));
-    const claims = JSON.parse(new TextDecoder().decode(Uint8Array.from(payload, (c) => c.charCodeAt(0))));
-    return { id: claims.sub, name: claims.sub, spaces: claims.spaces ?? [], roles: claims.roles ?? [] };
+    return JSON.parse(new TextDecoder().decode(Uint8Array.from(payload, (c) => c.charCodeAt(0))));
   } catch {
     throw new Error("That is not a token. A token is three parts joined by dots, and starts with eyJ.");
   }
 }
+
+export function userOf(token: string): User {
+  const { sub, spaces = [], roles = [] } = claimsOf(token);
+  return { id: sub, name: sub, spaces, roles };
+}
+
+export const hasExpired = (token: string): boolean => claimsOf(token).exp * 1000 <= Date.now();
 
 /** Kept for this tab alone, and gone when it closes. */
 export function signIn(credentials: Credentials): void {
@@ -30,9 +36,17 @@ export function signOut(): void {
   location.reload();
 }
 
-export function savedSession(): Session | undefined {
+/** Return the session that this tab has signed in to. `onrefused` is called if the API stops taking its token. */
+export function savedSession(onrefused: (credentials: Credentials) => void): Session | undefined {
   const saved = sessionStorage.getItem(KEY);
   if (!saved) return undefined;
-  const { url, token }: Credentials = JSON.parse(saved);
-  return new Session(url, token, userOf(token));
+  const credentials: Credentials = JSON.parse(saved);
+  let isUsed = false;
+  // The client asks for a token again only when the last one was refused.
+  const token = () => {
+    if (isUsed) onrefused(credentials);
+    isUsed = true;
+    return credentials.token;
+  };
+  return new Session(credentials.url, token, userOf(credentials.token));
 }

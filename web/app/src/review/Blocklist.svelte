@@ -1,46 +1,68 @@
 <script lang="ts">
   import Ban from "@lucide/svelte/icons/ban";
-  import type { BlocklistEntry } from "airlock-client";
+  import { AirlockError, type BlocklistEntry, type Upload } from "airlock-client";
+  import { onMount } from "svelte";
   import { getSession } from "../lib/session.svelte";
-  import { attempt, say } from "../lib/toasts.svelte";
+  import { say } from "../lib/toasts.svelte";
   import Empty from "../ui/Empty.svelte";
   import Problem from "../ui/Problem.svelte";
   import Time from "../ui/Time.svelte";
+  import { titleOf } from "./wording";
 
+  /** A row stays when its block is lifted, or the next one would move under the second half of a double click. */
+  type Row = BlocklistEntry & { name?: string | null; stage?: "lifting" | "lifted" };
+
+  /** The entry that bars `barred` comes first, whichever page it is on. */
+  const { barred, onback }: { barred?: Upload; onback: () => void } = $props();
   const session = getSession();
-  let entries = $state<(BlocklistEntry & { name?: string | null })[]>();
+  const sought = $derived(barred?.review?.block);
+  let rows = $state<Row[]>();
   let cursor = $state<string>();
   let error = $state<Error>();
 
   async function loadMore() {
     try {
       const page = await session.airlock.blocklist({ cursor, limit: 50 });
-      const files = await session.airlock.getMany(page.items.flatMap(({ upload_id }) => upload_id ?? []));
-      const named = page.items.map((entry) => ({
-        ...entry,
-        name: files.find(({ id }) => id === entry.upload_id)?.name,
-      }));
-      entries = [...(entries ?? []), ...named];
+      const entries = sought ? [sought, ...page.items] : page.items;
+      const files = await session.airlock.getMany(entries.flatMap(({ upload_id }) => upload_id ?? []));
+      rows ??= [];
+      for (const entry of entries) {
+        if (rows.some(({ id }) => id === entry.id)) continue;
+        rows.push({ ...entry, name: files.find(({ id }) => id === entry.upload_id)?.name });
+      }
       [cursor, error] = [page.next_cursor ?? undefined, undefined];
     } catch (caught) {
       error = caught as Error;
     }
   }
-  void loadMore();
+  onMount(loadMore);
 
-  async function unblock(id: string) {
-    await session.airlock.unblock(id);
-    entries = entries?.filter((entry) => entry.id !== id);
-    say("Unblocked.");
+  async function unblock(row: Row) {
+    row.stage = "lifting";
+    try {
+      await session.airlock.unblock(row.id);
+      row.stage = "lifted";
+    } catch (caught) {
+      // The entry is gone if a colleague removed it, or if the answer to a first try was lost.
+      row.stage = caught instanceof AirlockError && caught.code === "not_found" ? "lifted" : undefined;
+      if (!row.stage) say((caught as Error).message, "bad");
+    }
   }
 </script>
 
+{#if barred}
+  <div class="row">
+    <p class="grow">The marked entry bars <bdi>{titleOf(barred)}</bdi>.</p>
+    <button onclick={onback}>Back to the file</button>
+  </div>
+{/if}
 {#if error}<Problem {error} onretry={loadMore} />{/if}
-{#if entries?.length}
+{#if rows?.length}
   <ul class="panel divided" aria-label="Blocked files">
-    {#each entries as { id, name, sha256, note, by, created_at } (id)}
-      <li class="row padded">
-        <div class="grow">
+    {#each rows as row (row.id)}
+      {const { id, name, sha256, note, by, created_at, stage } = $derived(row)}
+      <li class="row padded" aria-current={id === sought?.id}>
+        <div class={["grow", stage]}>
           <bdi class="name">{name ?? "A deleted file"}</bdi>
           {#if note}<p class="muted"><bdi>{note}</bdi></p>{/if}
           <p class="muted">
@@ -48,19 +70,33 @@
             <code title={sha256}>{sha256.slice(0, 12)}…</code>
           </p>
         </div>
-        <button onclick={() => attempt(() => unblock(id))}>Unblock</button>
+        <button disabled={Boolean(stage)} onclick={() => unblock(row)}>
+          {stage === "lifted" ? "Unblocked" : "Unblock"}
+        </button>
       </li>
     {/each}
   </ul>
-{:else if entries && !cursor}
+{/if}
+{#if cursor}
+  <button onclick={loadMore}>Show more</button>
+{:else if rows?.every(({ stage }) => stage === "lifted")}
   <Empty icon={Ban} title="Nothing is blocked">
     Blocking a file rejects it, and every later upload of the same bytes.
   </Empty>
 {/if}
-{#if cursor}<button onclick={loadMore}>Show more</button>{/if}
 
 <style>
+  ul {
+    overflow: hidden;
+  }
   p {
     overflow-wrap: anywhere;
+  }
+  [aria-current="true"] {
+    background: color-mix(in srgb, var(--accent) 10%, var(--surface));
+    box-shadow: inset 3px 0 var(--accent);
+  }
+  .lifted {
+    opacity: 0.55;
   }
 </style>

@@ -1,83 +1,85 @@
 <script lang="ts">
-  import type { Decision, Upload } from "airlock-client";
+  import type { Upload } from "airlock-client";
+  import { onMount } from "svelte";
   import { getSession } from "../lib/session.svelte";
-  import { formatBytes, sentenceCase, statusLabel } from "../lib/words";
+  import { formatBytes, sentenceCase } from "../lib/words";
   import Badge from "../ui/Badge.svelte";
+  import Complaints from "./Complaints.svelte";
+  import type { Verdict } from "./decisions";
   import Evidence from "./Evidence.svelte";
   import History from "./History.svelte";
-  import { shortcuts } from "./keys";
+  import Notices from "./Notices.svelte";
+  import type { OpenCase } from "./open-case.svelte";
   import Scores from "./Scores.svelte";
+  import { caseLabel, titleOf } from "./wording";
 
   interface Props {
-    upload: Upload;
-    busy: boolean;
-    ondecide: (decision: Omit<Decision, "version">) => void;
+    file: OpenCase;
+    ondecide: (verdict: Verdict) => void;
+    onblocked: (upload: Upload) => void;
   }
-  const { upload, busy, ondecide }: Props = $props();
+  const { file, ondecide, onblocked }: Props = $props();
   const session = getSession();
-  const review = $derived(upload.review);
+  const upload = $derived(file.upload);
   const audience = $derived(upload.visibility === "space" ? (upload.space ?? "") : upload.visibility);
-  let note = $state("");
+  const APPROVALS: Record<string, string> = { rejected: "Restore", deleted: "Dismiss" };
   let noteField: HTMLInputElement;
 
-  const decide = (verdict: Decision["verdict"], block = false) =>
-    ondecide({ verdict, block, note: note.trim() || undefined });
-  const approve = () => decide("approve");
-  const reject = () => decide("reject");
-  const block = () => decide("reject", true);
+  onMount(() => file.follow());
+
+  export const focusNote = () => noteField.focus();
 </script>
 
-<svelte:window onkeydown={shortcuts({ a: approve, r: reject, b: block, n: () => noteField.focus() })} />
+<!-- A button that cannot decide still takes a click, so that the moderator is told why. -->
+{#snippet button(verdict: Verdict, text: string, key: string, hint?: string)}
+  {const obstacle = $derived(file.obstacleTo(verdict))}
+  <button
+    class={verdict === "approved" ? "primary" : "danger"}
+    aria-disabled={Boolean(obstacle)}
+    title={obstacle ?? hint}
+    onclick={() => ondecide(verdict)}
+  >
+    {text}<kbd>{key}</kbd>
+  </button>
+{/snippet}
 
-<article class="panel divided" aria-label="File under review">
+<article class="panel divided" aria-label="File under review" aria-busy={file.loading}>
   <div class="row padded">
     <div class="grow">
-      <h2><bdi class="name" title={upload.name}>{upload.name ?? "Deleted by its owner"}</bdi></h2>
+      <h2 class="name" title={upload.name}>{file.loading ? "Opening " : ""}<bdi>{titleOf(upload)}</bdi></h2>
       <p class="muted">
-        <bdi>{session.nameOf(upload.owner)}</bdi> · <bdi>{sentenceCase(audience)}</bdi> · {formatBytes(
-          upload.size ?? 0,
-        )}
+        <bdi>{session.nameOf(upload.owner)}</bdi> · <bdi>{sentenceCase(audience)}</bdi> ·
+        {formatBytes(upload.size ?? 0)}
       </p>
     </div>
-    <Badge
-      {...upload.status === "approved" ? { text: "Reported", tone: "warn" } : statusLabel(upload.status)}
-    />
+    <Badge {...caseLabel(file.latest ?? upload)} />
   </div>
 
-  <Evidence {upload} />
+  <Evidence {file} />
+  {#if upload.review}<Complaints review={upload.review} />{/if}
 
-  {#if review?.appeal || review?.reports.length}
-    <ul class="padded stack tight said">
-      {#if review.appeal}<li><b>Appeal</b> <bdi>{review.appeal.message}</bdi></li>{/if}
-      {#each review.reports as { reason }, index (index)}<li><b>Report</b> <bdi>{reason}</bdi></li>{/each}
-    </ul>
-  {/if}
-
-  <div class="row wrap padded">
-    <input
-      aria-label="Note"
-      placeholder="Note for the history (N)"
-      maxlength="2000"
-      bind:this={noteField}
-      bind:value={note}
-      onkeydown={({ key, isComposing }) =>
-        !isComposing && (key === "Enter" || key === "Escape") && noteField.blur()}
-    />
-    <button class="primary" disabled={busy} onclick={approve}>Approve<kbd>A</kbd></button>
-    <button class="danger" disabled={busy} onclick={reject}>Reject<kbd>R</kbd></button>
-    <button
-      class="danger"
-      disabled={busy}
-      title="Reject it, and every later upload of the same bytes"
-      onclick={block}
-    >
-      Block<kbd>B</kbd>
-    </button>
+  <div class="stack padded">
+    <div class="row wrap">
+      <input
+        aria-label="Note"
+        placeholder="Note for the history (N)"
+        maxlength="2000"
+        bind:this={noteField}
+        bind:value={file.note}
+        onkeydown={({ key, isComposing }) =>
+          !isComposing && (key === "Enter" || key === "Escape") && noteField.blur()}
+      />
+      {@render button("approved", APPROVALS[upload.status] ?? "Approve", "A")}
+      {@render button("rejected", "Reject", "R")}
+      {@render button("blocked", "Block", "B", "Reject it, and every other upload of the same bytes")}
+    </div>
+    <!-- Under the buttons, so that a notice does not move them from under the pointer. -->
+    <Notices {file} {onblocked} />
   </div>
 
   <div class="facts padded">
     <Scores moderation={upload.moderation} />
-    <History id={upload.id} version={upload.version} />
+    <History entries={file.history} />
   </div>
 </article>
 
@@ -85,14 +87,9 @@
   input {
     flex: 1 1 14rem;
   }
-  .said {
-    overflow-wrap: anywhere;
-    white-space: pre-wrap;
-  }
-  b {
-    margin-right: 0.4rem;
-    color: var(--warn);
-    font-weight: 600;
+  [aria-disabled="true"] {
+    opacity: 0.55;
+    cursor: default;
   }
   .facts {
     display: grid;

@@ -1,94 +1,99 @@
-<!-- @component The file itself, which a moderator does not see until they ask. -->
+<!-- @component The file as the checks saw it. It is blurred or hidden until the moderator asks. -->
 <script lang="ts">
   import Eye from "@lucide/svelte/icons/eye";
   import EyeOff from "@lucide/svelte/icons/eye-off";
-  import type { Upload } from "airlock-client";
-  import Picture from "../ui/Picture.svelte";
-  import { shortcuts } from "./keys";
+  import Problem from "../ui/Problem.svelte";
+  import type { OpenCase } from "./open-case.svelte";
+  import Player from "./Player.svelte";
+  import Slide from "./Slide.svelte";
+  import Strip from "./Strip.svelte";
+  import Transcript from "./Transcript.svelte";
+  import { lacksViews, pictureFailure, secondsAt } from "./views";
 
-  const { upload }: { upload: Upload } = $props();
+  const NO_VIEWS = new Error("Airlock could not prepare this file’s pictures and passages just now.");
+
+  const { file }: { file: OpenCase } = $props();
+  const { upload, shown, loading, error } = $derived(file);
+  const { player, slides, transcript } = $derived(file.evidence);
+  const slide = $derived(slides[file.slideIndex]);
   const url = $derived(upload.review?.url);
   const isPicture = $derived(upload.review?.content_type?.startsWith("image/"));
-  let shown = $state(false);
-
-  // Enough to judge by. The download has the rest.
-  const OPENING = "bytes=0-65535";
-
-  /** Throws if the file is not UTF-8 text. */
-  async function readOpening(from: string) {
-    const response = await fetch(from, { headers: { Range: OPENING } });
-    if (!response.ok) throw new Error(response.statusText);
-    return new TextDecoder("utf-8", { fatal: true }).decode(await response.arrayBuffer(), { stream: true });
-  }
+  const isReady = $derived(!loading && !error);
+  const views = $derived(upload.moderation?.views);
 </script>
 
-<svelte:window onkeydown={shortcuts({ v: () => (shown = !shown) })} />
-
-<div class="evidence">
-  {#if !url}
+<div class={["stage", { short: player === "audio" }]}>
+  {#if loading}
+    <p class="muted">Loading…</p>
+  {:else if error}
+    <div class="padded"><Problem {error} onretry={() => file.load()} /></div>
+  {:else if !url}
     <p class="muted">This file is no longer kept.</p>
-  {:else if isPicture}
-    <div class={["picture", { blurred: !shown }]}>
-      <Picture src={url} alt="The file under review" fit={shown ? "scale-down" : "cover"} />
-    </div>
-  {:else if shown}
-    {#await readOpening(url) then text}
-      <pre class="padded">{text}</pre>
-    {:catch}
-      <p class="muted">This file cannot be shown as text. Download it only if you can open it safely.</p>
-    {/await}
-  {:else}
-    <p class="muted">The contents are hidden until you ask.</p>
+  {:else if player || slide}
+    {#if player}<Player kind={player} src={url} {shown} seconds={slide && secondsAt(slide)} />{/if}
+    {#if slide}<Slide {slide} {shown} onerror={() => (file.error = pictureFailure())} />{/if}
+  {:else if !lacksViews(upload)}
+    <p class="muted">There is nothing here that can be shown. Download it only if you can open it safely.</p>
   {/if}
-
-  {#if url}
-    <div class="row controls">
-      <button onclick={() => (shown = !shown)}>
-        {#if shown}<EyeOff />Hide{:else}<Eye />Show{/if}<kbd>V</kbd>
-      </button>
-      {#if shown}<a class="button" href={url} target="_blank" rel="noreferrer">
-          {isPicture ? "Full size" : "Download"}
-        </a>{/if}
-    </div>
+  {#if isReady && lacksViews(upload)}
+    <div class="padded"><Problem error={NO_VIEWS} onretry={() => file.load()} /></div>
   {/if}
 </div>
 
+<div class="row wrap controls">
+  <button onclick={() => file.toggle()}>
+    {#if shown}<EyeOff />Hide{:else}<Eye />Show{/if}<kbd>V</kbd>
+  </button>
+  {#if shown && url}
+    <a class="button" href={url} target="_blank" rel="noreferrer" onclick={() => (file.downloaded = true)}>
+      {isPicture || player ? "Full size" : "Download"}
+    </a>
+  {/if}
+  <p class="muted">
+    {#if views && views.checked < views.total}
+      Only {views.checked} of {views.total} views were checked. The file itself has the rest.
+    {/if}
+  </p>
+  {#if slides.length > 1}<p class="muted keyboard-only"><kbd>H</kbd> back, <kbd>L</kbd> forward</p>{/if}
+</div>
+
+{#if isReady && slides.length > 1}<Strip {slides} {shown} bind:index={file.slideIndex} />{/if}
+{#if isReady && transcript.length > 0}<Transcript parts={transcript} {shown} />{/if}
+
 <style>
-  .evidence {
-    position: relative;
+  .stage {
     display: grid;
-    grid-template-rows: 100%;
+    grid-auto-columns: minmax(0, 1fr);
+    grid-auto-flow: column;
+    grid-auto-rows: minmax(0, 1fr);
     place-items: center;
-    height: clamp(14rem, 40vh, 32rem);
-    overflow: hidden;
+    gap: 1px;
+    height: clamp(16rem, 40vh, 32rem);
     background: var(--sunken);
   }
-  .picture,
-  pre {
-    width: 100%;
-    height: 100%;
+  .short {
+    height: auto;
+    min-height: 7rem;
   }
-  .picture {
-    font-size: 3rem;
-  }
-  .blurred {
-    filter: blur(56px) saturate(0.15) contrast(0.6);
-    scale: 1.3;
-  }
-  pre {
-    overflow: auto;
-    overflow-wrap: anywhere;
-    white-space: pre-wrap;
-  }
-  p {
+  .stage > p {
     padding: 1rem;
     text-align: center;
   }
   .controls {
-    position: absolute;
-    bottom: 1rem;
+    padding: 0.5rem 1rem;
+  }
+  .controls p:first-of-type {
+    flex: 1 1 12rem;
+  }
+  .controls p:empty {
+    flex-basis: 0;
   }
   a {
     color: inherit;
+  }
+  @media (max-width: 30rem) {
+    .stage {
+      grid-auto-flow: row;
+    }
   }
 </style>

@@ -1,15 +1,25 @@
 <script lang="ts">
   import { Airlock } from "airlock-client";
-  import { signIn, userOf } from "../lib/credentials";
+  import { hasExpired, signIn, userOf, type Credentials } from "../lib/credentials";
   import Problem from "./Problem.svelte";
   import Shell from "./Shell.svelte";
 
-  /** Without `url`, the form asks for it. It is never read from a link, which could send the token elsewhere. */
-  const { url: fixedUrl }: { url?: string } = $props();
-  let typedUrl = $state("");
+  interface Props {
+    /** Without it, the form asks. It is never read from a link, which could send the token elsewhere. */
+    url?: string;
+    /** What this tab was signed in with, until the API refused it. */
+    refused?: Credentials;
+  }
+  const { url: fixedUrl, refused }: Props = $props();
+  let typedUrl = $derived(refused?.url ?? "");
   let typedToken = $state("");
   let busy = $state(false);
-  let error = $state<Error>();
+  let error = $derived(refused && refusalOf(refused));
+
+  function refusalOf({ token }: Credentials): Error {
+    const cause = hasExpired(token) ? "Your token has expired." : "Airlock no longer accepts your token.";
+    return new Error(`${cause} Paste a new one to go on. Your unsent notes are kept.`);
+  }
 
   async function submit(event: SubmitEvent) {
     event.preventDefault();

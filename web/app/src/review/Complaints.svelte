@@ -1,0 +1,34 @@
+<!-- @component A file's open appeal and reports. -->
+<script lang="ts">
+  import type { Upload } from "airlock-client";
+  import { count } from "../lib/words";
+  import Scrollable from "./Scrollable.svelte";
+
+  const { review }: { review: NonNullable<Upload["review"]> } = $props();
+  const { appeal, reports, report_count } = $derived(review);
+</script>
+
+{#if appeal || reports.length > 0}
+  <div>
+    <Scrollable label="Appeal and reports" --max-height="12rem">
+      <ul class="stack tight">
+        {#if appeal}<li><b>Appeal</b> <bdi>{appeal.message}</bdi></li>{/if}
+        {#if report_count > reports.length}
+          <li class="muted">These are {reports.length} of {count(report_count, "report")}.</li>
+        {/if}
+        {#each reports as { reason }, index (index)}<li><b>Report</b> <bdi>{reason}</bdi></li>{/each}
+      </ul>
+    </Scrollable>
+  </div>
+{/if}
+
+<style>
+  li {
+    white-space: pre-wrap;
+  }
+  b {
+    margin-right: 0.4rem;
+    color: var(--warn);
+    font-weight: 600;
+  }
+</style>

@@ -1,0 +1,65 @@
+<script lang="ts">
+  import Time from "../ui/Time.svelte";
+  import { summaryOf, titleOf } from "./wording";
+  import type { Worklist } from "./worklist.svelte";
+
+  const { list }: { list: Worklist } = $props();
+  const label = $derived(list.filter.status ? "Rejected" : "Waiting");
+  const hasMore = $derived(list.state.value?.hasMore);
+</script>
+
+<div class="stack tight">
+  <div class="row">
+    <h2 class="grow">{list.items.length}{hasMore ? "+" : ""} {label.toLowerCase()}</h2>
+    <p class="muted keyboard-only"><kbd>J</kbd> next, <kbd>K</kbd> previous</p>
+  </div>
+  {#if list.items.length > 0}
+    <ul class="panel divided" aria-label={label}>
+      {#each list.items as upload (upload.id)}
+        {const current = $derived(upload.id === list.current?.upload.id)}
+        <li>
+          <button
+            aria-current={current}
+            onclick={() => list.choose(upload)}
+            {@attach (button) => void (current && button.scrollIntoView({ block: "nearest" }))}
+          >
+            <bdi class="name">{titleOf(upload)}</bdi>
+            <span class="row muted">
+              <span class="name grow">{summaryOf(upload)}</span>
+              <Time at={upload.review?.since ?? upload.updated_at} />
+            </span>
+          </button>
+        </li>
+      {/each}
+    </ul>
+  {/if}
+  {#if hasMore}<button onclick={() => list.watch.more()}>Show more</button>{/if}
+</div>
+
+<style>
+  ul {
+    max-height: 50vh;
+    overflow-y: auto;
+  }
+  li button {
+    display: block;
+    width: 100%;
+    padding: 0.65rem 1rem;
+    border: 0;
+    border-radius: 0;
+    outline-offset: -3px;
+    text-align: left;
+  }
+  li [aria-current="true"] {
+    background: color-mix(in srgb, var(--accent) 10%, var(--surface));
+    box-shadow: inset 3px 0 var(--accent);
+  }
+  .muted .name {
+    font-weight: 400;
+  }
+  @media (max-width: 52rem) {
+    ul {
+      max-height: 10.5rem;
+    }
+  }
+</style>

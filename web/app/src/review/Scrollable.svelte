@@ -1,0 +1,25 @@
+<!-- @component Text that the keyboard can scroll. With `focused`, it takes the focus as it appears. -->
+<script lang="ts">
+  import type { Snippet } from "svelte";
+  import { isTyping } from "./keys";
+
+  const { label, focused, children }: { label: string; focused?: boolean; children: Snippet } = $props();
+
+  function takeFocus(region: HTMLElement) {
+    if (focused && !isTyping()) region.focus();
+  }
+</script>
+
+<!-- svelte-ignore a11y_no_noninteractive_tabindex -->
+<section class="padded" aria-label={label} tabindex="0" {@attach takeFocus}>{@render children()}</section>
+
+<style>
+  section {
+    width: 100%;
+    height: 100%;
+    max-height: var(--max-height, none);
+    overflow-y: auto;
+    overflow-wrap: anywhere;
+    outline-offset: -2px;
+  }
+</style>

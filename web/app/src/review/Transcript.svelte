@@ -1,0 +1,38 @@
+<script lang="ts">
+  import Scrollable from "./Scrollable.svelte";
+  import type { Slide } from "./views";
+
+  const { parts, shown }: { parts: Slide[]; shown: boolean } = $props();
+
+  /** `scrollIntoView` would move the page as well. */
+  function scrollToDeciding(list: HTMLElement) {
+    list.parentElement?.scrollTo(0, list.querySelector<HTMLElement>(".deciding")?.offsetTop ?? 0);
+  }
+</script>
+
+<div>
+  {#if shown}
+    <Scrollable label="Transcript" focused --max-height="10rem">
+      <ol class="stack tight" {@attach scrollToDeciding}>
+        {#each parts as { name, views, deciding } (name)}
+          <li class={{ deciding }}>
+            <p class="muted">{name}{deciding ? ", which decided" : ""}</p>
+            <p dir="auto">{views[0]?.text}</p>
+          </li>
+        {/each}
+      </ol>
+    </Scrollable>
+  {:else}
+    <p class="muted padded">The transcript is hidden until you ask.</p>
+  {/if}
+</div>
+
+<style>
+  ol {
+    position: relative;
+  }
+  .deciding {
+    padding-left: 0.7rem;
+    border-left: 3px solid var(--warn);
+  }
+</style>

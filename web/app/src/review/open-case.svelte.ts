@@ -1,0 +1,175 @@
+import type { AirlockError, HistoryEntry, Unsubscribe, Upload, Watch } from "airlock-client";
+import type { Session } from "../lib/session.svelte";
+import { decisionsAfter, readHistory, sendDecision, type Decided, type Verdict } from "./decisions";
+import { savedNote, saveNote } from "./notes";
+import { evidenceOf, lacksViews, preload } from "./views";
+import { describeDecision } from "./wording";
+
+// Views are made on request, so a file that the moderator only steps past should not ask for them.
+const LOAD_DELAY_MS = 100;
+
+/** The file in front of the moderator, and the one place that says whether it may be decided. */
+export class OpenCase {
+  /** The file as it is on screen. Only the moderator replaces it, and a decision covers no more than this. */
+  upload: Upload;
+  /** The file as it is now, or null once it has been erased. */
+  latest: Upload | null;
+  history = $state.raw<HistoryEntry[]>([]);
+  loading = $state(true);
+  error = $state<Error>();
+  /** Whether the moderator has shown or clicked this file. It is not enough that the console opened it. */
+  chosen = $state(false);
+  shown = $state(false);
+  downloaded = $state(false);
+  deciding = $state(false);
+  slideIndex = $state(0);
+
+  readonly #session: Session;
+  readonly #watch: Watch<Upload>;
+  /** The moderator knows of every decision up to this version. */
+  #knownVersion: number;
+  #note: string;
+  #loads = 0;
+
+  constructor(session: Session, listed: Upload) {
+    this.#session = session;
+    this.#watch = session.airlock.watchUpload(listed.id);
+    this.upload = $state.raw(listed);
+    this.latest = $state.raw(listed);
+    this.#knownVersion = $state(listed.version);
+    this.#note = $state(savedNote(session.user.id, listed.id));
+  }
+
+  get note(): string {
+    return this.#note;
+  }
+
+  set note(note: string) {
+    this.#note = note;
+    saveNote(this.#session.user.id, this.upload.id, note);
+  }
+
+  readonly evidence = $derived.by(() => evidenceOf(this.upload));
+
+  /** Says how the file was decided or removed since the moderator opened it, if it was. */
+  get outcome(): string | undefined {
+    if (!this.latest) return "It has been erased.";
+    const decision = decisionsAfter(this.#knownVersion, this.history).at(-1);
+    return decision && describeDecision(decision, this.#session);
+  }
+
+  get hasNewReports(): boolean {
+    return (this.latest?.review?.revision ?? 0) > (this.upload.review?.revision ?? 0);
+  }
+
+  get hasNewVersion(): boolean {
+    return (this.latest?.version ?? 0) > this.upload.version;
+  }
+
+  /** Load the file, and follow what happens to it until the returned function is called. */
+  follow(): Unsubscribe {
+    this.loading = true;
+    const timer = setTimeout(() => this.load(), LOAD_DELAY_MS);
+    const unsubscribe = this.#watch.subscribe(({ value, loading, error }) => {
+      if (loading || error) return;
+      const isNewVersion = value && value.version !== this.latest?.version;
+      this.latest = value;
+      if (isNewVersion) void this.#updateHistory();
+    });
+    return () => {
+      clearTimeout(timer);
+      unsubscribe();
+    };
+  }
+
+  async load(): Promise<void> {
+    const attempt = ++this.#loads;
+    this.loading = true;
+    try {
+      const upload = await this.#session.airlock.get(this.upload.id);
+      const { slides } = evidenceOf(upload);
+      const slideIndex = Math.max(
+        slides.findIndex(({ deciding }) => deciding),
+        0,
+      );
+      const [history] = await Promise.all([
+        readHistory(this.#session.airlock, upload.id),
+        preload(slides[slideIndex]),
+      ]);
+      if (attempt !== this.#loads) return;
+      this.#keepLonger(history);
+      [this.upload, this.slideIndex, this.error] = [upload, slideIndex, undefined];
+    } catch (error) {
+      if (attempt !== this.#loads) return;
+      this.error = error as Error;
+    }
+    this.loading = false;
+  }
+
+  /** Put on screen whatever has happened since the file was opened. */
+  catchUp(): void {
+    if (this.deciding || !(this.hasNewReports || this.hasNewVersion || this.outcome || this.error)) return;
+    this.#knownVersion = this.history.at(-1)?.version ?? this.#knownVersion;
+    void this.load();
+  }
+
+  toggle(): void {
+    this.shown = !this.shown;
+    this.chosen = true;
+  }
+
+  turn(by: number): void {
+    const { length } = this.evidence.slides;
+    if (length) this.slideIndex = (this.slideIndex + by + length) % length;
+  }
+
+  /** Return why this verdict cannot be given now, if it cannot. */
+  obstacleTo(verdict: Verdict): string | undefined {
+    if (this.deciding) return "Your last decision is still on its way.";
+    if (this.outcome) return this.outcome;
+    if (this.loading) return "The file is still loading.";
+    if (this.error) return "The file could not be loaded.";
+    if (!this.chosen) return "Show the file first, or click it in the list.";
+    if (lacksViews(this.upload) && !this.evidence.player && !this.evidence.slides.length && !this.downloaded)
+      return "The file could not be shown. Try again, or download it.";
+    if (verdict === "approved" && this.upload.review?.block && this.upload.status !== "deleted")
+      return "The file is blocked. Remove its entry first.";
+  }
+
+  /** Send a verdict with the note. If it is not recorded, throw an error that tells the moderator why. */
+  async decide(verdict: Verdict): Promise<Decided> {
+    const obstacle = this.obstacleTo(verdict);
+    if (obstacle) throw new Error(obstacle);
+    const { note } = this;
+    this.deciding = true;
+    try {
+      const decided = await sendDecision(this.#session, this.upload, verdict, note);
+      if (this.note === note) this.note = "";
+      return decided;
+    } catch (cause) {
+      throw new Error(await this.#explain(cause as AirlockError), { cause });
+    } finally {
+      this.deciding = false;
+    }
+  }
+
+  async #explain({ code, message, transient }: AirlockError): Promise<string> {
+    if (transient) return `${message} It is safe to decide again.`;
+    await Promise.all([this.#watch.refresh(), this.#updateHistory()]);
+    if (code === "blocklisted" && !this.outcome) void this.load();
+    return this.outcome ?? (code === "stale_version" ? "The file changed while you had it open." : message);
+  }
+
+  async #updateHistory(): Promise<void> {
+    try {
+      this.#keepLonger(await readHistory(this.#session.airlock, this.upload.id));
+    } catch (error) {
+      this.error = error as Error;
+    }
+  }
+
+  /** Answers can come out of order, and a history only grows. */
+  #keepLonger(history: HistoryEntry[]): void {
+    if (history.length > this.history.length) this.history = history;
+  }
+}

@@ -1,0 +1,63 @@
+import type { Upload } from "airlock-client";
+
+/** A picture (`url`) or a passage (`text`), as the checks saw it. */
+export type View = NonNullable<NonNullable<Upload["review"]>["views"]>[number];
+
+/** Views that are shown side by side: a transparent picture on white and on black, or else one alone. */
+export interface Slide {
+  name: string;
+  views: View[];
+  deciding: boolean;
+}
+
+export interface Evidence {
+  player?: "video" | "audio";
+  /** In the file's own order. */
+  slides: Slide[];
+  transcript: Slide[];
+}
+
+const BACKDROP = / on (white|black)(?=$| without )/;
+const FRAME_TIME = /^frame at ([\d:.]+)/;
+const { compare } = new Intl.Collator("en", { numeric: true });
+
+export function evidenceOf({ review, moderation }: Upload): Evidence {
+  const player = (["video", "audio"] as const).find((kind) => review?.content_type?.startsWith(`${kind}/`));
+  // Airlock gives no views of a file whose case is closed, but a picture can stand for itself.
+  const picture = review?.content_type?.startsWith("image/") && review.url;
+  const views = review?.views ?? (picture ? [{ name: "image", url: picture, text: null }] : []);
+
+  const byName = new Map<string, Slide>();
+  for (const view of views) {
+    const name = view.name.replace(BACKDROP, "");
+    const slide = byName.get(name) ?? { name, views: [], deciding: false };
+    slide.views.push(view);
+    slide.deciding ||= view.name === moderation?.view;
+    byName.set(name, slide);
+  }
+  const slides = [...byName.values()].sort((a, b) => compare(a.name, b.name));
+  const isSpoken = (slide: Slide) => Boolean(player) && !slide.views[0]?.url;
+  return { player, slides: slides.filter((slide) => !isSpoken(slide)), transcript: slides.filter(isSpoken) };
+}
+
+/** Whether Airlock owes this file its views, and could not make them. */
+export const lacksViews = ({ status, review }: Upload): boolean =>
+  Boolean(review?.url && !review.views && (review.since || status === "rejected"));
+
+/** Return how far into its video a frame is, in seconds. */
+export const secondsAt = ({ name }: Slide): number | undefined =>
+  FRAME_TIME.exec(name)?.[1]
+    ?.split(":")
+    .reduce((seconds, part) => seconds * 60 + Number(part), 0);
+
+export const pictureFailure = () =>
+  new Error("Storage did not send the picture. It may be down, or the link may have expired.");
+
+/** Resolve once the browser is ready to draw a slide. */
+export async function preload(slide?: Slide): Promise<void> {
+  const load = (src: string) =>
+    new Promise((onload, reject) =>
+      Object.assign(new Image(), { onload, onerror: () => reject(pictureFailure()), src }),
+    );
+  await Promise.all(slide?.views.map(({ url }) => url && load(url)) ?? []);
+}
