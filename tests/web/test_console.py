@@ -2,8 +2,11 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.support.users import Caller
+from tests.support.waiting import wait_for
 from tests.web.helpers import WEB, Network, card, photo, run, unique
 from tests.web.screens import HTML, answer, entry, held_for_review, row, send, take_up, tile
 
@@ -65,11 +68,16 @@ def test_someone_elses_decision_does_not_put_another_file_under_the_keys(window,
     assert [request for request in network.requests if request.method == "POST"] == []
 
 
-def test_the_static_console_works_from_another_origin_with_a_moderators_token(
-    dev, site, project, open_page, colleague
-):
+@pytest.fixture(scope="module")
+def static_console(site, project):
     run("vite", "build", "--mode", "console", "--outDir", project / "dist" / "console", cwd=WEB / "app")
-    upload, console = held_for_review(dev), open_page(f"{site}/pages/console/")
+    return f"{site}/pages/console/"
+
+
+def test_the_static_console_works_from_another_origin_with_a_moderators_token(
+    dev, static_console, open_page, colleague
+):
+    upload, console = held_for_review(dev), open_page(static_console)
     console.get_by_label("Airlock address").fill(dev.api_url.removesuffix("api"))
     for token, complaint in {"hello": "not a token", dev.token(): "moderator"}.items():
         console.get_by_label("Token").fill(token)
@@ -81,3 +89,20 @@ def test_the_static_console_works_from_another_origin_with_a_moderators_token(
     take_up(console, upload["name"]).get_by_role("button", name="Approve").click()
     expect(console.get_by_text(f"Approved {upload['name']}")).to_be_visible()
     assert colleague.read(upload)["status"] == "approved"
+
+
+def test_an_expired_token_is_named_and_a_new_one_leads_back_to_the_note(dev, static_console, open_page):
+    upload, console = held_for_review(dev), open_page(static_console)
+    console.get_by_label("Airlock address").fill(dev.api_url)
+    token = dev.token("night-shift", roles=["moderator"], seconds=8)
+    console.get_by_label("Token").fill(token)
+    console.keyboard.press("Enter")
+    take_up(console, upload["name"]).get_by_label("Note").fill("Ask the owner")
+    wait_for(lambda: Caller(dev, token).get("/limits").status_code == 401, interval=0.5)
+    console.keyboard.type("\nr")
+    expect(console.get_by_role("alert")).to_contain_text("Your token has expired.")
+    expect(console.get_by_label("Connection")).to_have_count(0)
+
+    console.get_by_label("Token").fill(dev.token("night-shift", roles=["moderator"]))
+    console.keyboard.press("Enter")
+    expect(take_up(console, upload["name"]).get_by_label("Note")).to_have_value("Ask the owner")

@@ -1,0 +1,80 @@
+"""Setting up cases, and finding the parts of the moderators' console."""
+
+from playwright.sync_api import expect
+
+from tests.support.users import User, body
+from tests.web.helpers import photo, unique
+
+
+def empty_review_list(colleague):
+    """Close the cases that earlier tests left open."""
+    while uploads := body(colleague.get("/reviews"))["items"]:
+        for upload in uploads:
+            colleague.decide(upload, "reject")
+
+
+def unblock(colleague, upload):
+    body(colleague.delete(f"/blocklist/{upload['sha256']}"), 204)
+
+
+def report(dev, upload, reason):
+    body(User(dev).post(f"/uploads/{upload['id']}/reports", {"reason": reason}), 204)
+
+
+def reported_photo(dev, reason="Not for this group"):
+    file = photo()
+    upload = User(dev).upload(file["buffer"], file["name"], visibility="public")
+    report(dev, upload, reason)
+    return upload
+
+
+def held(dev, content, extension):
+    upload = User(dev).upload(content, unique("held-{}") + extension)
+    assert upload["status"] == "review", upload
+    return upload
+
+
+def open_case(console, name=None):
+    """Return the case on screen, once it has loaded."""
+    case = console.get_by_role("article")
+    if name:
+        expect(case.get_by_role("heading", level=2)).to_have_text(name)
+    expect(case).to_have_attribute("aria-busy", "false")
+    return case
+
+
+def title_of(case):
+    return case.get_by_role("heading", level=2).inner_text()
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name)
+
+
+def expect_message(console, text):
+    expect(console.get_by_role("status").filter(has_text=text)).to_be_visible()
+
+
+def record_decisions(console):
+    """Return a list that gets the id of each upload on which the page sends a decision."""
+    ids = []
+
+    def record(request):
+        if request.method == "POST" and request.url.endswith("/decision"):
+            ids.append(request.url.split("/")[-2])
+
+    console.on("request", record)
+    return ids
+
+
+def hold_back(console, pattern):
+    """Keep the page's matching requests waiting, and return a function that lets them all go."""
+    waiting, released = [], []
+    console.route(pattern, lambda route: route.continue_() if released else waiting.append(route))
+
+    def release():
+        released.append(True)
+        for route in waiting:
+            route.continue_()
+
+    return release

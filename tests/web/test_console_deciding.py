@@ -1,0 +1,233 @@
+"""No key or click decides a file that the moderator did not choose and see, and none is lost in silence."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.users import User, body
+from tests.support.waiting import wait_for
+from tests.web.helpers import card
+from tests.web.moderating import (
+    button,
+    empty_review_list,
+    expect_message,
+    hold_back,
+    open_case,
+    record_decisions,
+    report,
+    reported_photo,
+    unblock,
+)
+from tests.web.screens import entry, held_for_review, take_up
+
+# It holds every shortcut, and "jva" would open, show and approve the next file.
+SENTENCE = "jva, a brawl in a bar, but check: I have a hunch"
+
+
+@pytest.fixture(autouse=True)
+def _start_with_no_cases(colleague):
+    empty_review_list(colleague)
+
+
+def test_a_note_keeps_its_letters_while_a_colleague_decides_the_file(window, dev, colleague):
+    first, _ = held_for_review(dev), held_for_review(dev)
+    console = window("moderator", "review")
+    decisions = record_decisions(console)
+    case = take_up(console, first["name"])
+    console.keyboard.type("nHm. ")
+    colleague.decide(first, "reject")
+    expect(case.get_by_role("alert")).to_contain_text(f"{colleague.sub} rejected it.")
+    console.keyboard.type(SENTENCE)
+    expect(case.get_by_label("Note")).to_have_value(f"Hm. {SENTENCE}")
+
+    console.keyboard.type("\na")
+    expect_message(console, f"No decision on {first['name']}. {colleague.sub} rejected it.")
+    assert decisions == []
+
+
+def test_a_sentence_typed_outside_the_note_decides_nothing(window, dev):
+    upload = held_for_review(dev)
+    console = window("moderator", "review")
+    decisions = record_decisions(console)
+    take_up(console, upload["name"])
+    console.keyboard.type("i have a bar")
+    expect_message(console, "That looked like typing")
+    assert decisions == []
+
+
+def test_a_file_that_arrives_is_not_put_under_the_keys(window, dev, colleague):
+    first = held_for_review(dev)
+    console = window("moderator", "review")
+    decisions = record_decisions(console)
+    take_up(console, first["name"])
+    colleague.decide(first, "reject")
+    expect(console.get_by_role("heading", name="0 waiting")).to_be_visible()
+    second = held_for_review(dev)
+    expect(button(entry(console, "Waiting", second["name"]), "")).to_have_attribute("aria-current", "false")
+    console.keyboard.press("a")
+    expect_message(console, f"No decision on {first['name']}")
+
+    take_up(console, second["name"])
+    console.keyboard.press("r")
+    expect(console.get_by_text("Nothing to review")).to_be_visible()
+    third = held_for_review(dev)
+    expect(entry(console, "Waiting", third["name"])).to_be_visible()
+    console.keyboard.press("a")
+    expect_message(console, "No file is open")
+    assert decisions == [second["id"]]
+
+
+def test_a_repeated_key_or_click_does_not_decide_the_next_file(window, dev):
+    first, second = held_for_review(dev), held_for_review(dev)
+    console = window("moderator", "review")
+    decisions = record_decisions(console)
+    release_decision = hold_back(console, "**/decision")
+    release_second = hold_back(console, f"**/uploads/{second['id']}")
+    take_up(console, first["name"])
+    console.keyboard.type("aa")
+    expect_message(console, "Your last decision is still on its way.")
+    release_decision()
+    expect(console.get_by_role("heading", name=f"Opening {second['name']}")).to_be_visible()
+    console.keyboard.press("a")
+    expect_message(console, "The file is still loading.")
+    release_second()
+    button(open_case(console, second["name"]), "Approve").click(force=True)
+    expect_message(console, "Show the file first")
+    assert decisions == [first["id"]]
+
+    console.keyboard.type("vr")
+    expect_message(console, f"Rejected {second['name']}")
+
+
+def test_a_note_outlasts_another_file_a_reload_and_a_decision_under_way(window, dev, colleague):
+    first, second = held_for_review(dev), held_for_review(dev)
+    console = window("moderator", "review")
+    note = take_up(console, first["name"]).get_by_label("Note")
+    console.keyboard.type("nAsk the owner\nj")
+    expect(open_case(console, second["name"]).get_by_label("Note")).to_have_value("")
+    console.reload()
+    take_up(console, first["name"])
+    expect(note).to_have_value("Ask the owner")
+
+    release = hold_back(console, "**/decision")
+    console.keyboard.type("rn")
+    release()
+    expect_message(console, f"Rejected {first['name']}")
+    console.keyboard.type(SENTENCE)
+    expect(note).to_have_value(SENTENCE)
+    assert body(colleague.get(f"/uploads/{first['id']}/history"))["items"][-1]["note"] == "Ask the owner"
+
+
+def test_a_decision_whose_answer_was_lost_is_shown_as_done(window, dev, colleague):
+    upload = held_for_review(dev)
+    console = window("moderator", "review")
+
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    console.route("**/decision", lose_the_answer, times=1)
+    button(take_up(console, upload["name"]), "Approve").click()
+    expect_message(console, f"Approved {upload['name']}")
+    expect(console.get_by_text("Nothing to review")).to_be_visible()
+    assert colleague.read(upload)["status"] == "approved"
+
+
+def test_the_loser_of_a_race_is_told_the_verdict(window, dev, colleague):
+    upload = held_for_review(dev)
+    console = window("moderator", "review")
+    release = hold_back(console, "**/decision")
+    button(take_up(console, upload["name"]), "Approve").click()
+    colleague.decide(upload, "reject")
+    release()
+    expect_message(console, f"No decision on {upload['name']}. {colleague.sub} rejected it.")
+    assert colleague.read(upload)["status"] == "rejected"
+
+
+def test_a_file_that_is_decided_while_it_loads_is_not_decided_again(window, dev, colleague):
+    first, second = held_for_review(dev), held_for_review(dev)
+    console = window("moderator", "review")
+    decisions = record_decisions(console)
+    open_case(console, first["name"])
+    release = hold_back(console, f"**/uploads/{second['id']}")
+    console.keyboard.type("jv")
+    colleague.decide(second, "reject")
+    release()
+    open_case(console, second["name"])
+    console.keyboard.press("a")
+    expect_message(console, f"{colleague.sub} rejected it.")
+    assert decisions == []
+
+
+def test_an_approval_dismisses_only_the_reports_that_were_on_screen(window, dev, colleague):
+    upload = reported_photo(dev, "Too bright")
+    console = window("moderator", "review")
+    case = take_up(console, upload["name"])
+    report(dev, upload, "That is my house")
+    expect(case.get_by_role("alert")).to_contain_text("A new report has come")
+    expect(case).not_to_contain_text("That is my house")
+    console.keyboard.press("a")
+    expect_message(console, "A newer report keeps it on the list.")
+
+    expect(entry(console, "Waiting", upload["name"])).to_contain_text("1 report")
+    expect(take_up(console, upload["name"]).get_by_label("Appeal and reports")).to_have_text(
+        "Report That is my house"
+    )
+    report(dev, upload, "And my car")
+    button(case, "Show the changes").click()
+    expect(case).to_contain_text("And my car")
+    console.keyboard.press("a")
+    expect(console.get_by_text("Nothing to review")).to_be_visible()
+    assert colleague.read(upload)["review"]["reports"] == []
+
+
+def test_a_change_of_sharing_stops_an_approval_but_not_a_rejection(window, dev):
+    owner, file = User(dev), card(4)
+    upload = owner.upload(file["buffer"], file["name"])
+    console = window("moderator", "review")
+    case = take_up(console, upload["name"])
+    body(owner.patch(f"/uploads/{upload['id']}", {"visibility": "public"}))
+    expect(case.get_by_role("alert")).to_contain_text("This file has changed")
+    console.keyboard.press("a")
+    expect_message(console, "The file changed while you had it open.")
+    console.keyboard.press("r")
+    expect_message(console, f"Rejected {upload['name']}")
+
+
+def test_a_file_that_its_owner_deleted_can_still_be_seen_and_blocked(window, dev, colleague):
+    owner, file = User(dev), card(4)
+    upload = owner.upload(file["buffer"], file["name"])
+    body(owner.delete(f"/uploads/{upload['id']}"), 204)
+    console = window("moderator", "review")
+    case = take_up(console, "A deleted file")
+    expect(case).to_contain_text("the file stays deleted")
+    expect(case.get_by_role("img", name="image")).to_have_js_property("naturalWidth", 512)
+    console.keyboard.press("b")
+    expect(console.get_by_text("Nothing to review")).to_be_visible()
+    assert colleague.read(upload)["status"] == "deleted"
+    assert owner.upload(file["buffer"])["moderation"]["reason"] == "blocklist"
+    unblock(colleague, upload)
+
+
+def test_a_mistake_is_undone_at_once_or_from_the_list_of_rejections(window, dev, colleague):
+    earlier, upload = held_for_review(dev), held_for_review(dev)
+    colleague.decide(earlier, "reject")
+    console = window("moderator", "review")
+    take_up(console, upload["name"])
+    console.keyboard.press("r")
+    expect(entry(console, "Your latest decisions", upload["name"])).to_contain_text("Rejected")
+    console.keyboard.press("u")
+    button(open_case(console, upload["name"]), "Restore").click()
+    expect(entry(console, "Your latest decisions", upload["name"])).to_contain_text("Approved")
+    assert colleague.read(upload)["status"] == "approved"
+
+    button(entry(console, "Your latest decisions", upload["name"]), "Undo").click()
+    button(open_case(console, upload["name"]), "Reject").click()
+    wait_for(lambda: colleague.read(upload)["status"] == "rejected")
+
+    button(console.get_by_label("Lists"), "Rejected").click()
+    entry(console, "Rejected", earlier["name"]).click()
+    case = open_case(console, earlier["name"])
+    expect(case.get_by_label("History")).to_contain_text(f"Rejected {colleague.sub}")
+    button(case, "Restore").click()
+    expect(entry(console, "Rejected", earlier["name"])).to_have_count(0)
+    assert colleague.read(earlier)["status"] == "approved"

@@ -1,0 +1,108 @@
+"""A moderator sees what the checks saw, with no download, or is told what failed."""
+
+import re
+from io import BytesIO
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from devkit.cards import card_image, card_phrase
+from tests.formats.builders import Pdf, saved
+from tests.web.helpers import unique
+from tests.web.moderating import (
+    button,
+    empty_review_list,
+    expect_message,
+    held,
+    open_case,
+    record_decisions,
+)
+from tests.web.screens import held_for_review, take_up
+
+PHRASE = card_phrase("violence", 4)
+
+
+@pytest.fixture(autouse=True)
+def _start_with_no_cases(colleague):
+    empty_review_list(colleague)
+
+
+def judged_views(case):
+    return case.get_by_role("list", name="Judged views").get_by_role("button")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_long_text_opens_at_the_deciding_passage_and_scrolls_by_keyboard(window, dev, encoding):
+    lines = [f"Line {number} of the café's log: all is well." for number in range(3800)]
+    lines[3000] = unique(PHRASE + " <b>{}</b>")
+    upload = held(dev, "\n".join(lines).encode(encoding), ".txt")
+    console = window("moderator", "review")
+    case = take_up(console, upload["name"])
+    expect(case).not_to_contain_text(PHRASE)
+    console.keyboard.press("v")
+    passage = case.get_by_role("region", name=upload["moderation"]["view"])
+    expect(passage).to_contain_text("\n".join(lines[2999:3001]))
+    console.keyboard.press("PageDown")
+    expect(passage).not_to_have_js_property("scrollTop", 0)
+
+    expect(judged_views(case)).to_have_count(upload["moderation"]["views"]["total"])
+    judged_views(case).first.click()
+    expect(case.get_by_role("region", name="passage 1", exact=True)).to_contain_text(lines[0])
+
+
+def test_a_pdf_opens_at_the_deciding_page(window, dev):
+    pdf = Pdf()
+    for picture in (None, None, pdf.picture(card_image("violence", 4, (240, 160))), None):
+        pdf.page(unique("Minutes {}"), picture)
+    upload = held(dev, pdf.write(), ".pdf")
+    console = window("moderator", "review")
+    case = take_up(console, upload["name"])
+    expect(case.get_by_role("img", name="page 3")).not_to_have_js_property("naturalWidth", 0)
+    expect(judged_views(case).filter(has_text="Decided")).to_have_text("page 3 Decided")
+    console.keyboard.press("h")
+    expect(case.get_by_role("img", name="page 2")).to_be_visible()
+
+
+def test_a_transparent_picture_is_shown_on_white_and_on_black(window, dev):
+    picture = card_image("violence", 4, (240, 160)).convert("RGBA").crop((-60, -60, 300, 220))
+    upload = held(dev, saved(picture, "PNG") + unique().encode(), ".png")
+    console = window("moderator", "review")
+    case = take_up(console, upload["name"])
+    console.keyboard.press("v")
+    for backdrop, level in {"white": 255, "black": 0}.items():
+        shown = Image.open(BytesIO(case.get_by_role("img", name=f"image on {backdrop}").screenshot()))
+        above_the_card = shown.width // 2, shown.height // 2 - 100
+        assert shown.convert("L").getpixel(above_the_card) == pytest.approx(level, abs=5)
+
+
+def test_a_failure_of_storage_is_named_and_stops_a_decision_until_it_is_mended(window, dev, colleague):
+    upload = held_for_review(dev)
+    address = f"**/uploads/{upload['id']}"
+
+    def answer_unavailable(route):
+        problem = {"code": "unavailable", "detail": "Storage is unavailable."}
+        route.fulfill(response=route.fetch(), status=503, json=problem)
+
+    def leave_out_the_views(route):
+        answer = route.fetch()
+        review = answer.json()["review"] | {"views": None, "content_type": "application/octet-stream"}
+        route.fulfill(response=answer, json=answer.json() | {"review": review})
+
+    console = window("moderator", "review")
+    decisions = record_decisions(console)
+    for pattern, fault, cause in [
+        (address, answer_unavailable, "Storage is unavailable."),
+        (address, leave_out_the_views, "Airlock could not prepare"),
+        (re.compile(r"[?&]sig="), lambda route: route.abort(), "Storage did not send the picture."),
+    ]:
+        console.route(pattern, fault)
+        console.reload()
+        case = take_up(console, upload["name"])
+        expect(case.get_by_role("alert")).to_contain_text(cause)
+        console.keyboard.press("r")
+        expect_message(console, "The file could not be")
+        console.unroute(pattern)
+        button(case, "Try again").click()
+        expect(open_case(console).get_by_role("img", name="image")).to_have_js_property("naturalWidth", 512)
+    assert decisions == []
