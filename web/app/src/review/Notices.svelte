@@ -12,7 +12,10 @@
   const news = $derived.by(() => {
     const { outcome, latest } = file;
     if (file.deciding) return undefined;
-    if (outcome) return upload.review?.since && latest?.review?.since ? outcome : `That file has left the list. ${outcome}`;
+    if (outcome)
+      return upload.review?.since && latest?.review?.since
+        ? outcome
+        : `That file has left the list. ${outcome}`;
     if (file.loading) return undefined;
     if (file.hasNewVersion) return "This file has changed since you opened it.";
     if (file.hasNewReports) return "A new report has come. Until you read it, an approval leaves it open.";
@@ -36,7 +39,9 @@
   </div>
 {/if}
 {#if upload.status === "deleted"}
-  <p class="muted">Its owner has deleted this file. A decision closes the case, and the file stays deleted.</p>
+  <p class="muted">
+    Its owner has deleted this file. A decision closes the case, and the file stays deleted.
+  </p>
 {:else if upload.status === "rejected"}
   <p class="muted">This file is rejected. Restoring it approves it, and its audience sees it at once.</p>
 {:else if upload.status === "approved" && !upload.review?.since}

@@ -46,7 +46,12 @@
     <div class="open">
       {#if list.current}
         {#key list.current}
-          <Case bind:this={panel} file={list.current} ondecide={(verdict) => list.decide(verdict)} {onblocked} />
+          <Case
+            bind:this={panel}
+            file={list.current}
+            ondecide={(verdict) => list.decide(verdict)}
+            {onblocked}
+          />
         {/key}
       {:else if list.items.length > 0}
         <Empty icon={Pointer} title="No file is open">Choose one from the list.</Empty>

@@ -76,7 +76,10 @@ export class Worklist {
       return say(`No decision on ${titleOf(file.upload)}. ${(error as Error).message}`, "bad");
     }
     const { id, status, review } = decided.upload;
-    this.decided = [decided, ...this.decided.filter(({ upload }) => upload.id !== id)].slice(0, DECISIONS_KEPT);
+    this.decided = [decided, ...this.decided.filter(({ upload }) => upload.id !== id)].slice(
+      0,
+      DECISIONS_KEPT,
+    );
     const remark = review?.since ? " A newer report keeps it on the list." : "";
     say(`${actionLabel(verdict, status).text} ${titleOf(file.upload)}.${remark}`);
     void this.watch.refresh();
