@@ -1,5 +1,7 @@
 """Setting up cases, and finding the parts of the moderators' console."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from playwright.sync_api import expect
 
 from tests.support.users import User, body
@@ -8,9 +10,9 @@ from tests.web.helpers import photo, unique
 
 def empty_review_list(colleague):
     """Close the cases that earlier tests left open."""
-    while uploads := body(colleague.get("/reviews"))["items"]:
-        for upload in uploads:
-            colleague.decide(upload, "reject")
+    with ThreadPoolExecutor(4) as pool:
+        while uploads := body(colleague.get("/reviews"))["items"]:
+            list(pool.map(lambda upload: colleague.decide(upload, "reject"), uploads))
 
 
 def unblock(colleague, upload):

@@ -1,12 +1,11 @@
 """The moderators' console in Chromium, against `airlock dev`."""
 
 import re
+import time
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.users import Caller
-from tests.support.waiting import wait_for
 from tests.web.helpers import WEB, Network, card, photo, run, unique
 from tests.web.screens import HTML, answer, entry, held_for_review, row, send, take_up, tile
 
@@ -94,15 +93,19 @@ def test_the_static_console_works_from_another_origin_with_a_moderators_token(
 def test_an_expired_token_is_named_and_a_new_one_leads_back_to_the_note(dev, static_console, open_page):
     upload, console = held_for_review(dev), open_page(static_console)
     console.get_by_label("Airlock address").fill(dev.api_url)
-    token = dev.token("night-shift", roles=["moderator"], seconds=8)
-    console.get_by_label("Token").fill(token)
+    console.get_by_label("Token").fill(dev.token("night-shift", roles=["moderator"], seconds=600))
     console.keyboard.press("Enter")
     take_up(console, upload["name"]).get_by_label("Note").fill("Ask the owner")
-    wait_for(lambda: Caller(dev, token).get("/limits").status_code == 401, interval=0.5)
+
+    # The API's clock cannot be moved on, so from here it is sent a token that has expired by its own.
+    expired = {"authorization": f"Bearer {dev.token('night-shift', roles=['moderator'], seconds=-60)}"}
+    console.clock.set_system_time(time.time() + 660)
+    console.route("**/api/**", lambda route: route.continue_(headers=route.request.headers | expired))
     console.keyboard.type("\nr")
     expect(console.get_by_role("alert")).to_contain_text("Your token has expired.")
     expect(console.get_by_label("Connection")).to_have_count(0)
 
+    console.unroute("**/api/**")
     console.get_by_label("Token").fill(dev.token("night-shift", roles=["moderator"]))
     console.keyboard.press("Enter")
     expect(take_up(console, upload["name"]).get_by_label("Note")).to_have_value("Ask the owner")

@@ -59,7 +59,7 @@ def test_a_pdf_opens_at_the_deciding_page(window, dev):
     console = window("moderator", "review")
     case = take_up(console, upload["name"])
     expect(case.get_by_role("img", name="page 3")).not_to_have_js_property("naturalWidth", 0)
-    expect(judged_views(case).filter(has_text="Decided")).to_have_text("page 3 Decided")
+    expect(judged_views(case).filter(has_text="Deciding")).to_have_text("page 3 Deciding")
     console.keyboard.press("h")
     expect(case.get_by_role("img", name="page 2")).to_be_visible()
 

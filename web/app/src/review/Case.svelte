@@ -52,6 +52,7 @@
         {formatBytes(upload.size ?? 0)}
       </p>
     </div>
+    {#if upload.review?.block}<Badge text="Blocked" tone="bad" />{/if}
     <Badge {...caseLabel(file.latest ?? upload)} />
   </div>
 
@@ -97,8 +98,11 @@
     gap: 1.25rem 2.5rem;
   }
   @media (max-width: 30rem) {
+    input {
+      flex-basis: 100%;
+    }
     button {
-      flex: 1;
+      flex: auto;
     }
   }
 </style>

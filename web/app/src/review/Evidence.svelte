@@ -46,7 +46,7 @@
   </button>
   {#if shown && url}
     <a class="button" href={url} target="_blank" rel="noreferrer" onclick={() => (file.downloaded = true)}>
-      {isPicture || player ? "Full size" : "Download"}
+      {isPicture || player ? "Open the file" : "Download"}
     </a>
   {/if}
   <p class="muted">

@@ -18,7 +18,7 @@
   let panel = $state<ReturnType<typeof Case>>();
   onMount(() => list.follow());
 
-  const withFile = (action: (file: OpenCase) => void) => () =>
+  const withFile = (action: (file: OpenCase) => unknown) => () =>
     list.current ? action(list.current) : say("No file is open.", "bad");
 
   const onkeydown = shortcuts({
@@ -29,9 +29,9 @@
     b: () => list.decide("blocked"),
     u: () => list.undo(),
     v: withFile((file) => file.toggle()),
-    h: withFile((file) => file.turn(-1)),
-    l: withFile((file) => file.turn(1)),
-    c: withFile((file) => file.catchUp()),
+    h: withFile((file) => file.turn(-1) || say("There is no previous view.", "bad")),
+    l: withFile((file) => file.turn(1) || say("There is no next view.", "bad")),
+    c: withFile((file) => file.catchUp() || say("Nothing has changed.")),
     n: withFile(() => panel?.focusNote()),
   });
 </script>

@@ -24,7 +24,6 @@
         "view",
       )}.{/if}
     {#if moderation?.view && views?.total !== 1}Decided by: <bdi>{moderation.view}</bdi>.{/if}
-    {#if moderation?.unchecked.includes("frames")}Only a sample of the frames was checked.{/if}
     {#if moderation?.unchecked.includes("sound")}The sound was not checked.{/if}
   </p>
 </section>

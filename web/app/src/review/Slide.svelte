@@ -8,7 +8,10 @@
 
 {#each slide.views as view (view)}
   <figure>
-    <figcaption class="name muted" title={view.name}><bdi>{view.name}</bdi></figcaption>
+    <figcaption class="row muted">
+      <bdi class="name" title={view.name}>{view.name}</bdi>
+      {#if shown && view.url}<a href={view.url} target="_blank" rel="noreferrer">Enlarge</a>{/if}
+    </figcaption>
     {#if view.url}
       <Blur {shown}><img src={view.url} alt={view.name} {onerror} /></Blur>
     {:else if shown}
@@ -30,6 +33,9 @@
   figcaption {
     max-width: 100%;
     padding: 0.25rem 1rem;
+  }
+  a {
+    flex: none;
   }
   pre {
     white-space: pre-wrap;

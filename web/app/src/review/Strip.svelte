@@ -23,7 +23,7 @@
           {#if url}<Blur {shown}><img src={url} alt="" loading="lazy" /></Blur>{:else}<FileText />{/if}
         </span>
         <bdi class="name">{name}</bdi>
-        {#if deciding}<span class="mark row"><Flag />Decided</span>{/if}
+        {#if deciding}<span class="mark row"><Flag />Deciding</span>{/if}
       </button>
     </li>
   {/each}

@@ -106,11 +106,12 @@ export class OpenCase {
     this.loading = false;
   }
 
-  /** Put on screen whatever has happened since the file was opened. */
-  catchUp(): void {
-    if (this.deciding || !(this.hasNewReports || this.hasNewVersion || this.outcome || this.error)) return;
+  /** Put on screen whatever has happened since the file was opened, and return whether anything has. */
+  catchUp(): boolean {
+    if (this.deciding || !(this.hasNewReports || this.hasNewVersion || this.outcome)) return false;
     this.#knownVersion = this.history.at(-1)?.version ?? this.#knownVersion;
     void this.load();
+    return true;
   }
 
   toggle(): void {
@@ -118,9 +119,11 @@ export class OpenCase {
     this.chosen = true;
   }
 
-  turn(by: number): void {
-    const { length } = this.evidence.slides;
-    if (length) this.slideIndex = (this.slideIndex + by + length) % length;
+  /** Go to the next or the previous slide, and return whether there is one. */
+  turn(by: 1 | -1): boolean {
+    if (this.loading || !this.evidence.slides[this.slideIndex + by]) return false;
+    this.slideIndex += by;
+    return true;
   }
 
   /** Return why this verdict cannot be given now, if it cannot. */
