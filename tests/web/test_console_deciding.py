@@ -92,9 +92,11 @@ def test_a_repeated_key_or_click_does_not_decide_the_next_file(window, dev):
     release_second()
     button(open_case(console, second["name"]), "Approve").click(force=True)
     expect_message(console, "Show the file first")
+    console.keyboard.press("v")
+    button(open_case(console), "Approve").dispatch_event("click", {"detail": 2})
     assert decisions == [first["id"]]
 
-    console.keyboard.type("vr")
+    console.keyboard.press("r")
     expect_message(console, f"Rejected {second['name']}")
 
 

@@ -30,14 +30,17 @@
   export const focusNote = () => noteField.focus();
 </script>
 
-<!-- A button that cannot decide still takes a click, so that the moderator is told why. -->
+<!--
+  A button that cannot decide still takes a click, so that the moderator is told why. It ignores the second
+  half of a double click, which was aimed at whatever was there before.
+-->
 {#snippet button(verdict: Verdict, text: string, key: string, hint?: string)}
   {const obstacle = $derived(file.obstacleTo(verdict))}
   <button
     class={verdict === "approved" ? "primary" : "danger"}
     aria-disabled={Boolean(obstacle)}
     title={obstacle ?? hint}
-    onclick={() => ondecide(verdict)}
+    onclick={({ detail: clicks }) => clicks <= 1 && ondecide(verdict)}
   >
     {text}<kbd>{key}</kbd>
   </button>

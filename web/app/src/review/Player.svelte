@@ -1,6 +1,7 @@
 <!-- @component Plays a video or a voice note. Nothing starts by itself, and a video starts blurred and muted. -->
 <script lang="ts">
   import Blur from "./Blur.svelte";
+  import Figure from "./Figure.svelte";
 
   interface Props {
     kind: "video" | "audio";
@@ -20,19 +21,21 @@
     <button onclick={() => (failed = false)}>Try again</button>
   </p>
 {:else if kind === "video"}
-  <Blur {shown}>
-    <video
-      aria-label="Player"
-      {src}
-      controls={shown}
-      muted
-      playsinline
-      preload="metadata"
-      {onerror}
-      {@attach (video) => void (video.currentTime = seconds)}
-      {@attach (video) => void (shown || video.pause())}
-    ></video>
-  </Blur>
+  <Figure caption="video">
+    <Blur {shown}>
+      <video
+        aria-label="Player"
+        {src}
+        controls={shown}
+        muted
+        playsinline
+        preload="metadata"
+        {onerror}
+        {@attach (video) => void (video.currentTime = seconds)}
+        {@attach (video) => void (shown || video.pause())}
+      ></video>
+    </Blur>
+  </Figure>
 {:else}
   <audio aria-label="Player" {src} controls preload="metadata" {onerror}></audio>
 {/if}

@@ -1,5 +1,6 @@
 <script lang="ts">
   import Blur from "./Blur.svelte";
+  import Figure from "./Figure.svelte";
   import Scrollable from "./Scrollable.svelte";
   import type { Slide } from "./views";
 
@@ -7,11 +8,7 @@
 </script>
 
 {#each slide.views as view (view)}
-  <figure>
-    <figcaption class="row muted">
-      <bdi class="name" title={view.name}>{view.name}</bdi>
-      {#if shown && view.url}<a href={view.url} target="_blank" rel="noreferrer">Enlarge</a>{/if}
-    </figcaption>
+  <Figure caption={view.name} fullSize={shown ? view.url : null}>
     {#if view.url}
       <Blur {shown}><img src={view.url} alt={view.name} {onerror} /></Blur>
     {:else if shown}
@@ -19,24 +16,10 @@
     {:else}
       <p class="muted padded">The text is hidden until you ask.</p>
     {/if}
-  </figure>
+  </Figure>
 {/each}
 
 <style>
-  figure {
-    display: grid;
-    grid-template: auto minmax(0, 1fr) / minmax(0, 1fr);
-    place-items: center;
-    width: 100%;
-    height: 100%;
-  }
-  figcaption {
-    max-width: 100%;
-    padding: 0.25rem 1rem;
-  }
-  a {
-    flex: none;
-  }
   pre {
     white-space: pre-wrap;
   }

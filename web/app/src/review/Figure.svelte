@@ -1,0 +1,31 @@
+<script lang="ts">
+  import type { Snippet } from "svelte";
+
+  const { caption, fullSize, children }: { caption: string; fullSize?: string | null; children: Snippet } =
+    $props();
+</script>
+
+<figure>
+  <figcaption class="row muted">
+    <bdi class="name" title={caption}>{caption}</bdi>
+    {#if fullSize}<a href={fullSize} target="_blank" rel="noreferrer">Enlarge</a>{/if}
+  </figcaption>
+  {@render children()}
+</figure>
+
+<style>
+  figure {
+    display: grid;
+    grid-template: auto minmax(0, 1fr) / minmax(0, 1fr);
+    place-items: center;
+    width: 100%;
+    height: 100%;
+  }
+  figcaption {
+    max-width: 100%;
+    padding: 0.25rem 1rem;
+  }
+  a {
+    flex: none;
+  }
+</style>
