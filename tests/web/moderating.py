@@ -49,6 +49,10 @@ def title_of(case):
     return case.get_by_role("heading", level=2).inner_text()
 
 
+def judged_views(case):
+    return case.get_by_role("list", name="Judged views").get_by_role("button")
+
+
 def button(scope, name):
     return scope.get_by_role("button", name=name)
 

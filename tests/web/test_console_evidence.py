@@ -15,6 +15,7 @@ from tests.web.moderating import (
     empty_review_list,
     expect_message,
     held,
+    judged_views,
     open_case,
     record_decisions,
 )
@@ -26,10 +27,6 @@ PHRASE = card_phrase("violence", 4)
 @pytest.fixture(autouse=True)
 def _start_with_no_cases(colleague):
     empty_review_list(colleague)
-
-
-def judged_views(case):
-    return case.get_by_role("list", name="Judged views").get_by_role("button")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
