@@ -15,7 +15,7 @@
 </script>
 
 <ul class="row" aria-label="Judged views" {@attach centreCurrent}>
-  {#each slides as { name, views, deciding }, position (name)}
+  {#each slides as { name, views, deciding }, position (views)}
     {const url = $derived(views[0]?.url)}
     <li>
       <button aria-current={position === index} title={name} onclick={() => (index = position)}>

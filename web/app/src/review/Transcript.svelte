@@ -14,7 +14,7 @@
   {#if shown}
     <Scrollable label="Transcript" focused --max-height="10rem">
       <ol class="stack tight" {@attach scrollToDeciding}>
-        {#each parts as { name, views, deciding } (name)}
+        {#each parts as { name, views, deciding } (views)}
           <li class={{ deciding }}>
             <p class="muted">{name}{deciding ? ", which decided" : ""}</p>
             <p dir="auto">{views[0]?.text}</p>

@@ -27,15 +27,20 @@ export function evidenceOf({ review, moderation }: Upload): Evidence {
   const picture = review?.content_type?.startsWith("image/") && review.url;
   const views = review?.views ?? (picture ? [{ name: "image", url: picture, text: null }] : []);
 
-  const byName = new Map<string, Slide>();
+  const slides: Slide[] = [];
   for (const view of views) {
     const name = view.name.replace(BACKDROP, "");
-    const slide = byName.get(name) ?? { name, views: [], deciding: false };
-    slide.views.push(view);
-    slide.deciding ||= view.name === moderation?.view;
-    byName.set(name, slide);
+    const deciding = view.name === moderation?.view;
+    // Two frames or members can have one name, and only the other backdrop makes a pair.
+    const pair = slides.find(
+      (slide) => slide.name === name && slide.views.length === 1 && slide.views[0]?.name !== view.name,
+    );
+    if (pair) {
+      pair.views.push(view);
+      pair.deciding ||= deciding;
+    } else slides.push({ name, views: [view], deciding });
   }
-  const slides = [...byName.values()].sort((a, b) => compare(a.name, b.name));
+  slides.sort((a, b) => compare(a.name, b.name));
   const isSpoken = (slide: Slide) => Boolean(player) && !slide.views[0]?.url;
   return { player, slides: slides.filter((slide) => !isSpoken(slide)), transcript: slides.filter(isSpoken) };
 }
