@@ -81,7 +81,9 @@ def test_a_double_click_lifts_one_block(window, dev, colleague):
 
 def test_the_appeal_of_a_blocked_copy_leads_to_its_entry(window, dev, colleague):
     owner, file = User(dev), card(4)
-    first = colleague.decide(User(dev).upload(file["buffer"], file["name"]), "reject", block=True, note="Gore")
+    first = colleague.decide(
+        User(dev).upload(file["buffer"], file["name"]), "reject", block=True, note="Gore"
+    )
     copy = owner.upload(file["buffer"], unique("copy-{}.png"))
     body(owner.post(f"/uploads/{copy['id']}/appeal", {"message": "It is a film still"}))
     console = window("moderator", "review")
