@@ -3,9 +3,9 @@
 import re
 
 import pytest
-from devkit.clips import CARD_END, CARD_START, card_video, sample_voice_note
 from playwright.sync_api import expect
 
+from devkit.clips import CARD_END, CARD_START, card_video, sample_voice_note
 from tests.web.moderating import empty_review_list, held, judged_views
 from tests.web.screens import take_up
 
