@@ -1,7 +1,9 @@
 """The moderators' console in Chromium, against `airlock dev`."""
 
 import re
+import time
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.helpers import WEB, Network, card, photo, run, unique
@@ -65,11 +67,16 @@ def test_someone_elses_decision_does_not_put_another_file_under_the_keys(window,
     assert [request for request in network.requests if request.method == "POST"] == []
 
 
-def test_the_static_console_works_from_another_origin_with_a_moderators_token(
-    dev, site, project, open_page, colleague
-):
+@pytest.fixture(scope="module")
+def static_console(site, project):
     run("vite", "build", "--mode", "console", "--outDir", project / "dist" / "console", cwd=WEB / "app")
-    upload, console = held_for_review(dev), open_page(f"{site}/pages/console/")
+    return f"{site}/pages/console/"
+
+
+def test_the_static_console_works_from_another_origin_with_a_moderators_token(
+    dev, static_console, open_page, colleague
+):
+    upload, console = held_for_review(dev), open_page(static_console)
     console.get_by_label("Airlock address").fill(dev.api_url.removesuffix("api"))
     for token, complaint in {"hello": "not a token", dev.token(): "moderator"}.items():
         console.get_by_label("Token").fill(token)
@@ -81,3 +88,24 @@ def test_the_static_console_works_from_another_origin_with_a_moderators_token(
     take_up(console, upload["name"]).get_by_role("button", name="Approve").click()
     expect(console.get_by_text(f"Approved {upload['name']}")).to_be_visible()
     assert colleague.read(upload)["status"] == "approved"
+
+
+def test_an_expired_token_is_named_and_a_new_one_leads_back_to_the_note(dev, static_console, open_page):
+    upload, console = held_for_review(dev), open_page(static_console)
+    console.get_by_label("Airlock address").fill(dev.api_url)
+    console.get_by_label("Token").fill(dev.token("night-shift", roles=["moderator"], seconds=600))
+    console.keyboard.press("Enter")
+    take_up(console, upload["name"]).get_by_label("Note").fill("Ask the owner")
+
+    # The API's clock cannot be moved on, so from here it is sent a token that has expired by its own.
+    expired = {"authorization": f"Bearer {dev.token('night-shift', roles=['moderator'], seconds=-60)}"}
+    console.clock.set_system_time(time.time() + 660)
+    console.route("**/api/**", lambda route: route.continue_(headers=route.request.headers | expired))
+    console.keyboard.type("\nr")
+    expect(console.get_by_role("alert")).to_contain_text("Your token has expired.")
+    expect(console.get_by_label("Connection")).to_have_count(0)
+
+    console.unroute("**/api/**")
+    console.get_by_label("Token").fill(dev.token("night-shift", roles=["moderator"]))
+    console.keyboard.press("Enter")
+    expect(take_up(console, upload["name"]).get_by_label("Note")).to_have_value("Ask the owner")
