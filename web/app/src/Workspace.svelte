@@ -3,10 +3,12 @@
   import Flask from "@lucide/svelte/icons/flask-conical";
   import Images from "@lucide/svelte/icons/images";
   import Shield from "@lucide/svelte/icons/shield-check";
-  import { untrack } from "svelte";
+  import { onMount, untrack } from "svelte";
+  import { announcePosts } from "./feed/announce";
   import Feed from "./feed/Feed.svelte";
   import Import from "./import/Import.svelte";
   import type { DevConfig } from "./lib/dev";
+  import { Route } from "./lib/route.svelte";
   import { setSession, type Session } from "./lib/session.svelte";
   import Review from "./review/Review.svelte";
   import Connection from "./ui/Connection.svelte";
@@ -19,17 +21,16 @@
     { id: "review", title: "Review", icon: Shield },
   ];
   const { session, config }: { session: Session; config: DevConfig } = $props();
-  const { user } = setSession(untrack(() => session));
+  const { user, airlock } = setSession(untrack(() => session));
 
-  let hash = $state(location.hash);
-  const tab = $derived(TABS.find(({ id }) => hash.startsWith(`#${id}`))?.id ?? "files");
-  const space = $derived(
-    user.spaces.find((id) => hash === `#files/${encodeURIComponent(id)}`) ?? user.spaces[0],
-  );
+  const route = new Route(user.spaces);
+  const { screen: tab, space } = $derived(route);
   const moderator = $derived(config.users.find(({ roles }) => roles.includes("moderator")));
+
+  onMount(() => announcePosts(airlock.outbox));
 </script>
 
-<svelte:window onhashchange={() => (hash = location.hash)} />
+<svelte:window onhashchange={() => route.read()} />
 
 <Shell>
   {#snippet bar()}
@@ -70,7 +71,7 @@
         </a>{/if}
     </Empty>
   {:else if space}
-    {#key space}<Feed {space} {config} />{/key}
+    {#key space}<Feed {space} {route} {config} />{/key}
   {/if}
 </Shell>
 

@@ -1,7 +1,10 @@
-import { BatchReader } from "./batch.js";
+import { BatchReader, LARGEST_PAGE } from "./batch.js";
 import { Http, uploadPath, type TokenSource } from "./http.js";
 import { ReviewsWatch, UploadsWatch, type ListWatch } from "./list-watch.js";
 import { Live, type ConnectionState } from "./live.js";
+import { Outbox } from "./outbox.js";
+import { attachPlayer } from "./playback.js";
+import { finishCancels } from "./requests.js";
 import { Slots } from "./slots.js";
 import type { Readable, Unsubscribe } from "./store.js";
 import { UploadTask, type TaskServices, type UploadOptions } from "./task.js";
@@ -39,6 +42,8 @@ export interface AirlockOptions {
 
 /** The client, for one signed-in user. */
 export class Airlock {
+  /** The user's files that are not simply in a feed, with one item for each however many tabs show it. */
+  readonly outbox: Outbox;
   readonly #http: Http;
   readonly #live: Live;
   readonly #batch: BatchReader;
@@ -56,6 +61,11 @@ export class Airlock {
       connections: new Slots(parallel),
       watchUpload: (id) => this.watchUpload(id),
     };
+    this.outbox = new Outbox(this.#services, this.#live, {
+      page: (status, cursor) => this.#poll("/uploads", { status, cursor, limit: status && LARGEST_PAGE }),
+      upload: (id) => this.#batch.read(id),
+    });
+    void finishCancels(this.#http);
   }
 
   /** Starts at once. If an upload of the same file with the same options was cut short, carries on with it. */
@@ -91,6 +101,11 @@ export class Airlock {
 
   appeal(id: string, message: string): Promise<Upload> {
     return this.#http.request("POST", uploadPath(id, "/appeal"), { body: { message } });
+  }
+
+  /** Plays an approved video or sound file in the element, renewing its read URL, until the result is called. */
+  attachPlayer(media: HTMLMediaElement, upload: Upload): Unsubscribe {
+    return attachPlayer(media, upload, () => this.get(upload.id));
   }
 
   limits(): Promise<Limits> {

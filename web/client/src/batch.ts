@@ -1,7 +1,8 @@
 import type { Http } from "./http.js";
 import type { Page, Upload } from "./types.js";
 
-const MOST_IDS = 100;
+// The API lists no more uploads than this in one answer.
+export const LARGEST_PAGE = 100;
 
 /** Gathers reads of single uploads into one request, so that polling fifty costs no more than polling one. */
 export class BatchReader {
@@ -11,7 +12,7 @@ export class BatchReader {
   constructor(private readonly http: Http) {}
 
   async read(id: string): Promise<Upload | undefined> {
-    if (!this.#open || this.#open.ids.size >= MOST_IDS) {
+    if (!this.#open || this.#open.ids.size >= LARGEST_PAGE) {
       const ids = new Set<string>();
       this.#open = { ids, page: this.#send(ids) };
       this.#previous = this.#open.page.catch(() => undefined);

@@ -28,11 +28,13 @@ export class AirlockError extends Error {
 export const hasCode = (error: unknown, code: string): boolean =>
   error instanceof AirlockError && error.code === code;
 
-/** A browser tells a page nothing about why a request got no answer, so this names the likely causes. */
-export function unreachable(url: string, cause?: unknown): AirlockError {
-  const advice = navigator.onLine
-    ? "Check that it is up, and that its CORS rules allow this page."
-    : "You are offline.";
-  const message = `No answer from ${new URL(url).host}. ${advice}`;
-  return new AirlockError("network", message, { transient: true, cause });
+/** A browser tells a page nothing about why a request got no answer. Its console has the details. */
+export function unreachable(cause?: unknown): AirlockError {
+  const advice = navigator.onLine ? "Check your connection." : "You are offline.";
+  return new AirlockError("network", `No answer from the server. ${advice}`, { transient: true, cause });
+}
+
+export function unreadable(cause?: unknown): AirlockError {
+  const message = "The file cannot be read. It is a folder, or was moved or changed after it was chosen.";
+  return new AirlockError("file_unreadable", message, { cause });
 }

@@ -19,6 +19,7 @@ export class Http {
   readonly #base: string;
   readonly #source: TokenSource;
   #token?: Promise<string>;
+  #account?: string;
 
   constructor(url: string, token: TokenSource) {
     this.#base = url.trim().replace(/\/+$/, "");
@@ -44,6 +45,18 @@ export class Http {
       }
     };
     return retry(attempt, { attempts: 3, ...options });
+  }
+
+  /** Names this API and the token's user. It only keeps users' tickets apart: the API does the checking. */
+  async account(): Promise<string> {
+    if (this.#account) return this.#account;
+    const token = (this.#token ??= this.#newToken());
+    try {
+      return (this.#account = `${this.#base} ${subjectOf(await token)}`);
+    } catch (error) {
+      if (this.#token === token) this.#token = undefined;
+      throw error;
+    }
   }
 
   async #newToken(): Promise<string> {
@@ -73,7 +86,7 @@ async function send<Result>(method: string, url: URL, token: string, options: Re
     });
     text = await response.text();
   } catch (cause) {
-    throw unreachable(url.href, cause);
+    throw unreachable(cause);
   }
   const { ok, status } = response;
   if (status === 204) return undefined as Result;
@@ -86,6 +99,16 @@ async function send<Result>(method: string, url: URL, token: string, options: Re
   // Another origin can read Retry-After only behind a gateway that exposes it.
   const retryAfterMs = Number(response.headers.get("Retry-After")) * 1000 || 0;
   throw new AirlockError(code, detail, { status, retryAfterMs });
+}
+
+function subjectOf(token: string): string {
+  try {
+    const claims = atob((token.split(".")[1] ?? "").replaceAll("-", "+").replaceAll("_", "/"));
+    return (JSON.parse(claims) as { sub: string }).sub;
+  } catch {
+    // The API will refuse it, and say why.
+    return "";
+  }
 }
 
 function parseJson(text: string): unknown {

@@ -3,6 +3,8 @@ export { AirlockError } from "./errors.js";
 export type { TokenSource } from "./http.js";
 export type { ListWatch, UploadList } from "./list-watch.js";
 export type { ConnectionState } from "./live.js";
+export type { OutboxItem, Stage } from "./outbox-items.js";
+export type { Outbox, OutboxState } from "./outbox.js";
 export type { Readable, Unsubscribe } from "./store.js";
 export type { Phase, TaskState, UploadOptions, UploadTask } from "./task.js";
 export { isUnfinished } from "./types.js";

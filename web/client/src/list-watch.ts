@@ -3,16 +3,23 @@ import type { AirlockEvent, Page, Upload, UploadFilter } from "./types.js";
 import { applyEvent, merge } from "./versions.js";
 import { Watch } from "./watch.js";
 
+// New files push the old ones onto further pages. Past this many, a page left open lets its oldest files go.
+const MOST_EXTRA_PAGES = 10;
+// A file that joins a list below this many newer ones is out of sight.
+const LATE_BELOW = 12;
+
 export interface UploadList {
   items: Upload[];
   hasMore: boolean;
+  /** The ids of files that joined far down the list while it was watched, as after a moderator's approval. */
+  late?: string[];
 }
 
 type FetchPage = (cursor?: string) => Promise<Page<Upload>>;
 
 /** The first pages of a list. */
 export abstract class ListWatch extends Watch<UploadList> {
-  #pages = 1;
+  protected pages = 1;
 
   constructor(
     live: Pick<Live, "follow">,
@@ -23,39 +30,38 @@ export abstract class ListWatch extends Watch<UploadList> {
 
   /** Adds the next page. */
   more(): Promise<void> {
-    this.#pages++;
+    this.pages++;
     return this.refresh();
   }
 
-  protected async readPages(): Promise<UploadList> {
-    const items = new Map<string, Upload>();
+  /** Reads until the list ends, or the pages so far are enough. */
+  protected async readPages(isEnough: (pages: Upload[][]) => boolean): Promise<UploadList> {
+    const pages: Upload[][] = [];
     let cursor: string | undefined;
-    for (let pages = 0; pages < this.#pages;) {
+    do {
       const page = await this.fetchPage(cursor);
-      for (const item of page.items) items.set(item.id, item);
-      cursor = page.next_cursor ?? undefined;
-      if (!cursor) break;
       // A filtered page can be empty and still have a next one.
-      if (page.items.length > 0) pages++;
-    }
+      if (page.items.length > 0) pages.push(page.items);
+      cursor = page.next_cursor ?? undefined;
+    } while (cursor && !isEnough(pages));
+    const items = new Map(pages.flat().map((item) => [item.id, item]));
     return { items: [...items.values()], hasMore: Boolean(cursor) };
   }
 
-  protected showList(items: Upload[], hasMore: boolean): void {
+  protected showList(list: UploadList): void {
     const held = this.state.value;
     const same =
-      held?.hasMore === hasMore &&
-      held.items.length === items.length &&
-      held.items.every((item, index) => item === items[index]);
-    this.show(same ? held : { items, hasMore });
+      held?.hasMore === list.hasMore &&
+      held.items.length === list.items.length &&
+      held.items.every((item, index) => item === list.items[index]);
+    this.show(same ? held : list);
   }
 }
 
 /** Oldest first. Reports move a file in and out with no new version, so each event is a reason to read. */
 export class ReviewsWatch extends ListWatch {
   protected async read(): Promise<void> {
-    const { items, hasMore } = await this.readPages();
-    this.showList(items, hasMore);
+    this.showList(await this.readPages(({ length }) => length >= this.pages));
   }
 
   protected onEvent(event: AirlockEvent): void {
@@ -63,11 +69,17 @@ export class ReviewsWatch extends ListWatch {
   }
 }
 
+const newestFirst = (a: Upload, b: Upload) =>
+  Date.parse(b.created_at) - Date.parse(a.created_at) || a.id.localeCompare(b.id);
+
 /** Newest first. Events change it directly, so a busy space costs no reads. */
 export class UploadsWatch extends ListWatch {
   #held = new Map<string, Upload>();
   /** Events that arrived during the read in progress, which may or may not reflect them. */
   #meanwhile?: AirlockEvent[];
+  /** The oldest file that was asked for. Each read goes back to it, so that new files push none out. */
+  #oldest?: Upload;
+  #pagesShown = 0;
 
   constructor(
     live: Pick<Live, "follow">,
@@ -79,17 +91,34 @@ export class UploadsWatch extends ListWatch {
 
   protected async read(): Promise<void> {
     const meanwhile: AirlockEvent[] = (this.#meanwhile = []);
-    const { items, hasMore } = await this.readPages().finally(() => (this.#meanwhile = undefined));
+    const oldest = this.#oldest;
+    const { items, hasMore } = await this.#readShownAndNext().finally(() => (this.#meanwhile = undefined));
     const before = this.#held;
     this.#held = new Map(items.map((item) => [item.id, merge(before.get(item.id), item)]));
     for (const event of meanwhile) this.#apply(event);
-    this.#publish(hasMore);
+    // What lies beyond the oldest file of the last read is a further page, and no news.
+    this.#publish(hasMore, (upload) => !!oldest && newestFirst(upload, oldest) < 0);
+  }
+
+  async #readShownAndNext(): Promise<UploadList> {
+    const [asked, oldest] = [this.pages, this.#oldest];
+    const toAdd = asked - this.#pagesShown;
+    const place = (upload?: Upload) => (upload ? (oldest ? newestFirst(upload, oldest) : 1) : -1);
+    const list = await this.readPages((pages) => {
+      const added = pages.filter(([first]) => place(first) > 0).length;
+      if (pages.length >= asked + MOST_EXTRA_PAGES) return true;
+      return added >= toAdd && place(pages.at(-1)?.at(-1)) >= 0;
+    });
+    this.#pagesShown = asked;
+    const shown = toAdd > 0 || !oldest || !list.hasMore ? list.items : list.items.filter((item) => place(item) <= 0);
+    this.#oldest = shown.at(-1);
+    return { items: shown, hasMore: list.hasMore };
   }
 
   protected onEvent(event: AirlockEvent): void {
     this.#meanwhile?.push(event);
     this.#apply(event);
-    if (this.state.value) this.#publish(this.state.value.hasMore);
+    if (this.state.value) this.#publish(this.state.value.hasMore, () => true);
   }
 
   #apply(event: AirlockEvent): void {
@@ -112,9 +141,11 @@ export class UploadsWatch extends ListWatch {
     return status ? upload.status === status : upload.status !== "deleted";
   }
 
-  #publish(hasMore: boolean): void {
-    const items = [...this.#held.values()].filter((upload) => this.#belongs(upload));
-    items.sort((a, b) => Date.parse(b.created_at) - Date.parse(a.created_at) || a.id.localeCompare(b.id));
-    this.showList(items, hasMore);
+  #publish(hasMore: boolean, isNews: (upload: Upload) => boolean): void {
+    const items = [...this.#held.values()].filter((upload) => this.#belongs(upload)).sort(newestFirst);
+    const { items: before = [], late = [] } = this.state.value ?? {};
+    const known = new Set([...before.map(({ id }) => id), ...late]);
+    const joined = items.slice(LATE_BELOW).filter((upload) => !known.has(upload.id) && isNews(upload));
+    this.showList({ items, hasMore, late: [...late, ...joined.map(({ id }) => id)] });
   }
 }

@@ -6,11 +6,14 @@ const LONGEST_RETRY_AFTER_MS = 60_000;
 
 export interface RetryPolicy {
   attempts: number;
-  /** Failures while the browser is offline use up no attempts. */
+  /** Requests that get no answer, and failures while the browser is offline, use up no attempts. */
   outlastOffline?: boolean;
   signal?: AbortSignal;
   onWait?: (offline: boolean) => void;
 }
+
+// With the back-off, twelve attempts outlast one to two minutes of a server's errors.
+export const PATIENT = { attempts: 12, outlastOffline: true };
 
 /** Doubles, with jitter so that clients that failed together do not come back together. */
 export function backoffMs(failures: number, retryAfterMs = 0): number {
@@ -19,7 +22,7 @@ export function backoffMs(failures: number, retryAfterMs = 0): number {
 }
 
 export async function retry<Result>(action: () => Promise<Result>, policy: RetryPolicy): Promise<Result> {
-  for (let failures = 0; ;) {
+  for (let failures = 0, counted = 0; ;) {
     policy.signal?.throwIfAborted();
     try {
       return await action();
@@ -28,9 +31,11 @@ export async function retry<Result>(action: () => Promise<Result>, policy: Retry
       if (!(error instanceof AirlockError && error.transient)) throw error;
       // `onLine` can be false on a working network, so an offline wait also ends in another try.
       const offline = Boolean(policy.outlastOffline) && !navigator.onLine;
-      if (!offline && ++failures >= policy.attempts) throw error;
+      // It can also be true on a dead one.
+      const isOutage = offline || (policy.outlastOffline && error.code === "network");
+      if (!isOutage && ++counted >= policy.attempts) throw error;
       policy.onWait?.(offline);
-      await rest(offline ? LONGEST_DELAY_MS : backoffMs(failures, error.retryAfterMs), policy.signal);
+      await rest(offline ? LONGEST_DELAY_MS : backoffMs(++failures, error.retryAfterMs), policy.signal);
     }
   }
 }

@@ -1,4 +1,4 @@
-import { AirlockError, unreachable } from "./errors.js";
+import { AirlockError, unreachable, unreadable } from "./errors.js";
 import type { UploadWithTarget } from "./types.js";
 
 // A slow link may take any time over a part, but a dead one stops reporting progress.
@@ -47,7 +47,7 @@ export async function put(request: Put, signal: AbortSignal, onProgress: (bytes:
   if (status === 0) {
     // A file that changed on disk fails exactly as a lost connection does, and no retry would help.
     await readBytes(request.body.slice(0, 1));
-    throw unreachable(request.url);
+    throw unreachable();
   }
   // 403 is an expired URL, which the next attempt replaces.
   const transient = status === 403 || undefined;
@@ -58,7 +58,6 @@ export async function readBytes(blob: Blob): Promise<ArrayBuffer> {
   try {
     return await blob.arrayBuffer();
   } catch (cause) {
-    const message = "The file cannot be read. It is a folder, or was moved or changed after it was chosen.";
-    throw new AirlockError("file_unreadable", message, { cause });
+    throw unreadable(cause);
   }
 }

@@ -1,16 +1,14 @@
-import { AirlockError, hasCode } from "./errors.js";
-import { uploadPath, type Http } from "./http.js";
-import { retry } from "./retry.js";
-import type { Slots } from "./slots.js";
-import { Store, type Readable } from "./store.js";
-import { Ticket } from "./ticket.js";
-import { sendMissingParts } from "./transfer.js";
-import { isUnfinished, type NewUpload, type Upload, type UploadWithTarget } from "./types.js";
+import { ChosenFile } from "./chosen-file.js";
+import { Delivery, type DeliveryServices } from "./delivery.js";
+import { AirlockError } from "./errors.js";
+import { withdraw } from "./requests.js";
+import { PATIENT, retry } from "./retry.js";
+import { Slots } from "./slots.js";
+import { Store, type Readable, type Unsubscribe } from "./store.js";
+import { tickets, type Ticket } from "./tickets.js";
+import { hasOutcome, isUnfinished, type NewUpload, type Upload } from "./types.js";
+import { merge } from "./versions.js";
 import type { WatchState } from "./watch.js";
-
-// With the back-off, twelve attempts outlast one to two minutes of unbroken failure.
-const PATIENT = { attempts: 12, outlastOffline: true };
-const COMMIT_ATTEMPTS = 3;
 
 export type UploadOptions = Partial<Omit<NewUpload, "size">>;
 
@@ -25,16 +23,19 @@ export interface TaskState {
   upload: Upload | null;
   /** Why the task `failed`. */
   error: AirlockError | null;
+  /** Whether a cancel is waiting for the server's answer. */
+  cancelling: boolean;
 }
 
-export interface TaskServices {
-  http: Http;
-  files: Slots;
-  connections: Slots;
+export interface TaskServices extends DeliveryServices {
   watchUpload: (id: string) => Readable<WatchState<Upload>>;
 }
 
 const PAUSABLE: Phase[] = ["queued", "sending", "retrying", "offline"];
+
+// Files are matched with tickets one at a time, so that they keep their order and see each other's tickets.
+const matching = new Slots(1);
+const running = new Set<UploadTask>();
 
 /** One file's journey, from the first byte to the verdict. */
 export class UploadTask extends Store<TaskState> {
@@ -44,186 +45,182 @@ export class UploadTask extends Store<TaskState> {
    */
   readonly outcome: Promise<Upload>;
   readonly #services: TaskServices;
-  readonly #body: NewUpload;
+  readonly #inOutbox: boolean;
+  readonly #work: Promise<Upload>;
   readonly #cancellation = new AbortController();
   #pause = new AbortController();
   #wake?: () => void;
-  #ticket?: Ticket;
+  #delivery?: Delivery;
+  #cancelled?: Promise<Upload | undefined>;
 
+  /** With `inOutbox`, the file joins any earlier choice of it, and the outbox decides when its ticket ends. */
   constructor(
     services: TaskServices,
     readonly file: File,
     options: UploadOptions,
+    inOutbox = false,
   ) {
-    super({ phase: "queued", bytes: 0, percent: 0, upload: null, error: null });
+    super({ phase: "queued", bytes: 0, percent: 0, upload: null, error: null, cancelling: false });
     this.#services = services;
-    this.#body = { name: file.name, content_type: file.type || undefined, ...options, size: file.size };
-    this.outcome = this.#run();
+    this.#inOutbox = inOutbox;
+    const body = { name: file.name, content_type: file.type || undefined, ...options, size: file.size };
+    this.#work = this.#run(new ChosenFile(file, body));
+    this.outcome = this.#work.catch(async (error: unknown) => {
+      if (!this.#cancelled) throw error;
+      const published = await this.#cancelled;
+      if (published) return published;
+      throw this.#cancellation.signal.reason;
+    });
     // A caller may follow `state` alone, and must not then get an unhandled rejection.
     this.outcome.catch(() => undefined);
   }
 
+  /** For the outbox. It is no part of the public interface. */
+  get ticket(): Ticket | undefined {
+    return this.#delivery?.ticket;
+  }
+
   /** Stops sending. Parts already stored are kept. Does nothing once every byte is there. */
   pause(): void {
-    if (!PAUSABLE.includes(this.state.phase)) return;
+    if (!PAUSABLE.includes(this.state.phase) || this.#cancellation.signal.aborted) return;
     this.#pause.abort();
     this.update({ phase: "paused" });
   }
 
   resume(): void {
-    if (this.state.phase !== "paused") return;
+    if (this.state.phase !== "paused" || this.#cancellation.signal.aborted) return;
     this.#pause = new AbortController();
     this.#wake?.();
     this.update({ phase: "queued" });
   }
 
-  /** Stops, and deletes the upload. Does nothing once there is an outcome. */
+  /** Stops, and deletes the upload. If it turns out to be published already, it stays and the task is `done`. */
   async cancel(): Promise<void> {
-    if (this.state.phase === "done") return;
-    this.#cancellation.abort(new AirlockError("cancelled", "The upload was cancelled."));
-    this.#wake?.();
-    this.update({ phase: "cancelled" });
-    await this.outcome.catch(() => undefined);
-    const { upload } = this.state;
-    if (upload) await this.#services.http.request("DELETE", uploadPath(upload.id), PATIENT);
+    if (this.state.phase === "done" || this.state.phase === "cancelled") return;
+    if (!this.state.cancelling) {
+      this.#cancellation.abort(new AirlockError("cancelled", "The upload was cancelled."));
+      this.#wake?.();
+      this.#cancelled = this.#withdraw();
+      this.update({ cancelling: true });
+      if (this.ticket && !this.ticket.cancel) tickets.change(this.ticket, { cancel: "pending" });
+    }
+    await this.#cancelled;
   }
 
-  async #run(): Promise<Upload> {
+  async #run(chosen: ChosenFile): Promise<Upload> {
     const { signal } = this.#cancellation;
+    running.add(this);
+    const unsubscribe = tickets.subscribe(() => {
+      if (this.ticket?.cancel === "pending" && !signal.aborted) this.cancel().catch(() => undefined);
+    });
     try {
-      const upload = await this.#verdict(await this.#deliver());
+      const delivery = await matching.run(signal, () => this.#prepare(chosen));
+      const upload = await this.#verdict(await this.#deliver(delivery));
       signal.throwIfAborted();
-      this.update({ phase: "done", upload });
+      this.#finish(upload);
       return upload;
     } catch (error) {
       signal.throwIfAborted();
+      // The ticket stays if choosing the file again could carry on from here.
+      if (this.ticket && !this.ticket.requested) tickets.remove(this.ticket);
       this.update({ phase: "failed", error: error as AirlockError });
       throw error;
+    } finally {
+      running.delete(this);
+      unsubscribe();
     }
+  }
+
+  async #prepare(chosen: ChosenFile): Promise<Delivery> {
+    const { signal } = this.#cancellation;
+    const show = (change: Partial<TaskState>) =>
+      signal.aborted || this.#pause.signal.aborted || this.update(change);
+    const onWait = (offline: boolean) => show({ phase: offline ? "offline" : "retrying" });
+    const account = await retry(() => this.#services.http.account(), { ...PATIENT, signal, onWait });
+    const ticket = await chosen.ticket(account, (earlier) => this.#mayTake(earlier));
+    this.#delivery = new Delivery(this.#services, chosen, ticket, {
+      onWait,
+      onUpload: (upload) => this.update({ upload }),
+      onProgress: (bytes) => show({ phase: "sending", ...this.#progress(bytes) }),
+      onSent: () => show({ phase: "checking", ...this.#progress(this.file.size) }),
+    });
+    tickets.change(ticket, { dismissed: false, ...(signal.aborted && { cancel: "pending" }) });
+    return this.#delivery;
+  }
+
+  #mayTake(ticket: Ticket): boolean {
+    if (ticket.cancel === "pending") return false;
+    if (this.#inOutbox) return true;
+    // Two calls of `upload` that run at once are two uploads, so that cancelling one spares the other.
+    const isBusy = [...running].some((task) => task.ticket === ticket && task.state.phase !== "paused");
+    return !isBusy && !ticket.dismissed && !ticket.cancel;
   }
 
   /** Gets the file submitted, through any number of pauses. */
-  async #deliver(): Promise<Upload> {
-    let keep = false;
-    try {
-      for (let commits = 1; ;) {
-        const pause = this.#pause.signal;
-        const signal = AbortSignal.any([pause, this.#cancellation.signal]);
-        try {
-          const id = await this.#services.files.run(signal, () => this.#send(signal));
-          signal.throwIfAborted();
-          return await this.#complete(id);
-        } catch (error) {
-          this.#cancellation.signal.throwIfAborted();
-          if (pause.aborted) await this.#sitOutPause();
-          else if (!hasCode(error, "parts_missing") || ++commits > COMMIT_ATTEMPTS) throw error;
-        }
+  async #deliver(delivery: Delivery): Promise<Upload> {
+    for (;;) {
+      const pause = this.#pause.signal;
+      try {
+        return await delivery.run(AbortSignal.any([pause, this.#cancellation.signal]));
+      } catch (error) {
+        this.#cancellation.signal.throwIfAborted();
+        if (!pause.aborted) throw error;
       }
-    } catch (error) {
-      keep =
-        !hasCode(error, "cancelled") && (this.state.upload !== null || (error as AirlockError).transient);
-      throw error;
-    } finally {
-      this.#ticket?.release({ keep });
+      const submitted = this.state.phase === "paused" && (await this.#sitOutPause());
+      if (submitted) return submitted;
     }
   }
 
-  async #send(signal: AbortSignal): Promise<string> {
-    const { http, connections } = this.#services;
-    const show = (change: Partial<TaskState>) => signal.aborted || this.update(change);
-    const policy = {
-      ...PATIENT,
-      signal,
-      onWait: (offline: boolean) => show({ phase: offline ? "offline" : "retrying" }),
-    };
-    const onProgress = (bytes: number) => show({ phase: "sending", ...this.#progress(bytes) });
-
-    // Only the waits between tries are cut short: an upload whose id never arrived could not be cancelled.
-    const fresh = this.state.upload ? undefined : await retry(() => this.#create(), policy);
-    const known = this.state.upload as Upload;
-    if (!isUnfinished(known)) return known.id;
-    try {
-      const upload =
-        fresh ?? (await http.request<UploadWithTarget>("POST", uploadPath(known.id, "/resume"), policy));
-      await sendMissingParts({ http, connections, file: this.file, upload, policy, onProgress });
-    } catch (error) {
-      // It has moved on without us, perhaps by the Blob trigger. Completing it shows where to.
-      if (!hasCode(error, "wrong_status")) throw error;
-    }
-    return known.id;
-  }
-
-  /** Records the upload in `state`, and returns it if it is sure to have no parts yet. */
-  async #create(): Promise<UploadWithTarget | undefined> {
-    const ticket = (this.#ticket ??= await Ticket.for(this.file, this.#body));
-    try {
-      const upload = await this.#services.http.request<UploadWithTarget>("POST", "/uploads", {
-        body: this.#body,
-        headers: { "Idempotency-Key": ticket.key },
-        attempts: 1,
+  /** Waits for `resume` or `cancel`. Returns the upload if another tab finishes or deletes it first. */
+  #sitOutPause(): Promise<Upload | undefined> {
+    const id = this.ticket?.id;
+    let unsubscribe: Unsubscribe | undefined;
+    return new Promise<Upload | undefined>((resolve) => {
+      this.#wake = () => resolve(undefined);
+      if (!id || !this.state.upload) return;
+      unsubscribe = this.#services.watchUpload(id).subscribe(({ value }) => {
+        if (value && !isUnfinished(value)) resolve(value);
       });
-      if (!ticket.reused || (upload.status !== "deleted" && upload.status !== "failed")) {
-        this.update({ upload: withoutTarget(upload) });
-        return ticket.reused ? undefined : upload;
-      }
-    } catch (error) {
-      if (!ticket.reused || (error as AirlockError).status !== 409) throw error;
-    }
-    // The earlier upload of this file has since expired or been deleted.
-    ticket.replace();
-    return this.#create();
-  }
-
-  async #complete(id: string): Promise<Upload> {
-    const { http } = this.#services;
-    const policy = { ...PATIENT, signal: this.#cancellation.signal };
-    this.update({ phase: "checking", ...this.#progress(this.file.size) });
-    try {
-      return await http.request("POST", uploadPath(id, "/complete"), { ...policy, query: { wait: true } });
-    } catch (error) {
-      if (!hasCode(error, "wrong_status")) throw error;
-      return http.request("GET", uploadPath(id), policy);
-    }
-  }
-
-  async #sitOutPause(): Promise<void> {
-    const { upload } = this.state;
-    if (upload && this.state.phase === "paused") {
-      // Only the owner's other devices need to hear of it, so a failure is of no account.
-      await this.#services.http
-        .request("POST", uploadPath(upload.id, "/pause"), { attempts: 1 })
-        .catch(() => undefined);
-    }
-    if (this.state.phase === "paused") await new Promise<void>((resolve) => (this.#wake = resolve));
+    }).finally(unsubscribe);
   }
 
   async #verdict(submitted: Upload): Promise<Upload> {
     const { signal } = this.#cancellation;
     signal.throwIfAborted();
     if (hasOutcome(submitted)) return submitted;
-    let unsubscribe: (() => void) | undefined;
+    let unsubscribe: Unsubscribe | undefined;
     return new Promise<Upload>((resolve, reject) => {
       signal.addEventListener("abort", () => reject(signal.reason as Error));
       unsubscribe = this.#services.watchUpload(submitted.id).subscribe(({ value, error, loading }) => {
-        if (value && value.version > submitted.version && hasOutcome(value)) resolve(value);
+        const upload = merge(submitted, value ?? submitted);
+        if (hasOutcome(upload)) resolve(upload);
         else if (error && !error.transient) reject(error);
         else if (!value && !error && !loading) reject(new AirlockError("not_found", "The upload is gone."));
+        else this.update({ phase: "checking", upload, ...this.#progress(this.file.size) });
       });
-      this.update({ upload: submitted });
     }).finally(unsubscribe);
+  }
+
+  async #withdraw(): Promise<Upload | undefined> {
+    await this.#work.catch(() => undefined);
+    try {
+      const published = this.ticket && (await withdraw(this.#services.http, this.ticket));
+      if (published) this.#finish(published);
+      else this.update({ phase: "cancelled", cancelling: false });
+      return published;
+    } catch (error) {
+      this.update({ phase: "failed", error: error as AirlockError, cancelling: false });
+      throw error;
+    }
+  }
+
+  #finish(upload: Upload): void {
+    if (this.ticket && !this.#inOutbox) tickets.remove(this.ticket);
+    const sent = upload.status !== "deleted" && this.#progress(this.file.size);
+    this.update({ phase: "done", upload, error: null, cancelling: false, ...sent });
   }
 
   #progress(bytes: number) {
     return { bytes, percent: Math.floor((100 * bytes) / this.file.size) };
   }
-}
-
-/** When storage is slow, `complete` can answer before the upload has even become `processing`. */
-const hasOutcome = (upload: Upload) => upload.status !== "processing" && !isUnfinished(upload);
-
-/** The target is a secret, and applications log and store their state. */
-function withoutTarget(upload: UploadWithTarget): Upload {
-  const copy: Upload & { target?: unknown } = { ...upload };
-  delete copy.target;
-  return copy;
 }

@@ -1,3 +1,4 @@
+import { hasCode } from "./errors.js";
 import { uploadPath, type Http } from "./http.js";
 import { retry, type RetryPolicy } from "./retry.js";
 import type { Slots } from "./slots.js";
@@ -13,11 +14,13 @@ export interface Transfer {
   file: File;
   upload: UploadWithTarget;
   policy: RetryPolicy & { signal: AbortSignal };
+  beforePart: (start: number, end: number) => Promise<void>;
   onProgress: (bytes: number) => void;
 }
 
 /** Sends the parts that storage lacks. Nothing is left in flight when it returns or throws. */
-export async function sendMissingParts({ http, connections, file, upload, policy, onProgress }: Transfer) {
+export async function sendMissingParts(transfer: Transfer) {
+  const { http, connections, file, upload, policy, beforePart, onProgress } = transfer;
   const queue = [...upload.parts.missing];
   const sizeOf = (index: number) => partRequest(file, upload, index).body.size;
   const failure = new AbortController();
@@ -32,6 +35,7 @@ export async function sendMissingParts({ http, connections, file, upload, policy
     http.request<Result>("POST", uploadPath(upload.id, action), { attempts: 1 });
 
   async function sendPart(index: number) {
+    await beforePart(index * upload.parts.size, index * upload.parts.size + sizeOf(index));
     const used = (current ??= post<UploadWithTarget>("/resume"));
     try {
       await put(partRequest(file, await used, index), signal, (bytes) => {
@@ -53,8 +57,10 @@ export async function sendMissingParts({ http, connections, file, upload, policy
   function reportProgress() {
     if (report || stored === file.size || performance.now() - reportedAt < REPORT_EVERY_MS) return;
     reportedAt = performance.now();
-    const forget = () => (report = undefined);
-    report = post("/progress").then(forget, forget);
+    report = post("/progress")
+      // The upload was cancelled on another device, so its remaining parts would be sent for nothing.
+      .catch((error) => hasCode(error, "wrong_status") && failure.abort(error))
+      .finally(() => (report = undefined));
   }
 
   async function work() {

@@ -51,3 +51,6 @@ export type AirlockEvent =
 /** Whether the upload is still waiting for its bytes. */
 export const isUnfinished = ({ status }: Upload): boolean =>
   status === "pending" || status === "uploading" || status === "paused";
+
+/** When storage is slow, `complete` can answer before the upload has even become `processing`. */
+export const hasOutcome = (upload: Upload): boolean => upload.status !== "processing" && !isUnfinished(upload);

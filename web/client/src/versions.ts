@@ -5,7 +5,7 @@ const REMEMBERED = 5000;
 
 /** Sifts out events that come late or twice. */
 export class EventFilter {
-  readonly #seen = new Map<string, { version: number; bytes: number; kinds: Set<string> }>();
+  readonly #seen = new Map<string, { version: number; bytes: number; kinds: Map<string, number> }>();
 
   isNews(event: AirlockEvent): boolean {
     const subject = subjectOf(event);
@@ -13,7 +13,7 @@ export class EventFilter {
     const { version } = event.data;
     let seen = this.#seen.get(subject);
     if (seen && version < seen.version) return false;
-    if (!seen || version > seen.version) seen = { version, bytes: -1, kinds: new Set() };
+    if (!seen || version > seen.version) seen = { version, bytes: -1, kinds: new Map() };
     this.#seen.delete(subject);
     this.#seen.set(subject, seen);
     const [oldest] = this.#seen.keys();
@@ -27,9 +27,10 @@ export class EventFilter {
     // A report, or a link's outcome, is news that raises no version.
     if (event.audience === "moderators" || event.type === "document.updated") return true;
     const kind = `${event.type} ${event.audience}`;
-    const known = seen.kinds.has(kind) || seen.kinds.has(`${event.type} owner`);
-    seen.kinds.add(kind);
-    return !known;
+    const time = event.type === "upload.updated" ? timeOf(event.data) : 0;
+    const known = Math.max(seen.kinds.get(kind) ?? -1, seen.kinds.get(`${event.type} owner`) ?? -1);
+    seen.kinds.set(kind, Math.max(time, known));
+    return time > known;
   }
 }
 
@@ -44,10 +45,13 @@ function subjectOf(event: AirlockEvent): string | undefined {
   }
 }
 
+/** Orders copies of one version: a delay changes `updated_at` alone. */
+const timeOf = (upload: Upload) => Date.parse(upload.updated_at) || 0;
+
 /** What to hold after another copy of an upload arrives. It is `held` itself if nothing has changed. */
 export function merge(held: Upload | null | undefined, arrived: Upload): Upload {
   if (!held || arrived.version > held.version) return arrived;
-  if (arrived.version < held.version) return held;
+  if (arrived.version < held.version || timeOf(arrived) < timeOf(held)) return held;
   const merged = {
     ...arrived,
     // Not every audience's copy has these, and the fuller one wins.

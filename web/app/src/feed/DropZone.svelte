@@ -5,31 +5,30 @@
   let picker: HTMLInputElement;
   let hovering = $state(false);
 
-  function take(event: Event, files?: FileList | null) {
+  // What is pasted or dropped while a dialog is open is meant for the dialog, and never for the whole group.
+  const isCovered = () => document.querySelector("dialog[open]") !== null;
+
+  function take(files?: FileList | null) {
     hovering = false;
-    if (!files?.length) return;
-    event.preventDefault();
-    for (const file of files) onfile(file);
+    if (!isCovered()) for (const file of files ?? []) onfile(file);
   }
 
   function hover(event: DragEvent) {
-    hovering = event.dataTransfer?.types.includes("Files") ?? false;
-    if (hovering) event.preventDefault();
+    hovering = !isCovered() && (event.dataTransfer?.types.includes("Files") ?? false);
   }
 
-  function pick(event: Event) {
-    take(event, picker.files);
+  function pick() {
+    take(picker.files);
     // Otherwise choosing the same file again would be no change.
     picker.value = "";
   }
 </script>
 
-<!-- The whole window takes files: a near miss would otherwise navigate away, and stop every upload. -->
 <svelte:window
   ondragover={hover}
   ondragleave={() => (hovering = false)}
-  ondrop={(event) => take(event, event.dataTransfer?.files)}
-  onpaste={(event) => take(event, event.clipboardData?.files)}
+  ondrop={(event) => take(event.dataTransfer?.files)}
+  onpaste={(event) => take(event.clipboardData?.files)}
 />
 
 <div class={["panel row wrap", { hovering }]}>

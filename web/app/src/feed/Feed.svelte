@@ -1,52 +1,57 @@
 <script lang="ts">
   import Images from "@lucide/svelte/icons/images";
   import type { DevConfig } from "../lib/dev";
+  import { filesLink, type Route } from "../lib/route.svelte";
   import { getSession } from "../lib/session.svelte";
-  import { sentenceCase } from "../lib/words";
+  import { plainError, sentenceCase } from "../lib/words";
   import Empty from "../ui/Empty.svelte";
   import Problem from "../ui/Problem.svelte";
   import DropZone from "./DropZone.svelte";
+  import LateArrival from "./LateArrival.svelte";
+  import OpenFile from "./OpenFile.svelte";
   import Outbox from "./Outbox.svelte";
   import Quota from "./Quota.svelte";
   import Tile from "./Tile.svelte";
   import TryIt from "./TryIt.svelte";
-  import Viewer from "./Viewer.svelte";
 
-  const { space, config }: { space: string; config: DevConfig } = $props();
-  const session = getSession();
-  const feed = $derived(session.airlock.watchUploads({ space, limit: 24 }));
-  const mine = session.airlock.watchUploads({ limit: 100 });
+  const { space, route, config }: { space: string; route: Route; config: DevConfig } = $props();
+  const { airlock, user } = getSession();
+  const { outbox, connection } = airlock;
+  const feed = $derived(airlock.watchUploads({ space, limit: 24 }));
   const files = $derived($feed.value?.items ?? []);
-  const own = $derived($mine.value?.items ?? []);
+  const error = $derived($feed.error ?? $outbox.error);
 
-  let openId = $state<string>();
-  // Looked up each time, so that a file that is taken down also leaves the viewer.
-  const opened = $derived(files.find(({ id }) => id === openId));
+  /** Changes whenever one of the user's uploads comes, goes or gets a verdict. */
+  const ownChanges = $derived($outbox.items.map(({ upload }) => upload?.status).join());
+  // Without push, a file that has left the outbox would be in neither list until the next poll.
   $effect(() => {
-    if (!opened) openId = undefined;
+    void ownChanges;
+    if (connection.state.mode !== "push") void feed.refresh();
   });
 
-  const send = (file: File) => session.send(file, space);
-  const refresh = () => Promise.all([feed.refresh(), mine.refresh()]);
+  const send = (file: File) => outbox.add(file, { space });
+  const open = (id: string) => route.openFile(space, id);
+  const refresh = () => Promise.all([feed.refresh(), outbox.refresh()]);
 </script>
 
 <div class="layout">
   <div class="stack">
     <div class="row wrap">
       <h1 class="grow">{sentenceCase(space)}</h1>
-      {#if session.user.spaces.length > 1}
+      {#if user.spaces.length > 1}
         <select
           aria-label="Group"
           value={space}
-          onchange={(e) => (location.hash = `files/${encodeURIComponent(e.currentTarget.value)}`)}
+          onchange={(e) => (location.hash = filesLink(e.currentTarget.value))}
         >
-          {#each session.user.spaces as id (id)}<option value={id}>{sentenceCase(id)}</option>{/each}
+          {#each user.spaces as id (id)}<option value={id}>{sentenceCase(id)}</option>{/each}
         </select>
       {/if}
     </div>
     <DropZone onfile={send} />
-    {#if $feed.error}<Problem error={$feed.error} onretry={refresh} />{/if}
-    <Outbox {space} {own} {refresh} />
+    {#if error}<Problem error={plainError(error)} onretry={refresh} />{/if}
+    <Outbox {space} {refresh} onopen={open} />
+    {#each $feed.value?.late ?? [] as id (id)}<LateArrival {id} {space} onopen={() => open(id)} />{/each}
 
     {#if $feed.loading}
       <div class="grid" aria-busy="true">
@@ -54,7 +59,7 @@
       </div>
     {:else if files.length > 0}
       <ul class="grid" aria-label="Shared files">
-        {#each files as upload (upload.id)}<Tile {upload} onopen={() => (openId = upload.id)} />{/each}
+        {#each files as upload (upload.id)}<Tile {upload} onopen={() => open(upload.id)} />{/each}
       </ul>
     {:else if !$feed.error}
       <Empty icon={Images} title="Nothing shared yet">
@@ -66,11 +71,13 @@
 
   <aside class="stack">
     <TryIt {config} {space} onfile={send} />
-    <Quota revision={own.map(({ status }) => status).join()} />
+    <Quota revision="{ownChanges} {files.length}" />
   </aside>
 </div>
 
-{#if opened}<Viewer upload={opened} {refresh} onclose={() => (openId = undefined)} />{/if}
+{#each route.fileId ? [route.fileId] : [] as id (id)}
+  <OpenFile {id} listed={files.find((upload) => upload.id === id)} {refresh} onclose={() => route.closeFile()} />
+{/each}
 
 <style>
   .layout {

@@ -1,6 +1,12 @@
 <script lang="ts" module>
   import type { Airlock, Upload } from "airlock-client";
 
+  async function reportOutcome(airlock: Airlock, { id }: Upload): Promise<string> {
+    const report = (await airlock.get(id).catch(() => undefined))?.own_report;
+    if (report === "reviewed") return "A moderator has already looked at your report, and the file stays.";
+    return report === "open" ? "Reported. A moderator will look at it." : "Your report was sent.";
+  }
+
   const ACTIONS = {
     delete: {
       title: "Delete this file?",
@@ -11,10 +17,10 @@
     },
     report: {
       title: "Report this file",
-      detail: "A moderator will look at it. Its owner is not told who reported it.",
+      detail: "Reports go to the moderators. The file’s owner is not told who reported it.",
       field: "What is wrong with it?",
       verb: "Send report",
-      done: "Reported. A moderator will look at it.",
+      done: reportOutcome,
       run: (airlock: Airlock, { id }: Upload, reason: string) => airlock.report(id, reason),
     },
     appeal: {
@@ -39,6 +45,7 @@
 </script>
 
 <script lang="ts">
+  import { untrack } from "svelte";
   import { getSession } from "../lib/session.svelte";
   import Ask from "../ui/Ask.svelte";
 
@@ -50,7 +57,9 @@
   }
   const { action, upload, refresh, onclose }: Props = $props();
   const { airlock } = getSession();
-  const { run, ...wording } = $derived(ACTIONS[action]);
+  // A dialog is about one thing for as long as it is open, and its action can outlast it.
+  const { run, done, ...wording } = untrack(() => ACTIONS[action]);
+  const confirmation = typeof done === "string" ? done : done.bind(null, airlock, untrack(() => upload));
 </script>
 
-<Ask {...wording} action={(message) => run(airlock, upload, message).then(refresh)} {onclose} />
+<Ask {...wording} done={confirmation} action={(message) => run(airlock, upload, message).then(refresh)} {onclose} />

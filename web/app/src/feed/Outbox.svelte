@@ -1,30 +1,30 @@
 <!-- @component The user's files that are not in the feed: on their way, held, or refused. -->
 <script lang="ts">
-  import { isUnfinished, type Upload } from "airlock-client";
-  import { fromStore } from "svelte/store";
+  import type { Upload } from "airlock-client";
   import { getSession } from "../lib/session.svelte";
-  import RecordRow from "./RecordRow.svelte";
-  import TaskRow from "./TaskRow.svelte";
+  import FileAction, { type Action } from "./FileAction.svelte";
+  import Row from "./Row.svelte";
+  import { needsNotice } from "./stages";
 
-  const { space, own, refresh }: { space: string; own: Upload[]; refresh: () => Promise<unknown> } = $props();
-  const session = getSession();
-
-  const tasks = $derived(session.tasks.filter((entry) => entry.space === space).map(({ task }) => task));
-  const states = $derived(tasks.map((task) => ({ file: task.file, live: fromStore(task) })));
-
-  /** An upload's first event can arrive before the task that made it has learnt its id. */
-  const hasTask = (upload: Upload) =>
-    states.some(({ file, live: { current } }) =>
-      current.upload ? current.upload.id === upload.id : isUnfinished(upload) && file.size === upload.size,
-    );
-  const records = $derived(
-    own.filter((upload) => upload.space === space && upload.status !== "approved" && !hasTask(upload)),
+  interface Props {
+    space: string;
+    refresh: () => Promise<unknown>;
+    onopen: (id: string) => void;
+  }
+  const { space, refresh, onopen }: Props = $props();
+  const { outbox } = getSession().airlock;
+  const items = $derived(
+    $outbox.items.filter((item) => item.space === space && (item.stage !== "approved" || needsNotice(item))),
   );
+  // Kept outside the rows, so that no change of a row can close a dialog that is being typed in.
+  let asked = $state.raw<{ action: Action; upload: Upload }>();
 </script>
 
-{#if tasks.length + records.length > 0}
+{#if items.length > 0}
   <ul class="panel divided" aria-label="Your uploads">
-    {#each tasks as task (task)}<TaskRow {task} {space} {refresh} />{/each}
-    {#each records as upload (upload.id)}<RecordRow {upload} {refresh} />{/each}
+    {#each items as item (item.key)}
+      <Row {item} {onopen} onask={(action, upload) => (asked = { action, upload })} />
+    {/each}
   </ul>
 {/if}
+{#if asked}<FileAction {...asked} {refresh} onclose={() => (asked = undefined)} />{/if}

@@ -1,29 +1,74 @@
+<!-- @component One of the user's uploads that is not simply in the feed, with what they can do about it. -->
 <script lang="ts">
   import FileIcon from "@lucide/svelte/icons/file";
-  import type { Snippet } from "svelte";
-  import type { Label } from "../lib/words";
+  import Pause from "@lucide/svelte/icons/pause";
+  import Play from "@lucide/svelte/icons/play";
+  import Trash from "@lucide/svelte/icons/trash";
+  import X from "@lucide/svelte/icons/x";
+  import type { OutboxItem, Upload } from "airlock-client";
+  import type { Component } from "svelte";
+  import { getSession } from "../lib/session.svelte";
+  import { attempt, say } from "../lib/toasts.svelte";
   import Badge from "../ui/Badge.svelte";
+  import type { Action } from "./FileAction.svelte";
+  import { detailOf, labelOf } from "./stages";
+
+  const SENT_HERE = ["queued", "sending", "retrying", "offline"];
+  const UNFINISHED = [...SENT_HERE, "paused", "elsewhere", "interrupted"];
 
   interface Props {
-    name: string;
-    label: Label;
-    detail: string;
-    percent?: number;
-    children: Snippet;
+    item: OutboxItem;
+    onopen: (id: string) => void;
+    onask: (action: Action, upload: Upload) => void;
   }
-  const { name, label, detail, percent, children }: Props = $props();
+  const { item, onopen, onask }: Props = $props();
+  const { outbox } = getSession().airlock;
+  const { stage, upload, task, error } = $derived(item);
+  const label = $derived(labelOf(item));
+  const isRefused = $derived(stage === "review" || stage === "rejected" || (stage === "failed" && !error));
+
+  const cancel = (cancelled: OutboxItem) =>
+    attempt(async () => (await outbox.cancel(cancelled)) && !cancelled.error && say("Cancelled."));
 </script>
+
+{#snippet iconButton(title: string, Icon: Component, onclick: () => unknown)}
+  <button class="icon" aria-label={title} {title} {onclick}><Icon /></button>
+{/snippet}
 
 <li class="row" data-tone={label.tone}>
   <span class="symbol tinted"><FileIcon /></span>
   <div class="grow">
-    <div class="row" aria-live="polite" aria-atomic="true">
-      <bdi class="name" title={name}>{name}</bdi><Badge {...label} />
+    <div class="row title" aria-live="polite" aria-atomic="true">
+      <bdi class="name" title={item.name}>{item.name}</bdi><Badge {...label} />
     </div>
-    <p class="muted">{detail}</p>
-    {#if percent !== undefined}<progress max="100" value={percent} aria-label="Sent"></progress>{/if}
+    <p class="muted">{detailOf(item)}</p>
+    {#if UNFINISHED.includes(stage) && (task || item.bytes > 0)}
+      <progress max={item.size} value={item.bytes} aria-label="Sent"></progress>
+    {/if}
   </div>
-  <div class="row actions">{@render children()}</div>
+  <div class="row actions">
+    {#if task && (SENT_HERE.includes(stage) || stage === "paused")}
+      {const paused = $derived(stage === "paused")}
+      {@render iconButton(paused ? "Resume" : "Pause", paused ? Play : Pause, () =>
+        paused ? task.resume() : task.pause(),
+      )}
+    {:else if stage === "failed" && error?.transient}
+      <button onclick={() => outbox.retry(item)}>Try again</button>
+    {:else if stage === "rejected" && upload?.can_appeal}
+      <button onclick={() => onask("appeal", upload)}>Appeal</button>
+    {:else if stage === "approved" && upload && !item.cancelTooLate}
+      <button onclick={() => onopen(upload.id)}>View</button>
+    {/if}
+
+    {#if upload && (isRefused || item.cancelTooLate)}
+      {@render iconButton("Delete", Trash, () => onask("delete", upload))}
+    {/if}
+    {#if stage === "approved" || stage === "cancelled"}
+      {@render iconButton("Dismiss", X, () => outbox.dismiss(item))}
+    {:else if !isRefused && stage !== "cancelling"}
+      {@render iconButton(error ? "Dismiss" : "Cancel", X, () => cancel(item))}
+    {/if}
+  </div>
 </li>
 
 <style>
@@ -47,6 +92,10 @@
   @media (max-width: 30rem) {
     .symbol {
       display: none;
+    }
+    .title {
+      flex-wrap: wrap;
+      row-gap: 0.1rem;
     }
   }
 </style>

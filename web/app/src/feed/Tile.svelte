@@ -1,17 +1,22 @@
 <script lang="ts">
+  import Mic from "@lucide/svelte/icons/mic";
+  import Play from "@lucide/svelte/icons/play";
   import type { Upload } from "airlock-client";
   import { getSession } from "../lib/session.svelte";
+  import { formatDuration } from "../lib/words";
   import Picture from "../ui/Picture.svelte";
   import Time from "../ui/Time.svelte";
 
   const { upload, onopen }: { upload: Upload; onopen: () => void } = $props();
   const session = getSession();
+  const { file } = $derived(upload);
 </script>
 
 <li>
   <button class="panel" onclick={onopen}>
     <span class="picture">
-      <Picture src={upload.file?.thumbnail_url} placeholder={upload.file?.placeholder} />
+      <Picture src={file?.thumbnail_url} placeholder={file?.placeholder} icon={file?.kind === "audio" ? Mic : undefined} />
+      {#if file?.duration}<span class="duration row"><Play />{formatDuration(file.duration)}</span>{/if}
     </span>
     <span class="caption">
       <bdi class="name" title={upload.name}>{upload.name}</bdi>
@@ -33,7 +38,18 @@
   button:hover {
     border-color: var(--accent);
   }
+  .duration {
+    position: absolute;
+    inset: auto 0.5rem 0.5rem auto;
+    gap: 0.25rem;
+    padding: 0.1rem 0.5rem;
+    border-radius: 1rem;
+    background: rgb(0 0 0 / 0.7);
+    color: #fff;
+    font-size: 0.8rem;
+  }
   .picture {
+    position: relative;
     display: block;
     aspect-ratio: 4 / 3;
     font-size: 2.4rem;

@@ -6,10 +6,11 @@
   import X from "@lucide/svelte/icons/x";
   import type { Upload } from "airlock-client";
   import { getSession } from "../lib/session.svelte";
-  import { formatBytes } from "../lib/words";
+  import { formatBytes, formatDuration } from "../lib/words";
   import Modal from "../ui/Modal.svelte";
   import Picture from "../ui/Picture.svelte";
   import FileAction, { type Action } from "./FileAction.svelte";
+  import Player from "./Player.svelte";
 
   const {
     upload,
@@ -19,9 +20,12 @@
   const session = getSession();
   const file = $derived(upload.file);
   const isPicture = $derived(file?.content_type.startsWith("image/"));
+  // Only a file that was judged as video or sound has a duration, and is served so that it plays.
+  const isPlayable = $derived(file?.duration != null);
   const facts = $derived([
     session.nameOf(upload.owner),
     formatBytes(file?.size ?? 0),
+    file?.duration && formatDuration(file.duration),
     isPicture && `${file?.width} × ${file?.height}`,
   ]);
   let action = $state<Action>();
@@ -36,6 +40,7 @@
       </div>
       <button class="icon" aria-label="Close" onclick={onclose}><X /></button>
     </div>
+    {#if isPlayable}<Player {upload} />{:else}
     <div class="picture">
       <Picture
         src={isPicture ? file?.url : file?.thumbnail_url}
@@ -43,7 +48,7 @@
         alt={upload.name ?? ""}
         fit="scale-down"
       />
-    </div>
+    </div>{/if}
     <div class="row wrap padded">
       <a class="button" href={file?.url} target="_blank" rel="noreferrer">
         <Download />{isPicture ? "Full size" : "Download"}

@@ -1,3 +1,5 @@
+import { problemText } from "./words";
+
 const SHOWN_MS = { good: 4000, bad: 10_000 };
 
 export const toast = $state({ text: "", tone: "good" as keyof typeof SHOWN_MS });
@@ -9,11 +11,16 @@ export function say(text: string, tone: keyof typeof SHOWN_MS = "good"): void {
   timer = setTimeout(() => (toast.text = ""), SHOWN_MS[tone]);
 }
 
+/** Takes back a message that has stopped being true, if it is still shown. */
+export function unsay(text: string): void {
+  if (toast.text === text) toast.text = "";
+}
+
 /** Runs what the user asked for, and tells them if it fails. */
 export async function attempt(action: () => Promise<unknown>): Promise<void> {
   try {
     await action();
   } catch (error) {
-    say((error as Error).message, "bad");
+    say(problemText(error as Error), "bad");
   }
 }

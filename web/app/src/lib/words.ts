@@ -21,7 +21,49 @@ const REASONS: Record<string, string> = {
   rejected_before: "A moderator has rejected this file before",
   service_unavailable: "The automatic check was unavailable",
   appealed: "Appealed",
+  held_for_review: "Files here wait for a person’s approval",
+  unchecked_sound: "Its sound could not be checked automatically",
+  malware: "It contains a virus or other harmful software",
+  similar_to_blocked: "It looks like a file on the block list",
+  word_list: "Its name or text has a word that is not allowed here",
+  space_policy: "This group’s rules do not allow it",
+  kind_not_allowed: "This kind of file is not allowed here",
 };
+
+const NOT_AS_SENT = "The file did not arrive intact. Please send it again.";
+const NOT_WORKING = "The server is having trouble. Please try again in a moment.";
+
+/** The API words these for developers, in bytes, versions and tokens. */
+const PROBLEMS: Record<string, string> = {
+  too_large: "The file is too large.",
+  empty_file: "The file is empty.",
+  quota_exceeded: "There is no room for it. Delete some of your files, and send it again.",
+  rate_limited: "That is too many files in a short time. Please try again later.",
+  kind_not_allowed: `${REASONS.kind_not_allowed}.`,
+  image_too_large: "The picture has too many pixels. Send a smaller copy.",
+  expired: "It was left unfinished for too long. Choose the file again to send it.",
+  size_mismatch: NOT_AS_SENT,
+  checksum_mismatch: NOT_AS_SENT,
+  invalid_blob: NOT_AS_SENT,
+  parts_missing: NOT_AS_SENT,
+  processing_failed: "Something went wrong while it was being checked. Please send it again.",
+  stale_version: "The file has just changed. Look at it again, and then decide.",
+  not_found: "The file is no longer there.",
+  unauthorized: "You have been signed out. Please sign in again.",
+  token_failed: "Your sign-in could not be confirmed. Check your connection, or sign in again.",
+  forbidden: "You are not allowed to do that.",
+  storage: NOT_WORKING,
+  unavailable: NOT_WORKING,
+  internal_error: NOT_WORKING,
+  bad_response: NOT_WORKING,
+};
+
+/** Words a failure for a member. */
+export const problemText = ({ code = "", message }: { code?: string; message: string }): string =>
+  PROBLEMS[code] ?? message;
+
+/** The same failure, worded for a member. */
+export const plainError = (error: Error): Error => new Error(problemText(error));
 
 const STATUSES: Record<string, Label> = {
   pending: { text: "Waiting", tone: "plain" },
@@ -51,9 +93,9 @@ export function reasonText(moderation: Upload["moderation"]): string {
 
 /** Why the owner's file is not in the feed. */
 export function explain({ status, moderation, error }: Upload): string {
-  if (error) return error.message;
-  if (status === "rejected" && moderation?.by === "moderator") return "A moderator rejected it.";
-  const sentences = [reasonText(moderation), status === "review" && "A moderator will decide"];
+  if (error) return problemText(error);
+  const byModerator = status === "rejected" && moderation?.by === "moderator";
+  const sentences = [reasonText(moderation), byModerator && "A moderator rejected it", status === "review" && "A moderator will decide"];
   return sentences.flatMap((sentence) => (sentence ? `${sentence}.` : [])).join(" ");
 }
 
@@ -62,6 +104,12 @@ export function formatBytes(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
   const amount = bytes / 1024 ** power;
   return `${amount.toLocaleString("en", { maximumFractionDigits: amount < 10 ? 1 : 0 })} ${units[power]}`;
+}
+
+/** As a player shows it: 0:07, 12:30 or 1:02:03. */
+export function formatDuration(seconds: number): string {
+  const clock = new Date(Math.max(1, Math.round(seconds)) * 1000).toISOString().slice(11, 19);
+  return clock.replace(/^(00:)?0?/, "");
 }
 
 export const count = (amount: number, noun: string) => `${amount} ${noun}${amount === 1 ? "" : "s"}`;

@@ -1,6 +1,7 @@
 <!-- @component Confirms an action, with a message if `field` names one. A failure leaves it open, text and all. -->
 <script lang="ts">
   import { say } from "../lib/toasts.svelte";
+  import { plainError } from "../lib/words";
   import Modal from "./Modal.svelte";
   import Problem from "./Problem.svelte";
 
@@ -9,7 +10,8 @@
     detail: string;
     field?: string;
     verb: string;
-    done: string;
+    /** What to say afterwards, or how to find that out. */
+    done: string | (() => Promise<string>);
     action: (message: string) => Promise<unknown>;
     onclose: () => void;
   }
@@ -25,10 +27,10 @@
     busy = true;
     try {
       await action(message.trim());
-      say(confirmation);
+      say(typeof confirmation === "string" ? confirmation : await confirmation());
       close();
     } catch (caught) {
-      error = caught as Error;
+      error = plainError(caught as Error);
       busy = false;
     }
   }

@@ -1,14 +1,17 @@
 <!-- @component Fills its parent with a blurred placeholder at once, and with the picture when that has loaded. -->
 <script lang="ts">
   import FileText from "@lucide/svelte/icons/file-text";
+  import type { Component } from "svelte";
 
   interface Props {
     src?: string | null;
     placeholder?: string | null;
     alt?: string;
     fit?: "cover" | "scale-down";
+    /** Stands in when there is no picture. */
+    icon?: Component;
   }
-  const { src, placeholder, alt = "", fit = "cover" }: Props = $props();
+  const { src, placeholder, alt = "", fit = "cover", icon: Icon = FileText }: Props = $props();
   let loaded = $state(false);
   let broken = $state<string | null>();
 </script>
@@ -26,7 +29,7 @@
       onerror={() => (broken = src)}
     />
   {:else}
-    <FileText />
+    <Icon />
   {/if}
 </span>
 

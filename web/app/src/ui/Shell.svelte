@@ -4,7 +4,14 @@
   import logo from "../logo.svg";
 
   const { bar, banner, children }: { bar?: Snippet; banner?: Snippet; children: Snippet } = $props();
+
+  /** A browser opens a file that no one takes, which would leave the page and stop every upload. */
+  function refuseFiles(event: DragEvent) {
+    if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
+  }
 </script>
+
+<svelte:window ondragover={refuseFiles} ondrop={refuseFiles} />
 
 <header>
   <div class="bar row">

@@ -1,0 +1,34 @@
+<!-- @component Leads to a file that was approved long after it was sent, and so is far down the feed. -->
+<script lang="ts">
+  import X from "@lucide/svelte/icons/x";
+  import { getSession } from "../lib/session.svelte";
+
+  const { id, space, onopen }: { id: string; space: string; onopen: () => void } = $props();
+  const session = getSession();
+  const watch = $derived(session.airlock.watchUpload(id));
+  const upload = $derived($watch.value);
+  let dismissed = $state(false);
+</script>
+
+<!-- Its owner is told in their own list. -->
+{#if !dismissed && upload?.file && upload.space === space && upload.owner !== session.user.id}
+  <div class="row tinted" data-tone="good" role="status">
+    <p class="grow">
+      An earlier file from <bdi>{session.nameOf(upload.owner)}</bdi> has been approved:
+      <bdi class="name" title={upload.name}>{upload.name}</bdi>
+    </p>
+    <button onclick={onopen}>View</button>
+    <button class="icon" aria-label="Dismiss" title="Dismiss" onclick={() => (dismissed = true)}><X /></button>
+  </div>
+{/if}
+
+<style>
+  div {
+    gap: 0.25rem;
+    padding: 0.7rem 0.75rem 0.7rem 1rem;
+    border-radius: var(--radius);
+  }
+  .icon {
+    background: none;
+  }
+</style>

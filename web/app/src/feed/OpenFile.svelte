@@ -1,0 +1,29 @@
+<!-- @component Shows a file for as long as it is shared, whether or not the feed lists it. -->
+<script lang="ts">
+  import type { Upload } from "airlock-client";
+  import { untrack } from "svelte";
+  import { getSession } from "../lib/session.svelte";
+  import { say } from "../lib/toasts.svelte";
+  import { problemText } from "../lib/words";
+  import Viewer from "./Viewer.svelte";
+
+  interface Props {
+    id: string;
+    /** The feed's copy, which is shown until the file's own has been read. */
+    listed?: Upload;
+    refresh: () => Promise<unknown>;
+    onclose: () => void;
+  }
+  const { id, listed, refresh, onclose }: Props = $props();
+  const { airlock } = getSession();
+  const watch = untrack(() => airlock.watchUpload(id));
+  const upload = $derived($watch.value ?? ($watch.loading || $watch.error ? listed : undefined));
+
+  $effect(() => {
+    if ($watch.loading || upload?.file) return;
+    say($watch.error ? problemText($watch.error) : "That file is no longer shared.", "bad");
+    untrack(onclose);
+  });
+</script>
+
+{#if upload?.file}<Viewer {upload} {refresh} {onclose} />{/if}

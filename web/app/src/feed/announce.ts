@@ -1,0 +1,35 @@
+import type { Outbox, Unsubscribe } from "airlock-client";
+import { say, unsay } from "../lib/toasts.svelte";
+import { needsNotice } from "./stages";
+
+/** Tells the user of each file of theirs at the moment that it is published, whichever screen they are on. */
+export function announcePosts(outbox: Outbox): Unsubscribe {
+  const announced = new Map<string, string>();
+
+  function announce() {
+    for (const item of outbox.state.items) {
+      const id = item.upload?.id ?? "";
+      const earlier = announced.get(id);
+      if (item.stage !== "approved") {
+        if (earlier && item.upload?.status !== "approved") unsay(earlier);
+        continue;
+      }
+      if (needsNotice(item) && earlier) continue;
+      const text = `${item.name} is ${earlier ? "already" : "approved and"} shared.`;
+      announced.set(id, text);
+      if (!item.cancelTooLate) say(text);
+      if (!needsNotice(item)) outbox.dismiss(item);
+    }
+  }
+
+  // Dismissing changes the outbox, so it waits until the outbox has told all its subscribers.
+  let isDue = false;
+  return outbox.subscribe(() => {
+    if (isDue) return;
+    isDue = true;
+    queueMicrotask(() => {
+      announce();
+      isDue = false;
+    });
+  });
+}

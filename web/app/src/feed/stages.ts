@@ -1,0 +1,66 @@
+import type { OutboxItem, Stage } from "airlock-client";
+import { explain, formatBytes, problemText, statusLabel, type Label } from "../lib/words";
+
+const LABELS: Record<Stage, Label> = {
+  queued: statusLabel("pending"),
+  sending: statusLabel("uploading"),
+  retrying: { text: "Reconnecting", tone: "warn" },
+  offline: { text: "Offline", tone: "warn" },
+  paused: statusLabel("paused"),
+  elsewhere: { text: "Uploading elsewhere", tone: "busy" },
+  interrupted: { text: "Unfinished", tone: "plain" },
+  checking: statusLabel("processing"),
+  cancelling: { text: "Cancelling", tone: "warn" },
+  cancelled: { text: "Cancelled", tone: "plain" },
+  failed: statusLabel("failed"),
+  review: statusLabel("review"),
+  rejected: statusLabel("rejected"),
+  approved: statusLabel("approved"),
+};
+
+/** Whether a published file is news enough to keep its row until the member has seen it. */
+export const needsNotice = ({ cancelTooLate, upload }: OutboxItem): boolean =>
+  cancelTooLate || upload?.moderation?.by === "moderator";
+
+export function labelOf({ stage, upload, cancelTooLate }: OutboxItem): Label {
+  if (stage === "checking" && upload?.delayed) return { text: "Delayed", tone: "warn" };
+  if (stage === "approved" && cancelTooLate) return { text: "Already shared", tone: "warn" };
+  if (stage === "elsewhere" && upload?.status === "paused") return { text: "Paused elsewhere", tone: "plain" };
+  return LABELS[stage];
+}
+
+export function detailOf({ stage, upload, error, bytes, size, chosenHere, cancelTooLate }: OutboxItem): string {
+  const sent = `${formatBytes(bytes)} of ${formatBytes(size)}`;
+  switch (stage) {
+    case "queued":
+    case "sending":
+    case "paused":
+      return sent;
+    case "retrying":
+      return `${sent}. It will carry on by itself when the server answers.`;
+    case "offline":
+      return `${sent}. It will carry on when you are back online.`;
+    case "elsewhere":
+      return chosenHere
+        ? "Another tab is sending it."
+        : "It was started on another device. If it has stopped, choose the same file again there.";
+    case "interrupted":
+      return `Choose the same file again to send ${bytes > 0 ? "the rest" : "it"}.`;
+    case "checking":
+      return upload?.delayed
+        ? "The automatic check is unavailable just now. Your file is safe, and will go through by itself."
+        : "It has arrived. The group sees it once it is approved.";
+    case "cancelling":
+      return "Waiting for the server to confirm. Until then, the file could still be shared.";
+    case "cancelled":
+      return "It was cancelled in another tab or on another device.";
+    case "approved":
+      return cancelTooLate
+        ? "It was shared before your cancel arrived, and the group can see it. Delete it to take it back."
+        : "A moderator approved it, and the group can see it.";
+    case "failed":
+    case "review":
+    case "rejected":
+      return error ? problemText(error) : upload ? explain(upload) : "";
+  }
+}
