@@ -1,13 +1,15 @@
 """The packed client in Chromium, against an app of the test's own."""
 
 import hashlib
+import json
 import os
+import time
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from devkit.stack.azurite import allow_browsers
-from tests.support.users import User, http
+from tests.support.users import User, http, put_part
 from tests.support.waiting import wait_for
 from tests.web.helpers import MIB, Network, large_photo, photo, unique
 
@@ -115,6 +117,54 @@ def test_after_a_reload_it_starts_again_if(connect, tmp_path, meanwhile):
     upload = client.upload(file)
     assert upload["id"] != upload_id
     assert upload["sha256"] == sha256(file)
+
+
+def test_a_ticket_that_the_first_release_stored_still_resumes(connect, tmp_path):
+    client, file = connect(), large_photo(tmp_path, parts=2)
+    content, key = file.read_bytes(), f"{time.time() * 1000:.0f}-{'0' * 32}"
+    declared = {"name": file.name, "content_type": "image/jpeg", "size": len(content)}
+    earlier = User(client.app, "sample-user").post("/uploads", declared, headers={"Idempotency-Key": key}).json()
+    put_part(earlier["target"], 0, content[: 4 * MIB])
+    os.utime(file, (0, 1_700_000_000))
+    identity = json.dumps([declared, 1_700_000_000_000], separators=(",", ":")).encode()
+    samples = [content[start:][:65536] for start in (0, len(content) // 2, -65536)]
+    entry = "airlock.upload." + hashlib.sha256(b"".join([identity, *samples])).hexdigest()
+    client.page.evaluate("([entry, key]) => localStorage.setItem(entry, key)", [entry, key])
+    client.reload()
+    upload = client.upload(file)
+    assert (upload["id"], upload["sha256"]) == (earlier["id"], sha256(file))
+    assert (client.network.parts_sent(), client.page.evaluate("localStorage.length")) == ([1], 0)
+
+
+def test_a_paused_task_and_a_second_choice_of_its_file_end_as_one_post(connect, tmp_path):
+    client, file = connect(), large_photo(tmp_path, parts=2)
+    upload_id = client.pause_in_second_part(file)
+    client.page.evaluate("void (window.paused = task)")
+    assert client.upload(file)["id"] == upload_id
+    assert client.page.evaluate("paused.outcome")["status"] == "approved"
+
+
+def test_two_uploads_of_one_file_at_once_stay_two_so_that_cancelling_one_spares_the_other(connect):
+    client = connect()
+    client.start(photo(), then="window.first = task, start(), first.cancel()")
+    assert client.page.evaluate(OUTCOME)["status"] == "approved"
+    client.start(photo(), then="window.first = task, start()")
+    ids = client.page.evaluate("Promise.all([first, task].map(async ({ outcome }) => (await outcome).id))")
+    assert len(set(ids)) == 2
+
+
+def test_a_cancel_that_a_reload_cut_short_is_finished_by_the_next_client(connect, tmp_path):
+    client = connect()
+    upload_id = client.pause_in_second_part(large_photo(tmp_path, parts=2))
+    client.page.route("**/uploads/*", lambda route: route.abort())
+    with client.page.expect_request(lambda request: request.method == "DELETE"):
+        client.page.evaluate("void task.cancel()")
+    assert client.page.evaluate("[task.state.phase, task.state.cancelling]") == ["paused", True]
+    client.page.reload()
+    client.page.unroute_all()
+    client.reload()
+    client.page.wait_for_function("localStorage.length === 0")
+    assert client.call("GET", f"/uploads/{upload_id}").json()["status"] == "deleted"
 
 
 def test_a_file_that_changes_during_its_upload_fails_with_the_cause(connect, tmp_path):

@@ -33,7 +33,12 @@ export class ChosenFile {
     }
     // Such a key comes with no digests of what was sent, so the date must go on vouching for those parts.
     const key = tickets.takeDatedKey(dated);
-    return tickets.add({ account, body, fingerprint, ...(key && { key, fingerprint: dated, requested: true }) });
+    return tickets.add({
+      account,
+      body,
+      fingerprint,
+      ...(key && { key, fingerprint: dated, requested: true }),
+    });
   }
 
   /** Whether every part sent under the ticket is also this file's. Two files must never be joined. */
@@ -60,4 +65,5 @@ export class ChosenFile {
   }
 }
 
-const digest = async (blob: Blob) => hex(new Uint8Array(await crypto.subtle.digest("SHA-256", await readBytes(blob))));
+const digest = async (blob: Blob) =>
+  hex(new Uint8Array(await crypto.subtle.digest("SHA-256", await readBytes(blob))));

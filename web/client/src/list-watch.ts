@@ -110,7 +110,8 @@ export class UploadsWatch extends ListWatch {
       return added >= toAdd && place(pages.at(-1)?.at(-1)) >= 0;
     });
     this.#pagesShown = asked;
-    const shown = toAdd > 0 || !oldest || !list.hasMore ? list.items : list.items.filter((item) => place(item) <= 0);
+    const shown =
+      toAdd > 0 || !oldest || !list.hasMore ? list.items : list.items.filter((item) => place(item) <= 0);
     this.#oldest = shown.at(-1);
     return { items: shown, hasMore: list.hasMore };
   }

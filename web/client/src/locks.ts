@@ -21,7 +21,10 @@ export async function lockedElsewhere(): Promise<Set<string>> {
 /** A page learns the id under which it holds locks only by holding one. */
 async function ownClientId(): Promise<string | undefined> {
   const own = crypto.randomUUID();
-  return await navigator.locks.request(own, async () => (await held()).find(({ name }) => name === own)?.clientId);
+  return await navigator.locks.request(
+    own,
+    async () => (await held()).find(({ name }) => name === own)?.clientId,
+  );
 }
 
 const held = async () => (await navigator.locks.query()).held ?? [];

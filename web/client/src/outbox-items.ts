@@ -4,13 +4,7 @@ import type { Ticket } from "./tickets.js";
 import { hasOutcome, type Upload } from "./types.js";
 
 export type Stage =
-  | Exclude<Phase, "done">
-  | "elsewhere"
-  | "interrupted"
-  | "cancelling"
-  | "review"
-  | "rejected"
-  | "approved";
+  Exclude<Phase, "done"> | "elsewhere" | "interrupted" | "cancelling" | "review" | "rejected" | "approved";
 
 /** One upload, however many tabs, tickets and records know of it. */
 export interface OutboxItem {
@@ -52,7 +46,15 @@ export interface Sources {
 /** Joins tasks, tickets and records into one entry for each upload, newest first. */
 export function join(tasks: Sources[], tickets: Ticket[], uploads: ReadonlyMap<string, Upload>): Sources[] {
   const taken = new Set(tasks.map(({ ticket }) => ticket));
-  const local = [...tasks, ...tickets.filter((ticket) => !taken.has(ticket)).map((ticket): Sources => ({ ticket }))];
+  // Matching a large file with its ticket takes a moment, in which it must not be listed twice.
+  const isBeingMatched = ({ task, ticket }: Sources) =>
+    !ticket &&
+    task?.state.phase === "queued" &&
+    tickets.some(({ body }) => body.name === task.file.name && body.size === task.file.size);
+  const local = [
+    ...tasks.filter((entry) => !isBeingMatched(entry)),
+    ...tickets.filter((ticket) => !taken.has(ticket)).map((ticket): Sources => ({ ticket })),
+  ];
   const unclaimed = new Map(uploads);
   const claim = (entry: Sources, id = "") => {
     entry.upload = unclaimed.get(id);
@@ -63,7 +65,8 @@ export function join(tasks: Sources[], tickets: Ticket[], uploads: ReadonlyMap<s
   for (const entry of local) {
     if (!entry.ticket?.requested || entry.ticket.id) continue;
     const { size, space = null } = entry.ticket.body;
-    const alike = (upload: Upload) => upload.status === "pending" && upload.size === size && upload.space === space;
+    const alike = (upload: Upload) =>
+      upload.status === "pending" && upload.size === size && upload.space === space;
     claim(entry, [...unclaimed.values()].find(alike)?.id);
   }
   const entries = [...local, ...[...unclaimed.values()].map((upload) => ({ upload }))];

@@ -75,7 +75,12 @@ export class Outbox extends Store<OutboxState> {
     } else {
       const ticket =
         this.#sources.get(item)?.ticket ??
-        tickets.add({ account: await http.account(), body: { name, size, space }, id: upload?.id, key: upload?.id });
+        tickets.add({
+          account: await http.account(),
+          body: { name, size, space },
+          id: upload?.id,
+          key: upload?.id,
+        });
       const published = await withdraw(http, ticket);
       if (published) this.#records.take(published);
       isGone = !published;
@@ -90,7 +95,8 @@ export class Outbox extends Store<OutboxState> {
     if (item.stage !== "approved" && item.stage !== "cancelled") return;
     const { task, ticket, upload } = this.#sources.get(item) ?? {};
     if (task) this.#tasks.delete(task);
-    if (ticket) tickets.change(ticket, { dismissed: true, cancel: null, expiresAt: Date.now() + REMEMBER_POSTED_MS });
+    if (ticket)
+      tickets.change(ticket, { dismissed: true, cancel: null, expiresAt: Date.now() + REMEMBER_POSTED_MS });
     if (upload) this.#shown.delete(upload.id);
     this.#publish();
   }
@@ -106,7 +112,10 @@ export class Outbox extends Store<OutboxState> {
     };
     addEventListener("beforeunload", warn);
     const clock = setInterval(() => void this.#readLocks(), LOCK_POLL_MS);
-    const stops = [this.#records.subscribe(() => this.#onRecords()), tickets.subscribe(() => this.#publish())];
+    const stops = [
+      this.#records.subscribe(() => this.#onRecords()),
+      tickets.subscribe(() => this.#publish()),
+    ];
     return () => {
       removeEventListener("beforeunload", warn);
       clearInterval(clock);

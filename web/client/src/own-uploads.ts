@@ -3,7 +3,15 @@ import type { AirlockEvent, Page, Status, Upload } from "./types.js";
 import { applyEvent, merge } from "./versions.js";
 import { Watch } from "./watch.js";
 
-const UNPUBLISHED: Status[] = ["pending", "uploading", "paused", "processing", "review", "rejected", "failed"];
+const UNPUBLISHED: Status[] = [
+  "pending",
+  "uploading",
+  "paused",
+  "processing",
+  "review",
+  "rejected",
+  "failed",
+];
 // A search takes a request for each status, which is too many for every poll. This is just under the minute
 // at which watches read when they have push.
 const SEARCH_EVERY_MS = 50_000;
@@ -47,7 +55,10 @@ export class OwnUploadsWatch extends Watch<ReadonlyMap<string, Upload>> {
       ...statuses.map((status) => this.#allWith(status)),
     ]);
     const listed = [...newest.items, ...found.flat()];
-    const unlisted = new Set([...wanted, ...[...this.#held.values()].filter(isUnpublished).map(({ id }) => id)]);
+    const unlisted = new Set([
+      ...wanted,
+      ...[...this.#held.values()].filter(isUnpublished).map(({ id }) => id),
+    ]);
     for (const upload of listed) {
       this.take(upload);
       unlisted.delete(upload.id);

@@ -5,7 +5,11 @@ import type { Upload } from "./types.js";
  * Plays an upload, and gives the element a new read URL when it stalls on an old one. A browser keeps asking
  * the address that it began with, even one that it reached by a redirect.
  */
-export function attachPlayer(media: HTMLMediaElement, upload: Upload, read: () => Promise<Upload>): Unsubscribe {
+export function attachPlayer(
+  media: HTMLMediaElement,
+  upload: Upload,
+  read: () => Promise<Upload>,
+): Unsubscribe {
   const listening = new AbortController();
   const { signal } = listening;
   let url = upload.file?.url;
@@ -26,7 +30,8 @@ export function attachPlayer(media: HTMLMediaElement, upload: Upload, read: () =
     if (!paused) media.play().catch(() => undefined);
   }
 
-  for (const type of ["seeking", "waiting", "error"]) media.addEventListener(type, () => void renew(), { signal });
+  for (const type of ["seeking", "waiting", "error"])
+    media.addEventListener(type, () => void renew(), { signal });
   if (url) media.src = url;
   return () => listening.abort();
 }

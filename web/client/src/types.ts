@@ -53,4 +53,5 @@ export const isUnfinished = ({ status }: Upload): boolean =>
   status === "pending" || status === "uploading" || status === "paused";
 
 /** When storage is slow, `complete` can answer before the upload has even become `processing`. */
-export const hasOutcome = (upload: Upload): boolean => upload.status !== "processing" && !isUnfinished(upload);
+export const hasOutcome = (upload: Upload): boolean =>
+  upload.status !== "processing" && !isUnfinished(upload);

@@ -78,3 +78,30 @@ test("an empty page is passed over, and more() adds the next", async () => {
   await space.answer([upload({ id: "b" })]);
   expect([space.ids(), space.watch.state.value?.hasMore]).toEqual([["a", "b"], false]);
 });
+
+/** Files that were posted in these minutes, in the order given. */
+const posted = (...minutes: number[]) =>
+  minutes.map((minute) => upload({ id: `${minute}`, created_at: new Date(minute * 60_000).toISOString() }));
+
+test("a read goes back as far as the last one did, and no further until more() is called", async () => {
+  const space = watchSpace();
+  await space.answer(posted(5, 4), "next");
+  space.gap();
+  await space.answer(posted(6, 5), "next");
+  await space.answer(posted(4, 3), "next");
+  expect(space.ids()).toEqual(["6", "5", "4"]);
+  void space.watch.more();
+  for (const page of [posted(6, 5), posted(4, 3), posted(2, 1)]) await space.answer(page, "next");
+  expect(space.ids()).toEqual(["6", "5", "4", "3", "2", "1"]);
+});
+
+test("a file that joins far down is late, by an event or by a read, and a further page is not", async () => {
+  const space = watchSpace();
+  const newer = posted(...Array.from({ length: 12 }, (_, index) => 30 - index));
+  await space.answer([...newer, ...posted(10)], "next");
+  for (const file of posted(40, 2)) space.push(updated("space", file));
+  void space.watch.more();
+  await space.answer([...posted(40), ...newer, ...posted(11, 10)], "next");
+  await space.answer(posted(3, 2, 1));
+  expect(space.watch.state.value?.late).toEqual(["2", "11"]);
+});

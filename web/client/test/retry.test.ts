@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { unreachable } from "../src/errors.js";
 import { AirlockError } from "../src/index.js";
 import { backoffMs, retry } from "../src/retry.js";
 import { Slots } from "../src/slots.js";
@@ -45,6 +46,21 @@ test("an hour offline uses up no attempts", async () => {
   await vi.runAllTimersAsync();
   expect(await result).toBe("back");
 });
+
+test.each([
+  [true, "back"],
+  [false, "network"],
+])(
+  "with outlastOffline %s, an hour without an answer while online ends in %s",
+  async (outlastOffline, end) => {
+    const action = vi.fn<() => Promise<string>>().mockRejectedValue(unreachable());
+    const result = retry(action, { attempts: 2, outlastOffline }).catch(({ code }: AirlockError) => code);
+    await vi.advanceTimersByTimeAsync(3_600_000);
+    action.mockResolvedValue("back");
+    await vi.runAllTimersAsync();
+    expect(await result).toBe(end);
+  },
+);
 
 test("a job that leaves the queue takes no slot with it", async () => {
   const slots = new Slots(1);

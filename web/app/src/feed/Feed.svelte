@@ -75,9 +75,9 @@
   </aside>
 </div>
 
-{#each route.fileId ? [route.fileId] : [] as id (id)}
-  <OpenFile {id} listed={files.find((upload) => upload.id === id)} {refresh} onclose={() => route.closeFile()} />
-{/each}
+{#if route.fileId}
+  {#key route.fileId}<OpenFile id={route.fileId} {files} {refresh} onclose={() => route.closeFile()} />{/key}
+{/if}
 
 <style>
   .layout {

@@ -59,7 +59,19 @@
   const { airlock } = getSession();
   // A dialog is about one thing for as long as it is open, and its action can outlast it.
   const { run, done, ...wording } = untrack(() => ACTIONS[action]);
-  const confirmation = typeof done === "string" ? done : done.bind(null, airlock, untrack(() => upload));
+  const confirmation =
+    typeof done === "string"
+      ? done
+      : done.bind(
+          null,
+          airlock,
+          untrack(() => upload),
+        );
 </script>
 
-<Ask {...wording} done={confirmation} action={(message) => run(airlock, upload, message).then(refresh)} {onclose} />
+<Ask
+  {...wording}
+  done={confirmation}
+  action={(message) => run(airlock, upload, message).then(refresh)}
+  {onclose}
+/>

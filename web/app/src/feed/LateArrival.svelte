@@ -18,7 +18,9 @@
       <bdi class="name" title={upload.name}>{upload.name}</bdi>
     </p>
     <button onclick={onopen}>View</button>
-    <button class="icon" aria-label="Dismiss" title="Dismiss" onclick={() => (dismissed = true)}><X /></button>
+    <button class="icon" aria-label="Dismiss" title="Dismiss" onclick={() => (dismissed = true)}>
+      <X />
+    </button>
   </div>
 {/if}
 

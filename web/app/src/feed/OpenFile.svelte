@@ -9,14 +9,15 @@
 
   interface Props {
     id: string;
-    /** The feed's copy, which is shown until the file's own has been read. */
-    listed?: Upload;
+    /** The feed, whose copy is shown until the file's own has been read. */
+    files: Upload[];
     refresh: () => Promise<unknown>;
     onclose: () => void;
   }
-  const { id, listed, refresh, onclose }: Props = $props();
+  const { id, files, refresh, onclose }: Props = $props();
   const { airlock } = getSession();
   const watch = untrack(() => airlock.watchUpload(id));
+  const listed = $derived(files.find((upload) => upload.id === id));
   const upload = $derived($watch.value ?? ($watch.loading || $watch.error ? listed : undefined));
 
   $effect(() => {

@@ -15,7 +15,11 @@
 <li>
   <button class="panel" onclick={onopen}>
     <span class="picture">
-      <Picture src={file?.thumbnail_url} placeholder={file?.placeholder} icon={file?.kind === "audio" ? Mic : undefined} />
+      <Picture
+        src={file?.thumbnail_url}
+        placeholder={file?.placeholder}
+        icon={file?.kind === "audio" ? Mic : undefined}
+      />
       {#if file?.duration}<span class="duration row"><Play />{formatDuration(file.duration)}</span>{/if}
     </span>
     <span class="caption">

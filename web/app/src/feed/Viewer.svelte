@@ -41,14 +41,14 @@
       <button class="icon" aria-label="Close" onclick={onclose}><X /></button>
     </div>
     {#if isPlayable}<Player {upload} />{:else}
-    <div class="picture">
-      <Picture
-        src={isPicture ? file?.url : file?.thumbnail_url}
-        placeholder={file?.placeholder}
-        alt={upload.name ?? ""}
-        fit="scale-down"
-      />
-    </div>{/if}
+      <div class="picture">
+        <Picture
+          src={isPicture ? file?.url : file?.thumbnail_url}
+          placeholder={file?.placeholder}
+          alt={upload.name ?? ""}
+          fit="scale-down"
+        />
+      </div>{/if}
     <div class="row wrap padded">
       <a class="button" href={file?.url} target="_blank" rel="noreferrer">
         <Download />{isPicture ? "Full size" : "Download"}

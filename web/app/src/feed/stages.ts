@@ -25,11 +25,20 @@ export const needsNotice = ({ cancelTooLate, upload }: OutboxItem): boolean =>
 export function labelOf({ stage, upload, cancelTooLate }: OutboxItem): Label {
   if (stage === "checking" && upload?.delayed) return { text: "Delayed", tone: "warn" };
   if (stage === "approved" && cancelTooLate) return { text: "Already shared", tone: "warn" };
-  if (stage === "elsewhere" && upload?.status === "paused") return { text: "Paused elsewhere", tone: "plain" };
+  if (stage === "elsewhere" && upload?.status === "paused")
+    return { text: "Paused elsewhere", tone: "plain" };
   return LABELS[stage];
 }
 
-export function detailOf({ stage, upload, error, bytes, size, chosenHere, cancelTooLate }: OutboxItem): string {
+export function detailOf({
+  stage,
+  upload,
+  error,
+  bytes,
+  size,
+  chosenHere,
+  cancelTooLate,
+}: OutboxItem): string {
   const sent = `${formatBytes(bytes)} of ${formatBytes(size)}`;
   switch (stage) {
     case "queued":
@@ -61,6 +70,7 @@ export function detailOf({ stage, upload, error, bytes, size, chosenHere, cancel
     case "failed":
     case "review":
     case "rejected":
+      if (error?.code === "too_large") return `This file is ${formatBytes(size)}, which is too large.`;
       return error ? problemText(error) : upload ? explain(upload) : "";
   }
 }

@@ -95,7 +95,11 @@ export function reasonText(moderation: Upload["moderation"]): string {
 export function explain({ status, moderation, error }: Upload): string {
   if (error) return problemText(error);
   const byModerator = status === "rejected" && moderation?.by === "moderator";
-  const sentences = [reasonText(moderation), byModerator && "A moderator rejected it", status === "review" && "A moderator will decide"];
+  const sentences = [
+    reasonText(moderation),
+    byModerator && "A moderator rejected it",
+    status === "review" && "A moderator will decide",
+  ];
   return sentences.flatMap((sentence) => (sentence ? `${sentence}.` : [])).join(" ");
 }
 
