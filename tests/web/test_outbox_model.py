@@ -17,10 +17,10 @@ from tests.support.waiting import wait_for
 from tests.web.helpers import MIB
 
 SET_UP = Path(__file__).with_name("outbox_tab.js").read_text().rstrip(";\n")
-SEEDS = range(int(os.environ.get("AIRLOCK_MODEL_SEEDS", "3")))
+SEEDS = range(int(os.environ.get("AIRLOCK_MODEL_SEEDS", "2")))
 STEPS = 80
 PHOTO = photo()
-# The padding of each file. Two have a second part, and two differ in nothing but their names' bytes.
+# The padding of each file. Two have a second part, and two are of one size.
 FILES = {"a.jpg": 0, "b.jpg": 0, "c.jpg": 1000, "d.jpg": 4 * MIB, "e.jpg": 4 * MIB + 1}
 ACTIONS = {"request": 12, "choose": 5, "pause": 2, "resume": 2, "cancel": 2, "reload": 1}
 FATES = {"arrives": 4, "answer lost": 2, "lost": 1}

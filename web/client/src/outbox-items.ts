@@ -64,9 +64,9 @@ export function join(tasks: Sources[], tickets: Ticket[], uploads: ReadonlyMap<s
   // A record can arrive before the answer that tells its ticket the id, and that answer can be lost.
   for (const entry of local) {
     if (!entry.ticket?.requested || entry.ticket.id) continue;
-    const { size, space = null } = entry.ticket.body;
+    const { name, size, space = null } = entry.ticket.body;
     const alike = (upload: Upload) =>
-      upload.status === "pending" && upload.size === size && upload.space === space;
+      upload.status === "pending" && upload.name === name && upload.size === size && upload.space === space;
     claim(entry, [...unclaimed.values()].find(alike)?.id);
   }
   const entries = [...local, ...[...unclaimed.values()].map((upload) => ({ upload }))];

@@ -140,7 +140,11 @@ export class UploadTask extends Store<TaskState> {
     const ticket = await chosen.ticket(account, (earlier) => this.#mayTake(earlier));
     this.#delivery = new Delivery(this.#services, chosen, ticket, {
       onWait,
-      onUpload: (upload) => this.update({ upload }),
+      onUpload: (upload) => {
+        this.update({ upload });
+        // Any retrying is over, and another tab or other files may come first.
+        show({ phase: "queued" });
+      },
       onProgress: (bytes) => show({ phase: "sending", ...this.#progress(bytes) }),
       onSent: () => show({ phase: "checking", ...this.#progress(this.file.size) }),
     });
