@@ -1,6 +1,6 @@
 // Sets up one tab of test_outbox_model.py. Each request that changes something waits until the test lets it go.
 ({ url, token, photo }) => {
-  const { outbox } = new Airlock({ url, token, pollMs: 250 });
+  const { outbox } = new Airlock({ url, token, pollMs: 1000 });
   outbox.subscribe(() => {});
   const waiting = [];
   let isGated = true;
@@ -47,8 +47,13 @@
     rows: () => outbox.state.items.map(({ name, stage, cancelTooLate }) => ({ name, stage, cancelTooLate })),
     isLoaded: () => !outbox.state.loading,
     /** Whether a request is waiting, or else none is about to. */
-    isReady: () =>
-      waiting.length > 0 || !outbox.state.items.some(({ stage, task }) => task && ["sending", "retrying"].includes(stage)),
+    isReady() {
+      const stages = outbox.state.items.map(({ stage }) => stage);
+      if (waiting.length > 0) return true;
+      // This ends a back-off early.
+      if (stages.includes("retrying")) dispatchEvent(new Event("online"));
+      return !stages.includes("sending") && !stages.includes("retrying");
+    },
     isMatched: (name) => Boolean(itemOf(name)?.task?.ticket) || itemOf(name)?.stage === "approved",
     // Each choice has a new date, as on a phone.
     choose: (name, padding) => outbox.add(new File([new Uint8Array(photo), name, new Uint8Array(padding)], name)),

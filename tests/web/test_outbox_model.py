@@ -1,6 +1,6 @@
 """Two tabs that share storage act at random against the real API, and no file is lost, doubled or deleted.
 
-The seed fixes what the user does and which requests fail. Push, polls and back-offs keep their own time.
+The seed fixes what the user does and which requests fail. Push and polls keep their own time.
 """
 
 import hashlib

@@ -196,6 +196,22 @@ def test_a_cancel_made_offline_outlives_its_tab_and_claims_no_more_than_is_true(
         expect(row(reopened, name)).to_have_count(0)
 
 
+def test_a_file_that_is_chosen_again_while_its_cancel_comes_too_late_is_posted_once(group, emulator):
+    page, file = group.window(), photo()
+    with emulator.holding():
+        name = send(page, file)
+        emulator.wait_for_held()
+        page.context.set_offline(True)
+        row(page, name).get_by_label("Cancel").click()
+        send(page, file)
+        expect(row(page, name)).to_have_count(2)
+    group.author.wait_until(group.latest(), "approved")
+    page.context.set_offline(False)
+    expect(tile(page, name)).to_be_visible()
+    expect(row(page, name)).to_have_count(0)
+    assert group.statuses() == ["approved"]
+
+
 def test_an_upload_outlasts_a_dead_network_that_the_browser_takes_for_a_live_one(group):
     page, unanswered = group.window(), []
     page.clock.install()

@@ -27,7 +27,8 @@ export class ChosenFile {
     const fingerprintOf = (...facts: unknown[]) => digest(new Blob([JSON.stringify(facts), ...samples]));
     const [fingerprint, dated] = [await fingerprintOf(body), await fingerprintOf(body, file.lastModified)];
 
-    for (const ticket of tickets.all()) {
+    // Oldest first, since a later ticket for the same file may still be waiting to join that one.
+    for (const ticket of tickets.all().sort((a, b) => a.chosenAt - b.chosenAt)) {
       const alike = ticket.account === account && [fingerprint, dated].includes(ticket.fingerprint ?? "");
       if (alike && available(ticket) && (await this.matchesSent(ticket))) return ticket;
     }

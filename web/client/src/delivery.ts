@@ -2,7 +2,7 @@ import type { ChosenFile } from "./chosen-file.js";
 import { hasCode, unreadable, type AirlockError } from "./errors.js";
 import { uploadPath, type Http } from "./http.js";
 import { whileLocked } from "./locks.js";
-import { create } from "./requests.js";
+import { create, withdraw } from "./requests.js";
 import { PATIENT, retry, type RetryPolicy } from "./retry.js";
 import type { Slots } from "./slots.js";
 import { tickets, type Ticket } from "./tickets.js";
@@ -44,6 +44,7 @@ export class Delivery {
   /** Returns the upload once it needs no more bytes. After `signal` has stopped it, it may be run again. */
   async run(signal: AbortSignal): Promise<Upload> {
     const policy = { ...PATIENT, signal, onWait: this.listener.onWait };
+    if (!this.ticket.requested) await this.#awaitEarlierCancel(signal);
     if (this.#inherited) await this.#replaceIfEnded(policy);
     return whileLocked(this.ticket.key, signal, async () => {
       for (let commits = 1; ; commits++) {
@@ -58,6 +59,20 @@ export class Delivery {
         }
       }
     });
+  }
+
+  /** A file that was cancelled and chosen again takes its earlier upload back, if the cancel came too late. */
+  async #awaitEarlierCancel(signal: AbortSignal): Promise<void> {
+    const own = this.ticket;
+    for (const earlier of tickets.alike(own)) {
+      if (earlier.cancel === "pending") await withdraw(this.services.http, earlier);
+      const isPosted = earlier.cancel === "too_late" && (await this.chosen.matchesSent(earlier));
+      signal.throwIfAborted();
+      if (!isPosted) continue;
+      [this.ticket, this.#inherited] = [earlier, true];
+      tickets.remove(own);
+      return tickets.change(earlier, { cancel: null });
+    }
   }
 
   /** Takes a new ticket if the earlier upload of this file has failed or been deleted. */

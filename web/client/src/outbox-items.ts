@@ -76,10 +76,10 @@ export function join(tasks: Sources[], tickets: Ticket[], uploads: ReadonlyMap<s
 const timeOf = ({ choice, ticket, upload }: Sources) =>
   choice?.at ?? ticket?.chosenAt ?? Date.parse(upload?.created_at ?? "");
 
-/** Describes an entry. `isLocked` says whether some tab is sending it. */
-export function describe(entry: Sources, isLocked: boolean): OutboxItem {
+/** Describes an entry. `isSentElsewhere` says whether anything but its own task is sending it. */
+export function describe(entry: Sources, isSentElsewhere: boolean): OutboxItem {
   const { task, ticket, upload, choice } = entry;
-  const stage = stageOf(entry, isLocked);
+  const stage = stageOf(entry, isSentElsewhere);
   return {
     key: String(choice?.number ?? ticket?.key ?? upload?.id),
     stage,
@@ -96,12 +96,12 @@ export function describe(entry: Sources, isLocked: boolean): OutboxItem {
 }
 
 /** The record decides wherever it has something to say. A task only adds what the server cannot know. */
-function stageOf({ task, ticket, upload }: Sources, isLocked: boolean): Stage {
+function stageOf({ task, ticket, upload }: Sources, isSentElsewhere: boolean): Stage {
   const phase = task?.state.phase;
   if (upload?.status === "deleted" || phase === "cancelled") return "cancelled";
   if (ticket?.cancel === "pending" || task?.state.cancelling) return "cancelling";
   if (upload && hasOutcome(upload)) return upload.status as Stage;
   if (upload?.status === "processing" || phase === "done") return "checking";
-  if (phase && !(isLocked && ["queued", "paused", "failed"].includes(phase))) return phase;
-  return isLocked || !ticket ? "elsewhere" : "interrupted";
+  if (phase && !(isSentElsewhere && ["queued", "paused", "failed"].includes(phase))) return phase;
+  return isSentElsewhere || !ticket ? "elsewhere" : "interrupted";
 }

@@ -5,7 +5,7 @@ import { describe, join, type Choice, type OutboxItem, type Sources } from "./ou
 import { isUnpublished, OwnUploadsWatch, type OwnUploadsSource } from "./own-uploads.js";
 import { finishCancels, withdraw } from "./requests.js";
 import { Store, type Unsubscribe } from "./store.js";
-import { UploadTask, type TaskServices, type UploadOptions } from "./task.js";
+import { isInUse, UploadTask, type TaskServices, type UploadOptions } from "./task.js";
 import { tickets, type Ticket } from "./tickets.js";
 
 // No event says that another tab has closed, so its locks are looked at this often.
@@ -150,12 +150,16 @@ export class Outbox extends Store<OutboxState> {
     const tasks = [...this.#tasks].reverse().map(([task, choice]) => ({ task, ticket: task.ticket, choice }));
     const items = join(tasks, this.#tickets(), this.#records.held).flatMap((entry) => {
       if (!this.#needsItem(entry, loading)) return [];
-      const item = describe(entry, this.#locked.has(entry.ticket?.key ?? ""));
+      const item = describe(entry, this.#isSentElsewhere(entry));
       this.#sources.set(item, entry);
       if (entry.upload) this.#shown.add(entry.upload.id);
       return item;
     });
     this.update({ items, loading, error });
+  }
+
+  #isSentElsewhere({ task, ticket }: Sources): boolean {
+    return !!ticket && (this.#locked.has(ticket.key) || (!task && isInUse(ticket)));
   }
 
   #needsItem({ task, ticket, upload }: Sources, loading: boolean): boolean {

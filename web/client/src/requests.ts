@@ -57,6 +57,8 @@ async function deleteUnlessPublished(http: Http, ticket: Ticket): Promise<Upload
     if (ticket.id && hasCode(error, "wrong_status")) {
       const upload = await http.request<Upload>("GET", uploadPath(ticket.id), PATIENT);
       tickets.change(ticket, { cancel: "too_late" });
+      // A later choice of the file was waiting to see how this ended, and has nothing left to send.
+      for (const later of tickets.alike(ticket)) if (!later.requested) tickets.remove(later);
       return upload;
     }
     // Any other refusal means that there is no upload to delete.

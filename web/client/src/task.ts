@@ -37,6 +37,10 @@ const PAUSABLE: Phase[] = ["queued", "sending", "retrying", "offline"];
 const matching = new Slots(1);
 const running = new Set<UploadTask>();
 
+/** Whether a task of this page is at work on the ticket. */
+export const isInUse = (ticket: Ticket): boolean =>
+  [...running].some((task) => task.ticket === ticket && task.state.phase !== "paused");
+
 /** One file's journey, from the first byte to the verdict. */
 export class UploadTask extends Store<TaskState> {
   /**
@@ -148,7 +152,8 @@ export class UploadTask extends Store<TaskState> {
       onProgress: (bytes) => show({ phase: "sending", ...this.#progress(bytes) }),
       onSent: () => show({ phase: "checking", ...this.#progress(this.file.size) }),
     });
-    tickets.change(ticket, { dismissed: false, ...(signal.aborted && { cancel: "pending" }) });
+    const cancel = signal.aborted || ticket.cancel === "pending" ? "pending" : null;
+    tickets.change(ticket, { dismissed: false, cancel });
     return this.#delivery;
   }
 
@@ -156,8 +161,7 @@ export class UploadTask extends Store<TaskState> {
     if (ticket.cancel === "pending") return false;
     if (this.#inOutbox) return true;
     // Two calls of `upload` that run at once are two uploads, so that cancelling one spares the other.
-    const isBusy = [...running].some((task) => task.ticket === ticket && task.state.phase !== "paused");
-    return !isBusy && !ticket.dismissed && !ticket.cancel;
+    return !isInUse(ticket) && !ticket.dismissed && !ticket.cancel;
   }
 
   /** Gets the file submitted, through any number of pauses. */

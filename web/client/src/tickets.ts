@@ -35,6 +35,15 @@ class Tickets extends Store<{ changes: number }> {
     return [...this.#byKey.values()].filter(({ expiresAt }) => expiresAt > Date.now());
   }
 
+  /** Returns the user's other tickets for what looks like the same file. */
+  alike(ticket: Ticket): Ticket[] {
+    const { account, fingerprint } = ticket;
+    return this.all().filter(
+      (other) =>
+        fingerprint && other !== ticket && other.account === account && other.fingerprint === fingerprint,
+    );
+  }
+
   add(fields: Pick<Ticket, "account" | "body"> & Partial<Ticket>): Ticket {
     const now = Date.now();
     const key = fields.key ?? hex(crypto.getRandomValues(new Uint8Array(16)));

@@ -13,10 +13,10 @@
 <!-- Its owner is told in their own list. -->
 {#if !dismissed && upload?.file && upload.space === space && upload.owner !== session.user.id}
   <div class="row tinted" data-tone="good" role="status">
-    <p class="grow">
-      An earlier file from <bdi>{session.nameOf(upload.owner)}</bdi> has been approved:
+    <div class="grow">
       <bdi class="name" title={upload.name}>{upload.name}</bdi>
-    </p>
+      <p class="muted">An earlier file from <bdi>{session.nameOf(upload.owner)}</bdi> has been approved.</p>
+    </div>
     <button onclick={onopen}>View</button>
     <button class="icon" aria-label="Dismiss" title="Dismiss" onclick={() => (dismissed = true)}>
       <X />
@@ -25,7 +25,7 @@
 {/if}
 
 <style>
-  div {
+  .tinted {
     gap: 0.25rem;
     padding: 0.7rem 0.75rem 0.7rem 1rem;
     border-radius: var(--radius);
