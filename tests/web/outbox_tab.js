@@ -27,7 +27,7 @@
   window.XMLHttpRequest = class extends XMLHttpRequest {
     async send(body) {
       [this.fate, this.over] = await gate();
-      if (this.fate === "lost" || this.isAborted) return this.onloadend(), this.over();
+      if (this.fate === "lost" || this.isAborted) return (this.onloadend(), this.over());
       this.addEventListener("loadend", this.over);
       super.send(body);
     }
@@ -56,7 +56,8 @@
     },
     isMatched: (name) => Boolean(itemOf(name)?.task?.ticket) || itemOf(name)?.stage === "approved",
     // Each choice has a new date, as on a phone.
-    choose: (name, padding) => outbox.add(new File([new Uint8Array(photo), name, new Uint8Array(padding)], name)),
+    choose: (name, padding) =>
+      outbox.add(new File([new Uint8Array(photo), name, new Uint8Array(padding)], name)),
     pause: (name) => itemOf(name)?.task?.pause(),
     resume: (name) => itemOf(name)?.task?.resume(),
     cancel(name) {

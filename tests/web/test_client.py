@@ -123,7 +123,9 @@ def test_a_ticket_that_the_first_release_stored_still_resumes(connect, tmp_path)
     client, file = connect(), large_photo(tmp_path, parts=2)
     content, key = file.read_bytes(), f"{time.time() * 1000:.0f}-{'0' * 32}"
     declared = {"name": file.name, "content_type": "image/jpeg", "size": len(content)}
-    earlier = User(client.app, "sample-user").post("/uploads", declared, headers={"Idempotency-Key": key}).json()
+    earlier = (
+        User(client.app, "sample-user").post("/uploads", declared, headers={"Idempotency-Key": key}).json()
+    )
     put_part(earlier["target"], 0, content[: 4 * MIB])
     os.utime(file, (0, 1_700_000_000))
     identity = json.dumps([declared, 1_700_000_000_000], separators=(",", ":")).encode()

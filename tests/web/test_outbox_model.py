@@ -17,6 +17,7 @@ from tests.support.waiting import wait_for
 from tests.web.helpers import MIB
 
 SET_UP = Path(__file__).with_name("outbox_tab.js").read_text().rstrip(";\n")
+STORED = "JSON.stringify(Object.entries(localStorage).sort())"
 SEEDS = range(int(os.environ.get("AIRLOCK_MODEL_SEEDS", "2")))
 STEPS = 80
 PHOTO = photo()
@@ -49,10 +50,13 @@ class Model:
             self.set_up(tab)
         elif tab.evaluate(f"name => tab.{action}(name)", name):
             self.cancelled.add(name)
+        # A person is slower than a ticket's way from one tab to the other.
+        wait_for(
+            lambda: len({each.evaluate(STORED) for each in self.tabs}) == 1, "the tabs' storage to agree"
+        )
 
     def choose(self, tab, name):
         tab.evaluate("([name, padding]) => tab.choose(name, padding)", [name, FILES[name]])
-        # A person is slower than the writing of a ticket, and than its way to the other tab.
         tab.wait_for_function("name => tab.isMatched(name)", arg=name, polling=20)
         self.chosen.add(name)
         self.cancelled.discard(name)
@@ -114,7 +118,9 @@ def test_each_file_is_posted_exactly_once_or_visibly_not_at_all(site, start_app,
     wait_for(carry_on, "every file to come to rest", timeout=60, interval=0.25)
     for name in sorted(model.chosen - model.cancelled):
         model.choose(chance.choice(model.tabs), name)
-    wait_for(lambda: carry_on() and model.chosen - model.cancelled <= model.posted.keys(), "the rest", 60, 0.25)
+    wait_for(
+        lambda: carry_on() and model.chosen - model.cancelled <= model.posted.keys(), "the rest", 60, 0.25
+    )
     posts = model.check_always()
     for post in posts:
         content = PHOTO + post["name"].encode() + bytes(FILES[post["name"]])
