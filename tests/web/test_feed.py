@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.web.group import PHONE, another_tab, running_group, send_half, toast
 from tests.web.helpers import card, photo
-from tests.web.screens import answer, row, send, tile
+from tests.web.screens import answer, entry, row, send, tile
 
 GIVE_A_FILE = """(target, type) => {
     const data = new DataTransfer();
@@ -39,8 +39,8 @@ def test_a_late_approval_is_told_to_its_owner_and_leads_the_group_to_the_file(gr
     group.moderator.decide(held, "approve")
 
     for page in (owner, another_tab(away)):
-        expect(row(page, name)).to_contain_text("A moderator approved it")
-    row(owner, name).get_by_role("button", name="View").click()
+        expect(entry(page, "Just approved", name)).to_contain_text("A moderator approved it")
+    entry(owner, "Just approved", name).get_by_role("button", name="View").click()
     notice = member.get_by_role("status").filter(has_text="An earlier file from Member A has been approved")
     notice.get_by_role("button", name="View").click()
     for page in (owner, member):

@@ -65,6 +65,7 @@ def test_dismissing_a_failure_that_hid_a_success_leaves_the_post(group):
     page.route("**/complete?*", lambda route: route.fulfill(response=route.fetch(), body="<h1>Sign in</h1>"))
     failed = row(page, send(page, photo()))
     expect(failed).to_contain_text("Failed")
+    group.author.wait_until(group.latest(), "approved")
     failed.get_by_label("Dismiss").click()
     expect(failed).to_contain_text("Already shared")
     assert group.statuses() == ["approved"]

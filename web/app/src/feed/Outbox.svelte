@@ -1,6 +1,6 @@
 <!-- @component The user's files that are not in the feed: on their way, held, or refused. -->
 <script lang="ts">
-  import type { Upload } from "airlock-client";
+  import type { OutboxItem, Upload } from "airlock-client";
   import { getSession } from "../lib/session.svelte";
   import FileAction, { type Action } from "./FileAction.svelte";
   import Row from "./Row.svelte";
@@ -16,15 +16,20 @@
   const items = $derived(
     $outbox.items.filter((item) => item.space === space && (item.stage !== "approved" || needsNotice(item))),
   );
+  const isGoodNews = (item: OutboxItem) => item.stage === "approved" && !item.cancelTooLate;
+  const lists = $derived({
+    "Just approved": items.filter(isGoodNews),
+    "Your uploads": items.filter((item) => !isGoodNews(item)),
+  });
   // Kept outside the rows, so that no change of a row can close a dialog that is being typed in.
   let asked = $state.raw<{ action: Action; upload: Upload }>();
 </script>
 
-{#if items.length > 0}
-  <ul class="panel divided" aria-label="Your uploads">
-    {#each items as item (item.key)}
+{#each Object.entries(lists) as [label, listed] (label)}{#if listed.length > 0}
+  <ul class="panel divided" aria-label={label}>
+    {#each listed as item (item.key)}
       <Row {item} {onopen} onask={(action, upload) => (asked = { action, upload })} />
     {/each}
   </ul>
-{/if}
+{/if}{/each}
 {#if asked}<FileAction {...asked} {refresh} onclose={() => (asked = undefined)} />{/if}
