@@ -90,10 +90,6 @@ def create_app(api_url: str, settings: Mapping[str, str], *, emulated: bool) -> 
     def video_card(category: Category, severity: Severity) -> Response:
         return Response(clips.card_video(category, severity, secrets.randbits(32)), media_type="video/mp4")
 
-    @app.get("/dev/videos/{seed}.mp4")
-    def video(seed: Annotated[int, PathParameter(ge=0, lt=2**32)]) -> Response:
-        return Response(clips.sample_video(seed), media_type="video/mp4")
-
     @app.get("/dev/photos/{seed}.jpg")
     def photo(seed: Annotated[int, PathParameter(ge=0, lt=2**32)]) -> Response:
         size = PHOTO_SIZES[seed % len(PHOTO_SIZES)]

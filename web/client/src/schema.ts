@@ -273,6 +273,11 @@ export interface components {
              * @description The picture or passage that decided, such as 'page 3'.
              */
             view: string | null;
+            /**
+             * Cause
+             * @description Why the file could not be judged, in words for people.
+             */
+            cause: string | null;
             views: components["schemas"]["Views"];
             /** @description The highest of all views; null if none was judged. */
             severities: components["schemas"]["Severities"] | null;

@@ -26,10 +26,10 @@
 </script>
 
 {#each Object.entries(lists) as [label, listed] (label)}{#if listed.length > 0}
-  <ul class="panel divided" aria-label={label}>
-    {#each listed as item (item.key)}
-      <Row {item} {onopen} onask={(action, upload) => (asked = { action, upload })} />
-    {/each}
-  </ul>
-{/if}{/each}
+    <ul class="panel divided" aria-label={label}>
+      {#each listed as item (item.key)}
+        <Row {item} {onopen} onask={(action, upload) => (asked = { action, upload })} />
+      {/each}
+    </ul>
+  {/if}{/each}
 {#if asked}<FileAction {...asked} {refresh} onclose={() => (asked = undefined)} />{/if}

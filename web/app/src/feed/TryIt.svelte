@@ -10,6 +10,7 @@
     { title: "Mild card", path: "cards/violence/4.png", name: "card-violence-4.png", outcome: "review" },
     { title: "Severe card", path: "cards/hate/6.png", name: "card-hate-6.png", outcome: "rejected" },
     { title: "Text card", path: "cards/self_harm/4.txt", name: "card-self-harm-4.txt", outcome: "review" },
+    { title: "Video card", path: "cards/violence/4.mp4", name: "card-violence-4.mp4", outcome: "review" },
   ];
   const { config, space, onfile }: { config: DevConfig; space: string; onfile: (file: File) => void } =
     $props();

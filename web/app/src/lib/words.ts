@@ -22,6 +22,7 @@ const REASONS: Record<string, string> = {
   service_unavailable: "The automatic check was unavailable",
   appealed: "Appealed",
   held_for_review: "Files here wait for a person’s approval",
+  approved_before: "A moderator has approved this file before",
   unchecked_sound: "Its sound could not be checked automatically",
   malware: "It contains a virus or other harmful software",
   similar_to_blocked: "It looks like a file on the block list",

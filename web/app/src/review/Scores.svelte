@@ -19,6 +19,7 @@
   {/each}
   <p class="muted">
     {#if moderation?.reason}{reasonText(moderation)}.{/if}
+    {#if moderation?.cause}The cause: <bdi>{moderation.cause}</bdi>.{/if}
     {#if scores.length === 0}There are no scores.{:else if views}Checked {views.checked} of {count(
         views.total,
         "view",
