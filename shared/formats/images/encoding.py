@@ -3,6 +3,7 @@
 Further sizes and layers, thumbnails, depth maps and metadata are all left behind.
 """
 
+import re
 from io import BytesIO
 from typing import Any
 
@@ -19,6 +20,8 @@ _LARGEST_DRAWING = (
     4_000_000  # Pixels. A larger picture is likely a photo or a scan, and would make a huge PNG.
 )
 _LARGEST_AVIF = 9_000_000  # Pixels. Beyond it, the encoder takes too much time and memory.
+# The creation and modification times of an animation's movie, track and media headers.
+_DATES = re.compile(rb"((?:mvhd|tkhd|mdhd)\x01...).{16}", re.DOTALL)
 _AVIF_OPTIONS: dict[str, Any] = {"quality": 80, "speed": 9}
 
 
@@ -58,7 +61,13 @@ def encode_animation(
     _DisplayedFrames(image, display).save(
         output, "AVIF", save_all=True, duration=durations, exif=exif, icc_profile=profile, **_AVIF_OPTIONS
     )
-    return output.getvalue(), images.AVIF
+    return _without_dates(output.getvalue()), images.AVIF
+
+
+def _without_dates(avif: bytes) -> bytes:
+    """Clear the time of encoding, so that a file's served copy always has the same hash."""
+    headers, marker, frames = avif.partition(b"mdat")
+    return _DATES.sub(lambda box: box[1] + bytes(16), headers) + marker + frames
 
 
 class _DisplayedFrames(Image.Image):
