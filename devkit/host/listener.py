@@ -38,3 +38,7 @@ class Listener(threading.Thread, ABC):
                         "%s cannot use storage (%s); it keeps trying", self.name, type(error).__name__
                     )
                 wait, failing = WAIT_AFTER_ERROR_SECONDS, True
+            except Exception:
+                # A trigger that ended here would leave its function's work undone, in silence.
+                log.exception("%s has failed; it keeps trying", self.name)
+                wait = WAIT_AFTER_ERROR_SECONDS
