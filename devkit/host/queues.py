@@ -36,7 +36,7 @@ class QueueListener(Listener):
         is_poison = queue.endswith("-poison")
         self._poison = None if is_poison else service.get_queue_client(poison_queue or f"{queue}-poison")
         self._config = config
-        self._handle = handle
+        self._handle_message = handle
         self._pool = ThreadPoolExecutor(config.batch_size + config.threshold, queue)
         self._in_flight: set[Future[None]] = set()
         self._idle_wait = 0.0
@@ -100,7 +100,7 @@ class QueueListener(Listener):
             pop_receipt=message.pop_receipt,
         )
         with suppress(FunctionError), renewing(lambda: self._hide(message, LEASE_SECONDS), LEASE_SECONDS / 2):
-            self._handle(delivered)
+            self._handle_message(delivered)
             return True
         return False
 
