@@ -75,6 +75,8 @@ GUARDS = {
         "nothing is served unjudged",
         "shared.gateways.content_safety.complete_score",
         _take_missing_scores_for_zero,
+        # More than run at once, so that some are still to be judged when the bad answers come.
+        replace(_WHOLE, uploads=48),
     ),
     "review-threshold": Guard(
         "nothing is served unjudged",

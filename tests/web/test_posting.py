@@ -50,6 +50,7 @@ def test_cancelling_a_stale_row_leaves_the_post_and_only_a_confirmed_delete_remo
     stale = row(first, file.name)
     stale.get_by_label("Pause").click()
     second = another_tab(first)
+    expect(row(second, file.name)).to_contain_text("Choose the same file again to send the rest")
     expect(tile(second, send(second, file))).to_be_visible()
 
     stale.get_by_label("Cancel").click()

@@ -10,7 +10,6 @@
 </script>
 
 {#if upload.file?.kind === "video"}
-  <!-- svelte-ignore a11y_media_has_caption -->
   <video controls playsinline preload="metadata" poster={upload.file.thumbnail_url} {@attach attach}></video>
 {:else}
   <div class="padded"><audio controls preload="metadata" {@attach attach}></audio></div>
