@@ -150,7 +150,7 @@ def test_an_outside_entity_is_not_read(tmp_path):
     (path := tmp_path / "private.txt").write_bytes(SECRET)
     prologue = f'<!DOCTYPE svg [<!ENTITY outside SYSTEM "{path.as_uri()}">]>'
     found = examine(svg(f'{SCENE}<text y="20">&outside;</text>', prologue=prologue))
-    assert (found.coverage, found.views) == (Coverage.UNSCANNABLE, [])
+    assert (found.coverage, found.views) == (Coverage.UNDECODABLE, [])
 
 
 @pytest.mark.parametrize("family", ["", "serif", "monospace", "'No Such Font'"])
@@ -215,7 +215,6 @@ def repeated_references(levels):
     "content",
     [
         pytest.param(lambda: svg()[:-9], id="cut short"),
-        pytest.param(lambda: expanding_entities(9), id="entities"),
         pytest.param(lambda: repeated_references(9), id="references"),
         pytest.param(lambda: svg(SCENE + "<g/>" * markup.MAX_ELEMENTS), id="elements"),
         pytest.param(lambda: svg("<g>" * 5000 + SCENE + "</g>" * 5000), id="depth"),
@@ -225,6 +224,11 @@ def repeated_references(levels):
 def test_a_damaged_or_endless_drawing_is_unscannable(content):
     found = examine(content())
     assert (found.coverage, found.views) == (Coverage.UNSCANNABLE, [])
+
+
+def test_a_drawing_with_expanding_entities_is_undecodable():
+    found = examine(expanding_entities(9))
+    assert (found.coverage, found.views) == (Coverage.UNDECODABLE, [])
 
 
 def test_a_drawing_that_takes_too_long_is_stopped(monkeypatch):

@@ -123,5 +123,6 @@ def test_a_long_run_of_combining_marks_is_judged_as_text_and_refused_as_an_addre
     assert_others_are_served(stack)
 
     assert sender.outcome(upload)["status"] == "approved"
-    [link] = wait_for(lambda: body(sender.get("/documents/marks"))["links"])
+    wait_for(lambda: body(sender.get("/documents/marks"))["status"] == "completed")
+    [link] = body(sender.get("/documents/marks"))["links"]
     assert link["status"] == "failed"

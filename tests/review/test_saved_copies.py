@@ -103,7 +103,7 @@ def test_another_instance_sees_a_block_once_its_index_is_stale(moderator, owner,
 
 
 @pytest.mark.parametrize(
-    "data", [card("hate", 4), card("hate", 6), b"\0\1\2 a program"], ids=["held", "rejected", "unscannable"]
+    "data", [card("hate", 4), card("hate", 6), rb"{\rtf1 A letter}"], ids=["held", "rejected", "unscannable"]
 )
 def test_bytes_that_a_moderator_approved_are_approved_the_next_time(moderator, owner, member, data):
     moderator.decide(owner.upload(data), "approve")

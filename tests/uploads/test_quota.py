@@ -100,6 +100,8 @@ def test_the_limits_in_force_are_published(start_app):
         "upload_url_seconds": 900,
         "read_url_seconds": 900,
         "upload_expiry_seconds": 3 * 86_400,
+        "max_video_seconds": 600,
+        "kinds": ["image", "video", "audio", "text", "pdf", "office", "archive", "other"],
         "quota": {"limit": 10 * 2**30, "used": 0},
     }
     assert [create(user, size).status_code for size in (1000, 1001)] == [201, 413]
