@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from devkit.clips import sample_voice_note
 from tests.support.users import http
 from tests.support.waiting import wait_for
 from tests.web.group import running_group
@@ -37,17 +38,6 @@ def video():
     return {"name": "walk.mp4", "buffer": encoded.getvalue()}
 
 
-def voice_note():
-    encoded = io.BytesIO()
-    with av.open(encoded, "w", "ogg") as container:
-        stream = container.add_stream("libopus", 48_000, layout="mono")
-        silence = av.AudioFrame("s16", "mono", 3 * 48_000)
-        silence.planes[0].update(bytes(silence.planes[0].buffer_size))
-        silence.sample_rate = 48_000
-        container.mux([*stream.encode(silence), *stream.encode()])
-    return {"name": "hello.ogg", "buffer": encoded.getvalue()}
-
-
 def test_a_video_plays_on_when_its_viewer_seeks_after_the_read_url_has_expired(group):
     name = group.post(video())["name"]
     page = group.window("member-b")
@@ -66,7 +56,7 @@ def test_a_video_plays_on_when_its_viewer_seeks_after_the_read_url_has_expired(g
 
 
 def test_a_voice_note_plays(group):
-    name = group.post(voice_note())["name"]
+    name = group.post({"name": "hello.ogg", "buffer": sample_voice_note(1)})["name"]
     page = group.window("member-b")
     expect(tile(page, name)).to_contain_text("0:03")
     tile(page, name).click()
