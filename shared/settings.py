@@ -49,6 +49,13 @@ def _base64(secret: SecretStr) -> SecretStr:
     return secret
 
 
+def _host_and_port(address: str) -> str:
+    found = re.fullmatch(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::(\d{1,5}))?", address.strip())
+    if not found or int(found[1] or 0) >= 2**16:
+        raise ValueError("must be host:port")
+    return address.strip()
+
+
 def _listed(value: object) -> object:
     return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
@@ -59,6 +66,7 @@ Url = Annotated[str, _url(AnyHttpUrl)]
 BaseUrl = Annotated[Url, AfterValidator(lambda url: url.rstrip("/"))]
 # Content Safety's severities stop at 7, so 8 turns a threshold off.
 Threshold = Annotated[int, Field(ge=0, le=8)]
+Score = Annotated[float, Field(gt=0, le=1)]
 # A user-delegation key signs every URL, and is replaced daily.
 UrlSeconds = Annotated[int, Field(ge=1, le=24 * 3600)]
 
@@ -83,7 +91,8 @@ class Settings(BaseSettings):
     auth_issuer: str | None = None
     auth_audience: str = "airlock"
 
-    content_safety_endpoint: BaseUrl
+    classifier: Literal["none"] | None = None
+    content_safety_endpoint: BaseUrl | None = None
     content_safety_key: SecretStr | None = None
     content_safety_blocklists: str = ""
     content_safety_timeout_seconds: PositiveFloat = 15
@@ -97,6 +106,17 @@ class Settings(BaseSettings):
     webhook_secret: Annotated[SecretStr, AfterValidator(_base64)] | None = None
 
     public_base_url: BaseUrl
+
+    moderation_url: Url | None = None
+    moderation_key: SecretStr | None = None
+    moderation_model: str = "omni-moderation-latest"
+    moderation_review_score: Score = 0.5
+    moderation_reject_score: Score = 0.9
+
+    clamd_address: Annotated[str, AfterValidator(_host_and_port)] | None = None
+    # clamd's own default for `MaxFileSize` and `StreamMaxLength`.
+    clamd_max_bytes: PositiveInt = 100 * MIB
+    blocked_words: str = ""
 
     transcription_url: Url | None = None
     transcription_key: SecretStr | None = None
@@ -150,6 +170,11 @@ class Settings(BaseSettings):
         return self.content_safety_blocklists.replace(",", " ").split()
 
     @property
+    def words(self) -> list[str]:
+        # Chinese, Japanese and Arabic keyboards have commas of their own.
+        return [word.strip() for word in re.split("[,，、،\n]", self.blocked_words) if word.strip()]
+
+    @property
     def kinds(self) -> frozenset[Kind]:
         """The kinds of file that are taken. A site that rejects what cannot be judged must ask for more."""
         default: tuple[Kind, ...] = ("image", "text", "pdf") if self.unscannable == "reject" else KINDS
@@ -168,6 +193,12 @@ class Settings(BaseSettings):
             problems.append("AzureWebJobsStorage is required, as a connection string or in its __ form")
         if not (self.auth_jwt_secret or self.auth_jwks_url):
             problems.append("AUTH_JWT_SECRET or AUTH_JWKS_URL is required")
+        if not (self.content_safety_endpoint or self.moderation_url or self.classifier):
+            problems.append(
+                "CONTENT_SAFETY_ENDPOINT or MODERATION_URL is required, unless CLASSIFIER is none"
+            )
+        if self.moderation_review_score > self.moderation_reject_score:
+            problems.append("MODERATION_REVIEW_SCORE must not be above MODERATION_REJECT_SCORE")
         if self.auth_jwks_url and not self.auth_issuer:
             problems.append("AUTH_ISSUER is required with AUTH_JWKS_URL")
         if problems:

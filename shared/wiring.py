@@ -49,6 +49,7 @@ from shared.resources import Queue, Table
 from shared.review.blocking import BlockList
 from shared.review.cases import Cases
 from shared.review.decisions import Decisions
+from shared.review.redecoding import Redecoder
 from shared.review.reporting import Reporting
 from shared.settings import Settings, SettingsError, load_settings
 from shared.sweep import Sweep
@@ -153,14 +154,13 @@ class Services:
         )
 
     def _build_review_and_admin(self) -> None:
-        self.block_list = BlockList(self.block_index, self.uploads, self.cleanup)
+        decoder = Redecoder(self.uploads, self.sealer, self.extractor)
+        self.block_list = BlockList(self.block_index, self.uploads, self.cleanup, decoder)
         self.decisions = Decisions(
             self.uploads, self.sealer, self.extractor, self.publisher, self.block_list, self.cleanup
         )
         self.reporting = Reporting(self.uploads)
-        self.cases = Cases(
-            self.uploads, ViewStore(self.blobs), self.sealer, self.extractor, self.block_list, self.presenter
-        )
+        self.cases = Cases(ViewStore(self.blobs), decoder, self.block_list, self.presenter)
         self.reindexer = Reindexer(self.uploads, self.pacing)
         self.eraser = Eraser(self.uploads, self.cleanup, self.documents.removal)
         self.stats = StatsReader(self.records, self.queues)

@@ -24,7 +24,7 @@ SELECT id, owner FROM tasks WHERE status = 'processing' ORDER BY created_at LIMI
 """
 
 settings = load_settings()
-content_safety = ContentSafety(settings)
+content_safety = ContentSafety(str(settings.content_safety_endpoint), settings)
 centrifugo = cent.Client(
     os.environ["CENTRIFUGO_API_URL"], os.environ["CENTRIFUGO_API_KEY"], session=pooled_session()
 )

@@ -66,6 +66,7 @@ def get_limits(app: App, caller: User) -> Limits:
     return Limits(
         **app.settings.model_dump(include=set(Limits.model_fields)),
         max_metadata_bytes=MAX_METADATA_BYTES,
+        scans_for_malware=app.settings.clamd_address is not None,
         kinds=[kind for kind in KINDS if kind in app.settings.kinds],
         quota=QuotaUse(limit=app.settings.quota_bytes, used=app.uploads.quota.used(caller.id)),
     )

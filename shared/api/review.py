@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Path, Query
 
 from shared.api import schemas
 from shared.api.dependencies import App, Id, Moderator, OwnUpload, Paging, User, VisibleUpload
 from shared.api.uploads import present_page
+from shared.checks.block_index import HashKind
 from shared.errors import Code, Refusal
 from shared.review import transitions as review
 from shared.review.blocking import describe
@@ -14,6 +15,8 @@ from shared.timing import now
 from shared.uploads import indexes, responses
 
 _STATUS = "With `rejected`, the list is of the latest rejections that can still be undone."
+
+ListId = Annotated[str, Path(alias="id", pattern="^[0-9a-f]{64}$")]
 
 router = APIRouter(tags=["moderation"])
 
@@ -65,6 +68,18 @@ def list_blocklist(app: App, _: Moderator, paging: Paging) -> schemas.BlocklistP
     page = app.block_list.page(paging)
     entries = [describe(entry) for entry in page.items]
     return schemas.BlocklistPage(items=entries, next_cursor=page.next_cursor)
+
+
+@router.post("/blocklist/{id}/hashes", status_code=204)
+def add_hashes(app: App, caller: Moderator, entry_id: ListId, body: schemas.NewHashes) -> None:
+    """Add hashes to an imported list, whose id you choose. The first request creates its entry."""
+    app.block_list.add_list(entry_id, caller.id, body.note, body.kind, body.hashes)
+
+
+@router.get("/blocklist/{id}/hashes")
+def get_hashes(app: App, _: Moderator, entry_id: Id, kind: HashKind) -> schemas.Hashes:
+    """List an entry's hashes of one kind."""
+    return schemas.Hashes(hashes=app.block_list.hashes_of(entry_id.lower(), kind))
 
 
 @router.delete("/blocklist/{id}", status_code=204)

@@ -11,6 +11,8 @@ from shared.uploads.record import Status, Visibility
 
 MAX_METADATA_BYTES = 4096
 DEEPEST_METADATA = 32
+# This many fit the limit on a request's body.
+MOST_HASHES_IN_A_REQUEST = 3200
 
 
 def _depth(value: Any, limit: int) -> int:
@@ -83,6 +85,12 @@ class NewAppeal(Request):
     message: Remark
 
 
+class NewHashes(Request):
+    kind: Literal["sha256", "pdq"]
+    hashes: list[Annotated[str, _hex(64)]] = Field(min_length=1, max_length=MOST_HASHES_IN_A_REQUEST)
+    note: str | None = Field(None, max_length=2000)
+
+
 class NewErasure(Request):
     owner: str = Field(min_length=1)
 
@@ -112,6 +120,7 @@ class Limits(BaseModel):
     read_url_seconds: int
     upload_expiry_seconds: int
     max_video_seconds: int
+    scans_for_malware: bool
     kinds: list[str] = Field(description="Files of any other kind are rejected.")
     quota: QuotaUse
 
@@ -145,6 +154,10 @@ class HistoryPage(responses.ResponseModel):
 class BlocklistPage(BaseModel):
     items: list[responses.BlocklistEntry]
     next_cursor: str | None
+
+
+class Hashes(BaseModel):
+    hashes: list[str]
 
 
 class Erasure(BaseModel):

@@ -7,24 +7,35 @@ is only a lead: the entry's own record says whether it still blocks.
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
-
-from pydantic import Field
+from typing import TYPE_CHECKING, Literal
 
 from shared.checks.hash_decisions import HashDecision, first_in_force
+from shared.formats.model import PictureHash
 from shared.gateways.tables import MOST_ROWS_IN_PAGE, TableGateway, Write, WriteConflict
 from shared.records import keys
 from shared.records.record import FORMAT, Stored, json_in
 from shared.records.store import Store
 
+if TYPE_CHECKING:
+    from shared.checks.hamming import HammingIndex
+
 # Another instance's block is seen within this time.
 FRESH_SECONDS = 20
+# PDQ's own threshold for calling two pictures the same.
+LARGEST_DISTANCE = 31
+# A row's property holds 32,768 characters.
+HASHES_IN_A_ROW = 400
 PARTITION = "block-index"
 
+HashKind = Literal["sha256", "pdq"]
 
-class Addition(Stored):
+
+class _Addition(Stored):
     entry: str
-    sha256: list[str] = Field(default_factory=list)
+    kind: HashKind
+    hashes: list[str]
 
 
 class BlockIndex:
@@ -34,7 +45,13 @@ class BlockIndex:
         self._lock = threading.Lock()
         self._rows_read = 0
         self._fresh_until = 0.0
-        self._by_sha256: defaultdict[str, set[str]] = defaultdict(set)
+        # By kind, and then by entry.
+        self._hashes: dict[HashKind, dict[str, set[str]]] = {
+            "sha256": defaultdict(set),
+            "pdq": defaultdict(set),
+        }
+        # With the entry of each hash in it. It is built when it is first needed after a change.
+        self._pictures: tuple[HammingIndex, list[str]] | None = None
 
     @property
     def is_stale(self) -> bool:
@@ -48,34 +65,58 @@ class BlockIndex:
     def entry_for(self, sha256: str) -> HashDecision | None:
         """Return an entry that blocks these bytes."""
         self.refresh()
-        return first_in_force(self.entries, sorted(self._by_sha256.get(sha256, ())))
+        with self._lock:
+            leads = [entry for entry, hashes in self._hashes["sha256"].items() if sha256 in hashes]
+        return first_in_force(self.entries, leads)
 
-    def hashes_of(self, entry_id: str) -> list[str]:
+    def entry_resembling(self, picture: PictureHash) -> HashDecision | None:
+        """Return an entry that blocks a picture like this one, however it is turned or mirrored."""
+        self.refresh()
+        if not self._hashes["pdq"]:
+            return None
+        index, entries = self._searchable_pictures()
+        near = index.near(picture.orientations, LARGEST_DISTANCE)
+        return first_in_force(self.entries, dict.fromkeys(entries[position] for position in near))
+
+    def hashes_of(self, entry_id: str, kind: HashKind) -> list[str]:
         with self._lock:
             self._read_on()
-            return [sha256 for sha256, entries in self._by_sha256.items() if entry_id in entries]
+            return sorted(self._hashes[kind].get(entry_id, ()))
 
-    def add(self, addition: Addition) -> None:
-        """Store the hashes, unless the index has them all."""
-        values: dict[str, str | int] = {"format": FORMAT, "json": addition.model_dump_json()}
+    def add(self, entry_id: str, kind: HashKind, hashes: Iterable[str]) -> None:
+        """Store those of an entry's hashes that the index lacks."""
+        wanted = set(hashes)
         with self._lock:
             self._read_on()
-            while not self._has(addition):
+            while missing := sorted(wanted - self._hashes[kind].get(entry_id, set())):
+                addition = _Addition(entry=entry_id, kind=kind, hashes=missing[:HASHES_IN_A_ROW])
+                row = Write(
+                    "create",
+                    _key(self._rows_read + 1),
+                    {"format": FORMAT, "json": addition.model_dump_json()},
+                )
                 with suppress(WriteConflict):
-                    self._table.commit(PARTITION, [Write("create", _key(self._rows_read + 1), values)])
+                    self._table.commit(PARTITION, [row])
                 self._read_on()
 
-    def _has(self, addition: Addition) -> bool:
-        return all(addition.entry in self._by_sha256.get(each, ()) for each in addition.sha256)
+    def _searchable_pictures(self) -> "tuple[HammingIndex, list[str]]":
+        from shared.checks.hamming import HammingIndex
+
+        with self._lock:
+            if self._pictures is None:
+                by_entry = self._hashes["pdq"]
+                index = HammingIndex([each for hashes in by_entry.values() for each in hashes])
+                self._pictures = index, [entry for entry, hashes in by_entry.items() for _ in hashes]
+            return self._pictures
 
     def _read_on(self) -> None:
         began, count = time.monotonic(), MOST_ROWS_IN_PAGE
         while count == MOST_ROWS_IN_PAGE:
             rows = self._table.between(PARTITION, _key(self._rows_read), keys.END, MOST_ROWS_IN_PAGE)
             for row in rows:
-                addition = Addition.model_validate_json(json_in(row, PARTITION))
-                for sha256 in addition.sha256:
-                    self._by_sha256[sha256].add(addition.entry)
+                addition = _Addition.model_validate_json(json_in(row, PARTITION))
+                self._hashes[addition.kind][addition.entry].update(addition.hashes)
+                self._pictures = None
             self._rows_read += (count := len(rows))
         self._fresh_until = began + FRESH_SECONDS
 

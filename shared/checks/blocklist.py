@@ -20,4 +20,6 @@ class BlocklistCheck(FileCheck):
 
 def blocking_entry(index: BlockIndex, decision: HashDecision) -> HashDecision | None:
     """Return the entry that blocks the bytes of this decision, if one does."""
-    return decision if decision.blocked_at else first_in_force(index.entries, decision.copy_of)
+    if decision.blocked_at:
+        return decision
+    return first_in_force(index.entries, decision.copy_of) or index.entry_for(decision.id)

@@ -9,8 +9,8 @@ from shared.uploads.moderation import HIGHEST_SEVERITY, Finding
 class ContentSafetyCheck(ViewCheck):
     name = "content_safety"
 
-    def __init__(self, settings: Settings) -> None:
-        self._service = ContentSafety(settings)
+    def __init__(self, endpoint: str, settings: Settings) -> None:
+        self._service = ContentSafety(endpoint, settings)
         self.configuration = " ".join(self._service.blocklists)
 
     def check_view(self, content: bytes | str) -> list[Finding]:

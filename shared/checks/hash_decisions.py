@@ -26,6 +26,8 @@ class HashDecision(Record):
     upload_id: str | None = None
     moderator: str | None = None
     note: str | None = None
+    # Whether this entry stands for an imported list of hashes, and not for a file.
+    is_list: bool = False
     # The entries whose served copy these bytes are. Each counts for as long as it blocks.
     copy_of: list[str] = Field(default_factory=list)
 

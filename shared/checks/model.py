@@ -1,11 +1,11 @@
 """What a check is, and what it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from shared.checks.hash_decisions import HashDecision
-from shared.formats.model import FileType
+from shared.formats.model import FileType, PictureHash
 from shared.uploads.moderation import Finding
 
 
@@ -20,6 +20,7 @@ class File:
     """What moderators have decided about these bytes."""
     chunks: Callable[[], Iterator[bytes]]
     """Reads the original."""
+    name: str = ""
 
 
 class FileCheck(ABC):
@@ -38,6 +39,8 @@ class ViewCheck(ABC):
     name: str
     configuration: str = ""
     """Whatever an answer depends on besides the view. A cached answer is used only while this is the same."""
+    is_classifier: bool = True
+    """Whether a view counts as judged once this check has seen it."""
 
     @abstractmethod
     def check_view(self, content: bytes | str) -> list[Finding]:
@@ -48,4 +51,14 @@ class ViewCheck(ABC):
         """
 
 
-Check = FileCheck | ViewCheck
+class HashCheck(ABC):
+    """A check of the perceptual hashes of a file's pictures, which are made while the views are checked."""
+
+    name: str
+
+    @abstractmethod
+    def check_hashes(self, pictures: Sequence[PictureHash]) -> list[Finding]:
+        """Return the findings, or raise `Unavailable`."""
+
+
+Check = FileCheck | ViewCheck | HashCheck

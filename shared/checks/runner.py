@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from shared.checks.cache import CacheEntry, answer_key
-from shared.checks.model import Check, File, FileCheck, ViewCheck
+from shared.checks.model import Check, File, FileCheck, HashCheck, ViewCheck
 from shared.checks.rate_limit import Limiter
 from shared.errors import InputRefused, Unavailable
-from shared.formats.model import View
+from shared.formats.model import PictureHash, View
 from shared.threads import in_parallel
 from shared.uploads.moderation import Finding
 
@@ -35,6 +35,8 @@ class CheckRunner:
     def __init__(self, limiters: Mapping[Check, Limiter], rejects: Callable[[Finding], bool]) -> None:
         self._file_checks = [check for check in limiters if isinstance(check, FileCheck)]
         self._view_checks = [check for check in limiters if isinstance(check, ViewCheck)]
+        self._hash_checks = [check for check in limiters if isinstance(check, HashCheck)]
+        self.has_classifier = any(check.is_classifier for check in self._view_checks)
         self._limiters = limiters
         self._rejects = rejects
 
@@ -48,6 +50,9 @@ class CheckRunner:
                 findings += self._limiters[check].call(partial(check.check_file, file))
         return findings
 
+    def check_hashes(self, pictures: Sequence[PictureHash]) -> list[Finding]:
+        return [finding for check in self._hash_checks for finding in check.check_hashes(pictures)]
+
     def admit_views(self) -> None:
         """Raise `Unavailable` if a view check cannot answer now, so that no file is decoded in vain."""
         for check in self._view_checks:
@@ -56,7 +61,7 @@ class CheckRunner:
     def check_views(self, views: Sequence[View], cache: CacheEntry) -> ViewResults:
         """Have every view checked, or raise `Unavailable`. A view that a check refuses is left unchecked."""
         findings: list[Finding] = []
-        is_checked = [bool(self._view_checks)] * len(views)
+        is_checked = [self.has_classifier] * len(views)
         for check in self._view_checks:
             for number, answer in enumerate(self._answers(check, views, cache)):
                 is_checked[number] &= answer is not None

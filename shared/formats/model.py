@@ -55,6 +55,14 @@ class View:
     content: bytes | str = field(repr=False)
 
 
+@dataclass(frozen=True)
+class PictureHash:
+    label: str
+    """That of the view."""
+    orientations: tuple[str, ...]
+    """The PDQ hash in hex: first of the picture as it is, and then of its seven turned and mirrored forms."""
+
+
 class Coverage(StrEnum):
     """How much of a file its views stand for."""
 

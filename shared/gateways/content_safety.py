@@ -25,11 +25,11 @@ class Score(BaseModel):
 
 
 class ContentSafety:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, endpoint: str, settings: Settings) -> None:
         key = settings.content_safety_key
         self.blocklists = settings.blocklist_names
         self._client = ContentSafetyClient(
-            settings.content_safety_endpoint,
+            endpoint,
             AzureKeyCredential(key.get_secret_value())
             if key
             else storage.managed_identity(settings.azure_client_id),

@@ -1,24 +1,36 @@
 """Services that speak OpenAI's API: its own, Azure OpenAI, and many that run on one's own machine."""
 
-from typing import Any, TypeVar
+import base64
+from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
 import requests
-from pydantic import BaseModel, SecretStr, ValidationError
+from pydantic import BaseModel, Field, SecretStr, ValidationError
 
 from shared import logs
-from shared.errors import Unavailable
+from shared.errors import InputRefused, Unavailable
+from shared.formats.registry import identify
 from shared.gateways.refusals import refusal_for
 
 A = TypeVar("A", bound=BaseModel)
 
-CONNECT_SECONDS = 10
+CONNECT_SECONDS, MODERATION_SECONDS = 10, 30
 # A small model on a CPU takes about as long as the sound lasts.
 TRANSCRIPTION_SECONDS = 300
 
 
 class _Transcription(BaseModel):
     text: str
+
+
+class _Result(BaseModel):
+    # An older model has null for a category that it does not know.
+    category_scores: dict[Annotated[str, Field(max_length=100)], Annotated[float, Field(ge=0, le=1)] | None]
+    category_applied_input_types: dict[str, list[str]] | None = None
+
+
+class _Moderation(BaseModel):
+    results: tuple[_Result]
 
 
 class OpenAiService:
@@ -36,6 +48,28 @@ class OpenAiService:
         # The services tell the format by the file's name.
         form = {"data": {"model": self._model}, "files": {"file": ("sound.ogg", ogg, "audio/ogg")}}
         return self._post("audio/transcriptions", _Transcription, TRANSCRIPTION_SECONDS, **form).text
+
+    def moderate(self, content: bytes | str) -> dict[str, float]:
+        """Return the score, from 0 to 1, of each category that applies to this picture or passage."""
+        given: object = content
+        if isinstance(content, bytes):
+            url = f"data:{identify(content)[1].content_type};base64,{base64.b64encode(content).decode()}"
+            given = [{"type": "image_url", "image_url": {"url": url}}]
+        request = {"model": self._model, "input": given}
+        (result,) = self._post("moderations", _Moderation, MODERATION_SECONDS, json=request).results
+        scores = {name: score for name, score in result.category_scores.items() if score is not None}
+        if not scores:
+            logs.warning(f"{self._name}.failed", status="incomplete answer")
+            raise Unavailable(self._name, "incomplete answer")
+        if (applied := result.category_applied_input_types) is not None:
+            input_type = "text" if isinstance(content, str) else "image"
+            scores = {
+                name: score for name, score in scores.items() if input_type in applied.get(name, [input_type])
+            }
+        if not scores:
+            # Its zeros only say that it has not looked.
+            raise InputRefused
+        return scores
 
     def _post(self, route: str, answer_type: type[A], seconds: float, **body: Any) -> A:
         url = self._base._replace(path=f"{self._base.path.rstrip('/')}/{route}").geturl()

@@ -83,6 +83,7 @@ class _Gatherer:
             self._guess_kind,
             self._find_contents,
             self._check_views,
+            self._check_hashes,
             self._check_sound,
             self._check_copy,
         ]
@@ -93,7 +94,14 @@ class _Gatherer:
         def chunks() -> Iterator[bytes]:
             return iter([original.content]) if original.content else self._checker.blobs.read(original.path)
 
-        file = File(original.sha256, original.size, original.file_type, self._cached.decision, chunks)
+        file = File(
+            original.sha256,
+            original.size,
+            original.file_type,
+            self._cached.decision,
+            chunks,
+            self._upload.name or "",
+        )
         self._add(self._runner.check_file(file))
 
     def _guess_kind(self) -> None:
@@ -121,6 +129,9 @@ class _Gatherer:
         if not self._upload.work.is_heavy:
             # Even for a rejected picture, whose rendition a moderator may need in order to see it.
             self._note_failure(self._extraction.result())
+
+    def _check_hashes(self) -> None:
+        self._add(self._runner.check_hashes(self._extraction.hashes()))
 
     def _check_sound(self) -> None:
         transcriber, sound, contents = (
@@ -160,7 +171,7 @@ class _Gatherer:
         results = self._runner.check_views(views, self._cached)
         self._add(results.findings)
         self.evidence.views.checked += results.checked
-        if results.checked < len(views):
+        if results.checked < len(views) and self._runner.has_classifier:
             # Either a rejection stopped the rest, or a service could not read a view.
             self.evidence.coverage = Coverage.PARTLY_CHECKED if self.is_rejected else Coverage.UNDECODABLE
 

@@ -6,11 +6,20 @@ from contextlib import closing
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from shared import logs, threads
 from shared.errors import FaultCode, FileFault
-from shared.formats.model import Extraction, ImageTooLarge, Limits, Rendition, Undecodable, View, ViewSet
+from shared.formats.model import (
+    Extraction,
+    ImageTooLarge,
+    Limits,
+    PictureHash,
+    Rendition,
+    Undecodable,
+    View,
+    ViewSet,
+)
 from shared.formats.sandbox.messages import FormatBug, Job
 from shared.formats.sandbox.pool import JobStopped, Sandbox
 from shared.pipeline.attempt import Attempt, HeavyWork
@@ -18,6 +27,8 @@ from shared.pipeline.seal import SealedFile, is_for_heavy_queue
 from shared.records.lease import Lease
 from shared.threads import Once
 from shared.uploads.record import Upload
+
+T = TypeVar("T")
 
 
 class _NoLongerWanted(Exception):
@@ -42,6 +53,7 @@ class SandboxJob:
         """What the check step has sent to the checks."""
         self._sandbox, self._job, self._lease = sandbox, job, lease
         self._view_set: Future[ViewSet] = Future()
+        self._hashes: Future[list[PictureHash]] = Future()
         self._undecodable = Extraction.undecodable(job.file_type)
         self._executor = ThreadPoolExecutor(1, "extract")
         self._start = Once(lambda: threads.start(self._executor, self._run))
@@ -49,13 +61,10 @@ class SandboxJob:
 
     def view_set(self) -> ViewSet:
         """Return the views as soon as they exist. The rendition is made while they are checked."""
-        self._start()
-        either: list[Future[Any]] = [self._view_set, self.rendered]
-        wait(either, return_when=FIRST_COMPLETED)
-        if self._view_set.done():
-            return self._view_set.result()
-        self.result()
-        return self._undecodable.view_set
+        return self._early(self._view_set, self._undecodable.view_set)
+
+    def hashes(self) -> list[PictureHash]:
+        return self._early(self._hashes, [])
 
     def result(self) -> Rendered:
         self._start()
@@ -70,6 +79,16 @@ class SandboxJob:
         self._is_closed = True
         self._executor.shutdown()
 
+    def _early(self, part: Future[T], if_failed: T) -> T:
+        """Wait for something that the job sends before its rendition."""
+        self._start()
+        either: list[Future[Any]] = [part, self.rendered]
+        wait(either, return_when=FIRST_COMPLETED)
+        if part.done():
+            return part.result()
+        self.result()
+        return if_failed
+
     def _run(self) -> None:
         try:
             rendered = self._render()
@@ -83,7 +102,9 @@ class SandboxJob:
     def _render(self) -> Rendered:
         upload = self._lease.record
         try:
-            rendition = self._sandbox.run(self._job, upload.owner, self._view_set.set_result, self._check)
+            rendition = self._sandbox.run(
+                self._job, upload.owner, self._view_set.set_result, self._check, self._hashes.set_result
+            )
         except (Undecodable, JobStopped, FormatBug) as failure:
             _log(failure, upload_id=upload.id, content_type=self._job.file_type.content_type)
             return Rendered(self._undecodable.render(), failure)

@@ -76,6 +76,12 @@ class Copies:
         generation = original.generation if original else self._generation
         ViewStore(self._blobs).write(self._upload_id, generation, self._extraction.checked_views)
 
+    def pdq(self) -> list[str] | None:
+        """Return the hashes of the pictures, if the file has been decoded."""
+        if not (self._extraction.checked_views or self._extraction.finished()):
+            return None
+        return sorted({picture.orientations[0] for picture in self._extraction.hashes()})
+
     @property
     def copy_sha256(self) -> str | None:
         rendered = self._extraction.finished()
@@ -135,7 +141,7 @@ class Publisher:
         self, copies: Copies, verdict: Verdict, also: Callable[[Upload], object] = lambda _: None
     ) -> Upload:
         """Record the verdict, if the claim still holds. The same write first applies the edit `also`."""
-        served = None
+        served, pdq = None, copies.pdq()
         if verdict.status is Status.APPROVED:
             served = copies.served()
         else:
@@ -150,6 +156,7 @@ class Publisher:
         def record_verdict(draft: Upload) -> None:
             if draft.original:
                 draft.original.preview = preview
+                draft.original.pdq = draft.original.pdq if pdq is None else pdq
                 draft.original.copy_sha256 = copies.copy_sha256 or draft.original.copy_sha256
             also(draft)
             transitions.conclude(draft, verdict, served, self.retention, now())

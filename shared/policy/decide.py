@@ -16,6 +16,8 @@ from shared.uploads.transitions import Verdict
 # A row has a size limit, and more findings of one kind could change no later verdict.
 FINDINGS_KEPT_OF_EACH_KIND = 5
 
+_By = Literal["service", "blocklist", "policy"]
+_BY_CHECK: dict[str, _By] = {"blocklist": "blocklist", "edited_copies": "blocklist", "words": "policy"}
 _JUDGED = Step(action="judged")
 _GRAVITY = {Status.APPROVED: 0, Status.REVIEW: 1, Status.REJECTED: 2}
 
@@ -53,7 +55,7 @@ class _Ground(NamedTuple):
     """One reason to give a file a status."""
 
     status: Status
-    by: Literal["service", "blocklist", "policy"]
+    by: _By
     reason: str | None = None
     view: str | None = None
 
@@ -86,8 +88,7 @@ def _grounds(evidence: Evidence, findings: list[Finding], rules: Rules) -> Itera
         yield _Ground(Status.REVIEW, "policy", "rejected_before")
     for finding in findings:
         if (status := rules.status_for(finding)) is not Status.APPROVED:
-            by: Literal["blocklist", "service"] = "blocklist" if finding == blocklist.MATCH else "service"
-            ground = _Ground(status, by, finding.category, finding.view)
+            ground = _Ground(status, _BY_CHECK.get(finding.check, "service"), finding.category, finding.view)
             yield ground if evidence.is_new(finding) else _APPROVED_BEFORE
     if evidence.contents and not rules.allows(evidence.contents):
         yield _Ground(
@@ -100,6 +101,8 @@ def _grounds(evidence: Evidence, findings: list[Finding], rules: Rules) -> Itera
 
 
 def _grounds_besides_findings(evidence: Evidence, rules: Rules) -> Iterator[_Ground]:
+    if not rules.has_classifier:
+        yield _Ground(Status.REVIEW, "policy", "held_for_review")
     unheard = evidence.contents.unheard if evidence.contents else None
     if unheard == "sound_file" and evidence.was_judged:
         # Before the coverage, so that an approval too says that nobody has heard the file.
@@ -114,7 +117,8 @@ def _grounds_besides_findings(evidence: Evidence, rules: Rules) -> Iterator[_Gro
 
 
 def _ground_in_coverage(evidence: Evidence, rules: Rules) -> _Ground:
-    was_judged = evidence.was_judged
+    # With no classifier a moderator judges every file, and so one that was decoded is not unscannable.
+    was_judged = evidence.was_judged or not rules.has_classifier
     match evidence.coverage:
         case Coverage.COMPLETE if was_judged:
             return _Ground(Status.APPROVED, "service")

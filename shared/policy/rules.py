@@ -30,6 +30,7 @@ class Rules:
     approves_video_samples: bool = True
     unheard_soundtrack: Status = Status.APPROVED
     unheard_sound_file: Status = Status.REVIEW
+    has_classifier: bool = True
     kinds: frozenset[str] = frozenset(KINDS)
     kinds_are_implied: bool = False
     """Whether `kinds` only follows from rejecting what cannot be judged, which has always taken in SVG."""
@@ -49,6 +50,7 @@ class Rules:
             approves_video_samples=settings.video_frames == "sample",
             unheard_soundtrack=_STATUS_AFTER[settings.unchecked_sound],
             unheard_sound_file=_STATUS_AFTER[settings.unscannable_audio or settings.unscannable],
+            has_classifier=settings.classifier != "none",
             kinds=settings.kinds,
             kinds_are_implied=settings.unscannable == "reject" and not settings.allowed_kinds,
         )
@@ -71,7 +73,7 @@ class Rules:
     def status_for(self, finding: Finding) -> Status:
         if finding.action:
             return _STATUS_AFTER[finding.action]
-        return self.status_at(finding.category, finding.severity)
+        return self.status_at(finding.main_category, finding.severity)
 
     def rejects(self, finding: Finding) -> bool:
         return self.status_for(finding) is Status.REJECTED

@@ -1,16 +1,18 @@
 """Noting a moderator's decision against a file's bytes, and enforcing the block list on every copy."""
 
 import time
+from collections.abc import Iterable
 from datetime import timedelta
 from functools import partial
 
-from shared.checks.block_index import FRESH_SECONDS, Addition, BlockIndex
+from shared.checks.block_index import FRESH_SECONDS, BlockIndex, HashKind
 from shared.checks.blocklist import blocking_entry
-from shared.checks.hash_decisions import BLOCK_LIST, HashDecision
-from shared.errors import Code, Refusal
+from shared.checks.hash_decisions import BLOCK_LIST, HashDecision, first_in_force
+from shared.errors import Busy, Code, Refusal
 from shared.records import index
 from shared.records.index import Page, PageRequest
 from shared.review import transitions as review
+from shared.review.redecoding import Redecoder
 from shared.threads import in_parallel
 from shared.timing import now
 from shared.uploads import indexes, responses
@@ -27,7 +29,10 @@ SECOND_SEARCH_AFTER = timedelta(seconds=3 * FRESH_SECONDS)
 
 
 class BlockList:
-    def __init__(self, block_index: BlockIndex, uploads: UploadStore, cleanup: Cleanup) -> None:
+    def __init__(
+        self, block_index: BlockIndex, uploads: UploadStore, cleanup: Cleanup, decoder: Redecoder
+    ) -> None:
+        self._decoder = decoder
         self._index, self._store = block_index, block_index.entries
         self._uploads = uploads
         self._cleanup = cleanup
@@ -39,20 +44,39 @@ class BlockList:
     def entry_for(self, upload: Upload, copy_sha256: str | None = None) -> HashDecision | None:
         """Return the entry that blocks an upload's original or its served copy, if one does."""
         for sha256 in sorted(upload.hashes | {copy_sha256} if copy_sha256 else upload.hashes):
-            if entry := blocking_entry(self._index, self.decision_on(sha256)) or self._index.entry_for(
-                sha256
-            ):
+            if entry := blocking_entry(self._index, self.decision_on(sha256)):
                 return entry
         return None
+
+    def first_in_force(self, entry_ids: Iterable[str]) -> HashDecision | None:
+        return first_in_force(self._store, entry_ids)
 
     def page(self, request: PageRequest) -> Page[HashDecision]:
         return self._store.page(BLOCK_LIST, request)
 
+    def add_list(
+        self, entry_id: str, moderator: str, note: str | None, kind: HashKind, hashes: list[str]
+    ) -> None:
+        """Add hashes to the entry of an imported list. They bar new uploads, and take down no earlier one."""
+
+        def open_entry(draft: HashDecision) -> None:
+            if draft.upload_id:
+                raise Refusal(Code.INVALID_REQUEST, "This id is that of a blocked file, and not of a list.")
+            if not draft.blocked_at:
+                draft.is_list, draft.blocked_at, draft.moderator, draft.note = True, now(), moderator, note
+
+        self._store.update(self.decision_on(entry_id), open_entry)
+        self._index.add(entry_id, kind, hashes)
+
+    def hashes_of(self, entry_id: str, kind: HashKind) -> list[str]:
+        entry = self._entry(entry_id)
+        # An entry of format 1 is not in the index.
+        own = {entry.id} if kind == "sha256" and not entry.is_list else set()
+        return sorted(own.union(self._index.hashes_of(entry.id, kind)))
+
     def unblock(self, sha256: str) -> None:
         """Lift a block. The bytes stay known as rejected, so a new upload of them goes to review."""
-        decision = self._store.get(sha256)
-        if decision is None or decision.blocked_at is None:
-            raise Refusal(Code.NOT_FOUND, "There is no such entry on the block list.")
+        decision = self._entry(sha256)
 
         def lift(draft: HashDecision) -> None:
             draft.blocked_at, draft.unblocked_at = None, now()
@@ -71,8 +95,13 @@ class BlockList:
             self._note_against(
                 str(pending.copy_sha256), pending.model_copy(update={"verdict": verdict}), upload.id
             )
-        if decision.blocked_at and not self.take_down_copies(decision, pending.copy_sha256):
-            return
+        if decision.blocked_at:
+            if not self.take_down_copies(decision, pending.copy_sha256):
+                return
+            try:
+                self._index.add(decision.id, "pdq", self._decoder.pdq_of(upload))
+            except Busy:
+                return
 
         def note_applied(draft: Upload) -> None:
             if draft.pending_decision and draft.pending_decision.at == pending.at:
@@ -103,7 +132,7 @@ class BlockList:
                 hashes.append(sha256)
                 self._block_as_copy(sha256, entry)
 
-        for sha256 in (entry.id, copy_sha256, *self._index.hashes_of(entry.id)):
+        for sha256 in (entry.id, copy_sha256, *self._index.hashes_of(entry.id, "sha256")):
             include(sha256)
         for sha256 in hashes:
             while found := index.scan(self._uploads.table, indexes.live_copies(sha256), COPIES_IN_ONE_ROUND):
@@ -115,6 +144,11 @@ class BlockList:
                 in_parallel(partial(self._take_down, sha256, entry), copies, at_once=8)
         return True
 
+    def _entry(self, entry_id: str) -> HashDecision:
+        if entry := self.first_in_force([entry_id]):
+            return entry
+        raise Refusal(Code.NOT_FOUND, "There is no such entry on the block list.")
+
     def _note_against(self, sha256: str, pending: PendingDecision, upload_id: str) -> HashDecision:
         return self._store.update(
             self.decision_on(sha256), lambda draft: _note(draft, pending, upload_id)
@@ -124,7 +158,7 @@ class BlockList:
         def link(draft: HashDecision) -> None:
             draft.copy_of = sorted({*draft.copy_of, entry.id})
 
-        self._index.add(Addition(entry=entry.id, sha256=[sha256]))
+        self._index.add(entry.id, "sha256", [sha256])
         if sha256 != entry.id:
             self._store.update(self.decision_on(sha256), link)
 
@@ -140,6 +174,7 @@ def describe(entry: HashDecision) -> responses.BlocklistEntry:
     return responses.BlocklistEntry(
         id=entry.id,
         sha256=entry.id,
+        is_list=entry.is_list,
         upload_id=entry.upload_id,
         note=entry.note,
         by=entry.moderator,

@@ -21,6 +21,13 @@ class Finding(Stored):
     view: str | None = None
     # Set for a match on a list, which is no matter of degree, so that no threshold applies to it.
     action: Literal["review", "reject"] | None = None
+    # What matched: a listed word, a block-list entry's id or a malware signature. Only moderators are told.
+    match: str | None = None
+
+    @property
+    def main_category(self) -> str:
+        """The category without its subdivision: "violence" for "violence/graphic"."""
+        return self.category.partition("/")[0]
 
 
 class Views(Stored):
@@ -55,9 +62,16 @@ class Moderation(Stored):
         if not self.views.checked:
             return None
         return {
-            category: max((each.severity for each in self.findings if each.category == category), default=0)
+            category: max(
+                (each.severity for each in self.findings if each.main_category == category), default=0
+            )
             for category in HARM_CATEGORIES
         }
+
+    @property
+    def matches(self) -> list[str]:
+        """The words and signatures that were found."""
+        return sorted({each.match for each in self.findings if each.match and each.check != "edited_copies"})
 
     @property
     def unchecked(self) -> list[str]:
@@ -74,7 +88,7 @@ class Clearance(Stored):
 
     def covers(self, finding: Finding) -> bool:
         return finding.check != "blocklist" and any(
-            (known.check, known.category) == (finding.check, finding.category)
+            (known.check, known.category, known.match) == (finding.check, finding.category, finding.match)
             and known.severity >= finding.severity
             for known in self.findings
         )

@@ -145,6 +145,8 @@ class Presenter:
             revision=upload.revision,
             views=None,
             block=None,
+            resembles=None,
+            matches=upload.moderation.matches if upload.moderation else [],
         )
 
     def _stable_seconds(self) -> int:

@@ -90,6 +90,8 @@ class Original(Stored):
     preview: Preview | None = None
     # The hash of the copy that is served, or would be. Members who save the file have these bytes.
     copy_sha256: str | None = None
+    # The PDQ hash of each picture view. None if the file has not been decoded since these are kept.
+    pdq: list[str] | None = None
     # Set once the original is only evidence.
     kept_until: datetime | None = None
 

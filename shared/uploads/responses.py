@@ -36,7 +36,7 @@ class Severities(ResponseModel):
 
 
 class Finding(ResponseModel):
-    check: str = Field(description="content_safety or blocklist. An open list.")
+    check: str = Field(description="Such as content_safety, blocklist or words. An open list.")
     category: str = Field(description="An open list.")
     severity: int = Field(description="From 1 to 7.")
     view: str | None = Field(description="Null for a finding about the file as a whole.")
@@ -95,6 +95,7 @@ class View(ResponseModel):
 class BlocklistEntry(ResponseModel):
     id: str
     sha256: str
+    is_list: bool = Field(description="Whether it is an imported list, whose `sha256` only repeats its id.")
     upload_id: str | None
     note: str | None
     by: str | None
@@ -113,6 +114,8 @@ class Review(ResponseModel):
         description="What the checks saw, the deciding view first. Only in a read of one upload."
     )
     block: BlocklistEntry | None = Field(description="What blocks these bytes. Only in a read of one upload.")
+    resembles: BlocklistEntry | None = Field(description="The entry that it looks like. Likewise.")
+    matches: list[str] = Field(description="The listed words and the malware signatures that were found.")
 
 
 class Upload(ResponseModel):

@@ -12,8 +12,26 @@ from pathlib import Path
 from pkgutil import resolve_name
 from queue import SimpleQueue
 
-from shared.formats.model import Allowance, Extraction, ImageTooLarge, Undecodable
-from shared.formats.sandbox.messages import FormatBug, Job, MemoryWanted, Started, TimeWanted, receive, send
+from shared.formats.model import (
+    Allowance,
+    Extraction,
+    ImageTooLarge,
+    PictureHash,
+    Undecodable,
+    ViewSet,
+    decoder_errors,
+)
+from shared.formats.pictures.pdq import hash_views
+from shared.formats.sandbox.messages import (
+    FormatBug,
+    Hashed,
+    Job,
+    MemoryWanted,
+    Started,
+    TimeWanted,
+    receive,
+    send,
+)
 
 PR_SET_PDEATHSIG = 1
 
@@ -51,11 +69,18 @@ def run(job: Job, host: Host) -> None:
     try:
         extraction: Extraction = resolve_name(job.extractor)(job.source(host))
         host.send(extraction.view_set)
+        host.send(Hashed(_hashes(extraction.view_set)))
         host.send(extraction.render())
     except (Undecodable, ImageTooLarge) as refusal:
         host.send(refusal)
     except Exception:
         host.send(FormatBug(traceback.format_exc()))
+
+
+def _hashes(view_set: ViewSet) -> list[PictureHash]:
+    # A JPEG that is its own view is first decoded here.
+    with decoder_errors():
+        return hash_views(view_set.views)
 
 
 def end_before_host(host_pid: int) -> None:

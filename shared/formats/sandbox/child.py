@@ -120,4 +120,5 @@ class Child:
 def _environment() -> dict[str, str]:
     folders = dict.fromkeys([*map(os.path.abspath, sys.path), str(_APP_ROOT)])
     inherited = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
-    return inherited | {"PYTHONPATH": os.pathsep.join(folders)}
+    # numpy's matrices here are too small to gain from threads, which would only spin.
+    return inherited | {"PYTHONPATH": os.pathsep.join(folders), "OPENBLAS_NUM_THREADS": "1"}

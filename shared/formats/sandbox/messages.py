@@ -1,7 +1,7 @@
 """What the host and a sandbox child send each other, as pickles over the child's standard input and output.
 
-For each `Job`, the child sends `Started`, a `ViewSet` and then a `Rendition`. It may send `MemoryWanted` and
-`TimeWanted` at any point, or end the job early with an exception.
+For each `Job`, the child sends `Started`, a `ViewSet`, `Hashed` and then a `Rendition`. It may send
+`MemoryWanted` and `TimeWanted` at any point, or end the job early with an exception.
 """
 
 import pickle
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from shared.formats.model import Allowance, FileType, Limits, Source, room_for
+from shared.formats.model import Allowance, FileType, Limits, PictureHash, Source, room_for
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,11 @@ class Job:
 
 class Started:
     """The child has taken the job, so the file is to blame if the child dies from here on."""
+
+
+@dataclass(frozen=True)
+class Hashed:
+    pictures: list[PictureHash]
 
 
 @dataclass(frozen=True)

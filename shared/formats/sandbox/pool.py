@@ -8,10 +8,10 @@ from functools import cache
 
 from shared.errors import Busy
 from shared.formats import registry
-from shared.formats.model import DISK_BYTES, DISK_BYTES_FOR_ONE_JOB, MIB, Rendition, ViewSet
+from shared.formats.model import DISK_BYTES, DISK_BYTES_FOR_ONE_JOB, MIB, PictureHash, Rendition, ViewSet
 from shared.formats.sandbox.budget import Budget
 from shared.formats.sandbox.child import Child, ChildDied
-from shared.formats.sandbox.messages import Job, MemoryWanted, Started, TimeWanted
+from shared.formats.sandbox.messages import Hashed, Job, MemoryWanted, Started, TimeWanted
 
 # The limits suit an instance of 2 GB. Three jobs at their caps, and the host, stay under 1,500 MB.
 SLOTS = 3
@@ -73,9 +73,14 @@ class Sandbox:
         )
 
     def run(
-        self, job: Job, owner: str, on_views: Callable[[ViewSet], object], check_wanted: Callable[[], object]
+        self,
+        job: Job,
+        owner: str,
+        on_views: Callable[[ViewSet], object],
+        check_wanted: Callable[[], object],
+        on_hashes: Callable[[list[PictureHash]], object] = lambda _: None,
     ) -> Rendition:
-        """Run a job in a child, pass its views to `on_views` as soon as they exist, and return its rendition.
+        """Run a job in a child, pass on its views and their hashes once they exist, and return its rendition.
 
         `check_wanted` is called while the job waits or runs, and ends the job by raising. This also raises
         `JobStopped`, `FormatBug`, the format's own `Undecodable` or `ImageTooLarge`, and `Busy` if no
@@ -94,7 +99,9 @@ class Sandbox:
                 try:
                     with ExitStack() as pixels, self._child(job) as child:
                         watch = _Watch(child, job, check_wanted)
-                        result = watch.follow(on_views, self._pixel_reserver(pixels, owner, check_wanted))
+                        result = watch.follow(
+                            on_views, on_hashes, self._pixel_reserver(pixels, owner, check_wanted)
+                        )
                 except _NeverStarted as error:
                     cause = error
                 else:
@@ -159,7 +166,10 @@ class _Watch:
         self._measured_at = time.monotonic()
 
     def follow(
-        self, on_views: Callable[[ViewSet], object], reserve_pixels: Callable[[int], None]
+        self,
+        on_views: Callable[[ViewSet], object],
+        on_hashes: Callable[[list[PictureHash]], object],
+        reserve_pixels: Callable[[int], None],
     ) -> Rendition | Exception:
         """Return the job's last message. If this raises instead, the child cannot be used again."""
         self._child.send(self._job)
@@ -183,6 +193,8 @@ class _Watch:
                     self._cpu_seconds += seconds
                 case ViewSet():
                     on_views(message)
+                case Hashed(pictures):
+                    on_hashes(pictures)
                 case Rendition() | Exception():
                     return message
             if time.monotonic() - self._measured_at >= WATCH_SECONDS:

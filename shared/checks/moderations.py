@@ -1,0 +1,27 @@
+"""Any classifier that speaks OpenAI's `/moderations`. Each category that it scores can be a finding."""
+
+from shared.checks.model import ViewCheck
+from shared.gateways.openai import OpenAiService
+from shared.settings import Settings
+from shared.uploads.moderation import Finding
+
+
+class ModerationsCheck(ViewCheck):
+    name = "moderations"
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._service = OpenAiService(self.name, url, settings.moderation_key, settings.moderation_model)
+        review, reject = settings.moderation_review_score, settings.moderation_reject_score
+        # Severities are on Content Safety's scale, so that one set of thresholds serves both.
+        self._lowest_scores = {6: reject, 4: review, 2: review / 2}
+        self.configuration = f"{url} {settings.moderation_model} {review} {reject}"
+
+    def check_view(self, content: bytes | str) -> list[Finding]:
+        return [
+            Finding(check=self.name, category=category.replace("-", "_"), severity=severity)
+            for category, score in self._service.moderate(content).items()
+            if (severity := self._severity(score))
+        ]
+
+    def _severity(self, score: float) -> int:
+        return next((severity for severity, lowest in self._lowest_scores.items() if score >= lowest), 0)

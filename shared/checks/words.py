@@ -1,0 +1,87 @@
+"""Holds a file whose name or text has one of the site's listed words."""
+
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+from shared.checks.model import File, FileCheck, ViewCheck
+from shared.uploads.moderation import HIGHEST_SEVERITY, Finding
+
+# These put no space between words or, as Korean does, join particles to them. Each is how the Unicode names
+# of the script's letters begin.
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+
+
+class WordsCheck(FileCheck, ViewCheck):
+    name = "words"
+    is_classifier = False
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._words = {folded: word for word in words if (folded := _fold(word))}
+        self.configuration = ",".join(self._words)
+
+    def check_file(self, file: File) -> list[Finding]:
+        return self._findings(file.name, view="name")
+
+    def check_view(self, content: bytes | str) -> list[Finding]:
+        return self._findings(content) if isinstance(content, str) else []
+
+    def _findings(self, text: str, view: str | None = None) -> list[Finding]:
+        text = _fold(text)
+        return [
+            Finding(
+                check=self.name,
+                category="word_list",
+                severity=HIGHEST_SEVERITY,
+                view=view,
+                action="review",
+                match=word,
+            )
+            for folded, word in self._words.items()
+            if _has_word(text, folded)
+        ]
+
+
+def _fold(text: str) -> str:
+    """Remove the differences of case, width and spacing.
+
+    Each character is folded alone, because normalising a whole text can take quadratic time.
+    """
+    return " ".join("".join(map(_fold_character, text)).split())
+
+
+@lru_cache(maxsize=8192)
+def _fold_character(character: str) -> str:
+    category = unicodedata.category(character)
+    if category == "Cf":
+        return ""
+    # A file's name has underscores and hyphens where prose has spaces.
+    if category in ("Pc", "Pd"):
+        return " "
+    if "\uac00" <= character <= "\ud7a3":  # A Korean syllable would fall into letters that others begin with.
+        return character
+    return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
+
+
+def _has_word(text: str, word: str) -> bool:
+    start = text.find(word)
+    while start >= 0:
+        end = start + len(word)
+        before, after = text[max(0, start - 1) : start], text[end : end + 1]
+        # A mark after the word changes its last letter into another.
+        changes_letter = bool(after) and unicodedata.combining(after) > 0
+        if not (_joins(before, word[0]) or _joins(after, word[-1]) or changes_letter):
+            return True
+        start = text.find(word, start + 1)
+    return False
+
+
+def _joins(neighbour: str, edge: str) -> bool:
+    """Return whether two adjacent characters belong to one word."""
+    return bool(neighbour) and all(map(_is_spaced_letter, (neighbour, edge)))
+
+
+@lru_cache(maxsize=8192)
+def _is_spaced_letter(character: str) -> bool:
+    is_letter = unicodedata.category(character)[0] in "LM"
+    return is_letter and not unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
