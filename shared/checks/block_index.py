@@ -50,6 +50,7 @@ class BlockIndex:
             "sha256": defaultdict(set),
             "pdq": defaultdict(set),
         }
+        self._entries_by_sha256: dict[str, tuple[str, ...]] = {}
         # With the entry of each hash in it. It is built when it is first needed after a change.
         self._pictures: tuple[HammingIndex, list[str]] | None = None
 
@@ -65,9 +66,7 @@ class BlockIndex:
     def entry_for(self, sha256: str) -> HashDecision | None:
         """Return an entry that blocks these bytes."""
         self.refresh()
-        with self._lock:
-            leads = [entry for entry, hashes in self._hashes["sha256"].items() if sha256 in hashes]
-        return first_in_force(self.entries, leads)
+        return first_in_force(self.entries, self._entries_by_sha256.get(sha256, ()))
 
     def entry_resembling(self, picture: PictureHash) -> HashDecision | None:
         """Return an entry that blocks a picture like this one, however it is turned or mirrored."""
@@ -114,11 +113,17 @@ class BlockIndex:
         while count == MOST_ROWS_IN_PAGE:
             rows = self._table.between(PARTITION, _key(self._rows_read), keys.END, MOST_ROWS_IN_PAGE)
             for row in rows:
-                addition = _Addition.model_validate_json(json_in(row, PARTITION))
-                self._hashes[addition.kind][addition.entry].update(addition.hashes)
-                self._pictures = None
+                self._take_in(_Addition.model_validate_json(json_in(row, PARTITION)))
             self._rows_read += (count := len(rows))
         self._fresh_until = began + FRESH_SECONDS
+
+    def _take_in(self, addition: _Addition) -> None:
+        self._hashes[addition.kind][addition.entry].update(addition.hashes)
+        if addition.kind == "pdq":
+            self._pictures = None
+        else:
+            for sha256 in addition.hashes:
+                self._entries_by_sha256[sha256] = (*self._entries_by_sha256.get(sha256, ()), addition.entry)
 
 
 def _key(number: int) -> str:

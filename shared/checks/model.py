@@ -23,6 +23,10 @@ class File:
     name: str = ""
 
 
+class NotApplicable(Exception):
+    """The classifier does not judge views of this kind, as a model for text judges no picture."""
+
+
 class FileCheck(ABC):
     """A check of the original bytes. It runs before anything is decoded, and its answer is never cached."""
 
@@ -34,20 +38,20 @@ class FileCheck(ABC):
 
 
 class ViewCheck(ABC):
-    """A check of one picture or passage at a time. Its answers are cached."""
+    """A check of one picture or passage at a time."""
 
     name: str
     configuration: str = ""
     """Whatever an answer depends on besides the view. A cached answer is used only while this is the same."""
     is_classifier: bool = True
-    """Whether a view counts as judged once this check has seen it."""
+    """A classifier's answers are cached, and make a view count as judged. Any other check must be cheap."""
 
     @abstractmethod
     def check_view(self, content: bytes | str) -> list[Finding]:
         """Return the findings in a picture's bytes or a passage's text. The runner names their view.
 
         Raise `Unavailable` if there is no whole answer now, `Throttled` at a rate limit, and `InputRefused`
-        if there will never be one.
+        if there will never be one. Raise `NotApplicable` to leave the view to another classifier.
         """
 
 

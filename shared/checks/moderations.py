@@ -1,6 +1,6 @@
 """Any classifier that speaks OpenAI's `/moderations`. Each category that it scores can be a finding."""
 
-from shared.checks.model import ViewCheck
+from shared.checks.model import NotApplicable, ViewCheck
 from shared.gateways.openai import OpenAiService
 from shared.settings import Settings
 from shared.uploads.moderation import Finding
@@ -17,9 +17,11 @@ class ModerationsCheck(ViewCheck):
         self.configuration = f"{url} {settings.moderation_model} {review} {reject}"
 
     def check_view(self, content: bytes | str) -> list[Finding]:
+        if not (scores := self._service.moderate(content)):
+            raise NotApplicable
         return [
-            Finding(check=self.name, category=category.replace("-", "_"), severity=severity)
-            for category, score in self._service.moderate(content).items()
+            Finding(check=self.name, category=category.lower().replace("-", "_"), severity=severity)
+            for category, score in scores.items()
             if (severity := self._severity(score))
         ]
 

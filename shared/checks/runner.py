@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from shared.checks.cache import CacheEntry, answer_key
-from shared.checks.model import Check, File, FileCheck, HashCheck, ViewCheck
+from shared.checks.model import Check, File, FileCheck, HashCheck, NotApplicable, ViewCheck
 from shared.checks.rate_limit import Limiter
 from shared.errors import InputRefused, Unavailable
 from shared.formats.model import PictureHash, View
@@ -26,7 +26,7 @@ class Interrupted(Unavailable):
 class ViewResults:
     findings: list[Finding] = field(default_factory=list)
     checked: int = 0
-    """How many views were answered by every check that ran."""
+    """How many views were judged by a classifier, and left unanswered by none that applies to them."""
 
 
 class CheckRunner:
@@ -34,9 +34,11 @@ class CheckRunner:
 
     def __init__(self, limiters: Mapping[Check, Limiter], rejects: Callable[[Finding], bool]) -> None:
         self._file_checks = [check for check in limiters if isinstance(check, FileCheck)]
-        self._view_checks = [check for check in limiters if isinstance(check, ViewCheck)]
+        view_checks = [check for check in limiters if isinstance(check, ViewCheck)]
+        self._classifiers = [check for check in view_checks if check.is_classifier]
+        self._cheap_view_checks = [check for check in view_checks if not check.is_classifier]
         self._hash_checks = [check for check in limiters if isinstance(check, HashCheck)]
-        self.has_classifier = any(check.is_classifier for check in self._view_checks)
+        self.has_classifier = bool(self._classifiers)
         self._limiters = limiters
         self._rejects = rejects
 
@@ -54,25 +56,31 @@ class CheckRunner:
         return [finding for check in self._hash_checks for finding in check.check_hashes(pictures)]
 
     def admit_views(self) -> None:
-        """Raise `Unavailable` if a view check cannot answer now, so that no file is decoded in vain."""
-        for check in self._view_checks:
+        """Raise `Unavailable` if a classifier cannot answer now, so that no file is decoded in vain."""
+        for check in self._classifiers:
             self._limiters[check].admit()
 
     def check_views(self, views: Sequence[View], cache: CacheEntry) -> ViewResults:
         """Have every view checked, or raise `Unavailable`. A view that a check refuses is left unchecked."""
-        findings: list[Finding] = []
-        is_checked = [self.has_classifier] * len(views)
-        for check in self._view_checks:
-            for number, answer in enumerate(self._answers(check, views, cache)):
-                is_checked[number] &= answer is not None
-                findings += [each.model_copy(update={"view": views[number].label}) for each in answer or ()]
+        findings = [
+            finding
+            for check in self._cheap_view_checks
+            for view in views
+            for finding in _placed_in(view, check.check_view(view.content))
+        ]
+        judged, unanswered = set[int](), set[int]()
+        for check in self._classifiers:
             if self.rejects(findings):
                 break
-        return ViewResults(findings, sum(is_checked))
+            for number, answer in self._answers(check, views, cache).items():
+                (unanswered if answer is None else judged).add(number)
+                findings += _placed_in(views[number], answer or [])
+        return ViewResults(findings, len(judged - unanswered))
 
     def _answers(
         self, check: ViewCheck, views: Sequence[View], cache: CacheEntry
-    ) -> list[list[Finding] | None]:
+    ) -> dict[int, list[Finding] | None]:
+        """Return, by position, the answer for each view that the check applies to, or None if it has none."""
         view_keys = [answer_key(check, view.content) for view in views]
 
         def is_rejected() -> bool:
@@ -82,16 +90,22 @@ class CheckRunner:
             unknown = {
                 key: view for key, view in zip(view_keys, views, strict=True) if cache.get(key) is None
             }
-            failure = None if is_rejected() else self._ask(check, unknown, cache)
+            failure, not_applicable = self._ask(check, {} if is_rejected() else unknown, cache)
         if failure and not is_rejected():
             if cache.to_store:
                 raise Interrupted(check.name, "some views are left", retry_after=failure.retry_after)
             raise failure
-        return [cache.get(key) for key in view_keys]
+        return {number: cache.get(key) for number, key in enumerate(view_keys) if key not in not_applicable}
 
-    def _ask(self, check: ViewCheck, views: dict[str, View], cache: CacheEntry) -> Unavailable | None:
-        """Add the check's answers to the cache, up to a rejection or a failure. Return that failure."""
+    def _ask(
+        self, check: ViewCheck, views: dict[str, View], cache: CacheEntry
+    ) -> tuple[Unavailable | None, set[str]]:
+        """Add the check's answers to the cache, up to a rejection or a failure.
+
+        Return that failure, and the keys of the views that the check does not apply to.
+        """
         failures: list[Unavailable] = []
+        not_applicable: set[str] = set()
         stop = threading.Event()
 
         def ask(key: str) -> None:
@@ -100,10 +114,16 @@ class CheckRunner:
             try:
                 with suppress(InputRefused):
                     cache.add(key, self._limiters[check].call(partial(check.check_view, views[key].content)))
+            except NotApplicable:
+                not_applicable.add(key)
             except Unavailable as error:
                 failures.append(error)
             if failures or self.rejects(cache.get(key) or []):
                 stop.set()
 
         in_parallel(ask, views, at_once=VIEWS_AT_ONCE)
-        return max(failures, key=lambda failure: failure.retry_after or 0, default=None)
+        return max(failures, key=lambda failure: failure.retry_after or 0, default=None), not_applicable
+
+
+def _placed_in(view: View, findings: Sequence[Finding]) -> list[Finding]:
+    return [finding.model_copy(update={"view": view.label}) for finding in findings]

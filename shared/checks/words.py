@@ -3,13 +3,19 @@
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 
 from shared.checks.model import File, FileCheck, ViewCheck
 from shared.uploads.moderation import HIGHEST_SEVERITY, Finding
 
 # These put no space between words or, as Korean does, join particles to them. Each is how the Unicode names
 # of the script's letters begin.
-_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+_IDEOGRAPHIC_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "COMBINING KATAKANA")
+_UNSPACED_SCRIPTS = (*_IDEOGRAPHIC_SCRIPTS, "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+# These choose how a character is drawn. Keyboards add one to many emoji.
+_SELECTORS = ("VARIATION SELECTOR", "COMBINING GRAPHEME JOINER")
+# Case folding leaves a dot over the Turkish capital, and phones type a curly apostrophe.
+_SAME_AS = {"İ": "i", "’": "'"}
 
 
 class WordsCheck(FileCheck, ViewCheck):
@@ -17,17 +23,19 @@ class WordsCheck(FileCheck, ViewCheck):
     is_classifier = False
 
     def __init__(self, words: Iterable[str]) -> None:
-        self._words = {folded: word for word in words if (folded := _fold(word))}
-        self.configuration = ",".join(self._words)
+        # In capitals a word can lose a distinction, as the Turkish dotless i does.
+        forms = ((_composed(form), word) for word in words for form in (word.upper(), word))
+        self._words = {folded: word for form, word in forms if (folded := _fold(form))}
 
     def check_file(self, file: File) -> list[Finding]:
-        return self._findings(file.name, view="name")
+        return self._findings(_composed(file.name), view="name")
 
     def check_view(self, content: bytes | str) -> list[Finding]:
         return self._findings(content) if isinstance(content, str) else []
 
     def _findings(self, text: str, view: str | None = None) -> list[Finding]:
         text = _fold(text)
+        found = dict.fromkeys(word for folded, word in self._words.items() if _has_word(text, folded))
         return [
             Finding(
                 check=self.name,
@@ -37,9 +45,13 @@ class WordsCheck(FileCheck, ViewCheck):
                 action="review",
                 match=word,
             )
-            for folded, word in self._words.items()
-            if _has_word(text, folded)
+            for word in found
         ]
+
+
+def _composed(short_text: str) -> str:
+    """Compose letters, as they are in a passage. A Mac sends a file's name decomposed."""
+    return unicodedata.normalize("NFC", short_text)
 
 
 def _fold(text: str) -> str:
@@ -47,14 +59,22 @@ def _fold(text: str) -> str:
 
     Each character is folded alone, because normalising a whole text can take quadratic time.
     """
-    return " ".join("".join(map(_fold_character, text)).split())
+    pieces = "".join(map(_fold_character, text)).split()
+    # A line of Chinese or Japanese may break inside a word.
+    spaced = (
+        piece if _is_ideographic(previous[-1]) and _is_ideographic(piece[0]) else f" {piece}"
+        for previous, piece in pairwise([" ", *pieces])
+    )
+    return "".join(spaced).lstrip()
 
 
 @lru_cache(maxsize=8192)
 def _fold_character(character: str) -> str:
     category = unicodedata.category(character)
-    if category == "Cf":
+    if category == "Cf" or unicodedata.name(character, "").startswith(_SELECTORS):
         return ""
+    if character in _SAME_AS:
+        return _SAME_AS[character]
     # A file's name has underscores and hyphens where prose has spaces.
     if category in ("Pc", "Pd"):
         return " "
@@ -77,8 +97,14 @@ def _has_word(text: str, word: str) -> bool:
 
 
 def _joins(neighbour: str, edge: str) -> bool:
-    """Return whether two adjacent characters belong to one word."""
-    return bool(neighbour) and all(map(_is_spaced_letter, (neighbour, edge)))
+    """Return whether two adjacent characters belong to one word, or to one number."""
+    pair = (neighbour, edge)
+    return bool(neighbour) and (all(map(_is_spaced_letter, pair)) or all(map(str.isdecimal, pair)))
+
+
+@lru_cache(maxsize=8192)
+def _is_ideographic(character: str) -> bool:
+    return unicodedata.name(character, "").startswith(_IDEOGRAPHIC_SCRIPTS)
 
 
 @lru_cache(maxsize=8192)

@@ -1,14 +1,14 @@
 """Services that speak OpenAI's API: its own, Azure OpenAI, and many that run on one's own machine."""
 
 import base64
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 from urllib.parse import urlsplit
 
 import requests
-from pydantic import BaseModel, Field, SecretStr, ValidationError
+from pydantic import BaseModel, Field, SecretStr, ValidationError, model_validator
 
 from shared import logs
-from shared.errors import InputRefused, Unavailable
+from shared.errors import Unavailable
 from shared.formats.registry import identify
 from shared.gateways.refusals import refusal_for
 
@@ -26,7 +26,25 @@ class _Transcription(BaseModel):
 class _Result(BaseModel):
     # An older model has null for a category that it does not know.
     category_scores: dict[Annotated[str, Field(max_length=100)], Annotated[float, Field(ge=0, le=1)] | None]
+    categories: dict[str, bool | None] | None = None
     category_applied_input_types: dict[str, list[str]] | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        scored = {name for name, score in self.category_scores.items() if score is not None}
+        named = {name for name, flag in (self.categories or {}).items() if flag is not None}
+        if not scored or named - scored:
+            raise ValueError("a score is missing")
+        return self
+
+    def scores_for(self, input_type: str) -> dict[str, float]:
+        """Leave out the categories that do not apply, whose 0 only says that the model has not looked."""
+        applied = self.category_applied_input_types or {}
+        return {
+            name: score
+            for name, score in self.category_scores.items()
+            if score is not None and input_type in applied.get(name, [input_type])
+        }
 
 
 class _Moderation(BaseModel):
@@ -57,19 +75,7 @@ class OpenAiService:
             given = [{"type": "image_url", "image_url": {"url": url}}]
         request = {"model": self._model, "input": given}
         (result,) = self._post("moderations", _Moderation, MODERATION_SECONDS, json=request).results
-        scores = {name: score for name, score in result.category_scores.items() if score is not None}
-        if not scores:
-            logs.warning(f"{self._name}.failed", status="incomplete answer")
-            raise Unavailable(self._name, "incomplete answer")
-        if (applied := result.category_applied_input_types) is not None:
-            input_type = "text" if isinstance(content, str) else "image"
-            scores = {
-                name: score for name, score in scores.items() if input_type in applied.get(name, [input_type])
-            }
-        if not scores:
-            # Its zeros only say that it has not looked.
-            raise InputRefused
-        return scores
+        return result.scores_for("text" if isinstance(content, str) else "image")
 
     def _post(self, route: str, answer_type: type[A], seconds: float, **body: Any) -> A:
         url = self._base._replace(path=f"{self._base.path.rstrip('/')}/{route}").geturl()

@@ -1,6 +1,7 @@
 """PDQ, a perceptual hash of 256 bits that hash-sharing programmes use. Edited copies differ in few bits."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from io import BytesIO
 
 import numpy as np
@@ -14,12 +15,10 @@ Matrix = NDArray[np.float32]
 # Below this quality, of 100, a picture is so plain that its hash is mostly noise.
 LOWEST_QUALITY = 50
 _CELLS, _FREQUENCIES = 64, 16
-# A JPEG is decoded at a fraction of its size, but with enough pixels for each cell.
-_SMALLEST_DECODED = (3 * _CELLS, 3 * _CELLS)
+# A JPEG is decoded at a fraction of its size, but with over two pixels for each cell.
+_SMALLEST_DECODED = (144, 144)
 # The discrete cosine transform, less its constant term.
 _DCT = np.cos(np.pi / _CELLS * np.outer(np.arange(1, _FREQUENCIES + 1), np.arange(_CELLS) + 0.5))
-# Mirroring a picture negates its odd frequencies.
-_MIRROR = (-1) ** np.arange(1, _FREQUENCIES + 1)
 
 
 def hash_views(views: Sequence[View]) -> list[PictureHash]:
@@ -30,20 +29,30 @@ def hash_views(views: Sequence[View]) -> list[PictureHash]:
 
 def hash_picture(label: str, content: bytes) -> PictureHash | None:
     with Image.open(BytesIO(content), formats=["JPEG", "PNG"]) as image:
+        width, height = image.size
         image.draft("L", _SMALLEST_DECODED)
         luma = np.asarray(image.convert("L"), np.float32)
-    cells = _blur(luma.shape[0]) @ luma @ _blur(luma.shape[1]).T
-    if _quality(cells) < LOWEST_QUALITY:
+    down, across = _blurs(height, luma.shape[0]), _blurs(width, luma.shape[1])
+    # The cells of the picture as it is, and then of its three mirrored forms.
+    grids = ((down @ luma)[:, None] @ across.mT).reshape(-1, _CELLS, _CELLS)
+    if _quality(grids[0]) < LOWEST_QUALITY:
         return None
-    return PictureHash(label, tuple(map(_bits, _orientations(_DCT @ cells @ _DCT.T))))
+    spectra = _DCT @ grids @ _DCT.T
+    return PictureHash(label, _as_hex(np.concatenate([spectra, spectra.mT])))
 
 
-def _blur(length: int) -> Matrix:
-    """Return each pixel's weight in each cell. PDQ's two box filters amount to this triangle."""
-    centres = (np.arange(_CELLS, dtype=np.float32) + 0.5) * length / _CELLS
-    distances = np.abs(np.arange(length, dtype=np.float32) + 0.5 - centres[:, None])
-    weights = np.maximum(0, 1 - distances / max(1, length / (2 * _CELLS)))
-    normalised: Matrix = weights / weights.sum(axis=1, keepdims=True)
+def _blurs(length: int, decoded_length: int) -> Matrix:
+    """Return each decoded pixel's weight in each cell: for the picture as it is, and then mirrored.
+
+    PDQ passes a box filter over the full picture twice, and takes one pixel for each cell. That amounts to a
+    triangle around the pixel, which lies one further on if the box's width is even. So the cells are off
+    centre, and mirroring them would not give those of a mirrored picture.
+    """
+    box, scale = math.ceil(length / (2 * _CELLS)), round(length / decoded_length)
+    peaks = np.floor((np.arange(_CELLS, dtype=np.float32) + 0.5) * length / _CELLS) + (box % 2 == 0)
+    positions = (np.arange(decoded_length, dtype=np.float32) + 0.5) * scale - 0.5
+    weights = np.maximum(0, box - np.abs(positions - np.stack([peaks, length - 1 - peaks])[..., None]))
+    normalised: Matrix = weights / weights.sum(axis=-1, keepdims=True)
     return normalised
 
 
@@ -52,13 +61,9 @@ def _quality(cells: Matrix) -> int:
     return min(100, steps // 90)
 
 
-def _orientations(spectrum: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:
-    for turned in (spectrum, spectrum.T):
-        for flipped in (turned, turned * _MIRROR[:, None]):
-            yield flipped
-            yield flipped * _MIRROR
-
-
-def _bits(spectrum: NDArray[np.float64]) -> str:
+def _as_hex(spectra: NDArray[np.floating]) -> tuple[str, ...]:
+    """Return a hash for each spectrum, with a bit for whether each frequency is above the median."""
     # The lowest frequency is the last bit of the text.
-    return np.packbits(spectrum.ravel()[::-1] > np.median(spectrum)).tobytes().hex()
+    values = spectra.reshape(len(spectra), -1)[:, ::-1]
+    bits = values > np.median(values, axis=1, keepdims=True)
+    return tuple(row.tobytes().hex() for row in np.packbits(bits, axis=1))
