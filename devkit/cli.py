@@ -4,7 +4,18 @@ import sys
 
 import typer
 
-from devkit.commands import dev, doctor, host, import_documents, retry, stats, token, upload
+from devkit.commands import (
+    blocklist,
+    dev,
+    doctor,
+    host,
+    import_documents,
+   
+    retry,
+    stats,
+    token,
+    upload,
+)
 from devkit.errors import CommandError
 from devkit.terminal import printable, redacted
 
@@ -23,6 +34,7 @@ app.command("import")(import_documents.import_documents)
 app.command()(retry.retry)
 app.command()(stats.stats)
 app.command()(doctor.doctor)
+app.add_typer(blocklist.app, name="blocklist")
 
 
 def main() -> None:
