@@ -61,6 +61,9 @@ param redisAddress string = ''
 @description('The id of a subnet delegated to Microsoft.App/environments, from which the app reaches private addresses.')
 param subnetId string = ''
 
+@description('Deploys ClamAV in a network that only the app joins, and scans every upload. Not with subnetId.')
+param scanForMalware bool = false
+
 @description('Who is mailed when an alert fires. Empty leaves alerts in the portal.')
 param alertEmail string = ''
 
@@ -172,6 +175,17 @@ module centrifugo 'modules/centrifugo.bicep' = if (deploysCentrifugo) {
   }
 }
 
+module clamav 'modules/clamav.bicep' = if (scanForMalware) {
+  name: 'clamav'
+  scope: group
+  params: {
+    name: 'clamav-${suffix}'
+    tags: tags
+    workspaceId: monitoring.outputs.workspaceId
+    subnetIdMustBeEmptyToScanForMalware: subnetId
+  }
+}
+
 module app 'modules/app.bicep' = {
   name: 'app'
   scope: group
@@ -181,7 +195,7 @@ module app 'modules/app.bicep' = {
     identityId: identity.outputs.id
     packageContainerUrl: storage.outputs.packageContainerUrl
     origins: origins
-    subnetId: subnetId
+    subnetId: scanForMalware ? clamav!.outputs.appSubnetId : subnetId
     alwaysReady: { http: alwaysReadyHttp, 'function:moderate': alwaysReadyModeration }
     httpConcurrency: httpConcurrency
     maximumInstances: maximumInstances
@@ -204,6 +218,7 @@ module appSettings 'modules/app-settings.bicep' = {
     authJwksUrl: authJwksUrl
     authIssuer: authIssuer
     webhookUrl: webhookUrl
+    clamdAddress: scanForMalware ? clamav!.outputs.address : ''
     more: settings
   }
 }

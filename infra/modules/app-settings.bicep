@@ -33,6 +33,9 @@ param authIssuer string
 @description('Where outcomes are posted, or empty.')
 param webhookUrl string
 
+@description('ClamAV\'s host and port, or empty.')
+param clamdAddress string
+
 @description('More settings, which win over those made here.')
 param more object
 
@@ -82,6 +85,7 @@ resource settings 'Microsoft.Web/sites/config@2023-12-01' = {
       BLOB_TRIGGER_SOURCE: 'EventGrid'
       PUBLIC_BASE_URL: publicBaseUrl
       CONTENT_SAFETY_ENDPOINT: contentSafetyEndpoint
+      CLAMD_ADDRESS: clamdAddress
       AUTH_JWT_SECRET: empty(authJwksUrl) ? fromVault(vault::jwt.properties.secretUriWithVersion) : ''
       AUTH_JWKS_URL: authJwksUrl
       AUTH_ISSUER: authIssuer

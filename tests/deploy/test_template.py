@@ -5,8 +5,12 @@ import re
 
 import pytest
 
+from shared.formats.model import MIB
+from shared.gateways.clamd import Clamd
 from shared.resources import Container, Queue, Table
 from shared.settings import Settings, load_settings, variable_name
+from tests.checks.clamd import MARKED, SIGNATURE, ClamdServer
+from tests.deploy import arm
 from tests.support import CHECKOUT
 
 STORAGE = "Microsoft.Storage/storageAccounts"
@@ -80,7 +84,7 @@ def test_bicep_has_nothing_to_say(bicep, name):
 def test_azd_can_set_each_parameter_and_the_manual_names_its_variable(compiled):
     given = json.loads((CHECKOUT / "infra/main.parameters.json").read_text())["parameters"]
     assert given.keys() == compiled("main.bicep")["parameters"].keys()
-    manual = (CHECKOUT / "docs/deploying.md").read_text()
+    manual = "".join((CHECKOUT / "docs" / page).read_text() for page in ("deploying.md", "checks.md"))
     assert [name for name in re.findall(r"AIRLOCK_\w+", json.dumps(given)) if name not in manual] == []
 
 
@@ -132,6 +136,76 @@ def test_the_app_runs_on_flex(deploy):
         "ftpsState",
         "functionAppScaleLimit",
     }
+
+
+@pytest.fixture
+def scanning(monkeypatch):
+    """The parameters for a deployment with ClamAV, and with no other container app."""
+    known, environment = arm.azure_properties, "Microsoft.App/managedEnvironments"
+    monkeypatch.setattr(
+        arm,
+        "azure_properties",
+        lambda kind, name: {"staticIp": "10.231.1.9"} if kind == environment else known(kind, name),
+    )
+    return {"scanForMalware": True, "centrifugoUrl": "https://push.example"}
+
+
+def test_clamav_is_deployed_only_when_asked_for(deploy, start_app, scanning):
+    assert deploy().all("Microsoft.Network/virtualNetworks") == []
+    assert start_app().clamd_address is None
+    ingress = deploy(**scanning).one("Microsoft.App/containerApps")["properties"]["configuration"]["ingress"]
+    assert ingress["transport"] == "tcp"
+    assert start_app(**scanning).clamd_address == f"10.231.1.9:{ingress['exposedPort']}"
+
+
+def test_only_the_app_can_reach_clamav(deploy, scanning):
+    deployment = deploy(**scanning)
+    network = deployment.one("Microsoft.Network/virtualNetworks")["properties"]
+    subnets = {subnet["name"]: subnet["properties"] for subnet in network["subnets"]}
+    joined = deployment.one("Microsoft.App/managedEnvironments")["properties"]["vnetConfiguration"]
+    app, scanner = (
+        subnets[subnet_id.rpartition("/")[2]]
+        for subnet_id in (
+            deployment.one("Microsoft.Web/sites")["properties"]["virtualNetworkSubnetId"],
+            joined["infrastructureSubnetId"],
+        )
+    )
+    firewall = deployment.one("Microsoft.Network/networkSecurityGroups")
+    rules = [rule["properties"] for rule in firewall["properties"]["securityRules"]]
+    rules.sort(key=lambda rule: rule["priority"])
+
+    assert joined["internal"] and app is not scanner
+    assert scanner["networkSecurityGroup"]["id"].endswith(firewall["name"])
+    assert [(rule["access"], rule["sourceAddressPrefix"]) for rule in rules] == [
+        ("Allow", app["addressPrefix"]),
+        ("Allow", scanner["addressPrefix"]),
+        ("Allow", "AzureLoadBalancer"),
+        ("Deny", "*"),
+    ]
+    assert "identity" not in deployment.one("Microsoft.App/containerApps")
+
+
+def test_clamd_takes_the_deployed_options_and_they_leave_no_limit_silent(
+    deploy, start_app, scanning, tmp_path
+):
+    (container,) = deploy(**scanning).one("Microsoft.App/containerApps")["properties"]["template"][
+        "containers"
+    ]
+    options = {each["name"].removeprefix("CLAMD_CONF_"): each["value"] for each in container["env"]}
+    stream, scan, file = (
+        int(options[name].removesuffix("M")) * MIB
+        for name in ("StreamMaxLength", "MaxScanSize", "MaxFileSize")
+    )
+    assert start_app(**scanning).clamd_max_bytes <= stream <= scan <= file
+    assert options["AlertExceedsMax"] == "yes"
+    with ClamdServer(tmp_path, *map(" ".join, options.items())) as scanner:
+        assert Clamd(scanner.address).scan([MARKED]) == SIGNATURE
+
+
+def test_a_subnet_of_one_s_own_breaks_a_constraint_and_is_not_dropped_in_silence(deploy, scanning):
+    module = deploy(**scanning, subnetId="sample-subnet").modules["clamav"]
+    (name,) = (name for name, value in module.parameters.items() if value == "sample-subnet")
+    assert module.template["parameters"][name]["allowedValues"] == [""]
 
 
 def test_storage_holds_what_the_code_names(deploy):
