@@ -13,10 +13,17 @@ BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 REQUIREMENTS := pyproject.toml requirements.txt devkit/requirements.txt
 
-.PHONY: dev bench chaos test test-web test-python lint web setup tools python313
+# PyTorch is large, so the models have an environment of their own.
+MODELS_ENV ?= .venv-models
+MODELS ?= examples/models/moderation.toml
+
+.PHONY: dev dev-models bench chaos test test-web test-python test-models lint web setup tools python313
 
 dev: .venv/.installed
 	$(BIN)/airlock dev --demo $(ARGS)
+
+dev-models: $(MODELS_ENV)/.installed
+	$(MODELS_ENV)/bin/airlock dev --models $(MODELS) $(ARGS)
 
 test: test-web test-python
 
@@ -25,6 +32,9 @@ test-web: setup
 
 test-python: setup
 	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-models: .venv/.installed-dev tools $(MODELS_ENV)/.installed
+	AIRLOCK_MODELS_PYTHON=$(abspath $(MODELS_ENV))/bin/python $(BIN)/pytest tests/models/end_to_end.py $(ARGS)
 
 # One benchmark: make bench ARGS=latency
 bench: .venv/.installed-dev tools
@@ -56,9 +66,9 @@ python313:
 	@$(if $(PYTHON313),$(MAKE) --no-print-directory --silent .venv-3.13/.installed,\
 		echo "No Python 3.13: the contract test will be skipped.")
 
-$(BIN)/python:
+$(BIN)/python $(MODELS_ENV)/bin/python:
 	$(if $(PYTHON),,$(error Airlock needs Python 3.11, 3.12 or 3.13. Install one, or name it with PYTHON=))
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(@:/bin/python=)
 
 .venv/.installed: $(REQUIREMENTS) | $(BIN)/python
 	$(BIN)/python $(PIP_INSTALL) --editable .
@@ -66,6 +76,10 @@ $(BIN)/python:
 
 .venv/.installed-dev: .venv/.installed
 	$(BIN)/python $(PIP_INSTALL) --editable '.[dev]'
+	@touch $@
+
+$(MODELS_ENV)/.installed: $(REQUIREMENTS) | $(MODELS_ENV)/bin/python
+	$(MODELS_ENV)/bin/python $(PIP_INSTALL) --editable '.[models]'
 	@touch $@
 
 .venv-3.13/.installed: requirements.txt

@@ -10,7 +10,7 @@ from devkit.commands import (
     doctor,
     host,
     import_documents,
-   
+    models,
     retry,
     stats,
     token,
@@ -34,6 +34,7 @@ app.command("import")(import_documents.import_documents)
 app.command()(retry.retry)
 app.command()(stats.stats)
 app.command()(doctor.doctor)
+app.command()(models.models)
 app.add_typer(blocklist.app, name="blocklist")
 
 

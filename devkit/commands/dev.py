@@ -36,6 +36,12 @@ def dev(
         list[str] | None,
         typer.Option(metavar="URL", help="Also let pages from here call the stack. Repeatable."),
     ] = None,
+    models: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Judge with the models that this file names: see `airlock models`."
+        ),
+    ] = None,
 ) -> None:
     """Run the app, Azurite, Centrifugo and the Content Safety emulator on this machine."""
     from devkit.stack.launch import launch
@@ -45,7 +51,7 @@ def dev(
     print_logs()
     interrupt_on_stop_signal()
     origins = [origin.rstrip("/") for origin in allow_origin or ()]
-    with launch(data, port, with_host=not no_host, more_origins=origins) as stack:
+    with launch(data, port, with_host=not no_host, more_origins=origins, models=models) as stack:
         stopping = stop_signal()
         if no_host:
             _hand_over_to_func(stack.info)

@@ -21,7 +21,7 @@ def settings_in(environment: Mapping[str, str]) -> dict[str, str]:
 def overridden(defaults: Mapping[str, str], environment: Mapping[str, str]) -> dict[str, str]:
     """Refuses any mixture that would make the app ask for a managed identity, which only Azure can give."""
     given = settings_in(environment)
-    endpoint = defaults["CONTENT_SAFETY_ENDPOINT"]
+    endpoint = defaults.get("CONTENT_SAFETY_ENDPOINT")
     if given.get("CONTENT_SAFETY_ENDPOINT", endpoint) != endpoint and "CONTENT_SAFETY_KEY" not in given:
         raise CommandError(
             "Set CONTENT_SAFETY_KEY with CONTENT_SAFETY_ENDPOINT: a local run has no managed identity."
@@ -31,7 +31,11 @@ def overridden(defaults: Mapping[str, str], environment: Mapping[str, str]) -> d
             raise CommandError(
                 f"Unset {name}: a local run has no managed identity, and needs a connection string."
             )
-    return {**defaults, **given}
+    settings = {**defaults, **given}
+    if settings.keys() & {"MODERATION_URL", "CLASSIFIER"} and "CONTENT_SAFETY_ENDPOINT" not in given:
+        # The emulator would pass, as judged, whatever the real classifier does not look at.
+        settings.pop("CONTENT_SAFETY_ENDPOINT", None)
+    return settings
 
 
 def adopt(defaults: Mapping[str, str]) -> dict[str, str]:

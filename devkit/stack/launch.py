@@ -18,6 +18,7 @@ from devkit.serving import BackgroundServer, free_ports, local_url
 from devkit.stack.azurite import Azurite, allow_browsers, create_resources
 from devkit.stack.centrifugo import Centrifugo
 from devkit.stack.environment import adopt
+from devkit.stack.models import ModelServer
 from devkit.stack.process import Child
 from devkit.stack.state import STACK_FILE, Secrets, StackInfo
 from devkit.stack.watchdog import watchdog
@@ -46,11 +47,13 @@ class Stack:
 
     @property
     def emulated(self) -> bool:
-        return self.info.settings["CONTENT_SAFETY_ENDPOINT"] == self.info.emulator_url
+        return self.info.settings.get("CONTENT_SAFETY_ENDPOINT") == self.info.emulator_url
 
 
 @contextmanager
-def launch(data: Path, port: int, *, with_host: bool, more_origins: Sequence[str] = ()) -> Iterator[Stack]:
+def launch(
+    data: Path, port: int, *, with_host: bool, more_origins: Sequence[str] = (), models: Path | None = None
+) -> Iterator[Stack]:
     with ExitStack() as running:
         running.enter_context(_only_stack_in(data))
         watch = running.enter_context(watchdog(data))
@@ -80,6 +83,11 @@ def launch(data: Path, port: int, *, with_host: bool, more_origins: Sequence[str
         else:
             children["centrifugo"] = centrifugo
             defaults |= centrifugo.settings
+        if models:
+            # Any port, because a new address keeps the app from reusing the answers of earlier models.
+            port = next(free for free in free_ports(len(ports) + 1) if free not in ports)
+            children["models"] = model_server = ModelServer(models, port, secrets.models)
+            defaults |= model_server.settings
         settings = adopt(defaults)
 
         for child in children.values():

@@ -14,7 +14,6 @@ from typing import Self
 from devkit.errors import CommandError
 from devkit.serving import LOOPBACK
 
-START_SECONDS = 120
 STOP_SECONDS = 20
 PR_SET_PDEATHSIG = 1
 
@@ -26,6 +25,7 @@ class Child:
     """
 
     _process: subprocess.Popen[bytes]
+    start_seconds = 120
     watch: Callable[[int], None] | None = None
     """Is given the process's id, and then has the duty of ending it if we are killed."""
 
@@ -91,12 +91,12 @@ class Child:
         return f"{self.name} stopped with {cause}." + (f" See {self.log}." if self.log else "")
 
     def _wait_for_ports(self) -> None:
-        deadline = time.monotonic() + START_SECONDS
+        deadline = time.monotonic() + self.start_seconds
         while not all(map(is_listening, self.ports)):
             if ended := self.obituary():
                 raise CommandError(ended)
             if time.monotonic() > deadline:
-                raise CommandError(f"{self.name} did not start within {START_SECONDS} seconds.")
+                raise CommandError(f"{self.name} did not start within {self.start_seconds} seconds.")
             time.sleep(0.05)
 
 

@@ -34,7 +34,7 @@ class StackInfo(BaseModel):
     emulator_url: str
     cors_origins: list[str]
     settings: dict[str, str]
-    # `dev`, `azurite` and, where they run, `host` and `centrifugo`.
+    # `dev`, `azurite` and, where they run, `host`, `centrifugo` and `models`.
     pids: dict[str, int]
 
     @classmethod
@@ -64,6 +64,7 @@ class Secrets(BaseModel):
     content_safety: str = Field(default_factory=_secret)
     centrifugo_api: str = Field(default_factory=_secret)
     centrifugo_token: str = Field(default_factory=_secret)
+    models: str = Field(default_factory=_secret)
 
     @classmethod
     def kept_in(cls, data: Path) -> Self:
