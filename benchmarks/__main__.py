@@ -26,7 +26,7 @@ BENCHMARKS = {
     "memory": memory.run,
 }
 # These have one size, and run as programs of their own.
-PROGRAMS = ("media", "video", "containers", "imports")
+PROGRAMS = ("media", "video", "containers", "imports", "hashes")
 
 
 def main() -> None:

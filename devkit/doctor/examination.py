@@ -10,6 +10,7 @@ import httpx
 
 from devkit.cards import sample_photo
 from devkit.client import ApiError, Client, Json
+from devkit.doctor import malware
 from devkit.doctor.findings import Failed, Finding, NotChecked, Result
 from devkit.doctor.heavy_queue import check_heavy_queue
 from devkit.doctor.push import Listener
@@ -65,6 +66,9 @@ class Examination:
         try:
             for name, check, needs in checks:
                 report(self._make(name, check, needs))
+            if self._results["Upload"] is Result.OK and malware.is_scanned_for(self._client):
+                scan = partial(malware.check_scanner, self._client, self._wait_seconds)
+                report(self._make("Malware", scan, []))
         finally:
             report(self._make("Clean-up", self._clean_up, ["Storage"]))
             if self._listener:
@@ -162,7 +166,8 @@ class Examination:
         if upload["status"] == "processing":
             raise Failed(
                 f"The picture is still waiting after {self._wait_seconds:g} s.",
-                "Content Safety is down or refuses the app: look for content_safety.failed in the log. "
+                "Content Safety or another check is down or refuses the app: look in the log for "
+                "content_safety.failed, moderations.failed or clamd.failed. "
                 "If there is none, the function moderate is disabled or behind.",
             )
         if upload["error"]:

@@ -2,25 +2,16 @@
 
 import secrets
 import time
-import uuid
 
-import httpx
-
-from devkit.client import Client, with_retries
+from devkit.client import Client
 from devkit.clips import still_video
 from devkit.doctor.findings import Failed
+from devkit.doctor.trial import try_upload
 
 
 def check_heavy_queue(client: Client, wait_seconds: float) -> str:
     video, started = still_video(secrets.randbits(32)), time.monotonic()
-    new = {"name": "airlock-doctor.mp4", "size": len(video), "visibility": "private"}
-    upload = client.request("POST", "/uploads", new, headers={"Idempotency-Key": uuid.uuid4().hex})
-    path, target = f"/uploads/{upload['id']}", upload["target"]
-    try:
-        with_retries(lambda: httpx.put(target["url"], content=video, headers=target["headers"]), "storage")
-        upload = client.wait_for_outcome(client.post(f"{path}/complete"), wait_seconds)
-    finally:
-        client.request("DELETE", path)
+    upload = try_upload(client, "airlock-doctor.mp4", video, wait_seconds)
     if upload["status"] == "processing":
         raise Failed(
             f"The video is still waiting after {wait_seconds:g} s.",

@@ -77,7 +77,7 @@ class _Gatherer:
 
     def stages(self) -> list[Callable[[], None]]:
         if self.evidence.approval:
-            return [self._check_original, self._check_copy]
+            return [self._check_block_list, self._check_copy]
         return [
             self._check_original,
             self._guess_kind,
@@ -87,6 +87,11 @@ class _Gatherer:
             self._check_sound,
             self._check_copy,
         ]
+
+    def _check_block_list(self) -> None:
+        """Nothing else can overrule a moderator's approval, so no other check may delay it."""
+        if blocklist.blocking_entry(self._checker.block_index, self._cached.decision):
+            self._add([blocklist.MATCH])
 
     def _check_original(self) -> None:
         original = self._original
