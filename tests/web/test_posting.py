@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -11,7 +12,7 @@ from tests.web.group import another_tab, running_group, send_half, toast
 from tests.web.helpers import MIB, card, photo
 from tests.web.screens import answer, entry, row, send, tile
 
-API = "**/api/**"
+API, LISTS = "**/api/**", re.compile(r"/api/uploads(\?|$)")
 # One more than the tries that a failing server gets.
 MANY_TRIES = 13
 
@@ -27,7 +28,7 @@ def without_news(page):
     page.route("**/realtime/token", lambda route: route.abort())
     page.reload()
     expect(page.get_by_text("Nothing shared yet")).to_be_visible()
-    page.route("**/api/uploads?*", lambda route: route.abort())
+    page.route(LISTS, lambda route: route.abort() if route.request.method == "GET" else route.continue_())
     return page
 
 
