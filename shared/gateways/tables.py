@@ -1,20 +1,22 @@
 """One table: point reads, range reads and transactions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Literal
+from typing import Any
 
 from azure.core import MatchConditions
 from azure.core.exceptions import HttpResponseError, ResourceNotFoundError
 from azure.data.tables import EdmType, EntityProperty, TableClient, TableEntity, UpdateMode
 
+from shared.errors import Unavailable
 from shared.gateways.storage import error_code, storage_errors
+from shared.gateways.table_batch import BatchFailed, batch_request, first_etag
+from shared.gateways.table_batch import Values as Values
+from shared.gateways.table_batch import Write as Write
 
 MOST_ROWS_IN_TRANSACTION = 100
 MOST_ROWS_IN_PAGE = 1000
-
-Values = Mapping[str, str | int]
 
 
 class WriteConflict(Exception):
@@ -28,22 +30,10 @@ class Row:
     etag: str
 
 
-@dataclass(frozen=True)
-class Write:
-    action: Literal["create", "update", "upsert", "delete"]
-    key: str
-    values: Values = field(default_factory=dict)
-    etag: str | None = None
-
-    @classmethod
-    def replacing(cls, etag: str | None, key: str, values: Values) -> "Write":
-        """Return a write that holds only if the row is as it was read: at that ETag, or absent."""
-        return cls("update" if etag else "create", key, values, etag)
-
-
 class TableGateway:
     def __init__(self, client: TableClient) -> None:
         self._client = client
+        self._account_url = client.url.rstrip("/")
 
     def get(self, partition: str, key: str) -> Row | None:
         with storage_errors():
@@ -66,23 +56,33 @@ class TableGateway:
 
     def commit(self, partition: str, writes: Sequence[Write]) -> str:
         """Make all the writes or none, and return the new ETag of the first row."""
-        operations = [_operation(partition, write) for write in writes]
         with storage_errors():
             try:
-                # Building a transaction's MIME body costs more CPU time than all the rest of a write.
-                if len(operations) == 1:
-                    result = self._write_one(*operations[0])
-                else:
-                    result = self._client.submit_transaction(operations)[0]
+                if len(writes) == 1:
+                    return self._write_one(partition, writes[0])
+                return self._write_batch(partition, writes)
             except HttpResponseError as error:
-                if error.status_code in (404, 409, 412) and error_code(error) != "TableNotFound":
-                    raise WriteConflict from None
-                raise
+                raise _failure(error.status_code, error_code(error)) from None
+            except BatchFailed as error:
+                raise _failure(error.status, error.code) from None
+
+    def _write_one(self, partition: str, write: Write) -> str:
+        action, entity, options = sdk_operation(partition, write)
+        result = getattr(self._client, f"{action}_entity")(entity, **options)
         return str((result or {}).get("etag") or "")
 
-    def _write_one(self, action: str, entity: Any, options: Any) -> Mapping[str, Any] | None:
-        result: Mapping[str, Any] | None = getattr(self._client, f"{action}_entity")(entity, **options)
-        return result
+    def _write_batch(self, partition: str, writes: Sequence[Write]) -> str:
+        client = self._client
+        request = batch_request(self._account_url, client.table_name, client.api_version, partition, writes)
+        # The SDK's pipeline signs and retries the request. `TableClient` has no public way into it.
+        response = client._client._client.send_request(request, stream=True)
+        return first_etag(response.status_code, response.read().decode(), len(writes))
+
+
+def _failure(status: int | None, code: str) -> WriteConflict | Unavailable:
+    if status in (404, 409, 412) and code != "TableNotFound":
+        return WriteConflict()
+    return Unavailable("Storage", f"status {status} {code}".strip())
 
 
 def _row(entity: TableEntity) -> Row:
@@ -92,7 +92,8 @@ def _row(entity: TableEntity) -> Row:
     return Row(entity["RowKey"], values, str(entity.metadata["etag"]))
 
 
-def _operation(partition: str, write: Write) -> Any:
+def sdk_operation(partition: str, write: Write) -> Any:
+    """Return a write as the SDK takes it: an action, an entity and options."""
     entity: dict[str, object] = {"PartitionKey": partition, "RowKey": write.key}
     for name, value in write.values.items():
         # The SDK takes a bare int for 32 bits.
