@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import IO
+from typing import IO, ClassVar
 
 MIB = 1024**2
 # A format recognises a file by this many of its first bytes.
@@ -172,6 +172,8 @@ class Source:
     """Where a streamed format may write. The host removes it after the job."""
     room: int = 0
     """How many bytes the files in `folder` may take together."""
+    is_served: ClassVar[bool] = True
+    """Whether its rendition will be wanted. That of a container's member is not."""
 
     @cached_property
     def content(self) -> bytes:

@@ -1,5 +1,8 @@
 """The copy that is served of a video, as ffprobe and ffmpeg see it."""
 
+import os
+import subprocess
+import sys
 from io import BytesIO
 
 import pytest
@@ -22,6 +25,7 @@ from tests.formats.recordings import (
     still,
     tone,
 )
+from tests.support import CHECKOUT
 
 MP4, WEBM = "video/mp4", "video/webm"
 GAP = r"setpts=PTS+gte(T\,1)*3600/TB"
@@ -231,3 +235,19 @@ def test_a_picture_drawn_in_transparency_is_not_served():
 
     assert least_alpha(original) < 50
     assert least_alpha(examine(original).rendition.content) == 255
+
+
+def test_an_encoded_copy_is_the_same_whatever_the_memory_held_before(tmp_path):
+    (tmp_path / "clip").write_bytes(still(f"{HEVC} out.mp4", size=(158, 158)))
+    program = """
+import hashlib, pathlib, sys
+from tests.formats.examine import examine
+print(hashlib.sha256(examine(pathlib.Path(sys.argv[1]).read_bytes()).rendition.content).hexdigest())
+"""
+    command = [sys.executable, "-c", program, tmp_path / "clip"]
+    # glibc fills new memory with this byte.
+    first, second = (
+        subprocess.check_output(command, cwd=CHECKOUT, env=os.environ | {"MALLOC_PERTURB_": byte})
+        for byte in ("77", "200")
+    )
+    assert first == second

@@ -12,6 +12,8 @@ from shared.formats.media.survey import Track
 from shared.formats.media.timeline import Timeline, clock
 from shared.formats.model import Source, Undecodable
 
+Frames = Iterator[tuple[float, av.VideoFrame]]
+
 # For a frame that has no usable timestamp.
 USUAL_FRAME_SECONDS = 1 / 30
 # An MP3 often has a torn last frame, or a stray tag where two were joined. Players skip those.

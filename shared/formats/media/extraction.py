@@ -1,17 +1,20 @@
 """Turns a video or a sound file into views, pieces of sound, and the copy to serve."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from itertools import islice
+from typing import NamedTuple
 
 import av
 from PIL import Image, ImageStat
 
+from shared.formats.media.decoding import Frames, VideoReader
 from shared.formats.media.demuxing import ffmpeg_errors
 from shared.formats.media.frames import FrameSampler
 from shared.formats.media.recording import Recording
-from shared.formats.media.serving import write_copy
+from shared.formats.media.serving import must_encode_video, write_copy
 from shared.formats.media.sound import listen
 from shared.formats.media.survey import Unsupported
 from shared.formats.model import (
@@ -21,6 +24,7 @@ from shared.formats.model import (
     Extraction,
     Rendition,
     Source,
+    Undecodable,
     View,
     ViewSet,
 )
@@ -31,6 +35,12 @@ from shared.formats.pictures.previews import Preview
 _GRACE_SECONDS = 0.5
 # A frame whose brightness deviates less than this, of 255, is blank, as at the start of a fade.
 _LEAST_POSTER_CONTRAST = 10
+
+
+class _Watched(NamedTuple):
+    views: list[View]
+    distinct_frames: int
+    copy: Rendition | None = None
 
 
 @ffmpeg_errors()
@@ -44,9 +54,8 @@ def extract(source: Source) -> Extraction:
     if cause := _limit_passed(recording):
         has_sound = recording.sound is not None
         view_set = ViewSet((), 0, Coverage.UNSCANNABLE, recording.kind, has_sound, cause=cause)
-    else:
-        view_set = _judged(recording)
-    return Extraction(view_set, partial(_render, recording, view_set.views))
+        return Extraction(view_set, partial(_render, recording, (), None))
+    return _judged(recording)
 
 
 def _left_unchanged(source: Source, cause: str) -> Extraction:
@@ -59,21 +68,19 @@ def _limit_passed(recording: Recording) -> str | None:
     return "its frames have too many pixels in all" if recording.has_too_many_pixels else None
 
 
-def _judged(recording: Recording) -> ViewSet:
-    views: list[View] = []
+def _judged(recording: Recording) -> Extraction:
     pieces: list[View] = []
-    total, has_sound = 0, False
-    if recording.video:
-        recording.reserve_for_decoding()
-        views, total = _sample(recording, recording.video.frames())
+    has_sound = False
+    # The sound comes first, because hearing it shows whether the copy can keep it as it is.
     if recording.sound:
         recording.reserve_for_sound()
         is_audible, pieces = listen(recording.sound.frames(), recording.source.limits.wants_sound)
         # Screen recorders and GIF converters add a track of silence, which is not worth a transcriber's call.
         has_sound = is_audible or not recording.video
+    views, total, copy = _watch(recording, recording.video) if recording.video else _Watched([], 0)
     is_sampled = len(views) < total
     coverage = Coverage.SAMPLED if is_sampled else Coverage.COMPLETE
-    return ViewSet(
+    view_set = ViewSet(
         views,
         total,
         coverage,
@@ -83,22 +90,45 @@ def _judged(recording: Recording) -> ViewSet:
         sampled_video=is_sampled,
         drops_parts=recording.drops_tracks,
     )
+    return Extraction(view_set, partial(_render, recording, views, copy))
 
 
-def _sample(recording: Recording, frames: Iterable[tuple[float, av.VideoFrame]]) -> tuple[list[View], int]:
-    """Return the views of the chosen frames, and how many frames are distinct."""
-    sampler = FrameSampler(recording.appearance, recording.seconds, recording.source.limits.max_video_views)
+def _watch(recording: Recording, video: VideoReader) -> _Watched:
+    """Decode the video for its views. One that must be encoded gets its copy from the same decoding."""
+    recording.reserve_for_decoding()
+    if recording.source.is_served and must_encode_video(recording):
+        # If there can be no copy, the views are still wanted, since they may reject the file.
+        with suppress(Undecodable, av.FFmpegError):
+            sampler = _new_sampler(recording)
+            copy = write_copy(recording, _shown_to(sampler, video.frames()))
+            return _Watched(sampler.views(recording.seconds), sampler.distinct_frames, copy)
+        recording.reserve_for_decoding()
+    return _sample(recording, video.frames())
+
+
+def _sample(recording: Recording, frames: Frames) -> _Watched:
+    sampler = _new_sampler(recording)
     for time, frame in frames:
         sampler.add(time, frame)
-    return sampler.views(recording.seconds), sampler.distinct_frames
+    return _Watched(sampler.views(recording.seconds), sampler.distinct_frames)
+
+
+def _new_sampler(recording: Recording) -> FrameSampler:
+    return FrameSampler(recording.appearance, recording.seconds, recording.source.limits.max_video_views)
+
+
+def _shown_to(sampler: FrameSampler, frames: Frames) -> Frames:
+    for time, frame in frames:
+        sampler.add(time, frame)
+        yield time, frame
 
 
 @ffmpeg_errors()
-def _render(recording: Recording, views: Sequence[View]) -> Rendition:
+def _render(recording: Recording, views: Sequence[View], copy: Rendition | None) -> Rendition:
     if not recording.video:
         return write_copy(recording)
-    views = views or _sample(recording, islice(recording.video.frames(), 1))[0]
-    return Preview(Picture(_poster(views))).added_to(write_copy(recording))
+    views = views or _sample(recording, islice(recording.video.frames(), 1)).views
+    return Preview(Picture(_poster(views))).added_to(copy or write_copy(recording))
 
 
 def _poster(views: Sequence[View]) -> Image.Image:

@@ -50,7 +50,7 @@ class Recording:
         self.source.allowance.extend_deadline(self._total_pixels() / _DECODED_PIXELS_A_SECOND)
 
     def reserve_for_encoding(self, pixels: int) -> None:
-        """Reserve what it takes to decode the video again, and encode it with frames of this size."""
+        """Reserve what it takes to decode the video, and encode it with frames of this size."""
         self.source.allowance.reserve_memory(self._decoder_bytes() + pixels * _ENCODER_BYTES_PER_PIXEL)
         self.source.allowance.extend_deadline(
             self._total_pixels() / _DECODED_PIXELS_A_SECOND

@@ -11,7 +11,7 @@ from av.container import OutputContainer
 
 from shared.formats import media
 from shared.formats.media import tracks
-from shared.formats.media.decoding import VideoReader
+from shared.formats.media.decoding import Frames
 from shared.formats.media.demuxing import open_stream
 from shared.formats.media.recording import Recording
 from shared.formats.media.survey import Track
@@ -66,12 +66,18 @@ class _Plan:
     encodes_sound: bool = False
 
 
-def write_copy(recording: Recording) -> Rendition:
+def must_encode_video(recording: Recording) -> bool:
+    """Return whether the video is encoded afresh. Decoding it may yet show that it must be."""
+    return _plan(recording).encodes_video
+
+
+def write_copy(recording: Recording, frames: Frames | None = None) -> Rendition:
+    """Write the copy. If its video is encoded, then from `frames`, or else from a decoding of its own."""
     source, plan = recording.source, _plan(recording)
     served = plan.container.file_type
     assert source.folder
     path = source.folder / f"copy{served.extension}"
-    _write(recording, plan, path)
+    _write(recording, plan, path, frames)
     width = height = None
     if recording.video:
         width, height = _encoded_size(recording) if plan.encodes_video else recording.appearance.size
@@ -114,7 +120,7 @@ def _container_that_plays_video(recording: Recording, track: Track) -> _Containe
     return container if is_upright and appearance.has_common_colours and _can_copy(recording, track) else None
 
 
-def _write(recording: Recording, plan: _Plan, path: Path) -> None:
+def _write(recording: Recording, plan: _Plan, path: Path, frames: Frames | None) -> None:
     # `bitexact` leaves out the muxer's name and the date.
     options = plan.container.options | {"fflags": "+bitexact"}
     with (
@@ -122,7 +128,7 @@ def _write(recording: Recording, plan: _Plan, path: Path) -> None:
         av.open(str(path), "w", plan.container.muxer, container_options=options) as output,
     ):
         room = recording.source.room
-        for packet in heapq.merge(*_add_tracks(recording, plan, output, inputs), key=_decoding_time):
+        for packet in heapq.merge(*_add_tracks(recording, plan, output, inputs, frames), key=_decoding_time):
             room -= packet.size + _INDEX_BYTES_PER_PACKET
             if room < 0:
                 raise Undecodable(f"its copy would take more than {recording.source.room:,} bytes")
@@ -130,7 +136,7 @@ def _write(recording: Recording, plan: _Plan, path: Path) -> None:
 
 
 def _add_tracks(
-    recording: Recording, plan: _Plan, output: OutputContainer, inputs: ExitStack
+    recording: Recording, plan: _Plan, output: OutputContainer, inputs: ExitStack, frames: Frames | None
 ) -> list[tracks.Packets]:
     def copied(track: Track) -> tracks.Packets:
         stream = inputs.enter_context(open_stream(recording.source, track.index))
@@ -138,7 +144,7 @@ def _add_tracks(
 
     added = []
     if (video := recording.video) and plan.encodes_video:
-        added.append(_encoded_video(recording, video, output))
+        added.append(_encoded_video(recording, video.track, frames or video.frames(), output))
     elif video:
         added.append(copied(video.track))
     if (sound := recording.sound) and plan.encodes_sound:
@@ -156,12 +162,14 @@ def _encoded_size(recording: Recording) -> Size:
     return tracks.encoded_size(recording.appearance, recording.video.track.packets)
 
 
-def _encoded_video(recording: Recording, video: VideoReader, output: OutputContainer) -> tracks.Packets:
+def _encoded_video(
+    recording: Recording, track: Track, frames: Frames, output: OutputContainer
+) -> tracks.Packets:
     size = _encoded_size(recording)
     recording.reserve_for_encoding(math.prod(size))
-    frame_rate = video.track.packets / (recording.seconds or 1)
+    frame_rate = track.packets / (recording.seconds or 1)
     bit_rate = 8 * recording.source.room * _SHARE_OF_ROOM_FOR_VIDEO / max(1, recording.seconds)
-    return tracks.encoded_video(output, video.frames(), recording.appearance, size, frame_rate, bit_rate)
+    return tracks.encoded_video(output, frames, recording.appearance, size, frame_rate, bit_rate)
 
 
 def _decoding_time(packet: "av.Packet[av.stream.Stream]") -> float:

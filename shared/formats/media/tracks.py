@@ -25,7 +25,8 @@ Packets = Iterator["av.Packet[Any]"]
 _MAX_FRAME_PIXELS, _MAX_SIDE, _SHORTEST_FRAME_SECONDS = 1920 * 1080, 4096, 1 / 80
 # Encoding must end within the function's timeout, so past five minutes of full HD the frames shrink.
 _MAX_TOTAL_PIXELS = 300 * 30 * _MAX_FRAME_PIXELS
-_X264_OPTIONS = {"preset": "veryfast", "crf": "23", "forced-idr": "1"}
+# The block list knows a served copy by its hash. Without the last option, x264's output varies between runs.
+_X264_OPTIONS = {"preset": "veryfast", "crf": "23", "forced-idr": "1", "x264-params": "cpu-independent=1"}
 _MAX_VIDEO_BIT_RATE = 12_000_000
 # A player seeks by decoding from the keyframe before.
 _KEYFRAME_SECONDS = 2

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import ClassVar
 
 from shared.formats import registry
 from shared.formats.members.budget import Budget
@@ -55,5 +56,6 @@ class Member:
 class MemberSource(Source):
     """A member, as its format gets it. If that is a container too, it goes on with the same budget."""
 
+    is_served: ClassVar[bool] = False
     budget: Budget
     depth: int
