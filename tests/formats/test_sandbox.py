@@ -34,9 +34,9 @@ def executor(sandbox):
         yield threads
 
 
-def run(sandbox, content, owner="ada", check_wanted=lambda: None):
+def run(sandbox, content, owner="ada", check_wanted=lambda: None, is_heavy=False):
     """Return the text of the served copy, and the id of the process that made it."""
-    job = Job(FORMAT.extractor, content, TOY, len(content), LIMITS)
+    job = Job(FORMAT.extractor, content, TOY, len(content), LIMITS, is_heavy=is_heavy)
     text, pid = sandbox.run(job, owner, lambda _: None, check_wanted).content.split()
     return text.decode(), int(pid)
 
@@ -107,6 +107,16 @@ def test_one_owner_never_takes_the_last_slot(sandbox, executor, tmp_path, monkey
 
     for pid_file in pid_files:
         pid_file.unlink()
+
+
+def test_heavy_work_has_children_of_its_own_that_give_way_to_the_others(sandbox):
+    light = run(sandbox, toy("a"))[1]
+    heavy, again = (run(sandbox, toy(text), is_heavy=True)[1] for text in "bc")
+
+    assert heavy == again != light == run(sandbox, toy("d"))[1]
+    assert psutil.Process(heavy).nice() > psutil.Process(light).nice()
+    # Linux compares priorities only within a session.
+    assert os.getsid(heavy) == os.getsid(0)
 
 
 def test_a_child_gets_none_of_the_settings(sandbox, tmp_path, monkeypatch):

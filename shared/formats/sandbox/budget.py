@@ -48,6 +48,10 @@ class Budget:
                 self._held -= Counter({owner: request.amount})
                 self._changed.notify_all()
 
+    def has_waiting(self, owner: str) -> bool:
+        with self._changed:
+            return any(request.owner == owner for request in self._waiting)
+
     def _next(self) -> _Request | None:
         for request in self._waiting:
             if self._held[request.owner] + request.amount <= self._share:

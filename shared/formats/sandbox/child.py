@@ -18,7 +18,7 @@ _APP_ROOT = Path(__file__).parents[3]
 # All that a child gets of the host's environment, where the app's settings and secrets are.
 _INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT", "TMPDIR", "TEMP", "TMP")
 _LONGEST_OUTPUT_QUOTED = 2000
-_NICENESS = 5
+_NICENESS = 10
 
 
 class ChildDied(Exception):
@@ -64,6 +64,12 @@ class Child:
             return sum(sum(process.cpu_times()[:2]) for process in self._processes())
         return 0
 
+    def is_runnable(self) -> bool:
+        """Return whether it is using a core, or waiting for one."""
+        with suppress(psutil.Error):
+            return sys.platform == "linux" and self._process.status() == psutil.STATUS_RUNNING
+        return False
+
     def lower_priority(self) -> None:
         """Let other processes go first. Only root could undo this."""
         with suppress(psutil.Error):
@@ -95,8 +101,9 @@ class Child:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._printed,
-                # Ctrl-C must not reach it, or the host would blame the file while it shuts down.
-                start_new_session=True,
+                # Ctrl-C must not reach it, or the host would blame the file while it shuts down. A session
+                # of its own would do that too, but Linux compares priorities only within a session.
+                process_group=0,
             )
         except Exception as error:
             started.put(error)

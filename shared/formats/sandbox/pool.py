@@ -1,19 +1,18 @@
 """The pool of sandbox children: who gets one, and when a job is stopped."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from functools import cache
 
 from shared.errors import Busy
-from shared.formats import registry
 from shared.formats.model import DISK_BYTES, DISK_BYTES_FOR_ONE_JOB, MIB, PictureHash, Rendition, ViewSet
 from shared.formats.sandbox.budget import Budget
 from shared.formats.sandbox.child import Child, ChildDied
+from shared.formats.sandbox.children import Children, Priority
 from shared.formats.sandbox.messages import Hashed, Job, MemoryWanted, Started, TimeWanted
 
-# The limits suit an instance of 2 GB. Three jobs at their caps, and the host, stay under 1,500 MB.
+# The limits suit an instance of 2 GB. Three full jobs, an idle child and the host stay under 1,500 MB.
 SLOTS = 3
 # One slot is always left for other users, however many costly files one user sends.
 SLOTS_FOR_ONE_OWNER = 2
@@ -29,12 +28,10 @@ MEMORY_FOR_EACH_BYTE = 6
 LARGEST_FILE_WITHOUT_RESERVATION = 16 * MIB
 # Larger files and pictures reserve from these, and so take turns.
 FILE_MEMORY, PIXEL_MEMORY = 512 * MIB, 640 * MIB
-# A child that has grown past this is replaced, which is the one sure way to get its memory back.
-LARGEST_IDLE_CHILD = 128 * MIB
 
 # The deadline counts the child's CPU time, so that a busy instance holds no sound file.
 CPU_SECONDS_FOR_ANY_JOB, CPU_SECONDS_FOR_EACH_MIB = 15, 1
-# A child that hangs uses no CPU, so it is stopped after this many times as long by the clock.
+# A child that hangs uses no CPU, so it is stopped when it has slept this many times as long.
 CLOCK_SECONDS_FOR_EACH_CPU_SECOND = 10
 WATCH_SECONDS = 0.02
 # A new child costs about this long, so a job that is no longer wanted may still finish if it is quicker.
@@ -54,15 +51,11 @@ class Sandbox:
         self._slots = Budget(SLOTS, SLOTS_FOR_ONE_OWNER)
         self._file_memory, self._pixel_memory = Budget(FILE_MEMORY), Budget(PIXEL_MEMORY)
         self._disk = Budget(DISK_BYTES, DISK_BYTES_FOR_ONE_JOB)
-        self._lock = threading.Lock()
-        self._idle: list[Child] = []
-        self._light_jobs = 0
+        self._children = Children(most=SLOTS + 1)
 
     def warm(self) -> None:
         """Start a child if none is or will soon be idle, so that it is loaded when a file arrives."""
-        with self._lock, suppress(OSError):  # The job that needs the child will report the failure.
-            if not (self._idle or self._light_jobs):
-                self._idle.append(_new_child())
+        self._children.warm()
 
     def reserve_disk(
         self, amount: int, owner: str, check_wanted: Callable[[], object], *, is_heavy: bool = False
@@ -97,7 +90,7 @@ class Sandbox:
             # An idle child may have been killed, which is no fault of this file.
             for _ in range(SLOTS + 1):
                 try:
-                    with ExitStack() as pixels, self._child(job) as child:
+                    with ExitStack() as pixels, self._children.lend(self._priority(job, owner)) as child:
                         watch = _Watch(child, job, check_wanted)
                         result = watch.follow(
                             on_views, on_hashes, self._pixel_reserver(pixels, owner, check_wanted)
@@ -112,9 +105,11 @@ class Sandbox:
 
     def close(self) -> None:
         """End the idle children."""
-        with self._lock:
-            while self._idle:
-                self._idle.pop().kill()
+        self._children.close()
+
+    def _priority(self, job: Job, owner: str) -> Priority:
+        """Let other work go first if this job is long, or if its owner has more that wait for a slot."""
+        return Priority.LOW if job.is_heavy or self._slots.has_waiting(owner) else Priority.NORMAL
 
     def _pixel_reserver(
         self, held: ExitStack, owner: str, check_wanted: Callable[[], object]
@@ -124,29 +119,6 @@ class Sandbox:
             held.enter_context(self._pixel_memory.reserve(amount, owner, check_wanted))
 
         return reserve
-
-    @contextmanager
-    def _child(self, job: Job) -> Iterator[Child]:
-        """Lend a child, which goes back to the pool only if the block ends normally."""
-        with self._lock:
-            child = self._idle.pop() if self._idle else _new_child()
-            self._light_jobs += not job.is_heavy
-        is_reusable = False
-        try:
-            if job.is_heavy:
-                child.lower_priority()
-                self.warm()
-            yield child
-            is_reusable = not job.is_heavy and child.memory() <= LARGEST_IDLE_CHILD
-        finally:
-            if is_reusable:
-                child.forget_output()
-            else:
-                child.kill()
-            with self._lock:
-                self._light_jobs -= not job.is_heavy
-                self._idle += [child] if is_reusable else []
-            self.warm()
 
 
 class _Watch:
@@ -162,7 +134,7 @@ class _Watch:
         self._pixel_memory = 0
         self._cpu_seconds = CPU_SECONDS_FOR_ANY_JOB + job.length / MIB * CPU_SECONDS_FOR_EACH_MIB
         self._cpu_before = child.cpu_seconds()
-        self._clock_seconds = 0.0
+        self._clock_seconds = self._asleep_seconds = 0.0
         self._measured_at = time.monotonic()
 
     def follow(
@@ -203,13 +175,14 @@ class _Watch:
     def _enforce_limits(self) -> None:
         # A long gap is not the job's time: the host was suspended, or waited for memory.
         now = time.monotonic()
-        self._clock_seconds += min(now - self._measured_at, 1)
-        self._measured_at = now
+        elapsed, self._measured_at = min(now - self._measured_at, 1), now
+        self._clock_seconds += elapsed
+        self._asleep_seconds += 0 if self._child.is_runnable() else elapsed
         if self._child.memory() > (cap := self._memory_cap + self._pixel_memory):
             raise JobStopped(f"it passed its memory cap of {cap // MIB} MiB")
         if (
             self._child.cpu_seconds() - self._cpu_before > self._cpu_seconds
-            or self._clock_seconds > self._cpu_seconds * CLOCK_SECONDS_FOR_EACH_CPU_SECOND
+            or self._asleep_seconds > self._cpu_seconds * CLOCK_SECONDS_FOR_EACH_CPU_SECOND
         ):
             raise JobStopped(f"it passed its deadline of {self._cpu_seconds:.0f} CPU seconds")
         if self._clock_seconds > GRACE_SECONDS:
@@ -226,10 +199,6 @@ def for_a_while(check_wanted: Callable[[], object], lacking: str) -> Callable[[]
             raise Busy("The sandbox", f"{lacking} came free")
 
     return check
-
-
-def _new_child() -> Child:
-    return Child(each.extractor for each in registry.FORMATS)
 
 
 @cache
