@@ -2,9 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import copy_context
 from functools import cache, partial
 from typing import Generic, TypeVar
@@ -57,19 +57,27 @@ class Once(Generic[T]):
             return self._build()
 
 
+class Keyed(Generic[T]):
+    """One object for each key, which the threads of this instance share for as long as any refers to it."""
+
+    def __init__(self, build: Callable[[], T]) -> None:
+        self._build = build
+        self._guard = threading.Lock()
+        self._in_use: WeakValueDictionary[str, T] = WeakValueDictionary()
+
+    def of(self, key: str) -> T:
+        with self._guard:
+            return self._in_use.setdefault(key, self._build())
+
+
 class KeyedLocks:
     """One lock for each key in use, within this instance."""
 
     def __init__(self) -> None:
-        self._guard = threading.Lock()
-        self._locks: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+        self._locks = Keyed(threading.Semaphore)
 
-    @contextmanager
-    def holding(self, key: str) -> Iterator[None]:
-        with self._guard:
-            lock = self._locks.setdefault(key, threading.Semaphore())
-        with lock:
-            yield
+    def holding(self, key: str) -> AbstractContextManager[object]:
+        return self._locks.of(key)
 
 
 class Delayed:

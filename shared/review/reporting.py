@@ -1,41 +1,85 @@
 """Taking members' reports."""
 
+import threading
+from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from queue import SimpleQueue
 
 from shared.review import transitions
-from shared.threads import KeyedLocks
+from shared.threads import Keyed, in_parallel
 from shared.timing import now
 from shared.uploads import access
 from shared.uploads.record import Upload
 from shared.uploads.store import UploadStore
 
+# A transaction holds 100 rows, and a report takes two.
+MOST_REPORTS_IN_ONE_WRITE = 40
+
 
 class _Overtaken(Exception):
-    """Another report came first, and it may be this reporter's own."""
+    """Another instance's report came first, and it may be by one of these reporters."""
+
+
+@dataclass(frozen=True)
+class _Request:
+    reporter: str
+    reason: str
+    stored: Future[None] = field(default_factory=Future)
+
+
+@dataclass
+class _Waiting:
+    """The reports about one file that this instance has yet to store."""
+
+    requests: SimpleQueue[_Request] = field(default_factory=SimpleQueue)
+    writing: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Reporting:
     def __init__(self, store: UploadStore) -> None:
         self._store = store
-        self._turns = KeyedLocks()
+        self._waiting = Keyed(_Waiting)
 
     def report(self, upload_id: str, reporter: str, reason: str) -> None:
         """Store a report, unless this user has made one before.
 
-        One file's reporters take turns, so that a moderator's write has only one rival in each instance.
+        Reports that arrive together are stored by one write, so a moderator's write has few rivals.
         """
-        with self._turns.holding(upload_id):
-            while upload := self._store.get(upload_id):
-                with suppress(_Overtaken):
-                    return self._add_if_new(upload, reporter, reason)
+        request, waiting = _Request(reporter, reason), self._waiting.of(upload_id)
+        waiting.requests.put(request)
+        with waiting.writing:
+            while not request.stored.done():
+                count = min(waiting.requests.qsize(), MOST_REPORTS_IN_ONE_WRITE)
+                self._answer(upload_id, [waiting.requests.get() for _ in range(count)])
+        request.stored.result()
+
+    def _answer(self, upload_id: str, requests: list[_Request]) -> None:
+        try:
+            self._store_reports(upload_id, {each.reporter: each.reason for each in reversed(requests)})
+        except Exception as error:
+            for request in requests:
+                request.stored.set_exception(error)
+        else:
+            for request in requests:
+                request.stored.set_result(None)
+
+    def _store_reports(self, upload_id: str, reasons: dict[str, str]) -> None:
+        while upload := self._store.get(upload_id):
+            with suppress(_Overtaken):
+                return self._add_new(upload, reasons)
         raise access.not_found()
 
-    def _add_if_new(self, upload: Upload, reporter: str, reason: str) -> None:
+    def _add_new(self, upload: Upload, reasons: dict[str, str]) -> None:
+        transitions.check_reportable(upload)
+        states = in_parallel(partial(self._store.reports.state_of, upload), reasons)
+        new = [reporter for reporter, state in zip(reasons, states, strict=True) if state is None]
+
         def add(draft: Upload) -> None:
             if draft.reports.made != upload.reports.made:
                 raise _Overtaken
-            transitions.report(draft, reporter, reason, now())
+            for reporter in reversed(new):
+                transitions.report(draft, reporter, reasons[reporter], now())
 
-        transitions.check_reportable(upload)
-        if self._store.reports.state_of(upload, reporter) is None:
-            self._store.update(upload, add)
+        self._store.update(upload, add)

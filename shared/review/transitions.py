@@ -145,8 +145,8 @@ def check_reportable(upload: Upload) -> None:
 def report(upload: Upload, reporter: str, reason: str, now: datetime) -> None:
     check_reportable(upload)
     upload.reports.made += 1
-    upload.reports.new = Report(
-        reporter=pseudonym(upload, reporter), reason=reason, at=now, revision=upload.revision
+    upload.reports.new.append(
+        Report(reporter=pseudonym(upload, reporter), reason=reason, at=now, revision=upload.revision)
     )
 
 

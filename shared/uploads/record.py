@@ -137,8 +137,8 @@ class Reports(Stored):
     # Format 1 kept the open reports in the record, where they stay as the first ones.
     first: list[Report] = Field(default_factory=list)
     dismissed_in_format_1: list[str] = Field(default_factory=list)
-    # The report that this write adds.
-    new: Report | None = Field(None, exclude=True)
+    # The reports that this write adds.
+    new: list[Report] = Field(default_factory=list, exclude=True)
 
     @property
     def open(self) -> int:

@@ -1,5 +1,6 @@
 """An upload's reports. Each has rows of its own, so that a flood of them cannot make the record large."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from shared.gateways.tables import TableGateway, Write
@@ -17,13 +18,14 @@ class ReportRows:
         self._table = table
 
     @staticmethod
-    def append(upload: Upload, report: Report) -> list[Write]:
-        """Return the writes that store the upload's latest report, by its number and by its reporter."""
-        number = upload.reports.made
-        return [
-            Write("create", _by_number(upload, number), {"format": FORMAT, "json": report.model_dump_json()}),
-            Write("create", _by_reporter(upload, report.reporter), {"format": FORMAT, "number": number}),
-        ]
+    def append(upload: Upload) -> Iterator[Write]:
+        """Yield the writes that store the upload's new reports, each by its number and by its reporter."""
+        new = upload.reports.new
+        for number, report in enumerate(new, upload.reports.made - len(new) + 1):
+            yield Write(
+                "create", _by_number(upload, number), {"format": FORMAT, "json": report.model_dump_json()}
+            )
+            yield Write("create", _by_reporter(upload, report.reporter), {"format": FORMAT, "number": number})
 
     def open_reports(self, upload: Upload) -> list[Report]:
         """Return the earliest of the reports that this state of the record has open."""

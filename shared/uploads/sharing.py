@@ -1,13 +1,14 @@
 """Changing who may see an upload."""
 
+import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import dataclass, field
 
 from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
 from shared.records.lease import ClaimLost, Lease
-from shared.threads import KeyedLocks, in_parallel
+from shared.threads import Keyed, in_parallel
 from shared.timing import now
 from shared.uploads import access, paths, transitions
 from shared.uploads.cleanup import Cleanup
@@ -22,30 +23,52 @@ ATTEMPTS = 5
 LONGEST_WAIT_SECONDS, POLL_SECONDS = 2, 0.05
 
 
+@dataclass
+class _Turns:
+    """What the requests about one upload share while they wait for each other."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    last_result: Upload | None = None
+
+
 class Sharing:
     def __init__(self, store: UploadStore, blobs: Blobs, cleanup: Cleanup) -> None:
         self._store = store
         self._blobs = blobs
         self._cleanup = cleanup
-        self._turns = KeyedLocks()
+        self._turns = Keyed(_Turns)
 
     def change(self, upload: Upload, choose: Choice) -> Upload:
-        """Change the sharing. Requests about one upload take turns, so that none undoes another's work."""
-        with self._turns.holding(upload.id):
-            for _ in range(ATTEMPTS):
-                with suppress(ClaimLost):
-                    upload = self._attempt(self._once_unclaimed(upload), choose)
-                    self._cleanup.withdraw(upload)
-                    return upload
+        """Change the sharing of an upload that has just been read.
+
+        Requests about one upload take turns, so that none undoes another's work, and none repeats it.
+        """
+        turns = self._turns.of(upload.id)
+        with turns.lock:
+            if (last := turns.last_result) and last.version >= upload.version:
+                if choose(last) == (last.space, last.visibility):
+                    return last
+                upload = last
+            turns.last_result = self._change(upload, choose)
+            return turns.last_result
+
+    def _change(self, upload: Upload, choose: Choice) -> Upload:
+        for _ in range(ATTEMPTS):
+            try:
+                upload = self._attempt(self._once_unclaimed(upload), choose)
+            except ClaimLost:
+                upload = self._store.get(upload.id) or upload
+            else:
+                self._cleanup.withdraw(upload)
+                return upload
         raise Unavailable("The upload", "other requests keep changing it", retry_after=1)
 
     def _once_unclaimed(self, upload: Upload) -> Upload:
         deadline = time.monotonic() + LONGEST_WAIT_SECONDS
-        while True:
-            upload = self._store.get(upload.id) or upload
-            if not (upload.served and upload.is_claimed(now())) or time.monotonic() > deadline:
-                return upload
+        while upload.served and upload.is_claimed(now()) and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
+            upload = self._store.get(upload.id) or upload
+        return upload
 
     def _attempt(self, upload: Upload, choose: Choice) -> Upload:
         """Make the change. Narrowing moves the served copy to a new generation, as no SAS can be revoked."""

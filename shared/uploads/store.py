@@ -66,9 +66,8 @@ class UploadStore(Store[Upload]):
         before, upload = change.before, change.after
         add_side_effects(before, upload, self._transports.destinations, now())
         rows = [self.history.append(upload)] if _is_new_version(change) else []
-        if report := upload.reports.new:
-            rows += self.reports.append(upload, report)
-            upload.reports.new = None
+        rows += self.reports.append(upload)
+        upload.reports.new = []
         if before and (moment := time_to_clear_incoming(before, upload, now())):
             rows.append(
                 Write("upsert", due_key(moment, Upload.kind, CLEARING, upload.id), {"format": FORMAT})
