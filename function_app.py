@@ -52,18 +52,18 @@ def moderate_poison(message: func.QueueMessage, context: func.Context) -> None:
 
 
 @app.queue_trigger("message", Queue.HEAVY.value, STORAGE)
-async def moderate_heavy(message: func.QueueMessage, context: func.Context) -> None:
-    await services(context).heavy.handle(message.get_body())
+def moderate_heavy(message: func.QueueMessage, context: func.Context) -> None:
+    services(context).heavy.handle(message.get_body())
 
 
 @app.queue_trigger("message", Queue.HEAVY_POISON.value, STORAGE)
 def heavy_poison(message: func.QueueMessage, context: func.Context) -> None:
-    services(context).heavy.worker.handle_poison(message.get_body())
+    services(context).heavy.handle_poison(message.get_body())
 
 
 @app.queue_trigger("message", Queue.IMPORTS.value, STORAGE)
-async def import_link(message: func.QueueMessage, context: func.Context) -> None:
-    await services(context).imports().handle(message.get_body())
+def import_link(message: func.QueueMessage, context: func.Context) -> None:
+    services(context).imports().handle(message.get_body())
 
 
 @app.queue_trigger("message", Queue.IMPORTS_POISON.value, STORAGE)

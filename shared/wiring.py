@@ -1,7 +1,6 @@
 """Builds every part once, and joins them."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from shared.admin.erasure import Eraser
@@ -37,11 +36,11 @@ from shared.pipeline.attempt import Attempts
 from shared.pipeline.check import Checker
 from shared.pipeline.express import Express
 from shared.pipeline.extract import Extractor
-from shared.pipeline.heavy import HeavyWorker
 from shared.pipeline.intake import FromIncoming
 from shared.pipeline.pipeline import Pipeline
 from shared.pipeline.publish import Publisher
 from shared.pipeline.seal import Sealer
+from shared.pipeline.turns import QUEUED_FILES_FOR_ONE_OWNER, HeavyTurns, OwnerShares
 from shared.pipeline.worker import Worker
 from shared.policy.rules import Rules
 from shared.records.store import Store
@@ -131,8 +130,11 @@ class Services:
         self.cache = Cache(self.records)
         self.publisher = Publisher(self.blobs, self.cleanup.retention)
         pipeline = self._pipeline(partial(LiveLimiter, pacing=self.pacing))
-        self.worker = Worker(Queue.MODERATION, FromIncoming(self.blobs), pipeline, self.uploads, self.queues)
-        self.heavy = HeavyWorker(replace(self.worker, queue=Queue.HEAVY))
+        worker = partial(
+            Worker, intake=FromIncoming(self.blobs), pipeline=pipeline, store=self.uploads, queues=self.queues
+        )
+        self.worker = worker(Queue.MODERATION, turns=OwnerShares(QUEUED_FILES_FOR_ONE_OWNER))
+        self.heavy = worker(Queue.HEAVY, turns=HeavyTurns())
         self.express = Express(self.uploads, self.blobs, self.transfers, pipeline)
 
     def _pipeline(self, limiter: Callable[[str], Limiter]) -> Pipeline:
@@ -161,7 +163,7 @@ class Services:
         )
         self.reporting = Reporting(self.uploads)
         self.cases = Cases(ViewStore(self.blobs), decoder, self.block_list, self.presenter)
-        self.reindexer = Reindexer(self.uploads, self.pacing)
+        self.reindexer = Reindexer([self.uploads, self.documents.store], self.pacing)
         self.eraser = Eraser(self.uploads, self.cleanup, self.documents.removal)
         self.stats = StatsReader(self.records, self.queues)
 
@@ -178,7 +180,7 @@ class Services:
         intake = FromLink(self.documents.store, self.documents.removal, downloader, max_bytes)
         pipeline = self._pipeline(partial(ImportLimiter, pacing=self.pacing))
         worker = Worker(Queue.IMPORTS, intake, pipeline, self.uploads, self.queues)
-        return ImportMessages(worker, self.documents.batches, settings.import_concurrency)
+        return ImportMessages(worker, self.documents.batches)
 
     def _plan_sweep(self) -> None:
         self.sweep = Sweep(self.records)

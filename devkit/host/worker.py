@@ -22,6 +22,9 @@ from devkit.errors import CommandError
 
 log = logging.getLogger("devkit.host")
 
+# So many that the pool limits nothing, and the app has to set its own limits.
+THREADS_ON_FLEX = 1000
+
 
 @dataclass(frozen=True)
 class Function:
@@ -95,8 +98,8 @@ class Worker:
     def __init__(self, root: Path, timeout: timedelta) -> None:
         self._root = root
         self._timeout = timeout.total_seconds()
-        threads = os.environ.get("PYTHON_THREADPOOL_THREAD_COUNT")
-        self._pool = ThreadPoolExecutor(int(threads) if threads else None, "function")
+        threads = os.environ.get("PYTHON_THREADPOOL_THREAD_COUNT") or THREADS_ON_FLEX
+        self._pool = ThreadPoolExecutor(int(threads), "function")
 
     async def invoke(self, function: Function, value: object) -> object:
         arguments = {function.trigger["name"]: value}

@@ -12,8 +12,6 @@ from shared.gateways.storage import storage_errors
 from shared.resources import Queue
 
 NEVER_EXPIRES = -1
-# What the host hands over at once on one core: host.json's `batchSize` and `newBatchThreshold`.
-MESSAGES_AT_ONCE = 24
 
 
 class WakeUp(BaseModel):

@@ -1,11 +1,8 @@
 """The imports queue, whose messages wake either a link's upload or a whole document."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
-
-from shared import logs, threads
+from shared import logs
 from shared.errors import Unavailable
-from shared.gateways.queues import MESSAGES_AT_ONCE, WakeUp
+from shared.gateways.queues import WakeUp
 from shared.imports.batches import Batches
 from shared.imports.record import Document
 from shared.pipeline.worker import Worker
@@ -13,14 +10,9 @@ from shared.resources import Queue
 
 
 class ImportMessages:
-    def __init__(self, worker: Worker, batches: Batches, concurrency: int) -> None:
+    def __init__(self, worker: Worker, batches: Batches) -> None:
         self._worker = worker
         self._batches = batches
-        # Imports mostly wait. In the host's few threads they would keep live uploads waiting too.
-        self._threads = ThreadPoolExecutor(max(MESSAGES_AT_ONCE, concurrency), "import")
-
-    async def handle(self, body: bytes) -> None:
-        await asyncio.wrap_future(threads.start(self._threads, lambda: self._handle(body)))
 
     def handle_poison(self, body: bytes) -> None:
         message = WakeUp.parse(body)
@@ -30,7 +22,7 @@ class ImportMessages:
         else:
             self._worker.handle_poison(body)
 
-    def _handle(self, body: bytes) -> None:
+    def handle(self, body: bytes) -> None:
         message = WakeUp.parse(body)
         if message and message.kind == Document.kind:
             try:

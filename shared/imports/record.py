@@ -82,6 +82,8 @@ class Document(OutboxRecord, Claimable):
 
     def index_prefixes(self) -> Iterator[str]:
         yield documents_of(keys.digest(self.owner))
+        if self.options.space is not None:
+            yield documents_in(keys.digest(self.options.space))
 
     def duties(self) -> dict[str, datetime]:
         check_at = self.batch.check_at if self.batch else None
@@ -121,3 +123,7 @@ def document_id(owner: str, key: str) -> str:
 
 def documents_of(owner_digest: str) -> str:
     return f"documents.{owner_digest}."
+
+
+def documents_in(space_digest: str) -> str:
+    return f"documents-in.{space_digest}."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from shared.events.outbox import Destinations
 from shared.imports.files import Files
-from shared.imports.record import REPLACED_BLOB_STAYS, Document, documents_of
+from shared.imports.record import REPLACED_BLOB_STAYS, Document, documents_in, documents_of
 from shared.imports.store import DocumentStore
 from shared.records import keys
 from shared.records.index import PageRequest
@@ -75,6 +75,12 @@ class Removal:
             documents_of(owner_digest), PageRequest(DOCUMENTS_IN_ONE_ROUND), [keys.partition_of(owner_digest)]
         )
         in_parallel(self._erase, page.items, at_once=FILES_AT_ONCE)
+        return bool(page.items)
+
+    def delete_some_in(self, space_digest: str) -> bool:
+        """Delete some of a space's documents, with their files. Return False once none is left."""
+        page = self.documents.page(documents_in(space_digest), PageRequest(FILES_AT_ONCE))
+        in_parallel(self.delete, page.items)
         return bool(page.items)
 
     def _erase(self, document: Document) -> None:

@@ -1,12 +1,15 @@
 """The queue's way into the pipeline."""
 
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 
 from shared import logs
-from shared.errors import Unavailable
+from shared.errors import Refusal, Unavailable
 from shared.gateways.queues import Queues, WakeUp
 from shared.pipeline.intake import Intake
 from shared.pipeline.pipeline import Pipeline
+from shared.pipeline.turns import NoTurn, Turns
 from shared.records.lease import Lease
 from shared.resources import Queue
 from shared.timing import now, patiently
@@ -23,6 +26,7 @@ class Worker:
     pipeline: Pipeline
     store: UploadStore
     queues: Queues
+    turns: Turns | None = None
 
     def handle(self, body: bytes) -> None:
         """Process the upload that a message names.
@@ -31,7 +35,7 @@ class Worker:
         """
         if message := WakeUp.parse(body):
             try:
-                self.pipeline.process(_QueueEntry(self, message, self.intake))
+                self._process(message)
             except Unavailable as error:
                 logs.warning("work.left_to_sweep", upload_id=message.id, cause=error)
 
@@ -41,20 +45,30 @@ class Worker:
         if message and (upload := self.store.get(message.id)):
             self.store.update(upload, lambda draft: claims.poisoned(draft, now()))
 
+    def _process(self, message: WakeUp) -> None:
+        upload = patiently(lambda: self.store.get(message.id))
+        if not (upload and upload.queue is self.queue and claims.can_claim(upload, message.wake, now())):
+            return
+        try:
+            with self.turns.take(upload.owner) if self.turns else nullcontext():
+                self.pipeline.process(_QueueEntry(self, upload, message, self.intake))
+        except NoTurn as refusal:
+            delay = timedelta(seconds=refusal.seconds)
+            with suppress(Refusal):  # It has just been erased.
+                self.store.update(upload, lambda draft: claims.give_way(draft, message.wake, delay, now()))
+
 
 @dataclass(frozen=True)
 class _QueueEntry:
     worker: Worker
+    upload: Upload
     message: WakeUp
     intake: Intake
     is_awaited: bool = False
 
     def claim(self) -> Lease[Upload] | None:
         worker, message = self.worker, self.message
-        upload = patiently(lambda: worker.store.get(message.id))
-        if upload is None or upload.queue is not worker.queue:
-            return None
-        lease = Lease(worker.store, upload)
+        lease = Lease(worker.store, self.upload)
         try:
             is_claimed = patiently(
                 lambda: lease.acquire(lambda draft: claims.claim(draft, lease.token, message.wake, now()))

@@ -1,6 +1,6 @@
 """The transitions of a worker: claiming an upload, sealing it, and letting go of it.
 
-All but `claim`, `wake_if_overdue` and `poisoned` are written through a `Lease`, which checks the claim.
+Those that do not look at the claim themselves are written through a `Lease`, which checks it.
 """
 
 from datetime import datetime, timedelta
@@ -61,6 +61,12 @@ def wake_after(upload: Upload, delay: timedelta, now: datetime) -> None:
     work.wake += 1
     work.reminders = 0
     work.queued_at, work.not_before, work.overdue_at = now, now + delay, now + delay + FIRST_REMINDER
+
+
+def give_way(upload: Upload, wake: int, delay: timedelta, now: datetime) -> None:
+    """Send an upload to the back of its queue, unless another worker has taken it meanwhile."""
+    if can_claim(upload, wake, now):
+        wake_after(upload, delay, now)
 
 
 def postpone(upload: Upload, retry_after: float | None, progressed: bool, now: datetime) -> None:

@@ -2,7 +2,6 @@
 
 from devkit.host import APP_ROOT
 from devkit.host.config import load_config
-from shared.gateways.queues import MESSAGES_AT_ONCE
 from shared.timing import FUNCTION_TIMEOUT
 from shared.uploads.claims import MAX_ATTEMPTS
 
@@ -17,5 +16,5 @@ def test_the_last_attempt_is_the_last_dequeue():
     assert HOST.queues.max_dequeue_count == MAX_ATTEMPTS
 
 
-def test_imports_have_a_thread_for_each_message_that_the_host_hands_over():
-    assert HOST.queues.batch_size + HOST.queues.new_batch_threshold == MESSAGES_AT_ONCE
+def test_one_owner_s_files_never_stop_the_host_from_fetching_messages():
+    assert HOST.queues.new_batch_threshold >= QUEUED_FILES_FOR_ONE_OWNER
