@@ -12,6 +12,7 @@ def mint_token(
     spaces: Iterable[str] = (),
     roles: Iterable[str] = (),
     seconds: int = 3600,
+    moderates: Iterable[str] = (),
 ) -> str:
     """A token that an app with these settings accepts."""
     claims = {
@@ -19,6 +20,11 @@ def mint_token(
         "aud": settings.get("AUTH_AUDIENCE") or "airlock",
         "exp": int(time.time()) + seconds,
     }
-    optional = {"iss": settings.get("AUTH_ISSUER"), "spaces": list(spaces), "roles": list(roles)}
+    optional = {
+        "iss": settings.get("AUTH_ISSUER"),
+        "spaces": list(spaces),
+        "roles": list(roles),
+        "moderates": list(moderates),
+    }
     claims |= {name: value for name, value in optional.items() if value}
     return jwt.encode(claims, settings["AUTH_JWT_SECRET"], "HS256")

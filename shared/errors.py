@@ -19,6 +19,7 @@ class Code(Enum):
     TOO_LARGE = 413, "Too large"
     INVALID_REQUEST = 422, "Invalid request"
     EMPTY_FILE = 422, "Empty file"
+    RATE_LIMITED = 429, "Too many requests"
     INTERNAL_ERROR = 500, "Internal error"
     UNAVAILABLE = 503, "Unavailable"
 
@@ -30,10 +31,11 @@ class Code(Enum):
 class Refusal(Exception):
     """A request that is turned down. `detail` names the cause to the caller."""
 
-    def __init__(self, code: Code, detail: str) -> None:
+    def __init__(self, code: Code, detail: str, *, retry_after: int | None = None) -> None:
         super().__init__(detail)
         self.code = code
         self.detail = detail
+        self.retry_after = retry_after
 
 
 class FaultCode(StrEnum):
@@ -46,6 +48,7 @@ class FaultCode(StrEnum):
     EXPIRED = "expired"
     DOWNLOAD_FAILED = "download_failed"
     QUOTA_EXCEEDED = "quota_exceeded"
+    SOURCE_WITHDRAWN = "source_withdrawn"
     PROCESSING_FAILED = "processing_failed"
 
 

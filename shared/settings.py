@@ -18,9 +18,12 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from shared.sizes import VariantSize
+
 MIB = 1024**2
 GIB = 1024**3
 SHORTEST_SECRET_BYTES = 32
+LONGEST_VARIANT_SIDE = 4096
 # The categories that have thresholds of their own, and a place in an upload's `severities`.
 HARM_CATEGORIES = ("hate", "self_harm", "sexual", "violence")
 
@@ -58,6 +61,21 @@ def _host_and_port(address: str) -> str:
 
 def _listed(value: object) -> object:
     return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _variants(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    sizes = {}
+    for entry in filter(str.strip, value.split(",")):
+        found = re.fullmatch(r"([\w-]{1,32})=(\d{1,9})(?:[xX×](\d{1,9}))?", "".join(entry.split()), re.ASCII)
+        if not found or found[1] == "thumbnail" or found[1] in sizes:
+            raise ValueError("must be like avatar=128x128,medium=1024, with no name twice and none thumbnail")
+        sides = [int(side) for side in found.groups()[1:] if side]
+        if not all(1 <= side <= LONGEST_VARIANT_SIDE for side in sides):
+            raise ValueError(f"a side must be from 1 to {LONGEST_VARIANT_SIDE} pixels")
+        sizes[found[1]] = VariantSize(*sides)
+    return sizes
 
 
 Kind = Literal["image", "video", "audio", "text", "pdf", "office", "archive", "other"]
@@ -142,11 +160,18 @@ class Settings(BaseSettings):
     max_upload_bytes: PositiveInt = 4 * GIB
     quota_bytes: PositiveInt = 10 * GIB
     max_open_uploads: PositiveInt = 1000
+    checks_per_hour: PositiveInt = 3000
+    reports_per_hour: PositiveInt = 100
     max_image_pixels: PositiveInt = 120_000_000
     max_views: PositiveInt = 16
     max_document_views: PositiveInt = 100
     max_video_seconds: PositiveInt = 600
     max_video_views: PositiveInt = 48
+    image_variants: Annotated[dict[str, VariantSize], NoDecode, BeforeValidator(_variants)] = {
+        "avatar": VariantSize(128, 128),
+        "medium": VariantSize(1024),
+        "large": VariantSize(2048),
+    }
 
     upload_url_seconds: UrlSeconds = 15 * 60
     read_url_seconds: UrlSeconds = 15 * 60

@@ -34,21 +34,26 @@ from shared.imports.removal import Removal
 from shared.imports.store import DocumentStore
 from shared.pipeline.attempt import Attempts
 from shared.pipeline.check import Checker
+from shared.pipeline.copying import Copier
 from shared.pipeline.express import Express
 from shared.pipeline.extract import Extractor
+from shared.pipeline.forwarding import Forwarding
 from shared.pipeline.intake import FromIncoming
 from shared.pipeline.pipeline import Pipeline
+from shared.pipeline.placement import Placer
 from shared.pipeline.publish import Publisher
+from shared.pipeline.redecoding import Redecoder
 from shared.pipeline.seal import Sealer
 from shared.pipeline.turns import QUEUED_FILES_FOR_ONE_OWNER, HeavyTurns, OwnerShares
 from shared.pipeline.worker import Worker
 from shared.policy.rules import Rules
+from shared.policy.spaces import SpacePolicy
 from shared.records.store import Store
 from shared.resources import Queue, Table
 from shared.review.blocking import BlockList
 from shared.review.cases import Cases
 from shared.review.decisions import Decisions
-from shared.review.redecoding import Redecoder
+from shared.review.policies import Policies
 from shared.review.reporting import Reporting
 from shared.settings import Settings, SettingsError, load_settings
 from shared.sweep import Sweep
@@ -107,7 +112,6 @@ class Services:
         )
         self.blob_events = BlobEvents(self.uploads, self.blobs, settings)
         self.cleanup = Cleanup(self.uploads, self.blobs, settings)
-        self.sharing = Sharing(self.uploads, self.blobs, self.cleanup)
 
     def _on_import_outcome(self, document_id: str) -> None:
         self.documents.batches.check_soon(document_id)
@@ -129,7 +133,13 @@ class Services:
         self.checks = configured_checks(settings, self.block_index)
         self.cache = Cache(self.records)
         self.publisher = Publisher(self.blobs, self.cleanup.retention)
+        self.rules = Rules.of_site(settings)
+        self.policies = Policies(Store(self.records, SpacePolicy), self.rules, settings.max_upload_bytes)
+        self.decoder = Redecoder(self.uploads, self.sealer, self.extractor, ViewStore(self.blobs))
+        self.placer = Placer(self.policies.store, self.decoder)
+        self.sharing = Sharing(self.uploads, self.blobs, self.cleanup, self.placer.verdict_after_move)
         pipeline = self._pipeline(partial(LiveLimiter, pacing=self.pacing))
+        self.forwarding = Forwarding(self.uploads, self.blobs, pipeline)
         worker = partial(
             Worker, intake=FromIncoming(self.blobs), pipeline=pipeline, store=self.uploads, queues=self.queues
         )
@@ -138,11 +148,20 @@ class Services:
         self.express = Express(self.uploads, self.blobs, self.transfers, pipeline)
 
     def _pipeline(self, limiter: Callable[[str], Limiter]) -> Pipeline:
-        rules = Rules.of_site(self.settings)
         limiters = {check: limiter(check.name) for check in self.checks}
         transcriber = Transcriber.configured(self.settings, limiter)
-        checker = Checker(limiters, transcriber, self.cache, self.block_index, self.blobs)
-        return Pipeline(Attempts(self.cleanup), self.sealer, self.extractor, checker, rules, self.publisher)
+        checker = Checker(limiters, transcriber, self.cache, self.block_index, self.blobs, self.uploads.quota)
+        copier = Copier(self.uploads, self.blobs, self.placer, self.publisher)
+        return Pipeline(
+            Attempts(self.cleanup),
+            self.sealer,
+            self.extractor,
+            checker,
+            self.rules,
+            self.placer,
+            self.publisher,
+            copier,
+        )
 
     def _build_documents(self) -> None:
         store = DocumentStore(self.records, self.blobs, self.transports, documents.event)
@@ -156,15 +175,22 @@ class Services:
         )
 
     def _build_review_and_admin(self) -> None:
-        decoder = Redecoder(self.uploads, self.sealer, self.extractor)
-        self.block_list = BlockList(self.block_index, self.uploads, self.cleanup, decoder)
+        self.block_list = BlockList(self.block_index, self.uploads, self.cleanup, self.decoder)
         self.decisions = Decisions(
-            self.uploads, self.sealer, self.extractor, self.publisher, self.block_list, self.cleanup
+            self.uploads,
+            self.blobs,
+            self.sealer,
+            self.extractor,
+            self.publisher,
+            self.block_list,
+            self.cleanup,
         )
         self.reporting = Reporting(self.uploads)
-        self.cases = Cases(ViewStore(self.blobs), decoder, self.block_list, self.presenter)
+        self.cases = Cases(self.decoder, self.block_list, self.presenter)
         self.reindexer = Reindexer([self.uploads, self.documents.store], self.pacing)
-        self.eraser = Eraser(self.uploads, self.cleanup, self.documents.removal)
+        self.eraser = Eraser(
+            self.uploads, self.cleanup, self.documents.removal, self.policies, self.reindexer
+        )
         self.stats = StatsReader(self.records, self.queues)
 
     def _build_import_worker(self) -> ImportMessages:
@@ -189,6 +215,7 @@ class Services:
             {
                 "wake": self.uploads.wake_if_overdue,
                 "incoming": self.blob_events.check,
+                "discard": self.cleanup.discard,
                 "evidence": self.cleanup.drop_evidence,
                 "retired": self.cleanup.remove_retired,
                 "decision": self.block_list.apply_pending,

@@ -39,6 +39,8 @@ def stats(
     Console().print(table)
     print(f"\nLongest wait for a verdict:   {_duration(answer['oldest_waiting_seconds'])}")
     print(f"Longest wait for a moderator: {_duration(answer['oldest_review_seconds'])}")
+    if (waiting := answer.get("waiting_for_review")) is not None:
+        print(f"Waiting for a moderator:      {waiting}")
     if retryable := answer["retryable"]:
         print("\nFailed, and waiting for `airlock retry ID`:", *map(printable, retryable), sep="\n  ")
 

@@ -22,6 +22,9 @@ def token(
     space: Annotated[list[str] | None, typer.Option(help="A space that the user is in. Repeatable.")] = None,
     role: Annotated[list[Role] | None, typer.Option(help="A role that the user has. Repeatable.")] = None,
     seconds: Annotated[int, typer.Option(min=1, help="How long the token lasts.")] = 3600,
+    moderates: Annotated[
+        list[str] | None, typer.Option(help="A space that the user moderates. Repeatable.")
+    ] = None,
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Print a token for the local stack or, if AUTH_JWT_SECRET is set, for the app that has that secret."""
@@ -32,4 +35,4 @@ def token(
     settings = os.environ if os.environ.get("AUTH_JWT_SECRET") else StackInfo.read(data).settings
     if len(settings["AUTH_JWT_SECRET"].encode()) < SHORTEST_SECRET_BYTES:
         raise CommandError(f"AUTH_JWT_SECRET must be {SHORTEST_SECRET_BYTES} bytes or more.")
-    print(mint_token(settings, sub, space or (), role or (), seconds))
+    print(mint_token(settings, sub, space or (), role or (), seconds, moderates or ()))

@@ -14,6 +14,7 @@ from shared.timing import now
 from shared.uploads import indexes
 
 MOST_RETRYABLE_LISTED = 100
+MOST_REVIEWS_COUNTED = 10_000
 
 
 class Backlog(BaseModel):
@@ -35,6 +36,7 @@ class Load(BaseModel):
 
 class Stats(Load):
     oldest_review_seconds: int | None
+    waiting_for_review: int = Field(description="The length of the review list, counted up to 10,000.")
     retryable: list[str] = Field(description="Up to 100 uploads that failed with processing_failed.")
 
 
@@ -47,6 +49,7 @@ class StatsReader:
         return Stats(
             **self._load().model_dump(),
             oldest_review_seconds=self._age_of_first(indexes.REVIEWS),
+            waiting_for_review=len(index.scan(self.table, indexes.REVIEWS, MOST_REVIEWS_COUNTED)),
             retryable=index.scan(self.table, indexes.RETRYABLE, MOST_RETRYABLE_LISTED),
         )
 

@@ -1,4 +1,4 @@
-"""Routes for operators: retrying an upload, reading the backlog and erasing a user."""
+"""Routes for operators: retrying an upload, reading the backlog and erasing a user or a space."""
 
 from fastapi import APIRouter
 
@@ -28,8 +28,8 @@ def get_stats(app: App, _: Admin) -> Stats:
 
 @router.post("/erasures", status_code=202)
 def start_erasure(app: App, _: Admin, body: schemas.NewErasure) -> schemas.Erasure:
-    """Remove a user's uploads and documents, with their evidence and history."""
-    return _present_erasure(app.eraser.start(body.owner))
+    """Remove a user's or a space's uploads and documents, with their evidence and history."""
+    return _present_erasure(app.eraser.start(owner=body.owner, space=body.space))
 
 
 @router.get("/erasures/{id}")
@@ -40,4 +40,4 @@ def get_erasure(app: App, _: Admin, erasure_id: Id) -> schemas.Erasure:
 
 
 def _present_erasure(erasure: Erasure) -> schemas.Erasure:
-    return schemas.Erasure(id=erasure.id, status="running" if erasure.owner_digest else "completed")
+    return schemas.Erasure(id=erasure.id, status="running" if erasure.is_running else "completed")

@@ -2,16 +2,19 @@
 
 from typing import Any
 
+from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from shared.api import admin, documents, general, problems, review, uploads
+from shared.api import admin, documents, general, policy, problems, review, uploads
 from shared.api.schemas import Problem
 from shared.errors import Code, Refusal
 from shared.settings import MIB
 
 PREFIX = "/api"
+# A request that waits for a verdict holds a thread, so FastAPI's 40 would let one user take them all.
+REQUESTS_AT_ONCE = 200
 # File bytes never pass through here, so only a document is large: 5 MiB, sixfold if all of it is escaped.
 LARGEST_BODY_BYTES = MIB // 4
 LARGEST_DOCUMENT_BODY_BYTES = 31 * MIB
@@ -40,7 +43,14 @@ def create_api() -> FastAPI:
         exception_handlers=dict.fromkeys(problems.EXPECTED, problems.handle),
     )
     api.add_middleware(_Envelope)
-    for router in (uploads.router, general.router, documents.router, review.router, admin.router):
+    for router in (
+        uploads.router,
+        general.router,
+        documents.router,
+        review.router,
+        policy.router,
+        admin.router,
+    ):
         api.include_router(router, prefix=PREFIX)
     return api
 
@@ -52,6 +62,8 @@ class _Envelope:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        current_default_thread_limiter().total_tokens = REQUESTS_AT_ONCE
+
         async def send_uncached(message: Message) -> None:
             if message["type"] == "http.response.start":
                 # Answers hold SAS URLs, and a cached 404 or redirect would outlive a verdict or a takedown.

@@ -34,6 +34,7 @@ class _Claims(BaseModel):
     exp: float
     spaces: frozenset[_Text] | None = None
     roles: frozenset[str] | None = None
+    moderates: frozenset[_Text] | None = None
 
 
 async def _services() -> wiring.Services:
@@ -56,7 +57,13 @@ def _optional_caller(
             Code.UNAUTHORIZED, f"The token's claim {problem['loc'][0]}: {problem['msg']}."
         ) from None
     expires_at = datetime.fromtimestamp(min(claims.exp, _LAST_SECOND), UTC)
-    return Caller(claims.sub, claims.spaces or frozenset(), claims.roles or frozenset(), expires_at)
+    return Caller(
+        claims.sub,
+        claims.spaces or frozenset(),
+        claims.roles or frozenset(),
+        expires_at,
+        claims.moderates or frozenset(),
+    )
 
 
 Anyone = Annotated[Caller | None, Depends(_optional_caller)]
@@ -83,6 +90,16 @@ Importer = Annotated[Caller, Depends(_with_role(Role.IMPORTER))]
 Moderator = Annotated[Caller, Depends(_with_role(Role.MODERATOR))]
 Admin = Annotated[Caller, Depends(_with_role(Role.ADMIN))]
 
+
+async def _any_moderator(caller: User) -> Caller:
+    if not caller.moderates:
+        caller.require_role(Role.MODERATOR)
+    return caller
+
+
+# Of the site, or of some spaces.
+AnyModerator = Annotated[Caller, Depends(_any_moderator)]
+
 Id = Annotated[str, Path(alias="id")]
 
 
@@ -94,6 +111,11 @@ def _own_upload(app: App, caller: User, upload_id: Id) -> Upload:
     return access.owned(caller, app.uploads.get(upload_id))
 
 
+def _upload_being_sent(app: App, caller: User, upload_id: Id) -> Upload:
+    return access.being_sent_by(caller, app.uploads.get(upload_id))
+
+
+UploadBeingSent = Annotated[Upload, Depends(_upload_being_sent)]
 VisibleUpload = Annotated[Upload, Depends(_visible_upload)]
 OwnUpload = Annotated[Upload, Depends(_own_upload)]
 

@@ -1,9 +1,9 @@
 """Routes for the permanent link, the realtime token, the limits and health."""
 
 from datetime import timedelta
-from typing import Literal
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from fastapi.responses import RedirectResponse
 
 from shared.api.dependencies import Anyone, App, Id, User
@@ -29,16 +29,30 @@ router = APIRouter(tags=["general"])
     "/preview/{id}", status_code=302, response_class=RedirectResponse, openapi_extra={"security": [{}]}
 )
 def preview(
-    app: App, caller: Anyone, id_and_extension: Id, variant: Literal["thumbnail"] | None = None
+    app: App,
+    caller: Anyone,
+    id_and_extension: Id,
+    variant: Annotated[str | None, Query(description="thumbnail, or one of the file's variants.")] = None,
 ) -> RedirectResponse:
     """Redirect the permanent link to a short-lived read URL. An extension after the id is ignored."""
     upload = access.visible(caller, app.uploads.get(id_and_extension.partition(".")[0]))
     if upload.served is None:
         raise access.not_found()
     file = app.presenter.file(upload, upload.served)
-    url = file.thumbnail_url if variant else file.url
-    if url is None:
-        raise Refusal(Code.NOT_FOUND, "This file has no thumbnail.")
+    urls: dict[str | None, str | None] = {
+        None: file.url,
+        "thumbnail": file.thumbnail_url,
+        **{name: each.url for name, each in file.variants.items()},
+    }
+    if variant not in (*urls, *app.settings.image_variants):
+        raise Refusal(
+            Code.INVALID_REQUEST, f"variant: choose from thumbnail, {', '.join(app.settings.image_variants)}."
+        )
+    if (url := urls.get(variant)) is None:
+        raise Refusal(
+            Code.NOT_FOUND,
+            "This file has no thumbnail." if variant == "thumbnail" else "This file has no such variant.",
+        )
     return RedirectResponse(url, 302)
 
 
@@ -47,12 +61,20 @@ def create_realtime_token(app: App, caller: User, body: RealtimeScope | None = N
     """Return a Centrifugo token that subscribes its holder to their own events and their spaces'."""
     if app.centrifugo is None:
         raise Unavailable("Push", "no Centrifugo is configured, so poll instead", retry_after=3600)
-    spaces = caller.spaces if body is None or body.spaces is None else frozenset(body.spaces)
-    for space in spaces:
+    named = (
+        caller.spaces | caller.moderates if body is None or body.spaces is None else frozenset(body.spaces)
+    )
+    moderated = named & caller.moderates
+    for space in named - moderated:
         caller.require_space(space)
-    if len(spaces) > MOST_SPACES_SUBSCRIBED:
-        raise Refusal(Code.INVALID_REQUEST, f"spaces: name at most {MOST_SPACES_SUBSCRIBED} to listen to.")
-    subscriptions = channels.subscriptions(caller.id, spaces, moderator=Role.MODERATOR in caller.roles)
+    if len(named) + len(moderated) > MOST_SPACES_SUBSCRIBED:
+        raise Refusal(
+            Code.INVALID_REQUEST,
+            f"spaces: name at most {MOST_SPACES_SUBSCRIBED} to listen to. A moderated one counts twice.",
+        )
+    subscriptions = channels.subscriptions(
+        caller.id, named, moderated, is_site_moderator=Role.MODERATOR in caller.roles
+    )
     # Centrifugo keeps a connection's channels when its token is refreshed, and refuses a token for another
     # user. With the channels in the user's id, a removed member cannot refresh their way into staying.
     listener = digest(" ".join(subscriptions))
@@ -66,6 +88,7 @@ def get_limits(app: App, caller: User) -> Limits:
     return Limits(
         **app.settings.model_dump(include=set(Limits.model_fields)),
         max_metadata_bytes=MAX_METADATA_BYTES,
+        variants=list(app.settings.image_variants),
         scans_for_malware=app.settings.clamd_address is not None,
         kinds=[kind for kind in KINDS if kind in app.settings.kinds],
         quota=QuotaUse(limit=app.settings.quota_bytes, used=app.uploads.quota.used(caller.id)),

@@ -27,6 +27,8 @@ def answer(error: Exception) -> Response:
     match error:
         case Refusal(code=Code.UNAUTHORIZED):
             return _problem(error.code, error.detail, {"WWW-Authenticate": "Bearer"})
+        case Refusal(retry_after=int(seconds)):
+            return _problem(error.code, error.detail, {"Retry-After": str(seconds)}, retry_after=seconds)
         case Refusal():
             return _problem(error.code, error.detail)
         case Unavailable():
@@ -63,6 +65,10 @@ def _cause(error: dict[str, Any]) -> str:
     return f"{printable}: {error['msg'].removeprefix('Value error, ')}."
 
 
-def _problem(code: Code, detail: str, headers: dict[str, str] | None = None) -> Response:
-    problem = Problem(status=code.status, title=code.title, code=code.name.lower(), detail=detail)
-    return Response(problem.model_dump_json(), code.status, headers, MEDIA_TYPE)
+def _problem(
+    code: Code, detail: str, headers: dict[str, str] | None = None, retry_after: int | None = None
+) -> Response:
+    problem = Problem(
+        status=code.status, title=code.title, code=code.name.lower(), detail=detail, retry_after=retry_after
+    )
+    return Response(problem.model_dump_json(exclude_none=True), code.status, headers, MEDIA_TYPE)

@@ -5,14 +5,17 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 
 from shared.api import schemas
-from shared.api.dependencies import App, Id, Moderator, OwnUpload, Paging, User, VisibleUpload
+from shared.api.dependencies import AnyModerator, App, Id, Moderator, OwnUpload, Paging, User, VisibleUpload
 from shared.api.uploads import present_page
 from shared.checks.block_index import HashKind
 from shared.errors import Code, Refusal
+from shared.records.index import Page
 from shared.review import transitions as review
 from shared.review.blocking import describe
+from shared.review.cases import as_seen_in_space
+from shared.review.lists import page_of_cases
 from shared.timing import now
-from shared.uploads import indexes, responses
+from shared.uploads import access, responses
 
 _STATUS = "With `rejected`, the list is of the latest rejections that can still be undone."
 
@@ -24,22 +27,29 @@ router = APIRouter(tags=["moderation"])
 @router.get("/reviews")
 def list_reviews(
     app: App,
-    caller: Moderator,
+    caller: AnyModerator,
     paging: Paging,
+    space: Annotated[str | None, Query(description="Only that space's.")] = None,
     status: Annotated[str | None, Query(description=_STATUS)] = None,
 ) -> schemas.UploadPage:
     """List the open cases, oldest first: uploads that are held, reported, or were deleted meanwhile."""
-    prefix = indexes.REJECTIONS if status == "rejected" else indexes.REVIEWS
-    return present_page(app, caller, app.uploads.page(prefix, paging))
+    return present_page(
+        app, caller, page_of_cases(app.uploads, caller, space, paging, rejected=status == "rejected")
+    )
 
 
 @router.post("/uploads/{id}/decision")
-def decide(app: App, caller: Moderator, upload: VisibleUpload, body: schemas.NewDecision) -> responses.Upload:
+def decide(
+    app: App, caller: AnyModerator, upload: VisibleUpload, body: schemas.NewDecision
+) -> responses.Upload:
     """Approve, restore, reject or take down the version that the moderator saw."""
     if body.block and body.verdict == "approve":
         raise Refusal(Code.INVALID_REQUEST, "block: only a rejection can block.")
+    space = access.moderating_space(caller, upload)
+    if body.block and space is not None:
+        raise Refusal(Code.FORBIDDEN, "Only a moderator of the whole site may block.")
     decision = review.Decision(
-        caller.id, "block" if body.block else body.verdict, body.version, body.note, body.revision
+        caller.id, "block" if body.block else body.verdict, body.version, body.note, body.revision, space
     )
     return app.presenter.to_caller(caller, app.decisions.decide(upload, decision))
 
@@ -58,9 +68,12 @@ def appeal(app: App, caller: User, upload: OwnUpload, body: schemas.NewAppeal) -
 
 
 @router.get("/uploads/{id}/history")
-def get_history(app: App, _: Moderator, upload: VisibleUpload, paging: Paging) -> schemas.HistoryPage:
+def get_history(app: App, caller: AnyModerator, upload: VisibleUpload, paging: Paging) -> schemas.HistoryPage:
     """List every version, oldest first."""
-    return schemas.HistoryPage.model_validate(app.uploads.history.page(upload.id, paging))
+    space, page = access.moderating_space(caller, upload), app.uploads.history.page(upload.id, paging)
+    if space is not None:
+        page = Page([as_seen_in_space(entry, upload) for entry in page.items], page.next_cursor)
+    return schemas.HistoryPage.model_validate(page)
 
 
 @router.get("/blocklist")

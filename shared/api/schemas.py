@@ -1,16 +1,30 @@
 """The bodies of requests, and of the answers that are not an upload."""
 
 import json
-from datetime import datetime
-from typing import Annotated, Any, Literal
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StringConstraints,
+    model_validator,
+)
 
+from shared.records import keys
+from shared.timing import now
 from shared.uploads import responses
 from shared.uploads.record import Status, Visibility
 
 MAX_METADATA_BYTES = 4096
 DEEPEST_METADATA = 32
+MOST_VARIANTS = 4
+LONGEST_DRAFT_SECONDS = 366 * 24 * 3600
+_LATER_FIELDS = ("variants", "discard_after", "owner", "created_at", "trusted")
 # This many fit the limit on a request's body.
 MOST_HASHES_IN_A_REQUEST = 3200
 
@@ -32,6 +46,12 @@ def _storable(metadata: dict[str, Any]) -> dict[str, Any]:
     if size > MAX_METADATA_BYTES:
         raise ValueError(f"has {size} bytes as JSON, and the limit is {MAX_METADATA_BYTES}")
     return metadata
+
+
+def _in_the_past(moment: datetime) -> datetime:
+    if not datetime.fromtimestamp(0, UTC) <= moment <= now():
+        raise ValueError("must be between 1970 and now")
+    return moment.astimezone(UTC)
 
 
 def _hex(digits: int) -> StringConstraints:
@@ -56,11 +76,35 @@ class NewUpload(Request):
     space: SpaceId | None = None
     visibility: Visibility | None = None
     metadata: Annotated[dict[str, Any], AfterValidator(_storable)] | None = None
+    variants: list[str] | None = Field(
+        None, max_length=MOST_VARIANTS, description="Names from IMAGE_VARIANTS."
+    )
+    discard_after: int | None = Field(
+        None,
+        ge=1,
+        le=LONGEST_DRAFT_SECONDS,
+        strict=True,
+        description="Seconds until it is deleted, unless it is shared or kept.",
+    )
+    owner: str | None = Field(None, min_length=1, description="For an admin: whose upload it is.")
+    created_at: Annotated[AwareDatetime, AfterValidator(_in_the_past)] | None = Field(
+        None, description="For an admin."
+    )
+    trusted: StrictBool = Field(False, description="For an admin: skip the paid checks and the review list.")
+
+    def digest(self) -> str:
+        """Return what tells a repeat from a reused key. Later fields count only if set, to fit old ones."""
+        unset = {name for name in _LATER_FIELDS if not getattr(self, name)}
+        return keys.digest(json.dumps(self.model_dump(mode="json", exclude=unset), sort_keys=True))
 
 
-class SharingChange(Request):
+class NewCopy(Request):
     space: SpaceId | None = None
     visibility: Visibility | None = None
+
+
+class SharingChange(NewCopy):
+    keep: StrictBool = Field(False, description="Cancel `discard_after`.")
 
 
 class RealtimeScope(Request):
@@ -92,7 +136,14 @@ class NewHashes(Request):
 
 
 class NewErasure(Request):
-    owner: str = Field(min_length=1)
+    owner: str | None = Field(None, min_length=1)
+    space: SpaceId | None = None
+
+    @model_validator(mode="after")
+    def _names_one(self) -> Self:
+        if (self.owner is None) == (self.space is None):
+            raise ValueError("give either owner or space")
+        return self
 
 
 class Problem(BaseModel):
@@ -100,6 +151,7 @@ class Problem(BaseModel):
     title: str
     code: str = Field(description="Stable. An open list.")
     detail: str
+    retry_after: int | None = Field(None, description="With a 429: Retry-After, which a page cannot read.")
 
 
 class Health(BaseModel):
@@ -120,6 +172,8 @@ class Limits(BaseModel):
     read_url_seconds: int
     upload_expiry_seconds: int
     max_video_seconds: int
+    checks_per_hour: int
+    variants: list[str] = Field(description="The names that an upload may ask for.")
     scans_for_malware: bool
     kinds: list[str] = Field(description="Files of any other kind are rejected.")
     quota: QuotaUse

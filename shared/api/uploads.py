@@ -1,19 +1,28 @@
-"""Routes for sending, reading, sharing and deleting uploads."""
+"""Routes for sending, reading, sharing, forwarding and deleting uploads."""
 
-import json
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query
 
-from shared.api.dependencies import LARGEST_PAGE, App, Id, OwnUpload, Paging, User, VisibleUpload
-from shared.api.schemas import NewUpload, SharingChange, UploadPage
+from shared.api.dependencies import (
+    LARGEST_PAGE,
+    App,
+    Id,
+    OwnUpload,
+    Paging,
+    UploadBeingSent,
+    User,
+    VisibleUpload,
+)
+from shared.api.schemas import NewCopy, NewUpload, SharingChange, UploadPage
 from shared.errors import Code, Refusal
 from shared.records import keys
 from shared.records.index import Page
 from shared.threads import in_parallel
-from shared.uploads import access, indexes, responses
-from shared.uploads.access import Caller
-from shared.uploads.record import Status, Upload, Visibility
+from shared.timing import now
+from shared.uploads import access, indexes, responses, transitions
+from shared.uploads.access import Caller, Role
+from shared.uploads.record import Place, Status, Upload, Visibility
 from shared.uploads.transfers import Declaration
 
 router = APIRouter(prefix="/uploads", tags=["uploads"])
@@ -24,10 +33,7 @@ def create_upload(
     app: App, caller: User, body: NewUpload, idempotency_key: Annotated[str | None, Header()] = None
 ) -> responses.UploadWithTarget:
     """Start an upload. Then send the bytes to `target.url`, straight to Blob Storage."""
-    file = Declaration(
-        **body.model_dump(exclude={"content_type"}),
-        digest=keys.digest(json.dumps(body.model_dump(), sort_keys=True)),
-    )
+    file = Declaration(**body.model_dump(exclude={"content_type"}), digest=body.digest())
     upload, parts, target = app.transfers.create(caller, file, idempotency_key)
     return responses.UploadWithTarget(**dict(app.presenter.to_caller(caller, upload, parts)), target=target)
 
@@ -39,19 +45,24 @@ def list_uploads(
     paging: Paging,
     status: Status | None = None,
     space: Annotated[str | None, Query(description="A space's approved files.")] = None,
+    owner: Annotated[str | None, Query(description="That user's uploads, in place of the caller's.")] = None,
     ids: Annotated[str | None, Query(description=f"Up to {LARGEST_PAGE}, separated by commas.")] = None,
 ) -> UploadPage:
-    """List the caller's uploads or a space's, newest first; or those of `ids` that the caller may see."""
+    """List a user's uploads or a space's, newest first; or those of `ids` that the caller may see."""
     if sum(given is not None for given in (status, space, ids)) > 1:
         raise Refusal(Code.INVALID_REQUEST, "Give only one of status, space and ids.")
+    if owner is not None and (space, ids) != (None, None):
+        raise Refusal(Code.INVALID_REQUEST, "owner: this goes with status, and not with space or ids.")
     if ids is not None:
         page = Page(app.uploads.get_many(_distinct_ids(ids)))
     elif space is not None:
         access.require_space_reader(caller, space)
         page = app.uploads.page(indexes.in_space(space), paging)
     else:
-        prefix = indexes.with_status(caller.id, status) if status else indexes.owned_by(caller.id)
-        page = app.uploads.page(prefix, paging, [keys.partition_of(keys.digest(caller.id))])
+        owner = caller.id if owner is None else owner
+        access.require_owner_reader(caller, owner)
+        prefix = indexes.with_status(owner, status) if status else indexes.owned_by(owner)
+        page = app.uploads.page(prefix, paging, [keys.partition_of(keys.digest(owner))])
     return present_page(app, caller, page)
 
 
@@ -61,23 +72,23 @@ def get_upload(app: App, caller: User, upload: VisibleUpload) -> responses.Uploa
     shown = app.presenter.to_caller(caller, upload)
     shown.own_report = app.uploads.reports.state_of(upload, caller.id)
     if shown.review:
-        app.cases.complete(shown.review, upload)
+        app.cases.complete(shown.review, upload, for_site=Role.MODERATOR in caller.roles)
     return shown
 
 
 @router.post("/{id}/progress")
-def report_progress(app: App, caller: User, upload: OwnUpload) -> responses.Upload:
+def report_progress(app: App, caller: User, upload: UploadBeingSent) -> responses.Upload:
     """Read the parts from storage, and push the progress to the owner's other devices."""
     return app.presenter.to_caller(caller, *app.transfers.note_progress(upload))
 
 
 @router.post("/{id}/pause")
-def pause_upload(app: App, caller: User, upload: OwnUpload) -> responses.Upload:
+def pause_upload(app: App, caller: User, upload: UploadBeingSent) -> responses.Upload:
     return app.presenter.to_caller(caller, app.transfers.pause(upload))
 
 
 @router.post("/{id}/resume")
-def resume_upload(app: App, caller: User, upload: OwnUpload) -> responses.UploadWithTarget:
+def resume_upload(app: App, caller: User, upload: UploadBeingSent) -> responses.UploadWithTarget:
     """Resume any unfinished upload, and return a fresh target."""
     upload, target = app.transfers.resume(upload)
     return responses.UploadWithTarget(**dict(app.presenter.to_caller(caller, upload)), target=target)
@@ -94,7 +105,8 @@ def complete_upload(
     if wait:
         upload = app.express.complete_and_wait(caller, upload_id)
     else:
-        upload = app.transfers.submit(app.transfers.commit(access.owned(caller, app.uploads.get(upload_id))))
+        upload = access.being_sent_by(caller, app.uploads.recall(upload_id) or app.uploads.get(upload_id))
+        upload = app.transfers.submit(app.transfers.commit(upload))
     return app.presenter.to_caller(caller, upload)
 
 
@@ -112,17 +124,38 @@ def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange)
         access.require_membership(caller, space, visibility, before=latest)
         return space, visibility
 
+    space, visibility = choose(upload)
+    # A move ends a draft by itself. This is for one that was created in the place where it is now sent.
+    is_sent_in_place = (space, visibility) == upload.place and visibility is not Visibility.PRIVATE
+    if body.keep or (is_sent_in_place and (body.space or body.visibility)):
+        upload = app.uploads.update(upload, lambda draft: transitions.keep(draft, now())).after
     return app.presenter.to_caller(caller, app.sharing.change(upload, choose))
+
+
+@router.post("/{id}/copies", status_code=201)
+def forward_upload(
+    app: App,
+    caller: User,
+    source_id: Id,
+    body: NewCopy | None = None,
+    idempotency_key: Annotated[str | None, Header()] = None,
+) -> responses.Upload:
+    """Make a new upload of the caller's from an approved file. No bytes are sent, and no check is paid."""
+    body = body or NewCopy()
+    place = Place(body.space, access.choose_visibility(body.space, body.visibility))
+    return app.presenter.to_caller(caller, app.forwarding.forward(caller, source_id, place, idempotency_key))
 
 
 @router.delete("/{id}", status_code=204)
 def delete_upload(
     app: App,
-    upload: OwnUpload,
+    caller: User,
+    upload_id: Id,
     unless_published: Annotated[bool, Query(description="Answer 409 if the upload is approved.")] = False,
 ) -> None:
     """Cancel or delete an upload. Its quota is returned, and its bytes go unless they are evidence."""
-    app.cleanup.delete(upload, unless_published=unless_published)
+    upload = access.deletable(caller, app.uploads.get(upload_id))
+    app.cleanup.delete(upload, unless_published=unless_published, actor=caller.id)
 
 
 def present_page(app: App, caller: Caller, page: Page[Upload]) -> UploadPage:

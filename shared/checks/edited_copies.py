@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from shared.checks.block_index import BlockIndex
 from shared.checks.model import HashCheck
 from shared.formats.model import PictureHash
-from shared.uploads.moderation import HIGHEST_SEVERITY, Finding
-
-SIMILAR = "similar_to_blocked"
+from shared.uploads.moderation import HIGHEST_SEVERITY, SIMILAR, Finding
 
 
 class EditedCopiesCheck(HashCheck):

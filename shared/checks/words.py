@@ -33,6 +33,11 @@ class WordsCheck(FileCheck, ViewCheck):
     def check_view(self, content: bytes | str) -> list[Finding]:
         return self._findings(content) if isinstance(content, str) else []
 
+    def words_in(self, name: str, passages: Iterable[str]) -> list[str]:
+        """Return the listed words that a file's name or text has."""
+        findings = (finding for text in (_composed(name), *passages) for finding in self._findings(text))
+        return list(dict.fromkeys(str(finding.match) for finding in findings))
+
     def _findings(self, text: str, view: str | None = None) -> list[Finding]:
         text = _fold(text)
         found = dict.fromkeys(word for folded, word in self._words.items() if _has_word(text, folded))

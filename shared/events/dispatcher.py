@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from shared import logs
 from shared.errors import Refusal, Unavailable
 from shared.events import channels
-from shared.events.outbox import GIVE_UP_AFTER, SERVICE, Destinations, OutboxEntry, OutboxRecord, space_of
+from shared.events.outbox import GIVE_UP_AFTER, SERVICE, Destinations, OutboxEntry, OutboxRecord, audience_of
 from shared.gateways.centrifugo import Centrifugo
 from shared.gateways.queues import Queues, WakeUp
 from shared.records.keys import digest
@@ -36,8 +36,7 @@ class Event(BaseModel):
 
     @classmethod
     def of(cls, event_type: str, audience: str, data: dict[str, Any]) -> "Event":
-        role = audience if space_of(audience) is None else "space"
-        return cls(type=event_type, timestamp=now(), audience=role, data=data)
+        return cls(type=event_type, timestamp=now(), audience=audience.partition(":")[0], data=data)
 
 
 @dataclass(frozen=True)
@@ -67,25 +66,25 @@ class Dispatcher(Generic[A]):
         """Send, in the background, the events that this write has added."""
         record = change.after
         earlier = change.before.still_in_outbox(record.outbox) if change.before else []
-        if new := {audience: entry for audience, entry in record.outbox.items() if audience not in earlier}:
+        if new := {key: entry for key, entry in record.outbox.items() if key not in earlier}:
             in_background(self._senders[hash(record.id) % SENDERS], lambda: self._send_now(record, new))
 
     def send_overdue(self, record: A) -> None:
         """Send the events whose earlier attempt failed or was lost. The sweep calls this."""
         moment = now()
-        overdue = {audience: entry for audience, entry in record.outbox.items() if entry.due <= moment}
+        overdue = {key: entry for key, entry in record.outbox.items() if entry.due <= moment}
         delivered = self._deliver(record, overdue)
 
         def note_results(draft: A) -> None:
-            for audience in draft.still_in_outbox(overdue):
-                age = moment - draft.outbox[audience].since
-                if audience in delivered or age > GIVE_UP_AFTER:
-                    del draft.outbox[audience]
+            for key in draft.still_in_outbox(overdue):
+                age = moment - draft.outbox[key].since
+                if key in delivered or age > GIVE_UP_AFTER:
+                    del draft.outbox[key]
                 else:
                     # Waiting as long again as so far doubles the intervals. A push is wanted soon or never.
-                    longest = 3600 if audience == SERVICE else 300
+                    longest = 3600 if audience_of(key) == SERVICE else 300
                     wait = back_off(0, first=age.total_seconds(), longest=longest)
-                    draft.outbox[audience].due = moment + wait
+                    draft.outbox[key].due = moment + wait
 
         self.store.update(record, note_results)
 
@@ -94,8 +93,8 @@ class Dispatcher(Generic[A]):
             return
 
         def acknowledge(draft: A) -> None:
-            for audience in draft.still_in_outbox(delivered):
-                del draft.outbox[audience]
+            for key in draft.still_in_outbox(delivered):
+                del draft.outbox[key]
 
         def write_acknowledgement() -> None:
             # The sweep sends the events again if this fails, and an erased record needs none.
@@ -111,22 +110,27 @@ class Dispatcher(Generic[A]):
     def _deliver(self, record: A, entries: dict[str, OutboxEntry]) -> dict[str, OutboxEntry]:
         """Return the entries that were delivered. The webhook's is only queued, for its own worker."""
         delivered = {}
-        for audience, entry in entries.items():
+        for key, entry in entries.items():
             try:
-                if audience == SERVICE:
-                    message = WakeUp(kind=record.kind, id=record.id, wake=entry.failures)
+                if audience_of(key) == SERVICE:
+                    message = WakeUp(
+                        kind=record.kind,
+                        id=record.id,
+                        wake=entry.failures,
+                        event=None if key == SERVICE else key,
+                    )
                     self._transports.queues.send(Queue.WEBHOOKS, message)
                 else:
-                    self._push(record, audience, entry)
-                    delivered[audience] = entry
+                    self._push(record, key, entry)
+                    delivered[key] = entry
             except Unavailable as error:
                 logs.warning("event.postponed", cause=error, **{f"{record.kind}_id": record.id})
         return delivered
 
-    def _push(self, record: A, audience: str, entry: OutboxEntry) -> None:
+    def _push(self, record: A, key: str, entry: OutboxEntry) -> None:
         if centrifugo := self._transports.centrifugo:
             centrifugo.publish(
-                channels.reaching(audience, record.owner),
-                self.compose(record, audience).model_dump(mode="json"),
-                idempotency_key=digest(f"{record.id} {record.version} {entry.since}"),
+                channels.reaching(audience_of(key), record.owner),
+                self.compose(record, key).model_dump(mode="json"),
+                idempotency_key=digest(f"{record.id} {record.version} {entry.since} {key}"),
             )

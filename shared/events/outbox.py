@@ -10,7 +10,9 @@ from shared.records.record import Record, Stored
 OWNER = "owner"
 MODERATORS = "moderators"
 SERVICE = "service"
-_SPACE = "space:"
+_SPACE, _SPACE_MODERATORS = "space:", "moderators:"
+# An entry's key is its audience. With this before it, the entry tells of reports and not of the latest state.
+_REPORTED = "reported:"
 
 # The attempt straight after the write has this long before the sweep steps in.
 FIRST_ATTEMPT = timedelta(seconds=10)
@@ -23,6 +25,22 @@ def space_audience(space: str) -> str:
 
 def space_of(audience: str) -> str | None:
     return audience.removeprefix(_SPACE) if audience.startswith(_SPACE) else None
+
+
+def moderators_of(space: str) -> str:
+    return _SPACE_MODERATORS + space
+
+
+def space_moderated_by(audience: str) -> str | None:
+    return audience.removeprefix(_SPACE_MODERATORS) if audience.startswith(_SPACE_MODERATORS) else None
+
+
+def reported_to(audience: str) -> str:
+    return _REPORTED + audience
+
+
+def audience_of(key: str) -> str:
+    return key.removeprefix(_REPORTED)
 
 
 class OutboxEntry(Stored):
@@ -50,16 +68,16 @@ class OutboxRecord(Record):
     version: int = 0
     outbox: dict[str, OutboxEntry] = Field(default_factory=dict)
 
-    def add_event(self, audience: str, destinations: Destinations, now: datetime) -> None:
-        if destinations.webhook if audience == SERVICE else destinations.push:
-            self.outbox[audience] = OutboxEntry(since=now, version=self.version, due=now + FIRST_ATTEMPT)
+    def add_event(self, key: str, destinations: Destinations, now: datetime) -> None:
+        if destinations.webhook if audience_of(key) == SERVICE else destinations.push:
+            self.outbox[key] = OutboxEntry(since=now, version=self.version, due=now + FIRST_ATTEMPT)
 
     def still_in_outbox(self, entries: dict[str, OutboxEntry]) -> list[str]:
-        """Return the audiences whose entries are still these very ones, and not newer ones."""
+        """Return the keys whose entries are still these very ones, and not newer ones."""
         return [
-            audience
-            for audience, entry in entries.items()
-            if audience in self.outbox and self.outbox[audience].since == entry.since
+            key
+            for key, entry in entries.items()
+            if key in self.outbox and self.outbox[key].since == entry.since
         ]
 
     def duties(self) -> dict[str, datetime]:

@@ -6,9 +6,10 @@ from typing import Any
 from shared import logs
 from shared.errors import Unavailable
 from shared.events.dispatcher import Dispatcher
-from shared.events.outbox import GIVE_UP_AFTER, SERVICE, OutboxRecord
+from shared.events.outbox import GIVE_UP_AFTER, SERVICE, OutboxEntry, OutboxRecord
 from shared.gateways.queues import Queues, WakeUp
 from shared.gateways.webhook import Webhook
+from shared.records import keys
 from shared.resources import Queue
 from shared.timing import back_off, now
 
@@ -39,16 +40,16 @@ class Webhooks:
         logs.warning("poison", queue=Queue.WEBHOOKS, **subject)
 
     def _deliver(self, dispatcher: Dispatcher[Any], message: WakeUp) -> None:
-        record = dispatcher.store.get(message.id)
-        entry = record.outbox.get(SERVICE) if record else None
+        record, key = dispatcher.store.get(message.id), message.event or SERVICE
+        entry = record.outbox.get(key) if record else None
         if record is None or entry is None or entry.failures != message.wake:
             return
         subject = {f"{record.kind}_id": record.id}
         retry_in: timedelta | None = None
         try:
             if self._webhook:
-                event = dispatcher.compose(record, SERVICE)
-                self._webhook.post(f"{record.kind}_{record.id}_{entry.version}", event.model_dump_json())
+                event = dispatcher.compose(record, key)
+                self._webhook.post(_event_id(record, key, entry), event.model_dump_json())
                 logs.info("webhook.delivered", version=entry.version, **subject)
         except Unavailable as error:
             if now() - entry.since < GIVE_UP_AFTER:
@@ -56,11 +57,11 @@ class Webhooks:
             logs.warning("webhook.failed", cause=error, will_retry=retry_in is not None, **subject)
 
         def note_result(draft: OutboxRecord) -> None:
-            latest = draft.outbox.get(SERVICE)
+            latest = draft.outbox.get(key)
             if latest is None or latest.since != entry.since:
                 return
             if retry_in is None:
-                del draft.outbox[SERVICE]
+                del draft.outbox[key]
             elif latest.failures == entry.failures:
                 latest.failures += 1
                 latest.due = now() + retry_in + GRACE
@@ -68,3 +69,9 @@ class Webhooks:
         if dispatcher.store.update(record, note_result).written and retry_in:
             retry = message.model_copy(update={"wake": entry.failures + 1})
             self._queues.send(Queue.WEBHOOKS, retry, delay_seconds=retry_in.total_seconds())
+
+
+def _event_id(record: OutboxRecord, key: str, entry: OutboxEntry) -> str:
+    """Return an id that stays the same through retries. A report raises no version, so it adds its time."""
+    of_version = f"{record.kind}_{record.id}_{entry.version}"
+    return of_version if key == SERVICE else f"{of_version}_{keys.oldest_first(entry.since)}"

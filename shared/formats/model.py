@@ -1,6 +1,6 @@
 """What a format is, what it is given, and what it returns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -95,6 +95,15 @@ class ViewSet:
 
 
 @dataclass(frozen=True)
+class Variant:
+    """A picture at one of the sizes that were asked for, as WebP."""
+
+    content: bytes = field(repr=False)
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
 class Rendition:
     """What to serve once a file is approved."""
 
@@ -114,6 +123,7 @@ class Rendition:
     thumbnail: bytes | None = field(default=None, repr=False)
     placeholder: str | None = None
     """A data: URI."""
+    variants: Mapping[str, Variant] = field(default_factory=dict)
 
     @property
     def size(self) -> int | None:

@@ -18,6 +18,8 @@ class WakeUp(BaseModel):
     kind: str = "upload"
     id: str
     wake: int
+    # For the webhook: the key in the record's outbox, unless it is the usual one.
+    event: str | None = None
 
     @classmethod
     def parse(cls, body: bytes) -> "WakeUp | None":
@@ -37,7 +39,7 @@ class Queues:
         with storage_errors():
             self._clients[queue].send_message(
                 # The host reads base64 only.
-                base64.b64encode(message.model_dump_json().encode()).decode(),
+                base64.b64encode(message.model_dump_json(exclude_none=True).encode()).decode(),
                 # Delays are whole seconds, and a fraction would be dropped.
                 visibility_timeout=max(0, math.ceil(delay_seconds)),
                 time_to_live=NEVER_EXPIRES,

@@ -1,17 +1,18 @@
 """The check step: gather the evidence that the policy decides on, from the cheapest source first."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from shared.checks import blocklist
 from shared.checks.block_index import BlockIndex
 from shared.checks.cache import Cache, CacheEntry
-from shared.checks.model import Check, File
+from shared.checks.model import Check, File, ViewCheck
 from shared.checks.rate_limit import Limiter
 from shared.checks.runner import CheckRunner
 from shared.checks.transcription import Transcriber
-from shared.errors import InputRefused
+from shared.errors import InputRefused, Unavailable
 from shared.formats.kinds import possible_kinds
 from shared.formats.model import Coverage, Undecodable, View, ViewSet
 from shared.gateways.blobs import Blobs
@@ -21,6 +22,7 @@ from shared.pipeline.seal import SealedFile
 from shared.policy.decide import Evidence
 from shared.policy.rules import Rules
 from shared.uploads.moderation import Contents, Finding
+from shared.uploads.quota import Quota
 
 LONGEST_CAUSE = 200
 
@@ -33,15 +35,22 @@ class Checker:
     cache: Cache
     block_index: BlockIndex
     blobs: Blobs
+    quota: Quota
 
     def check(self, attempt: Attempt, original: SealedFile, extraction: SandboxJob, rules: Rules) -> Evidence:
         if self.block_index.is_stale:
             attempt.start(self.block_index.refresh)
         cached = attempt.enter_context(self.cache.open(original.sha256))
         gatherer = _Gatherer(self, attempt, original, extraction, cached, rules)
-        for stage in gatherer.stages():
-            if not gatherer.is_rejected:
-                stage()
+        try:
+            for stage in gatherer.stages():
+                if not gatherer.is_rejected:
+                    stage()
+        finally:
+            # Its create has counted as one. This is no write of the record, which may be deleted by now.
+            if attempt.upload.is_metered and gatherer.paid_calls > 1:
+                with suppress(Unavailable):
+                    self.quota.count(attempt.upload.owner, checks=gatherer.paid_calls - 1)
         return gatherer.evidence
 
 
@@ -59,14 +68,23 @@ class _Gatherer:
     ) -> None:
         self._checker, self._upload, self._original = checker, attempt.upload, original
         self._extraction, self._cached, self._rules = extraction, cached, rules
-        self._runner = CheckRunner(
-            checker.checks, lambda found: rules.rejects(found) and self.evidence.is_new(found)
-        )
+        self._transcriptions = 0
+        checks = {
+            check: limiter
+            for check, limiter in checker.checks.items()
+            if not (self._upload.is_trusted and isinstance(check, ViewCheck))
+        }
+        self._runner = CheckRunner(checks, lambda found: rules.rejects(found) and self.evidence.is_new(found))
         self.evidence = Evidence(
             rejected_before=cached.decision.rejected,
             clearance=cached.decision.clearance,
             approval=self._upload.moderation if self._upload.is_being_published else None,
+            is_trusted=self._upload.is_trusted,
         )
+
+    @property
+    def paid_calls(self) -> int:
+        return len(self._cached.to_store) + self._transcriptions
 
     @property
     def is_rejected(self) -> bool:
@@ -144,8 +162,9 @@ class _Gatherer:
             self._extraction.view_set().sound,
             self.evidence.contents,
         )
-        if not (transcriber and sound and contents):
+        if not (transcriber and sound and contents) or self._upload.is_trusted:
             return
+        self._transcriptions += len(sound)
         try:
             transcript = transcriber.transcript(sound)
         except InputRefused:

@@ -1,7 +1,6 @@
 """The express path: the warm HTTP instance processes a small file itself, with no wait for the queue."""
 
 import hashlib
-import threading
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
@@ -10,7 +9,8 @@ from functools import partial
 from typing import Any
 
 from shared import logs, threads
-from shared.errors import Unavailable
+from shared.errors import Busy, Unavailable
+from shared.formats.sandbox.budget import Budget
 from shared.gateways.blobs import BlobFacts, Blobs
 from shared.pipeline.intake import IN_MEMORY_BYTES, FromIncoming
 from shared.pipeline.pipeline import Pipeline
@@ -30,6 +30,8 @@ SMALL_FILE_BYTES = 16 * MIB
 LONGEST_WAIT_SECONDS = 10
 # Past this many, the queue is the better place: it scales out, and this instance has requests to answer.
 SLOTS = 8
+# As many files as the browser client sends at once.
+SLOTS_FOR_ONE_OWNER = 6
 # The pause doubles after each read, so a request that waits for another instance reads six times at most.
 FIRST_POLL_SECONDS = 0.25
 
@@ -40,7 +42,7 @@ class Express:
         self._blobs = blobs
         self._transfers = transfers
         self._pipeline = pipeline
-        self._slots = threading.BoundedSemaphore(SLOTS)
+        self._slots = Budget(SLOTS, min(SLOTS, SLOTS_FOR_ONE_OWNER))
         # The work has its own thread, because it must go on when the request has been answered.
         self._executor = ThreadPoolExecutor(SLOTS, "express")
 
@@ -57,8 +59,7 @@ class Express:
     def _submit(self, caller: Caller, upload_id: str) -> tuple[Upload, Future[None] | None]:
         """Submit the upload: to this instance if it is small and a slot is free, and else to the queue."""
         with ExitStack() as slot:
-            if has_slot := self._slots.acquire(blocking=False):
-                slot.callback(self._slots.release)
+            has_slot = self._take_slot(caller, slot)
             upload, blob = self._read(caller, upload_id, with_blob=has_slot)
             upload = self._transfers.commit(upload, blob_exists=blob is not None)
             if not (has_slot and upload.origin is None and (upload.size or 0) <= SMALL_FILE_BYTES):
@@ -67,16 +68,28 @@ class Express:
             work = threads.start(self._executor, partial(self._work, entry, slot.pop_all()))
         return entry.submitted.result(), work
 
+    def _take_slot(self, caller: Caller, held: ExitStack) -> bool:
+        try:
+            held.enter_context(self._slots.reserve(1, caller.id, _never_wait))
+        except Busy:
+            return False
+        return True
+
     def _read(self, caller: Caller, upload_id: str, *, with_blob: bool) -> tuple[Upload, BlobFacts | None]:
         """Read the record and the blob side by side. If the upload is not the caller's, both are dropped."""
+        path, known = paths.incoming(upload_id), self._store.recall(upload_id)
+        if known:
+            upload = access.being_sent_by(caller, known)
+            is_small = (upload.size or 0) <= IN_MEMORY_BYTES
+            return upload, self._blobs.peek(path, IN_MEMORY_BYTES) if with_blob and is_small else None
         may_own = keys.is_id(upload_id) and keys.partition_of(upload_id) == keys.partition_of(
             keys.digest(caller.id)
         )
         if not (with_blob and may_own):
-            return access.owned(caller, self._store.get(upload_id)), None
+            return access.being_sent_by(caller, self._store.get(upload_id)), None
         with ThreadPoolExecutor(1, "peek") as aside:
-            blob = threads.start(aside, partial(self._blobs.peek, paths.incoming(upload_id), IN_MEMORY_BYTES))
-            return access.owned(caller, self._store.get(upload_id)), blob.result()
+            blob = threads.start(aside, partial(self._blobs.peek, path, IN_MEMORY_BYTES))
+            return access.being_sent_by(caller, self._store.get(upload_id)), blob.result()
 
     def _work(self, entry: "_ExpressEntry", slot: ExitStack) -> None:
         with slot:
@@ -105,7 +118,7 @@ class _ExpressEntry:
         sha256 = hashlib.sha256(seen.content).hexdigest() if seen and seen.content else None
 
         def submit_and_claim(draft: Upload) -> None:
-            transitions.submit(draft, now())
+            transitions.complete(draft, now())
             # Also if the Blob trigger submitted it first, but never ahead of a back-off.
             if draft.work.not_before is None:
                 with suppress(NoAttemptsLeft):
@@ -124,6 +137,10 @@ def wait_for_outcome(store: UploadStore, upload: Upload, outcome: Future[Upload]
             break
         upload, pause = store.get(upload.id) or upload, 2 * pause
     return outcome.result() if outcome.done() else upload
+
+
+def _never_wait() -> None:
+    raise Busy("The express path", "no slot is free")
 
 
 def _hand_to_queue(draft: Upload) -> None:

@@ -63,6 +63,9 @@ class SandboxJob:
         """Return the views as soon as they exist. The rendition is made while they are checked."""
         return self._early(self._view_set, self._undecodable.view_set)
 
+    def passages(self) -> list[str]:
+        return [view.content for view in self.checked_views if isinstance(view.content, str)]
+
     def hashes(self) -> list[PictureHash]:
         return self._early(self._hashes, [])
 
@@ -146,5 +149,6 @@ class Extractor:
             self.limits,
             attempt.temporary_folder() if original.format.is_streamed else None,
             is_heavy=attempt.upload.work.is_heavy,
+            variants=attempt.upload.variants,
         )
         return attempt.enter_context(closing(SandboxJob(self.sandbox, job, attempt.lease)))

@@ -1,12 +1,15 @@
 """The pipeline: claim, seal, extract, check, decide and publish."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from shared.pipeline.attempt import Attempts
 from shared.pipeline.check import Checker
+from shared.pipeline.copying import Copier
 from shared.pipeline.extract import Extractor
 from shared.pipeline.intake import Intake
+from shared.pipeline.placement import Placement, Placer
 from shared.pipeline.publish import Publisher
 from shared.pipeline.seal import Sealer
 from shared.policy.decide import decide
@@ -16,7 +19,7 @@ from shared.uploads.record import Upload
 
 
 class Entry(Protocol):
-    """A way into the pipeline: a queue's message, or a request on the express path."""
+    """A way into the pipeline: a queue's message, a request on the express path, or a forward."""
 
     @property
     def intake(self) -> Intake: ...
@@ -36,7 +39,9 @@ class Pipeline:
     extractor: Extractor
     checker: Checker
     rules: Rules
+    placer: Placer
     publisher: Publisher
+    copier: Copier
 
     def process(self, entry: Entry) -> None:
         """Take one upload from its claim to its verdict. `Attempts.start` says what each failure leads to."""
@@ -44,9 +49,13 @@ class Pipeline:
         if lease is None:
             return
         with self.attempts.start(lease) as attempt:
+            if attempt.upload.is_being_forwarded:
+                self.copier.copy(attempt)
+                return
             original = self.sealer.seal(attempt, entry.intake)
             extraction = self.extractor.extract(attempt, original)
             copies = self.publisher.prepare(attempt, original, extraction, early=entry.is_awaited)
+            placement = Placement(self.placer, attempt)
             evidence = self.checker.check(attempt, original, extraction, self.rules)
             verdict = decide(evidence, self.rules)
-            self.publisher.publish(copies, verdict)
+            placement.publish(verdict, extraction.passages, partial(self.publisher.publish, copies))

@@ -1,6 +1,6 @@
 """The publish step: write a file's copies, and then the verdict that makes them reachable.
 
-The worker, a moderator's approval and a restore all end here.
+The worker, a moderator's approval, a restore and a forwarded copy all end here.
 """
 
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 from shared.errors import Unavailable
 from shared.formats.model import Coverage, Rendition, Undecodable
@@ -41,23 +42,23 @@ class Copies:
         self.served = Once(self._write_served)
         self._blobs, self._extraction = blobs, extraction
         self._upload_id, self._generation = lease.record.id, lease.token
-        self._wrote_early = False
+        self._has_written = False
 
     def write_early(self, rendered: Future[Rendered]) -> None:
         """Write the served copy while the checks are still out. If that fails, `publish` tries again."""
         if not (rendered.exception() or rendered.result().failure):
-            self._wrote_early = True
             with suppress(Unavailable):
                 self.served()
 
-    def discard_early(self) -> None:
+    def discard_served(self) -> None:
         self._extraction.close()
-        if self._wrote_early:
+        if self._has_written:
             with suppress(Unavailable):  # The verdict retires the generation, so the sweep removes it.
                 in_parallel(
                     self._blobs.delete,
-                    paths.in_generation(self._upload_id, Container.SERVED, self._generation),
+                    paths.in_generation(self.lease.record, Container.SERVED, self._generation),
                 )
+            self.served.cache_clear()
 
     def preview(self, *, always: bool) -> Preview | None:
         """Keep a copy for moderators, if browsers cannot show the original and the file has been decoded."""
@@ -88,11 +89,15 @@ class Copies:
         return rendered.sha256 if rendered else None
 
     def _write_served(self) -> Served:
-        rendition = self._safe_rendition()
-        writes: list[Callable[[], None]] = [lambda: self._write_file(rendition)]
+        rendition, self._has_written = self._safe_rendition(), True
+        pictures = {
+            paths.variant(self._upload_id, self._generation, name): variant.content
+            for name, variant in rendition.variants.items()
+        }
         if thumbnail := rendition.thumbnail:
-            path = paths.thumbnail(self._upload_id, self._generation)
-            writes.append(lambda: self._blobs.write(path, thumbnail, "image/webp"))
+            pictures[paths.thumbnail(self._upload_id, self._generation)] = thumbnail
+        writes = [partial(self._write_file, rendition)]
+        writes += [partial(self._blobs.write, *picture, "image/webp") for picture in pictures.items()]
         in_parallel(lambda write: write(), writes)
         return Served(
             generation=self._generation,
@@ -105,6 +110,7 @@ class Copies:
             duration=rendition.duration,
             has_thumbnail=bool(thumbnail),
             placeholder=rendition.placeholder,
+            variants={name: (each.width, each.height) for name, each in rendition.variants.items()},
         )
 
     def _safe_rendition(self) -> Rendition:
@@ -145,7 +151,7 @@ class Publisher:
         if verdict.status is Status.APPROVED:
             served = copies.served()
         else:
-            copies.discard_early()
+            copies.discard_served()
         # An approved picture gets one too, since it can be taken down and appealed. A video is too large.
         is_heavy = copies.lease.record.work.is_heavy
         preview = None if is_heavy and served else copies.preview(always=is_heavy)
@@ -153,12 +159,22 @@ class Publisher:
             copies.keep_views()
         copies.original.wait_until_stored()
 
-        def record_verdict(draft: Upload) -> None:
+        def note_copies(draft: Upload) -> None:
             if draft.original:
                 draft.original.preview = preview
                 draft.original.pdq = draft.original.pdq if pdq is None else pdq
                 draft.original.copy_sha256 = copies.copy_sha256 or draft.original.copy_sha256
             also(draft)
+
+        return self.record(copies.lease, verdict, served, note_copies)
+
+    def record(
+        self, lease: Lease[Upload], verdict: Verdict, served: Served | None, also: Callable[[Upload], object]
+    ) -> Upload:
+        """Write the verdict of an upload whose blobs are in place."""
+
+        def record_verdict(draft: Upload) -> None:
+            also(draft)
             transitions.conclude(draft, verdict, served, self.retention, now())
 
-        return copies.lease.write(record_verdict).after
+        return lease.write(record_verdict).after

@@ -38,7 +38,9 @@ class Evidence:
     clearance: Clearance | None = None
     """What a moderator knew when approving the same bytes."""
     approval: Moderation | None = None
-    """A moderator's approval of this upload, which only waits for its copies."""
+    """The approval that this upload has already, so that it only waits for its copies."""
+    is_trusted: bool = False
+    """Whether an admin has vouched for it, so that no classifier was asked."""
 
     @property
     def was_judged(self) -> bool:
@@ -94,6 +96,15 @@ def _grounds(evidence: Evidence, findings: list[Finding], rules: Rules) -> Itera
         yield _Ground(
             Status.REJECTED, "policy", "unscannable" if rules.kinds_are_implied else "kind_not_allowed"
         )
+    if evidence.is_trusted:
+        # What cannot be decoded cannot be stripped either.
+        is_damaged = evidence.coverage is Coverage.UNDECODABLE
+        yield (
+            _ground_in_coverage(evidence, rules)
+            if is_damaged
+            else _Ground(Status.APPROVED, "policy", "trusted")
+        )
+        return
     # These are not findings, so an earlier approval settles them if it covered as much of the file.
     is_cleared = evidence.clearance is not None and evidence.clearance.coverage is evidence.coverage
     for ground in _grounds_besides_findings(evidence, rules):

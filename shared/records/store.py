@@ -1,5 +1,6 @@
 """The one way that a record changes: a conditional write, together with its index rows."""
 
+import heapq
 import random
 import secrets
 import time
@@ -48,10 +49,18 @@ class Store(Generic[R]):
     def get_many(self, record_ids: Iterable[str]) -> list[R]:
         return [record for record in in_parallel(self.get, record_ids) if record]
 
-    def page(self, prefix: str, request: PageRequest, partitions: Sequence[str] = keys.PARTITIONS) -> Page[R]:
-        """Return the records listed under an index prefix, less those that left it while they were read."""
-        found = index.scan(
-            self.table, prefix, request.limit + 1, after=request.cursor or "", partitions=partitions
+    def page(
+        self, prefix: str | tuple[str, ...], request: PageRequest, partitions: Sequence[str] = keys.PARTITIONS
+    ) -> Page[R]:
+        """Return the records listed under one index prefix or several, less those that have just left."""
+
+        def scan(each: str) -> list[str]:
+            return index.scan(
+                self.table, each, request.limit + 1, after=request.cursor or "", partitions=partitions
+            )
+
+        found = list(
+            heapq.merge(*in_parallel(scan, [prefix] if isinstance(prefix, str) else prefix, at_once=4))
         )
         listed = found[: request.limit]
         records = [

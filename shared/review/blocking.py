@@ -9,10 +9,11 @@ from shared.checks.block_index import FRESH_SECONDS, BlockIndex, HashKind
 from shared.checks.blocklist import blocking_entry
 from shared.checks.hash_decisions import BLOCK_LIST, HashDecision, first_in_force
 from shared.errors import Busy, Code, Refusal
+from shared.pipeline.redecoding import Redecoder
 from shared.records import index
 from shared.records.index import Page, PageRequest
 from shared.review import transitions as review
-from shared.review.redecoding import Redecoder
+from shared.review.forwarded_copies import COPIES_IN_ONE_ROUND, SECONDS_FOR_TAKEDOWNS, ForwardedCopies
 from shared.threads import in_parallel
 from shared.timing import now
 from shared.uploads import indexes, responses
@@ -20,9 +21,6 @@ from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import PendingDecision, Upload
 from shared.uploads.store import UploadStore
 
-COPIES_IN_ONE_ROUND = 100
-# A moderator's request takes copies down for this long. The sweep does the rest.
-SECONDS_FOR_TAKEDOWNS = 20
 # An instance whose index is not fresh yet can approve a file whose served copy is blocked. So the copies
 # are looked for once more, when every instance has seen the block.
 SECOND_SEARCH_AFTER = timedelta(seconds=3 * FRESH_SECONDS)
@@ -33,6 +31,7 @@ class BlockList:
         self, block_index: BlockIndex, uploads: UploadStore, cleanup: Cleanup, decoder: Redecoder
     ) -> None:
         self._decoder = decoder
+        self._forwarded = ForwardedCopies(uploads, cleanup)
         self._index, self._store = block_index, block_index.entries
         self._uploads = uploads
         self._cleanup = cleanup
@@ -84,7 +83,7 @@ class BlockList:
         self._store.update(decision, lift)
 
     def apply_pending(self, upload: Upload) -> None:
-        """Note an upload's pending decision against its bytes, and enforce a block."""
+        """Note an upload's pending decision against its bytes, and enforce it on the copies."""
         pending = upload.pending_decision
         if pending is None:
             return
@@ -102,6 +101,8 @@ class BlockList:
                 self._index.add(decision.id, "pdq", self._decoder.pdq_of(upload))
             except Busy:
                 return
+        if pending.verdict != "approve" and not self._forwarded.take_down(upload, pending.moderator):
+            return
 
         def note_applied(draft: Upload) -> None:
             if draft.pending_decision and draft.pending_decision.at == pending.at:

@@ -1,13 +1,12 @@
 """Carrying out a moderator's decision."""
 
-import hashlib
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from shared.errors import Code, FileFault, Refusal, Unavailable
-from shared.gateways.blobs import BlobMissing
+from shared.gateways.blobs import BlobMissing, Blobs
 from shared.pipeline.attempt import Attempt, HeavyWork
 from shared.pipeline.express import LONGEST_WAIT_SECONDS, SMALL_FILE_BYTES, wait_for_outcome
 from shared.pipeline.extract import Extractor
@@ -18,15 +17,16 @@ from shared.review import transitions
 from shared.review.blocking import BlockList
 from shared.review.transitions import Decision
 from shared.timing import now
-from shared.uploads import paths
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Status, Upload
+from shared.uploads.served import served_sha256
 from shared.uploads.store import UploadStore
 
 
 @dataclass(frozen=True)
 class Decisions:
     store: UploadStore
+    blobs: Blobs
     sealer: Sealer
     extractor: Extractor
     publisher: Publisher
@@ -36,6 +36,8 @@ class Decisions:
     def decide(self, upload: Upload, decision: Decision) -> Upload:
         """Apply a decision. When a rejection returns, every URL that was issued for the file is dead."""
         transitions.check(upload, decision)
+        if decision.space is not None and decision.verdict == "approve" and not upload.served:
+            self._refuse_if_rejected_by_site(upload)
         retention = self.cleanup.retention
         if decision.verdict != "approve":
             upload = self._reject(upload, decision)
@@ -60,7 +62,10 @@ class Decisions:
         return self.store.update(upload, edit).after
 
     def _reject(self, upload: Upload, decision: Decision) -> Upload:
-        copy_sha256 = self._unrecorded_copy_hash(upload) if decision.verdict == "block" else None
+        copy_sha256 = None
+        if decision.verdict == "block" and upload.served:
+            with suppress(BlobMissing):
+                copy_sha256 = served_sha256(self.blobs, upload, upload.served)
 
         def reject(draft: Upload) -> None:
             if draft.original and copy_sha256:
@@ -68,17 +73,6 @@ class Decisions:
             transitions.reject(draft, decision, self.cleanup.retention, now())
 
         return self._write(upload, reject)
-
-    def _unrecorded_copy_hash(self, upload: Upload) -> str | None:
-        """Return the hash of a served picture whose record, from format 1, does not have it."""
-        if not (upload.served and upload.served.inline and upload.original) or upload.original.copy_sha256:
-            return None
-        digest = hashlib.sha256()
-        with suppress(BlobMissing):
-            for chunk in self.publisher.blobs.read(paths.served(upload.id, upload.served.generation)):
-                digest.update(chunk)
-            return digest.hexdigest()
-        return None
 
     def _approve_for_worker(self, upload: Upload, decision: Decision) -> Upload:
         self._refuse_if_blocked(upload)
@@ -117,6 +111,11 @@ class Decisions:
             raise Refusal(Code.TOO_LARGE, fault.message) from None
         except NoSafeCopy:
             raise Unavailable("The sandbox", "it could not make the file's safe copy") from None
+
+    def _refuse_if_rejected_by_site(self, upload: Upload) -> None:
+        """A site moderator may have rejected another upload of these bytes since this one was held."""
+        if any(self.block_list.decision_on(sha256).rejected for sha256 in upload.hashes):
+            raise transitions.for_the_site()
 
     def _refuse_if_blocked(self, upload: Upload, copy_sha256: str | None = None) -> None:
         if self.block_list.entry_for(upload, copy_sha256):

@@ -47,6 +47,7 @@ class Reporting:
 
         Reports that arrive together are stored by one write, so a moderator's write has few rivals.
         """
+        self._store.quota.count(reporter, reports=1)
         request, waiting = _Request(reporter, reason), self._waiting.of(upload_id)
         waiting.requests.put(request)
         with waiting.writing:

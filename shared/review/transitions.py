@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from shared.checks import blocklist
-from shared.errors import Code, Refusal
-from shared.uploads import claims, transitions
+from shared.errors import Code, FaultCode, Refusal
+from shared.policy.spaces import as_elsewhere
+from shared.uploads import claims, space_cases, transitions
 from shared.uploads.moderation import Clearance, Moderation
 from shared.uploads.record import (
     Appeal,
@@ -34,10 +35,15 @@ class Decision:
     note: str | None
     revision: int | None = None
     """The upload's revision as the moderator saw it. None stands for the latest."""
+    space: str | None = None
+    """Set if the moderator is a space's, and not the site's."""
 
     def verdict_on(self, upload: Upload) -> Verdict:
         """Return this decision as a verdict. The upload's findings stay."""
-        moderation = (upload.moderation or Moderation(by="moderator")).model_copy(update={"by": "moderator"})
+        known = upload.moderation or Moderation(by="moderator")
+        of_site = known.in_space.site if known.in_space else known
+        in_space = self.space and (known.in_space or as_elsewhere(upload.status, known, self.space))
+        moderation = of_site.model_copy(update={"by": "moderator", "in_space": in_space})
         harms = {finding.category for finding in moderation.findings if finding.action is None}
         # The reason why it waited for a person is not that person's reason.
         if self.verdict != "approve" and upload.open_appeal:
@@ -62,13 +68,30 @@ def check(upload: Upload, decision: Decision) -> None:
         raise Refusal(Code.WRONG_STATUS, "This upload's bytes are not sealed yet. Try again in a moment.")
     if upload.original is None:
         raise _evidence_gone()
+    if decision.space is not None:
+        _check_for_space(upload, decision.space)
+
+
+def _check_for_space(upload: Upload, space: str) -> None:
+    if upload.moderated_in != space:
+        raise Refusal(Code.STALE_VERSION, "The upload has left the space.")
+    if upload.status is Status.PROCESSING:
+        raise transitions.wrong_status(upload, "be decided by a space's moderator until it has been checked")
+    if space_cases.is_for_the_site(upload):
+        raise for_the_site()
+
+
+def for_the_site() -> Refusal:
+    return Refusal(Code.FORBIDDEN, "Only a moderator of the whole site may decide this upload.")
 
 
 def note(upload: Upload, decision: Decision, now: datetime) -> None:
     """Do what every decision does besides its verdict. An approval dismisses the reports that were seen."""
     check(upload, decision)
     # A block that is still pending must not be lost to a later decision.
-    if not (upload.pending_decision and upload.pending_decision.verdict == "block"):
+    is_blocking = upload.pending_decision and upload.pending_decision.verdict == "block"
+    # What a space's moderator thinks of these bytes says nothing about them anywhere else.
+    if decision.space is None and not is_blocking:
         known = upload.moderation or Moderation(by="moderator")
         clearance = Clearance(findings=known.findings, coverage=known.coverage)
         upload.pending_decision = PendingDecision(
@@ -81,7 +104,7 @@ def note(upload: Upload, decision: Decision, now: datetime) -> None:
             at=now,
             due=now + PENDING_DECISION_GRACE,
         )
-    if decision.verdict == "approve":
+    if decision.verdict == "approve" and (decision.space is None or space_cases.has_own_reports(upload)):
         unseen = 0 if decision.revision is None else max(0, upload.revision - decision.revision)
         upload.reports.dismissed = max(upload.reports.dismissed, upload.reports.made - unseen)
 
@@ -95,7 +118,11 @@ def close_deleted(upload: Upload, decision: Decision, now: datetime) -> None:
         upload.pending_decision = earlier
     verdict = decision.verdict_on(upload)
     upload.moderation = verdict.moderation
-    upload.deleted_with_open_case &= decision.verdict == "approve" and upload.reports.open > 0
+    # A space's moderator leaves reports that were made elsewhere to the site.
+    leaves_reports = decision.verdict == "approve" or (
+        decision.space and not space_cases.has_own_reports(upload)
+    )
+    upload.deleted_with_open_case &= bool(leaves_reports) and upload.reports.open > 0
     transitions.move(upload, Status.DELETED, verdict.step, now)
 
 
@@ -116,24 +143,32 @@ def approve(upload: Upload, decision: Decision, served: Served, retention: timed
 def approve_for_worker(upload: Upload, decision: Decision, now: datetime) -> None:
     """Approve a file that is too large to copy within a request, and leave the copying to a worker."""
     note(upload, decision, now)
-    verdict = decision.verdict_on(upload)
-    upload.moderation, upload.claim = verdict.moderation, None
-    if upload.original:
-        upload.original.kept_until = None
-    transitions.move(upload, Status.PROCESSING, verdict.step, now)
-    transitions.open_work(upload, now)
+    transitions.publish_later(upload, decision.verdict_on(upload), now)
 
 
 def block(upload: Upload, moderator: str | None, retention: timedelta, now: datetime) -> None:
     """Take down a copy of blocked bytes, and displace whoever is about to serve one."""
     upload.claim = None
-    if upload.status is Status.PROCESSING and upload.original is None:
+    if upload.is_being_forwarded:
+        transitions.fail(upload, FaultCode.SOURCE_WITHDRAWN, transitions.SOURCE_WITHDRAWN, now)
+    elif upload.status is Status.PROCESSING and upload.original is None:
         # A rejection keeps its original as evidence. The next worker seals one, and then finds the block.
         upload.sha256 = None
         claims.wake_after(upload, timedelta(), now)
     elif upload.status in (Status.PROCESSING, Status.REVIEW, Status.APPROVED):
         moderation = Moderation(by="blocklist", reason=blocklist.MATCH.category, findings=[blocklist.MATCH])
         verdict = Verdict(Status.REJECTED, moderation, Step(action="blocked_copy", actor=moderator))
+        transitions.conclude(upload, verdict, None, retention, now)
+
+
+def take_down_copy(upload: Upload, moderator: str, retention: timedelta, now: datetime) -> None:
+    """Take down a forwarded copy of a file that a site moderator has rejected."""
+    if upload.is_being_forwarded:
+        transitions.fail(upload, FaultCode.SOURCE_WITHDRAWN, transitions.SOURCE_WITHDRAWN, now)
+    elif upload.may_be_served:
+        changes = {"by": "moderator", "reason": None, "in_space": None}
+        moderation = (upload.moderation or Moderation(by="moderator")).model_copy(update=changes)
+        verdict = Verdict(Status.REJECTED, moderation, Step(action="rejected_copy", actor=moderator))
         transitions.conclude(upload, verdict, None, retention, now)
 
 
@@ -144,6 +179,10 @@ def check_reportable(upload: Upload) -> None:
 
 def report(upload: Upload, reporter: str, reason: str, now: datetime) -> None:
     check_reportable(upload)
+    if not upload.reports.open:
+        upload.reports.made_in = None
+    elif not space_cases.has_own_reports(upload):
+        upload.reports.made_in = ""
     upload.reports.made += 1
     upload.reports.new.append(
         Report(reporter=pseudonym(upload, reporter), reason=reason, at=now, revision=upload.revision)

@@ -6,7 +6,7 @@ from enum import Enum, StrEnum, auto
 from typing import Protocol
 
 from shared.errors import Code, Refusal
-from shared.uploads.record import Status, Upload, Visibility
+from shared.uploads.record import Place, Status, Upload, Visibility
 
 
 class Role(StrEnum):
@@ -26,6 +26,8 @@ class Caller:
     spaces: frozenset[str]
     roles: frozenset[str]
     expires_at: datetime
+    moderates: frozenset[str] = frozenset()
+    """The spaces that the caller moderates."""
 
     def require_role(self, role: Role) -> None:
         if role not in self.roles:
@@ -48,6 +50,8 @@ class AccessLevel(Enum):
 
     FILE = auto()
     RECORD = auto()
+    SPACE_REVIEW = auto()
+    """The record, and as much of the case as its space's moderators may see."""
     RECORD_AND_REVIEW = auto()
 
 
@@ -56,6 +60,8 @@ def level_of(caller: Caller | None, upload: Upload) -> AccessLevel | None:
         return None
     if caller and Role.MODERATOR in caller.roles:
         return AccessLevel.RECORD_AND_REVIEW
+    if caller and upload.moderated_in in caller.moderates:
+        return AccessLevel.SPACE_REVIEW
     if caller and (caller.id == upload.owner or caller.roles & _READ_EVERYTHING):
         return AccessLevel.RECORD
     is_public = upload.status is Status.APPROVED and upload.visibility is Visibility.PUBLIC
@@ -80,8 +86,38 @@ def owned(caller: Caller, upload: Upload | None) -> Upload:
     return upload
 
 
+def being_sent_by(caller: Caller, upload: Upload | None) -> Upload:
+    """Return an upload that is the caller's own, or that they send as an admin in its owner's name."""
+    if upload and upload.transfer and upload.transfer.sender == caller.id and Role.ADMIN in caller.roles:
+        return upload
+    return owned(caller, upload)
+
+
+def deletable(caller: Caller, upload: Upload | None) -> Upload:
+    return visible(caller, upload) if Role.ADMIN in caller.roles else owned(caller, upload)
+
+
+def moderating_space(caller: Caller, upload: Upload) -> str | None:
+    """Return the space for which the caller moderates this upload, or None if they do so for the site."""
+    level = level_of(caller, upload)
+    if level not in (AccessLevel.SPACE_REVIEW, AccessLevel.RECORD_AND_REVIEW):
+        raise Refusal(Code.FORBIDDEN, "This upload is not shared with just a space that the token moderates.")
+    return upload.space if level is AccessLevel.SPACE_REVIEW else None
+
+
+def require_owner_reader(caller: Caller, owner: str) -> None:
+    if owner != caller.id and not caller.roles & _READ_EVERYTHING:
+        raise Refusal(
+            Code.FORBIDDEN, "Only a moderator, an admin or a service may list another user's uploads."
+        )
+
+
+def sets_policy_of(caller: Caller, space: str) -> bool:
+    return space in caller.moderates or bool(caller.roles & _IN_EVERY_SPACE)
+
+
 def require_space_reader(caller: Caller, space: str) -> None:
-    if Role.SERVICE not in caller.roles:
+    if Role.SERVICE not in caller.roles and space not in caller.moderates:
         caller.require_space(space)
 
 
@@ -106,8 +142,8 @@ def choose_visibility(space: str | None, visibility: Visibility | None) -> Visib
     return visibility or (Visibility.PRIVATE if space is None else Visibility.SPACE)
 
 
-def narrows(upload: Upload, space: str | None, visibility: Visibility) -> bool:
+def narrows(upload: Upload, place: Place) -> bool:
     """Return whether someone who may see the file now would lose it."""
-    if upload.visibility is Visibility.PRIVATE or visibility is Visibility.PUBLIC:
+    if upload.visibility is Visibility.PRIVATE or place.visibility is Visibility.PUBLIC:
         return False
-    return (upload.visibility, upload.space) != (visibility, space)
+    return place != upload.place

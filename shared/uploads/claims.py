@@ -36,7 +36,7 @@ def claim(upload: Upload, token: str, wake: int, now: datetime, *, sha256: str |
         raise NoAttemptsLeft
     if upload.status is Status.PENDING:
         transitions.move(upload, Status.PROCESSING, Step(action="submitted"), now)
-    if upload.original is None:
+    if upload.original is None and upload.forward is None:
         upload.sha256 = sha256
     # Counted now, because a file that kills its worker leaves no later chance to count.
     upload.work.attempts += 1

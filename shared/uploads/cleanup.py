@@ -13,7 +13,7 @@ from shared.settings import Settings
 from shared.threads import in_parallel
 from shared.timing import FUNCTION_TIMEOUT, now
 from shared.uploads import claims, paths, transitions
-from shared.uploads.record import Upload
+from shared.uploads.record import Status, Upload
 from shared.uploads.store import UploadStore
 
 
@@ -23,15 +23,23 @@ class Cleanup:
         self._blobs = blobs
         self.retention = timedelta(days=settings.rejected_retention_days)
 
-    def delete(self, upload: Upload, *, unless_published: bool = False) -> Upload:
+    def delete(self, upload: Upload, *, unless_published: bool = False, actor: str | None = None) -> Upload:
         """Delete an upload. When this returns, its bytes are gone, unless they are kept as evidence."""
 
         def delete(draft: Upload) -> None:
             if unless_published:
                 transitions.refuse_if_published(draft)
-            transitions.delete(draft, self.retention, now())
+            transitions.delete(draft, self.retention, now(), actor)
 
-        upload = self._store.update(upload, delete).after
+        return self._remove_deleted(self._store.update(upload, delete).after)
+
+    def discard(self, upload: Upload) -> None:
+        """Delete a draft that was never sent. The sweep calls this."""
+        change = self._store.update(upload, lambda draft: transitions.discard(draft, self.retention, now()))
+        if change.after.status is Status.DELETED:
+            self._remove_deleted(change.after)
+
+    def _remove_deleted(self, upload: Upload) -> Upload:
         self.withdraw(upload)
         if upload.transfer:
             self._blobs.delete(paths.incoming(upload.id))
@@ -96,7 +104,7 @@ class Cleanup:
     def _remove(self, upload: Upload, generations: Iterable[tuple[Container, str]]) -> None:
         blobs = []
         for container, generation in generations:
-            blobs += paths.in_generation(upload.id, container, generation)
+            blobs += paths.in_generation(upload, container, generation)
             if container is Container.ORIGINALS:
                 blobs += self._blobs.under(paths.views(upload.id, generation))
         in_parallel(self._blobs.delete, blobs)

@@ -1,11 +1,14 @@
 """The prefixes under which uploads are listed. Table Storage has no secondary indexes, so these are rows."""
 
+from collections.abc import Sequence
+
 from shared.records.keys import digest
 
 WAITING = "waiting."
 REVIEWS = "review."
-REJECTIONS = "rejected."
 RETRYABLE = "retryable."
+# A key may have 512 characters, so it names only the first of a copy's ancestors, and those in short.
+_ANCESTORS_IN_A_KEY, _DIGITS_OF_AN_ANCESTOR = 40, 8
 
 
 def owned_by(owner: str) -> str:
@@ -30,6 +33,25 @@ def created_with(owner: str, idempotency_key_digest: str) -> str:
 
 def in_space(space: str) -> str:
     return f"space.{digest(space)}."
+
+
+def naming_space(space_digest: str) -> str:
+    """Return the prefix for every upload that has this `space`, whatever its status and visibility."""
+    return f"space-all.{space_digest}."
+
+
+def reviews(space: str | None) -> str:
+    return REVIEWS if space is None else f"space-review.{digest(space)}."
+
+
+def rejections(space: str | None) -> str:
+    return "rejected." if space is None else f"space-rejected.{digest(space)}."
+
+
+def forwarded_from(ancestors: Sequence[str]) -> str:
+    """Return the prefix for the copies of the last of these uploads, at any remove. It may list more."""
+    first, *later = ancestors[:_ANCESTORS_IN_A_KEY]
+    return ".".join(["forwarded", first, *(each[:_DIGITS_OF_AN_ANCESTOR] for each in later), ""])
 
 
 def live_copies(sha256: str) -> str:

@@ -9,6 +9,7 @@ from shared.records.record import Stored
 from shared.settings import HARM_CATEGORIES
 
 HIGHEST_SEVERITY = 7
+SIMILAR = "similar_to_blocked"
 
 
 class Finding(Stored):
@@ -45,6 +46,16 @@ class Contents(Stored):
     unheard: Literal["soundtrack", "sound_file"] | None = None
 
 
+class InSpace(Stored):
+    """Marks a verdict that a space's policy or moderator gave. It keeps the site's, which holds elsewhere."""
+
+    space: str
+    site_status: Literal["approved", "review"]
+    site: "Moderation"
+    # Those of the space's words that were found.
+    words: list[str] = Field(default_factory=list)
+
+
 class Moderation(Stored):
     by: Literal["service", "blocklist", "policy", "moderator"]
     reason: str | None = None
@@ -55,6 +66,7 @@ class Moderation(Stored):
     coverage: Coverage | None = None
     contents: Contents | None = None
     cause: str | None = None
+    in_space: InSpace | None = None
 
     @property
     def severities(self) -> dict[str, int] | None:

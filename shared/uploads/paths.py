@@ -2,6 +2,7 @@
 
 from shared.gateways.blobs import BlobPath
 from shared.resources import Container
+from shared.uploads.record import Served, Upload
 
 
 def incoming(upload_id: str) -> BlobPath:
@@ -24,11 +25,25 @@ def thumbnail(upload_id: str, generation: str) -> BlobPath:
     return BlobPath(Container.SERVED, f"{upload_id}/{generation}/thumbnail")
 
 
+def variant(upload_id: str, generation: str, name: str) -> BlobPath:
+    """Return where a variant is. Its name is the operator's, and holds only letters, digits, `_` and `-`."""
+    return BlobPath(Container.SERVED, f"{upload_id}/{generation}/variant-{name}")
+
+
+def served_copies(upload_id: str, copy: Served) -> list[BlobPath]:
+    """Return every blob that a served copy consists of, the file first."""
+    thumbnails = [thumbnail(upload_id, copy.generation)] if copy.has_thumbnail else []
+    variants = [variant(upload_id, copy.generation, name) for name in copy.variants]
+    return [served(upload_id, copy.generation), *thumbnails, *variants]
+
+
 def views(upload_id: str, original_generation: str, name: str = "") -> BlobPath:
     """Return where a view of an original is, or with no name the prefix of them all."""
     return BlobPath(Container.VIEWS, f"{upload_id}/{original_generation}/{name}")
 
 
-def in_generation(upload_id: str, container: Container, generation: str) -> list[BlobPath]:
-    paths = (path(upload_id, generation) for path in (original, preview, served, thumbnail))
+def in_generation(upload: Upload, container: Container, generation: str) -> list[BlobPath]:
+    """Return every blob that a generation could hold."""
+    paths = [path(upload.id, generation) for path in (original, preview, served, thumbnail)]
+    paths += [variant(upload.id, generation, name) for name in upload.variants]
     return [path for path in paths if path.container is container]

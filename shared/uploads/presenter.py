@@ -3,14 +3,14 @@
 from datetime import UTC, datetime
 
 from shared.events.dispatcher import Event
-from shared.events.outbox import MODERATORS, space_of
+from shared.events.outbox import MODERATORS, audience_of, space_moderated_by, space_of
 from shared.formats.kinds import kind_of
 from shared.formats.model import OPAQUE_TYPE
 from shared.gateways.blobs import BlobPath, Blobs
 from shared.gateways.signing import UrlSigner
 from shared.settings import Settings
 from shared.timing import now
-from shared.uploads import access, names, paths, responses
+from shared.uploads import access, names, paths, responses, space_cases
 from shared.uploads.access import AccessLevel, Caller
 from shared.uploads.parts import Parts, read_parts
 from shared.uploads.record import Original, Served, Upload
@@ -34,17 +34,20 @@ class Presenter:
             raise access.not_found()
         return self._show(upload, level, parts)
 
-    def event(self, upload: Upload, audience: str) -> Event:
-        space = space_of(audience)
-        if space is None:
-            level = AccessLevel.RECORD_AND_REVIEW if audience == MODERATORS else AccessLevel.RECORD
-        elif space == upload.shown_in_space:
-            level = AccessLevel.FILE
-        else:
-            withdrawn = {"id": upload.id, "version": upload.version, "space": space}
-            return Event.of("upload.withdrawn", audience, withdrawn)
+    def event(self, upload: Upload, key: str) -> Event:
+        """Build the event for an entry of the outbox."""
+        audience = audience_of(key)
+        level, space = _level_of_audience(upload, audience)
+        if level is None:
+            return Event.of(
+                "upload.withdrawn", audience, {"id": upload.id, "version": upload.version, "space": space}
+            )
+        if key != audience:
+            shown = self._show(upload, AccessLevel.RECORD, None).model_dump(mode="json")
+            counts = {"report_count": upload.reports.open, "revision": upload.revision}
+            return Event.of("upload.reported", audience, shown | counts)
         # Version 1 says that the upload was created, which needs no look at storage.
-        parts = Parts.among(upload, {}) if upload.version == 1 else None
+        parts = Parts.among(upload, {}) if upload.version == 1 and not upload.forward else None
         return Event.of("upload.updated", audience, self._show(upload, level, parts).model_dump(mode="json"))
 
     def preview_url(self, upload_id: str, name: str | None) -> str:
@@ -59,15 +62,16 @@ class Presenter:
             filename = names.download_name(name, content_type, extension)
             return self._read_url(path, expires_at, content_type, filename, inline=inline)
 
+        def webp_url(path: BlobPath) -> str:
+            return url(path, "image/webp", ".webp", inline=True)
+
         main, thumbnail = (
             paths.served(upload.id, served.generation),
             paths.thumbnail(upload.id, served.generation),
         )
         return responses.File(
             url=url(main, served.content_type, served.extension, inline=served.inline),
-            thumbnail_url=url(thumbnail, "image/webp", ".webp", inline=True)
-            if served.has_thumbnail
-            else None,
+            thumbnail_url=webp_url(thumbnail) if served.has_thumbnail else None,
             expires_at=expires_at,
             kind=kind_of(served.content_type),
             content_type=served.content_type,
@@ -76,6 +80,14 @@ class Presenter:
             height=served.height,
             duration=served.duration,
             placeholder=served.placeholder,
+            variants={
+                variant: responses.Variant(
+                    url=webp_url(paths.variant(upload.id, served.generation, variant)),
+                    width=width,
+                    height=height,
+                )
+                for variant, (width, height) in served.variants.items()
+            },
         )
 
     def views(self, upload: Upload, original: Original, kept: list[KeptView]) -> list[responses.View]:
@@ -103,6 +115,7 @@ class Presenter:
             space=upload.space,
             visibility=upload.visibility,
             document_key=upload.origin.document_key if upload.origin else None,
+            copied_from=upload.ancestors[-1] if upload.forward else None,
             name=upload.name,
             size=upload.size,
             sha256=upload.sha256,
@@ -116,37 +129,40 @@ class Presenter:
             delayed="service_unavailable" if upload.work.is_delayed else None,
             can_appeal=upload.can_appeal,
             own_report=None,
+            discard_at=upload.discard_at if sees_record else None,
             created_at=upload.created_at,
             updated_at=upload.updated_at,
-            review=self._review(upload) if level is AccessLevel.RECORD_AND_REVIEW else None,
+            review=self._review(upload, level),
         )
 
-    def _review(self, upload: Upload) -> responses.Review:
+    def _review(self, upload: Upload, level: AccessLevel) -> responses.Review | None:
+        if level not in (AccessLevel.SPACE_REVIEW, AccessLevel.RECORD_AND_REVIEW):
+            return None
+        for_site, moderation = level is AccessLevel.RECORD_AND_REVIEW, upload.moderation
+        can_decide = for_site or not space_cases.is_for_the_site(upload)
+        sees_reports = for_site or (can_decide and space_cases.has_own_reports(upload))
         url = content_type = None
-        if original := upload.original:
-            path = paths.original(upload.id, original.generation)
-            is_safe = original.inline or original.content_type.startswith(("video/", "audio/"))
-            content_type = original.content_type if is_safe else OPAQUE_TYPE
-            if preview := original.preview:
-                path, content_type = paths.preview(upload.id, preview.generation), preview.content_type
-            elif (served := upload.served) and served.inline and not original.inline:
-                path, content_type = paths.served(upload.id, served.generation), served.content_type
+        if evidence := can_decide and _evidence(upload, may_be_original=for_site):
+            path, content_type = evidence
             name, inline = upload.name or names.NAMELESS, content_type != OPAQUE_TYPE
             url = self._read_url(path, self._read_expiry(), content_type, name, inline=inline)
+        space_words = moderation.in_space.words if can_decide and moderation and moderation.in_space else []
+        reports = self._reports.open_reports(upload) if sees_reports else []
         return responses.Review(
-            since=upload.listed_for_review_at,
+            since=upload.listed_for_review_at if for_site or space_cases.waits_in_space(upload) else None,
             url=url,
             content_type=content_type,
-            reports=[
-                responses.Report.model_validate(report) for report in self._reports.open_reports(upload)
-            ],
-            report_count=upload.reports.open,
-            appeal=responses.Appeal.model_validate(upload.open_appeal) if upload.open_appeal else None,
+            reports=[responses.Report.model_validate(report) for report in reports],
+            report_count=upload.reports.open if sees_reports else 0,
+            appeal=responses.Appeal.model_validate(upload.open_appeal)
+            if can_decide and upload.open_appeal
+            else None,
             revision=upload.revision,
             views=None,
             block=None,
             resembles=None,
-            matches=upload.moderation.matches if upload.moderation else [],
+            matches=[*(moderation.matches if for_site and moderation else []), *space_words],
+            can_decide=can_decide,
         )
 
     def _stable_seconds(self) -> int:
@@ -166,6 +182,32 @@ class Presenter:
             disposition=names.content_disposition(name, inline=inline),
             cache_control=f"private, max-age={self._stable_seconds()}",
         )
+
+
+def _level_of_audience(upload: Upload, audience: str) -> tuple[AccessLevel | None, str | None]:
+    """Return how much an audience sees of the upload, and the space that it belongs to."""
+    if (space := space_of(audience)) is not None:
+        return AccessLevel.FILE if space == upload.shown_in_space else None, space
+    if (space := space_moderated_by(audience)) is not None:
+        return AccessLevel.SPACE_REVIEW if space == upload.moderated_in and not upload.erased else None, space
+    return AccessLevel.RECORD_AND_REVIEW if audience == MODERATORS else AccessLevel.RECORD, None
+
+
+def _evidence(upload: Upload, *, may_be_original: bool) -> tuple[BlobPath, str] | None:
+    """Return the blob that a moderator may open, and a type that is safe for it."""
+    original, served = upload.original, upload.served
+    if original is None:
+        return None
+    if preview := original.preview:
+        return paths.preview(upload.id, preview.generation), preview.content_type
+    if served and (not may_be_original or (served.inline and not original.inline)):
+        return paths.served(
+            upload.id, served.generation
+        ), served.content_type if served.inline else OPAQUE_TYPE
+    if not may_be_original:
+        return None
+    is_safe = original.inline or original.content_type.startswith(("video/", "audio/"))
+    return paths.original(upload.id, original.generation), original.content_type if is_safe else OPAQUE_TYPE
 
 
 def progress(upload: Upload, parts: Parts) -> responses.Progress:

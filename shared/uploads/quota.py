@@ -1,14 +1,22 @@
-"""Each owner's row of bytes used, written in the same transaction as the upload that changes it."""
+"""Each user's row of what they have used: bytes, open uploads, and this hour's checks and reports.
 
+It is written in the same transaction as the upload that changes it.
+"""
+
+import time
 from contextlib import suppress
+from dataclasses import asdict, dataclass, fields
 
-from shared.errors import Code, Refusal
+from shared.errors import Code, Refusal, Unavailable
 from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.records import index, keys
 from shared.records.record import FORMAT
+from shared.records.store import MOST_RIVALS
 from shared.settings import Settings
 from shared.uploads import indexes
 from shared.uploads.record import Upload
+
+HOUR_SECONDS = 3600
 
 
 class AlreadyCreated(Exception):
@@ -18,50 +26,100 @@ class AlreadyCreated(Exception):
         self.upload_id = upload_id
 
 
+@dataclass
+class _Usage:
+    used: int = 0
+    open_at_most: int = 0
+    # The user's hour begins with the first thing that is counted in it.
+    hour_ends_at: int = 0
+    checks: int = 0
+    reports: int = 0
+
+    def start_hour_if_over(self) -> None:
+        if self.hour_ends_at <= (now := int(time.time())):
+            self.hour_ends_at, self.checks, self.reports = now + HOUR_SECONDS, 0, 0
+
+    def refuse_at(self, count: int, limit: int, noun: str) -> None:
+        if count >= limit:
+            seconds = max(1, self.hour_ends_at - int(time.time()))
+            detail = f"The limit of {limit} {noun} an hour is used up. Try again in {seconds} seconds."
+            raise Refusal(Code.RATE_LIMITED, detail, retry_after=seconds)
+
+
 class Quota:
     def __init__(self, table: TableGateway, settings: Settings) -> None:
         self._table = table
         self._settings = settings
 
     def used(self, owner: str) -> int:
-        row = self._table.get(*_address(keys.digest(owner)))
-        return row.values["used"] if row else 0
+        return self._read(keys.digest(owner))[0].used
 
     def adjust(self, before: Upload | None, after: Upload) -> Write:
         """Return the write that charges or refunds this change. Refuse one that the owner has no room for."""
-        partition, key = _address(keys.digest(after.owner))
-        row = self._table.get(partition, key)
-        used, open_at_most = (row.values["used"], row.values["open_at_most"]) if row else (0, 0)
+        usage, etag = self._read(owner_digest := keys.digest(after.owner))
         added = after.charge - (before.charge if before else 0)
-        is_opened = before is None and after.awaits_client
-        if is_opened:
+        if before is None:
             # After reading the quota row: a rival that we do not see here has changed that row's ETag.
             self.refuse_repeat(after)
-            open_at_most = self._count_open(after.owner, open_at_most) + 1
+        if before is None and after.awaits_client:
+            usage.open_at_most = self._count_open(after.owner, usage.open_at_most) + 1
         # A restore or an appeal is never refused for lack of room.
         is_new_bytes = before is None or before.size is None
         limit = self._settings.quota_bytes
-        if is_new_bytes and used + added > limit:
+        if is_new_bytes and usage.used + added > limit:
+            left = max(0, limit - usage.used)
             raise Refusal(
                 Code.QUOTA_EXCEEDED,
-                f"This file has {added} bytes, and {max(0, limit - used)} of the quota of {limit} are left.",
+                f"This file has {added} bytes, and {left} of the quota of {limit} are left.",
             )
-        values = {"format": FORMAT, "used": used + added, "open_at_most": open_at_most}
-        return Write.replacing(row.etag if row else None, key, values)
+        usage.used += added
+        if before is None and after.is_metered:
+            usage.start_hour_if_over()
+            usage.refuse_at(usage.checks, self._settings.checks_per_hour, "checks")
+            usage.checks += 1
+        return _write(owner_digest, usage, etag)
+
+    def count(self, user: str, *, checks: int = 0, reports: int = 0) -> None:
+        """Count checks that have been paid for, or a report. Only the report can be refused."""
+        user_digest = keys.digest(user)
+        for _ in range(MOST_RIVALS):
+            usage, etag = self._read(user_digest)
+            if etag is None and not reports:
+                return  # The user has been erased.
+            usage.start_hour_if_over()
+            if reports:
+                usage.refuse_at(usage.reports, self._settings.reports_per_hour, "reports")
+            usage.checks += checks
+            usage.reports += reports
+            with suppress(WriteConflict):
+                self._table.commit(keys.partition_of(user_digest), [_write(user_digest, usage, etag)])
+                return
+        raise Unavailable("Storage", "too many writers for one record")
 
     def forget(self, owner_digest: str) -> None:
-        partition, key = _address(owner_digest)
-        row = self._table.get(partition, key)
-        if row and row.values["used"] == 0:
+        usage, etag = self._read(owner_digest)
+        if etag and usage.used == 0:
             with suppress(WriteConflict):
-                self._table.commit(partition, [Write("delete", key, etag=row.etag)])
+                self._table.commit(
+                    keys.partition_of(owner_digest), [Write("delete", _key(owner_digest), etag=etag)]
+                )
 
     def refuse_repeat(self, upload: Upload) -> None:
         """Raise `AlreadyCreated` if another upload of this owner has the same Idempotency-Key."""
-        if upload.transfer and upload.transfer.idempotency_key:
-            prefix = indexes.created_with(upload.owner, upload.transfer.idempotency_key)
-            for earlier in self._listed(upload.owner, prefix, 1):
-                raise AlreadyCreated(earlier)
+        request = upload.transfer or upload.forward
+        key = request.idempotency_key if request else None
+        if earlier := key and self.created_with(upload.owner, key):
+            raise AlreadyCreated(earlier)
+
+    def created_with(self, owner: str, key_digest: str) -> str | None:
+        """Return the id of the owner's upload that has this Idempotency-Key."""
+        return next(iter(self._listed(owner, indexes.created_with(owner, key_digest), 1)), None)
+
+    def _read(self, owner_digest: str) -> tuple[_Usage, str | None]:
+        row = self._table.get(keys.partition_of(owner_digest), _key(owner_digest))
+        if row is None:
+            return _Usage(), None
+        return _Usage(*(row.values.get(each.name, 0) for each in fields(_Usage))), row.etag
 
     def _count_open(self, owner: str, open_at_most: int) -> int:
         """Return a bound on the open uploads. It is recounted at the limit, as finishing leaves it alone."""
@@ -78,5 +136,9 @@ class Quota:
         return index.scan(self._table, prefix, limit, partitions=[keys.partition_of(keys.digest(owner))])
 
 
-def _address(owner_digest: str) -> tuple[str, str]:
-    return keys.partition_of(owner_digest), f"quota.{owner_digest}"
+def _key(owner_digest: str) -> str:
+    return f"quota.{owner_digest}"
+
+
+def _write(owner_digest: str, usage: _Usage, etag: str | None) -> Write:
+    return Write.replacing(etag, _key(owner_digest), {"format": FORMAT, **asdict(usage)})

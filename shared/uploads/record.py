@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -13,6 +13,7 @@ from shared.records import keys
 from shared.records.lease import Claimable
 from shared.records.record import Stored
 from shared.resources import Container, Queue
+from shared.sizes import VariantSize
 from shared.uploads import indexes
 from shared.uploads.moderation import Clearance, Moderation
 from shared.uploads.origin import Origin
@@ -40,6 +41,18 @@ class Visibility(StrEnum):
     PUBLIC = "public"
 
 
+class Place(NamedTuple):
+    """Who may see a file."""
+
+    space: str | None
+    visibility: Visibility
+
+    @property
+    def posted_in(self) -> str | None:
+        """The space that lists the file once it is approved, and whose policy applies to it."""
+        return None if self.visibility is Visibility.PRIVATE else self.space
+
+
 class Transfer(Stored):
     """The client's part of an upload."""
 
@@ -55,6 +68,17 @@ class Transfer(Stored):
     bytes_seen: int = 0
     # When the sweep next looks for the blob. None once the upload no longer waits for its client.
     check_at: datetime | None = None
+    # The admin who sends it in the owner's name.
+    sender: str | None = None
+
+
+class Forward(Stored):
+    """Where a forwarded copy comes from."""
+
+    # The upload that was first sent, then each copy of the one before. The last is this copy's source.
+    ancestors: list[str]
+    idempotency_key: str | None = None
+    request_digest: str | None = None
 
 
 class Work(Stored):
@@ -73,6 +97,8 @@ class Work(Stored):
     # Whether a failing service has put the verdict off.
     is_delayed: bool = False
     is_heavy: bool = False
+    # Whether the file has left the space whose policy alone kept it back, so that only the copying is left.
+    is_approved: bool = False
 
 
 class Preview(Stored):
@@ -107,6 +133,8 @@ class Served(Stored):
     duration: float | None = None
     has_thumbnail: bool = False
     placeholder: str | None = None
+    # The width and height of each variant that was made.
+    variants: dict[str, tuple[int, int]] = Field(default_factory=dict)
 
 
 class Retired(Stored):
@@ -137,6 +165,8 @@ class Reports(Stored):
     # Format 1 kept the open reports in the record, where they stay as the first ones.
     first: list[Report] = Field(default_factory=list)
     dismissed_in_format_1: list[str] = Field(default_factory=list)
+    # Set once the file has moved with reports open: the space whose moderators may see them, or "" for none.
+    made_in: str | None = None
     # The reports that this write adds.
     new: list[Report] = Field(default_factory=list, exclude=True)
 
@@ -195,6 +225,15 @@ class Upload(OutboxRecord, Claimable):
     # Exactly one of these says where the bytes come from.
     transfer: Transfer | None = None
     origin: Origin | None = None
+    forward: Forward | None = None
+
+    # The sizes that were asked for, as they were defined then.
+    variants: dict[str, VariantSize] = Field(default_factory=dict)
+    discard_at: datetime | None = None
+    # Whether it counts towards its owner's CHECKS_PER_HOUR.
+    is_metered: bool = False
+    is_trusted: bool = False
+    was_forwarded: bool = False
 
     work: Work = Work()
     original: Original | None = None
@@ -245,8 +284,25 @@ class Upload(OutboxRecord, Claimable):
 
     @property
     def is_being_published(self) -> bool:
-        """Whether a moderator has approved this large file, so that only the copying is left."""
-        return self.awaits_worker and self.moderation is not None and self.moderation.by == "moderator"
+        """Whether the file is approved already, and a worker has only its copies to make."""
+        by_moderator = self.moderation is not None and self.moderation.by == "moderator"
+        return self.awaits_worker and (by_moderator or self.work.is_approved)
+
+    @property
+    def is_being_forwarded(self) -> bool:
+        return self.awaits_worker and self.forward is not None and self.original is None
+
+    @property
+    def ancestors(self) -> list[str]:
+        return self.forward.ancestors if self.forward else []
+
+    @property
+    def may_be_served(self) -> bool:
+        """Whether it is served, or could come to be with no site moderator's decision."""
+        by_space = (
+            self.status is Status.REJECTED and self.original and self.moderation and self.moderation.in_space
+        )
+        return bool(by_space) or self.status in (Status.PROCESSING, Status.REVIEW, Status.APPROVED)
 
     @property
     def changes_soon(self) -> bool:
@@ -274,9 +330,17 @@ class Upload(OutboxRecord, Claimable):
         return 0 if freed else self.size or 0
 
     @property
+    def place(self) -> Place:
+        return Place(self.space, self.visibility)
+
+    @property
     def shown_in_space(self) -> str | None:
-        shown = self.status is Status.APPROVED and self.visibility is not Visibility.PRIVATE
-        return self.space if shown else None
+        return self.place.posted_in if self.status is Status.APPROVED else None
+
+    @property
+    def moderated_in(self) -> str | None:
+        """The space whose moderators may see the file."""
+        return self.space if self.visibility is Visibility.SPACE else None
 
     def generations(self) -> set[tuple[Container, str]]:
         """Return where this upload's blobs are, or may be being written."""
@@ -300,18 +364,23 @@ class Upload(OutboxRecord, Claimable):
             yield indexes.owned_by(self.owner) + newest
         if self.awaits_client:
             yield indexes.open_for(self.owner)
-        if self.transfer and self.transfer.idempotency_key:
-            yield indexes.created_with(self.owner, self.transfer.idempotency_key)
+        if (request := self.transfer or self.forward) and request.idempotency_key:
+            yield indexes.created_with(self.owner, request.idempotency_key)
+        if self.space is not None:
+            yield indexes.naming_space(keys.digest(self.space))
+        if self.forward and self.may_be_served:
+            yield indexes.forwarded_from(self.ancestors)
         if self.shown_in_space is not None:
             yield indexes.in_space(self.shown_in_space) + newest
         if self.claim or self.status in (Status.PROCESSING, Status.REVIEW, Status.APPROVED):
             yield from map(indexes.live_copies, self.hashes)
-        if self.status is Status.REJECTED and self.original and self.original.kept_until:
-            yield f"{indexes.REJECTIONS}{keys.newest_first(self.original.kept_until)}."
+        for space in {None, self.place.posted_in}:
+            if self.status is Status.REJECTED and self.original and self.original.kept_until:
+                yield f"{indexes.rejections(space)}{keys.newest_first(self.original.kept_until)}."
+            if self.listed_for_review_at:
+                yield f"{indexes.reviews(space)}{keys.oldest_first(self.listed_for_review_at)}."
         if self.awaits_worker and self.work.since:
             yield f"{indexes.WAITING}{keys.oldest_first(self.work.since)}."
-        if self.listed_for_review_at:
-            yield f"{indexes.REVIEWS}{keys.oldest_first(self.listed_for_review_at)}."
         if self.can_retry:
             yield indexes.RETRYABLE
         if self.origin:
@@ -325,6 +394,7 @@ class Upload(OutboxRecord, Claimable):
             "incoming": self.transfer.check_at if self.transfer else None,
             "retired": min((generation.due for generation in self.retired), default=None),
             "evidence": self.original.kept_until if self.original else None,
+            "discard": self.discard_at,
             "decision": self.pending_decision.due if self.pending_decision else None,
         }
         duties = super().duties() | {duty: moment for duty, moment in moments.items() if moment}

@@ -46,7 +46,7 @@ class Moderation(ResponseModel):
     by: str = Field(description="service, blocklist, policy or moderator")
     reason: str | None = Field(description="The category that decided, or another cause. An open list.")
     view: str | None = Field(description="The picture or passage that decided, such as 'page 3'.")
-    cause: str | None = Field(description="Why the file could not be judged, in words for people.")
+    cause: str | None = Field(description="Why it could not be judged, or which rule of its space applies.")
     views: Views
     severities: Severities | None = Field(description="The highest of all views; null if none was judged.")
     findings: list[Finding] = Field(
@@ -55,6 +55,12 @@ class Moderation(ResponseModel):
     unchecked: list[str] = Field(
         description="What is served without being judged: frames, sound. An open list."
     )
+
+
+class Variant(ResponseModel):
+    url: str
+    width: int
+    height: int
 
 
 class File(ResponseModel):
@@ -68,6 +74,7 @@ class File(ResponseModel):
     height: int | None
     duration: float | None = Field(description="In seconds, for video and audio.")
     placeholder: str | None
+    variants: dict[str, Variant] = Field(description="The sizes that were asked for, if it is a picture.")
 
 
 class UploadError(ResponseModel):
@@ -116,6 +123,7 @@ class Review(ResponseModel):
     block: BlocklistEntry | None = Field(description="What blocks these bytes. Only in a read of one upload.")
     resembles: BlocklistEntry | None = Field(description="The entry that it looks like. Likewise.")
     matches: list[str] = Field(description="The listed words and the malware signatures that were found.")
+    can_decide: bool = Field(description="False if a space's moderator must leave it to the site's.")
 
 
 class Upload(ResponseModel):
@@ -126,6 +134,7 @@ class Upload(ResponseModel):
     space: str | None
     visibility: Visibility
     document_key: str | None
+    copied_from: str | None = Field(description="The upload that this one was forwarded from.")
     name: str | None
     size: int | None
     sha256: str | None
@@ -141,6 +150,7 @@ class Upload(ResponseModel):
     own_report: Literal["open", "reviewed"] | None = Field(
         description="What has become of the caller's report. Only in a read of one upload."
     )
+    discard_at: datetime | None = Field(description="When it is deleted, unless it is shared or kept first.")
     created_at: datetime
     updated_at: datetime
     review: Review | None = Field(None, description="For moderators only.", exclude_if=lambda v: v is None)

@@ -8,17 +8,22 @@ from dataclasses import dataclass, field
 from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
 from shared.records.lease import ClaimLost, Lease
-from shared.threads import Keyed, in_parallel
+from shared.threads import Keyed
 from shared.timing import now
-from shared.uploads import access, paths, transitions
+from shared.uploads import access, transitions
 from shared.uploads.cleanup import Cleanup
-from shared.uploads.record import Served, Upload, Visibility
+from shared.uploads.record import Place, Status, Upload, Visibility
+from shared.uploads.served import copy_served
 from shared.uploads.store import UploadStore
+from shared.uploads.transitions import Verdict
 
 # Given the latest record, the space and visibility that it should have.
 Choice = Callable[[Upload], tuple[str | None, Visibility]]
+# Given an upload and where it goes, the verdict that it deserves there, or None if its own stands.
+Judge = Callable[[Upload, Place], Verdict | None]
 
-ATTEMPTS = 5
+# An upload that is being sent and judged changes its status a few times, and each can cost an attempt.
+ATTEMPTS = 10
 # How long a request lets another instance finish moving the copy, before it takes that claim away.
 LONGEST_WAIT_SECONDS, POLL_SECONDS = 2, 0.05
 
@@ -32,7 +37,8 @@ class _Turns:
 
 
 class Sharing:
-    def __init__(self, store: UploadStore, blobs: Blobs, cleanup: Cleanup) -> None:
+    def __init__(self, store: UploadStore, blobs: Blobs, cleanup: Cleanup, judge: Judge) -> None:
+        self._judge = judge
         self._store = store
         self._blobs = blobs
         self._cleanup = cleanup
@@ -46,7 +52,7 @@ class Sharing:
         turns = self._turns.of(upload.id)
         with turns.lock:
             if (last := turns.last_result) and last.version >= upload.version:
-                if choose(last) == (last.space, last.visibility):
+                if choose(last) == last.place and last.status is not Status.DELETED:
                     return last
                 upload = last
             turns.last_result = self._change(upload, choose)
@@ -72,33 +78,37 @@ class Sharing:
 
     def _attempt(self, upload: Upload, choose: Choice) -> Upload:
         """Make the change. Narrowing moves the served copy to a new generation, as no SAS can be revoked."""
-        lease = Lease(self._store, upload)
+        lease, place = Lease(self._store, upload), Place(*choose(upload))
+        verdict = None if place == upload.place else self._judge(upload, place)
 
-        def share_or_claim(draft: Upload) -> None:
-            space, visibility = choose(draft)
-            if not (draft.served and access.narrows(draft, space, visibility)):
-                transitions.share(draft, space, visibility, now())
-            elif draft.claim is None or (upload.claim and draft.is_held_by(upload.claim.token)):
+        def share(draft: Upload) -> None:
+            if _grounds(draft) != _grounds(upload) or choose(draft) != place:
+                raise ClaimLost
+            transitions.share(draft, place, verdict, self._cleanup.retention, now())
+
+        stays_served = verdict is None or verdict.status is Status.APPROVED
+        if not (upload.served and stays_served and access.narrows(upload, place)):
+            return self._store.update(upload, share).after
+
+        def claim(draft: Upload) -> None:
+            if draft.served == upload.served and (
+                draft.claim is None or (upload.claim and draft.is_held_by(upload.claim.token))
+            ):
                 draft.claim_for(lease.token, now())
 
-        is_claimed = lease.acquire(share_or_claim)
-        upload = lease.record
-        if not (upload.served and is_claimed):
-            if upload.served and access.narrows(upload, *choose(upload)):
-                raise ClaimLost
-            return upload
+        if not lease.acquire(claim):
+            raise ClaimLost
         moved = upload.served.model_copy(update={"generation": lease.token})
 
         def switch_copies(draft: Upload) -> None:
             draft.served, draft.claim = moved, None
-            transitions.share(draft, *choose(draft), now())
+            share(draft)
 
         with self._cleanup.undoing_on_failure(lease):
-            self._copy(upload.id, upload.served, lease.token)
+            copy_served(self._blobs, (upload.id, upload.served), (upload.id, moved))
             return lease.write(switch_copies).after
 
-    def _copy(self, upload_id: str, served: Served, generation: str) -> None:
-        in_parallel(
-            lambda path: self._blobs.copy(path(upload_id, served.generation), path(upload_id, generation)),
-            [paths.served, paths.thumbnail] if served.has_thumbnail else [paths.served],
-        )
+
+def _grounds(upload: Upload) -> tuple[object, ...]:
+    """Return all that the verdict for a new place was worked out from."""
+    return upload.place, upload.moderation, upload.moderation and upload.status

@@ -2,8 +2,17 @@
 
 from datetime import datetime
 
-from shared.events.outbox import MODERATORS, OWNER, SERVICE, Destinations, space_audience
+from shared.events.outbox import (
+    MODERATORS,
+    OWNER,
+    SERVICE,
+    Destinations,
+    moderators_of,
+    reported_to,
+    space_audience,
+)
 from shared.uploads.record import OUTCOMES, Retired, Status, Upload
+from shared.uploads.space_cases import waits_in_space
 from shared.uploads.transitions import CLOCK_MARGIN
 
 
@@ -16,8 +25,8 @@ def add_side_effects(before: Upload | None, after: Upload, destinations: Destina
         after.retired.append(Retired(container=container, generation=generation, since=now, due=now))
     if after.transfer and not after.awaits_client:
         after.transfer.check_at = None
-    for audience in _audiences(before, after):
-        after.add_event(audience, destinations, now)
+    for key in _outbox_keys(before, after):
+        after.add_event(key, destinations, now)
     if after.awaits_worker:
         # The webhook hears only of outcomes, and the coming one gets an entry of its own.
         after.outbox.pop(SERVICE, None)
@@ -37,19 +46,26 @@ def time_to_clear_incoming(before: Upload, after: Upload, now: datetime) -> date
     return None
 
 
-def _audiences(before: Upload, after: Upload) -> set[str]:
+def _outbox_keys(before: Upload, after: Upload) -> set[str]:
     audiences = set()
     is_new_version = after.version != before.version
     if is_new_version:
         audiences.add(OWNER)
         spaces = {before.shown_in_space, after.shown_in_space}
         audiences.update(space_audience(space) for space in spaces if space is not None)
-    if after.work.is_delayed != before.work.is_delayed:
+    if after.work.is_delayed != before.work.is_delayed or after.discard_at != before.discard_at:
         audiences.add(OWNER)
-    if (before.awaits_moderator or after.awaits_moderator) and (
-        is_new_version or after.revision > before.revision or not after.awaits_moderator
-    ):
-        audiences.add(MODERATORS)
+    if is_new_version or after.revision > before.revision or not after.awaits_moderator:
+        audiences |= _moderators(before) | _moderators(after)
     if after.status is not before.status and after.status in (*OUTCOMES, Status.DELETED):
         audiences.add(SERVICE)
+    if after.reports.made > before.reports.made:
+        audiences.update(map(reported_to, {SERVICE, *_moderators(after)}))
     return audiences
+
+
+def _moderators(upload: Upload) -> set[str]:
+    """Return the audiences that have this upload on their review list."""
+    if (space := waits_in_space(upload)) is not None:
+        return {MODERATORS, moderators_of(space)}
+    return {MODERATORS} if upload.awaits_moderator else set()

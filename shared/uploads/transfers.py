@@ -15,9 +15,10 @@ from shared.gateways.centrifugo import Centrifugo
 from shared.gateways.signing import UrlSigner
 from shared.records import keys
 from shared.settings import Settings
+from shared.sizes import VariantSize
 from shared.timing import now
 from shared.uploads import access, names, paths, responses, transitions
-from shared.uploads.access import Caller
+from shared.uploads.access import Caller, Role
 from shared.uploads.parts import Parts, block_id, part_size_for, read_parts
 from shared.uploads.presenter import progress
 from shared.uploads.quota import AlreadyCreated
@@ -38,6 +39,12 @@ class Declaration:
     space: str | None
     visibility: Visibility | None
     metadata: dict[str, Any] | None
+    variants: list[str] | None
+    discard_after: int | None
+    # These three are for an admin who moves old files in.
+    owner: str | None
+    created_at: datetime | None
+    trusted: bool
     # A digest of the whole request, to tell a repeat from a reused key.
     digest: str
 
@@ -65,20 +72,26 @@ class Transfers:
     ) -> tuple[Upload, Parts, responses.Target]:
         visibility = access.choose_visibility(file.space, file.visibility)
         access.require_membership(caller, file.space, visibility)
+        if file.owner or file.created_at or file.trusted:
+            caller.require_role(Role.ADMIN)
         self._check_size(file.size)
-        moment, expires_at = now(), self._url_expiry()
+        moment, expires_at, owner = now(), self._url_expiry(), file.owner or caller.id
         upload = Upload(
-            id=keys.new_id(caller.id),
+            id=keys.new_id(owner),
             version=1,
-            owner=caller.id,
+            owner=owner,
             space=file.space,
             visibility=visibility,
             name=names.safe_name(file.name),
             size=file.size,
             metadata=file.metadata,
-            created_at=moment,
+            created_at=file.created_at or moment,
             updated_at=moment,
-            step=Step(action="created", actor=caller.id),
+            step=Step(action="created", actor=caller.id, note="trusted" if file.trusted else None),
+            variants=self._sizes_of(file.variants or []),
+            discard_at=moment + timedelta(seconds=file.discard_after) if file.discard_after else None,
+            is_metered=Role.ADMIN not in caller.roles,
+            is_trusted=file.trusted,
             transfer=Transfer(
                 part_size=part_size_for(file.size),
                 declared_sha256=file.sha256,
@@ -87,13 +100,14 @@ class Transfers:
                 request_digest=file.digest if idempotency_key else None,
                 url_expires_at=expires_at,
                 active_at=moment,
+                sender=None if owner == caller.id else caller.id,
             ),
         )
         transitions.plan_check(upload, self._idle_limit, moment)
         try:
             upload = self._store.insert(upload).after
         except AlreadyCreated as repeat:
-            return self._create_again(access.owned(caller, self._store.get(repeat.upload_id)), file)
+            return self._create_again(access.being_sent_by(caller, self._store.get(repeat.upload_id)), file)
         # A child then loads its decoders while the bytes are on their way.
         self._sandbox.warm()
         return upload, Parts.among(upload, {}), self._target(upload, expires_at)
@@ -129,8 +143,7 @@ class Transfers:
     def commit(self, upload: Upload, *, blob_exists: bool = False) -> Upload:
         """Make sure that the blob exists, if the upload still waits for it. The caller then submits it."""
         if not upload.awaits_client:
-            if upload.status is Status.DELETED or upload.work.wake == 0:
-                raise transitions.wrong_status(upload, "be completed")
+            transitions.check_completable(upload)
             return upload
         if blob_exists or (parts := read_parts(self._blobs, upload)).blob:
             return upload
@@ -148,7 +161,13 @@ class Transfers:
         )
 
     def submit(self, upload: Upload) -> Upload:
-        return self._store.update(upload, lambda draft: transitions.submit(draft, now())).after
+        return self._store.update(upload, lambda draft: transitions.complete(draft, now())).after
+
+    def _sizes_of(self, names: list[str]) -> dict[str, VariantSize]:
+        known = self._settings.image_variants
+        if not known.keys() >= set(names):
+            raise Refusal(Code.INVALID_REQUEST, f"variants: choose from {', '.join(known)}.")
+        return {name: known[name] for name in names}
 
     def _check_size(self, size: int) -> None:
         if size == 0:

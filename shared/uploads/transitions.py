@@ -4,7 +4,7 @@ The store writes the draft only if the record has not changed meanwhile, and oth
 again on the newer record. So each function checks all that it relies on.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from shared.errors import Code, FaultCode, Refusal
@@ -14,6 +14,7 @@ from shared.uploads.record import (
     OUTCOMES,
     UNFINISHED,
     Fault,
+    Place,
     Reports,
     Served,
     Status,
@@ -30,12 +31,14 @@ SHORTEST_CHECK_INTERVAL = timedelta(minutes=1)
 # Storage's clock, which ends a SAS, may be a little behind ours.
 CLOCK_MARGIN = timedelta(seconds=2)
 
+SOURCE_WITHDRAWN = "The file was deleted or taken down before it could be forwarded."
+
 _FROM_UNFINISHED = {Status.UPLOADING, Status.PAUSED, Status.PROCESSING, Status.FAILED}
 _BY_A_MODERATOR = {Status.APPROVED, Status.REJECTED, Status.PROCESSING}
 ALLOWED_MOVES: dict[Status, set[Status]] = {
     **dict.fromkeys(UNFINISHED, _FROM_UNFINISHED),
     Status.PROCESSING: set(OUTCOMES),
-    Status.APPROVED: _BY_A_MODERATOR,
+    Status.APPROVED: _BY_A_MODERATOR | {Status.REVIEW},
     Status.REVIEW: _BY_A_MODERATOR,
     Status.REJECTED: _BY_A_MODERATOR | {Status.REVIEW},
     Status.FAILED: {Status.PROCESSING, Status.PENDING},
@@ -132,6 +135,16 @@ def submit(upload: Upload, now: datetime) -> None:
         open_work(upload, now)
 
 
+def check_completable(upload: Upload) -> None:
+    if upload.status is Status.DELETED or not (upload.awaits_client or upload.work.wake):
+        raise wrong_status(upload, "be completed")
+
+
+def complete(upload: Upload, now: datetime) -> None:
+    check_completable(upload)
+    submit(upload, now)
+
+
 def conclude(
     upload: Upload, verdict: Verdict, served: Served | None, retention: timedelta, now: datetime
 ) -> None:
@@ -168,12 +181,35 @@ def import_again(upload: Upload, now: datetime) -> None:
         open_work(upload, now)
 
 
-def share(upload: Upload, space: str | None, visibility: Visibility, now: datetime) -> None:
+def publish_later(upload: Upload, approval: Verdict, now: datetime) -> None:
+    """Record an approval, and leave the copying to a worker."""
+    upload.moderation, upload.claim = approval.moderation, None
+    if upload.original:
+        upload.original.kept_until = None
+    move(upload, Status.PROCESSING, approval.step, now)
+    open_work(upload, now)
+    upload.work.is_approved = approval.moderation.by != "moderator"
+
+
+def share(upload: Upload, place: Place, verdict: Verdict | None, retention: timedelta, now: datetime) -> None:
+    """Move an upload to a place. `verdict` is what it deserves there, if that differs from what it has."""
     if upload.status is Status.DELETED:
         raise wrong_status(upload, "be shared")
-    if (space, visibility) != (upload.space, upload.visibility):
-        upload.space, upload.visibility = space, visibility
-        move(upload, upload.status, Step(action="shared", actor=upload.owner), now)
+    if place == upload.place:
+        return
+    if upload.reports.open and upload.reports.made_in is None:
+        upload.reports.made_in = upload.moderated_in or ""
+    upload.space, upload.visibility = place
+    if place.visibility is not Visibility.PRIVATE:
+        upload.discard_at = None
+    step = Step(action="shared", actor=upload.owner)
+    if verdict is None:
+        move(upload, upload.status, step, now)
+    elif verdict.status is Status.APPROVED and upload.served is None:
+        publish_later(upload, replace(verdict, step=step), now)
+    else:
+        served = upload.served if verdict.status is Status.APPROVED else None
+        conclude(upload, replace(verdict, step=step), served, retention, now)
 
 
 def refuse_if_published(upload: Upload) -> None:
@@ -181,7 +217,8 @@ def refuse_if_published(upload: Upload) -> None:
         raise wrong_status(upload, "be cancelled")
 
 
-def delete(upload: Upload, retention: timedelta, now: datetime) -> None:
+def delete(upload: Upload, retention: timedelta, now: datetime, actor: str | None = None) -> None:
+    """Delete an upload, in its owner's name unless another actor is given."""
     if upload.status is Status.DELETED:
         return
     if upload.original and (upload.awaits_moderator or upload.status is Status.REJECTED):
@@ -189,8 +226,21 @@ def delete(upload: Upload, retention: timedelta, now: datetime) -> None:
     else:
         upload.original = upload.sha256 = None
     upload.deleted_with_open_case = upload.awaits_moderator
-    upload.name = upload.metadata = upload.claim = None
-    move(upload, Status.DELETED, Step(action="deleted", actor=upload.owner), now)
+    upload.name = upload.metadata = upload.claim = upload.discard_at = None
+    move(upload, Status.DELETED, Step(action="deleted", actor=actor or upload.owner), now)
+
+
+def keep(upload: Upload, now: datetime) -> None:
+    if upload.status is Status.DELETED:
+        raise wrong_status(upload, "be kept")
+    if upload.discard_at:
+        upload.discard_at, upload.updated_at = None, now
+
+
+def discard(upload: Upload, retention: timedelta, now: datetime) -> None:
+    if upload.discard_at and upload.discard_at <= now:
+        delete(upload, retention, now)
+        upload.step = Step(action="discarded")
 
 
 def drop_evidence(upload: Upload, now: datetime) -> None:
@@ -208,6 +258,7 @@ def erase(upload: Upload) -> None:
     upload.step = Step(action="erased")
     upload.original = upload.origin = upload.sha256 = upload.moderation = upload.appeal = None
     upload.reports = Reports()
+    upload.forward = None
     if transfer := upload.transfer:
-        transfer.declared_sha256 = transfer.declared_md5 = None
+        transfer.declared_sha256 = transfer.declared_md5 = transfer.sender = None
         transfer.idempotency_key = transfer.request_digest = None

@@ -49,6 +49,18 @@ class ViewStore:
         self.blobs.write(paths.views(upload_id, generation, _LIST_NAME), _LIST.dump_json(kept))
         return kept
 
+    def copy(self, source_id: str, source_generation: str, upload_id: str, generation: str) -> None:
+        """Give a forwarded copy the views that are kept of its source, if any are."""
+
+        def copy_blob(name: str) -> None:
+            self.blobs.copy(
+                paths.views(source_id, source_generation, name), paths.views(upload_id, generation, name)
+            )
+
+        if kept := self.read(source_id, source_generation):
+            in_parallel(copy_blob, [view.blob for view in kept if view.blob], at_once=8)
+            copy_blob(_LIST_NAME)
+
     def read(self, upload_id: str, generation: str) -> list[KeptView] | None:
         with suppress(BlobMissing):
             return _LIST.validate_json(

@@ -2,6 +2,7 @@
 
 from devkit.host import APP_ROOT
 from devkit.host.config import load_config
+from shared.pipeline.turns import QUEUED_FILES_FOR_ONE_OWNER
 from shared.timing import FUNCTION_TIMEOUT
 from shared.uploads.claims import MAX_ATTEMPTS
 

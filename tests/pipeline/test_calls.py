@@ -6,10 +6,11 @@ from concurrent.futures import wait
 import pytest
 
 from benchmarks.harness.meter import Meter, storage_work
+from shared.checks.cache import Cache
 from shared.events import dispatcher
 from shared.events.dispatcher import Dispatcher
-from shared.gateways.blobs import Blobs
 from shared.pipeline import express
+from shared.pipeline.placement import Placer
 from shared.records import lease
 from shared.resources import Queue
 from shared.uploads.store import UploadStore
@@ -59,18 +60,19 @@ def test_a_small_photo_takes_at_most_17_calls_with_its_blob_event_and_last_clear
 
 
 def test_a_small_photo_waits_for_at_most_7_calls_in_sequence(app, meter, backstage, meanwhile, gate):
-    user = User(app)
-    reading, peeking = gate(UploadStore, "get"), gate(Blobs, "peek")
+    user = User(app, spaces=["garden"])
+    cache, policy = gate(Cache, "open"), gate(Placer, "rules_in")
     verdict = gate(Dispatcher, "send_new", when=lambda _, change: change.after.status == "approved")
 
     with meter.recording() as calls:
         with app.emulator.holding():
-            answer = meanwhile(user.upload, photo())
-            # These two are under way together, so they are one step.
-            reading.wait_until_reached(), peeking.wait_until_reached()
-            reading.open(), peeking.open()
+            answer = meanwhile(user.upload, photo(), space="garden")
+            # The check does not wait for the space's policy, so reading that is no step.
+            policy.wait_until_reached(), cache.wait_until_reached()
+            cache.open()
             # These three are written while the paid call is out, so they are no step.
             wait_for(lambda: (len(backstage.blobs("originals")), len(backstage.blobs("served"))) == (1, 2))
+            policy.open()
         verdict.wait_until_reached()
     verdict.open()
 

@@ -79,8 +79,8 @@ class Running:
     settings: dict[str, str]
     emulator: EmulatorControl
 
-    def token(self, sub="sample-user", spaces=(), roles=(), seconds=3600):
-        return mint_token(self.settings, sub, spaces, roles, seconds)
+    def token(self, sub="sample-user", spaces=(), roles=(), seconds=3600, moderates=()):
+        return mint_token(self.settings, sub, spaces, roles, seconds, moderates)
 
     def sweep(self):
         """Fires the sweep and waits for its end (which `func start` cannot do: there it only fires)."""

@@ -95,9 +95,9 @@ class Caller:
 class User(Caller):
     """The methods that take an upload take the JSON of one, and return the JSON of the answer."""
 
-    def __init__(self, app, sub=None, spaces=(), roles=()):
+    def __init__(self, app, sub=None, spaces=(), roles=(), moderates=()):
         self.sub = sub or unique("user")
-        super().__init__(app, app.token(self.sub, spaces, roles))
+        super().__init__(app, app.token(self.sub, spaces, roles, moderates=moderates))
 
     def create(self, size, name="photo.jpg", **fields):
         return body(self.post("/uploads", {"name": name, "size": size, **fields}), 201)
@@ -134,6 +134,15 @@ class User(Caller):
         """As a moderator, on the version that is current."""
         decision = {"verdict": verdict, "version": self.read(upload)["version"], **fields}
         return body(self.post(f"/uploads/{upload['id']}/decision", decision))
+
+    def share(self, upload, **change):
+        return body(self.patch(f"/uploads/{upload['id']}", change))
+
+    def forward(self, upload, **place):
+        return body(self.post(f"/uploads/{upload['id']}/copies", place), 201)
+
+    def set_policy(self, space, **rules):
+        return body(self.request("PUT", "/policy", params={"space": space}, json=rules))
 
     def quota_used(self):
         return body(self.get("/limits"))["quota"]["used"]

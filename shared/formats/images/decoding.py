@@ -109,10 +109,11 @@ class Opened:
                 yield self.display.show(self.image)
 
 
-def open_image(source: Source) -> Opened:
+def open_image(source: Source, least_scale: Callable[[Size], float] | None = None) -> Opened:
     """Open an image, and reserve the memory and the time to decode it.
 
     A format that is served stripped is decoded from its stripped copy, which is what a viewer gets.
+    `least_scale` says how far a JPEG may be shrunk as it is decoded, if it is not for views.
     """
     file_type, limits, decoder = source.file_type, source.limits, DECODERS[source.file_type]
     stripped = decoder.strip(source.content) if decoder.strip else None
@@ -134,7 +135,7 @@ def open_image(source: Source) -> Opened:
     is_own_view = stripped is not None and _is_own_view(image, stripped)
     if file_type == images.JPEG:
         scale = scale_for_thumbnail(size) if is_own_view else scale_for_judging(size) * _DRAFT_TOLERANCE
-        image.draft(None, scaled(size, scale))
+        image.draft(None, scaled(size, least_scale(size) if least_scale else scale))
 
     is_camera_raw = file_type == images.TIFF and not pages
     is_unscannable = is_camera_raw or (file_type == images.JXL and getattr(image, "is_animated", False))

@@ -8,6 +8,7 @@ from PIL import Image
 
 from shared.formats.model import Rendition
 from shared.formats.pictures.picture import Box, Picture, Size, scaled, size_of
+from shared.formats.pictures.profiles import Profile
 
 THUMBNAIL_SIDE = 512
 PLACEHOLDER_SIDE = 16
@@ -27,11 +28,10 @@ class Preview:
         self._profile = picture.profile
 
     def added_to(self, rendition: Rendition) -> Rendition:
-        image = self._profile.to_srgb(self._image) if self._profile else self._image
-        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+        image = in_srgb(self._image, self._profile)
         tiny = image.resize(_within(image.size, PLACEHOLDER_SIDE), Image.Resampling.BOX)
-        placeholder = "data:image/webp;base64," + base64.b64encode(_webp(tiny, quality=50)).decode()
-        thumbnail = _webp(image, quality=80, lossless=max(image.size) <= _LARGEST_LOSSLESS_SIDE)
+        placeholder = "data:image/webp;base64," + base64.b64encode(webp(tiny, quality=50)).decode()
+        thumbnail = webp(image, quality=80, lossless=max(image.size) <= _LARGEST_LOSSLESS_SIDE)
         return replace(rendition, thumbnail=thumbnail, placeholder=placeholder)
 
 
@@ -56,7 +56,12 @@ def _within(size: Size, side: int) -> Size:
     return scaled(size, min(1, side / max(size)))
 
 
-def _webp(image: Image.Image, quality: int, lossless: bool = False) -> bytes:
+def in_srgb(image: Image.Image, profile: Profile | None) -> Image.Image:
+    image = profile.to_srgb(image) if profile else image
+    return image.convert("RGBA" if image.has_transparency_data else "RGB")
+
+
+def webp(image: Image.Image, quality: int, lossless: bool = False) -> bytes:
     output = BytesIO()
     image.save(output, "WEBP", quality=quality, lossless=lossless, method=_WEBP_EFFORT, icc_profile=b"")
     return output.getvalue()

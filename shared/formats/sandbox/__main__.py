@@ -12,11 +12,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 from queue import SimpleQueue
 
+from shared.formats.images.variants import with_variants
 from shared.formats.model import (
     Allowance,
     Extraction,
     ImageTooLarge,
     PictureHash,
+    Rendition,
     Undecodable,
     ViewSet,
     decoder_errors,
@@ -67,14 +69,19 @@ class Host(Allowance):
 def run(job: Job, host: Host) -> None:
     host.send(Started())
     try:
-        extraction: Extraction = resolve_name(job.extractor)(job.source(host))
-        host.send(extraction.view_set)
-        host.send(Hashed(_hashes(extraction.view_set)))
-        host.send(extraction.render())
+        rendition = _extract(job, host)
+        host.send(with_variants(rendition, job.variants, job.source(host)) if job.variants else rendition)
     except (Undecodable, ImageTooLarge) as refusal:
         host.send(refusal)
     except Exception:
         host.send(FormatBug(traceback.format_exc()))
+
+
+def _extract(job: Job, host: Host) -> Rendition:
+    extraction: Extraction = resolve_name(job.extractor)(job.source(host))
+    host.send(extraction.view_set)
+    host.send(Hashed(_hashes(extraction.view_set)))
+    return extraction.render()
 
 
 def _hashes(view_set: ViewSet) -> list[PictureHash]:

@@ -5,11 +5,13 @@ For each `Job`, the child sends `Started`, a `ViewSet`, `Hashed` and then a `Ren
 """
 
 import pickle
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from shared.formats.model import Allowance, FileType, Limits, PictureHash, Source, room_for
+from shared.sizes import VariantSize
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Job:
     folder: Path | None = None
     """Set for a streamed format."""
     is_heavy: bool = False
+    variants: Mapping[str, VariantSize] = field(default_factory=dict)
 
     @property
     def length(self) -> int:

@@ -31,6 +31,11 @@ export interface components {
             id: string;
             /** Sha256 */
             sha256: string;
+            /**
+             * Is List
+             * @description Whether it is an imported list, whose `sha256` only repeats its id.
+             */
+            is_list: boolean;
             /** Upload Id */
             upload_id: string | null;
             /** Note */
@@ -170,12 +175,19 @@ export interface components {
             duration: number | null;
             /** Placeholder */
             placeholder: string | null;
+            /**
+             * Variants
+             * @description The sizes that were asked for, if it is a picture.
+             */
+            variants: {
+                [key: string]: components["schemas"]["Variant"];
+            };
         };
         /** Finding */
         Finding: {
             /**
              * Check
-             * @description content_safety or blocklist. An open list.
+             * @description Such as content_safety, blocklist or words. An open list.
              */
             check: string;
             /**
@@ -193,6 +205,11 @@ export interface components {
              * @description Null for a finding about the file as a whole.
              */
             view: string | null;
+        };
+        /** Hashes */
+        Hashes: {
+            /** Hashes */
+            hashes: string[];
         };
         /** Health */
         Health: {
@@ -249,6 +266,15 @@ export interface components {
             upload_expiry_seconds: number;
             /** Max Video Seconds */
             max_video_seconds: number;
+            /** Checks Per Hour */
+            checks_per_hour: number;
+            /**
+             * Variants
+             * @description The names that an upload may ask for.
+             */
+            variants: string[];
+            /** Scans For Malware */
+            scans_for_malware: boolean;
             /**
              * Kinds
              * @description Files of any other kind are rejected.
@@ -275,7 +301,7 @@ export interface components {
             view: string | null;
             /**
              * Cause
-             * @description Why the file could not be judged, in words for people.
+             * @description Why it could not be judged, or which rule of its space applies.
              */
             cause: string | null;
             views: components["schemas"]["Views"];
@@ -296,6 +322,12 @@ export interface components {
         NewAppeal: {
             /** Message */
             message: string;
+        };
+        /** NewCopy */
+        NewCopy: {
+            /** Space */
+            space?: string | null;
+            visibility?: components["schemas"]["Visibility"] | null;
         };
         /** NewDecision */
         NewDecision: {
@@ -356,7 +388,55 @@ export interface components {
         /** NewErasure */
         NewErasure: {
             /** Owner */
-            owner: string;
+            owner?: string | null;
+            /** Space */
+            space?: string | null;
+        };
+        /** NewHashes */
+        NewHashes: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "sha256" | "pdq";
+            /** Hashes */
+            hashes: string[];
+            /** Note */
+            note?: string | null;
+        };
+        /**
+         * NewPolicy
+         * @description It replaces the whole policy. A severity is one number, or a number for each of some categories.
+         */
+        NewPolicy: {
+            /** Review Severity */
+            review_severity?: number | {
+                [key: string]: number;
+            } | null;
+            /** Reject Severity */
+            reject_severity?: number | {
+                [key: string]: number;
+            } | null;
+            /**
+             * Hold All
+             * @description Hold every file for a moderator.
+             */
+            hold_all?: boolean | null;
+            /**
+             * Kinds
+             * @description Files of any other kind are rejected.
+             */
+            kinds?: ("image" | "video" | "audio" | "text" | "pdf" | "office" | "archive" | "other")[] | null;
+            /**
+             * Max Bytes
+             * @description Larger files are rejected.
+             */
+            max_bytes?: number | null;
+            /**
+             * Words
+             * @description One in a name or a passage holds the file.
+             */
+            words?: string[] | null;
         };
         /** NewReport */
         NewReport: {
@@ -388,6 +468,32 @@ export interface components {
             metadata?: {
                 [key: string]: unknown;
             } | null;
+            /**
+             * Variants
+             * @description Names from IMAGE_VARIANTS.
+             */
+            variants?: string[] | null;
+            /**
+             * Discard After
+             * @description Seconds until it is deleted, unless it is shared or kept.
+             */
+            discard_after?: number | null;
+            /**
+             * Owner
+             * @description For an admin: whose upload it is.
+             */
+            owner?: string | null;
+            /**
+             * Created At
+             * @description For an admin.
+             */
+            created_at?: string | null;
+            /**
+             * Trusted
+             * @description For an admin: skip the paid checks and the review list.
+             * @default false
+             */
+            trusted?: boolean;
         };
         /** Parts */
         Parts: {
@@ -423,6 +529,28 @@ export interface components {
             webhooks: number;
             /** Blob Trigger */
             blob_trigger: number;
+        };
+        /**
+         * Policy
+         * @description A member sees only `kinds` and `max_bytes`, and the other fields are null.
+         */
+        Policy: {
+            /** Review Severity */
+            review_severity?: number | {
+                [key: string]: number;
+            } | null;
+            /** Reject Severity */
+            reject_severity?: number | {
+                [key: string]: number;
+            } | null;
+            /** Hold All */
+            hold_all?: boolean | null;
+            /** Kinds */
+            kinds?: string[] | null;
+            /** Max Bytes */
+            max_bytes?: number | null;
+            /** Words */
+            words?: string[] | null;
         };
         /** Progress */
         Progress: {
@@ -497,6 +625,18 @@ export interface components {
             views: components["schemas"]["View"][] | null;
             /** @description What blocks these bytes. Only in a read of one upload. */
             block: components["schemas"]["BlocklistEntry"] | null;
+            /** @description The entry that it looks like. Likewise. */
+            resembles: components["schemas"]["BlocklistEntry"] | null;
+            /**
+             * Matches
+             * @description The listed words and the malware signatures that were found.
+             */
+            matches: string[];
+            /**
+             * Can Decide
+             * @description False if a space's moderator must leave it to the site's.
+             */
+            can_decide: boolean;
         };
         /** Severities */
         Severities: {
@@ -514,6 +654,12 @@ export interface components {
             /** Space */
             space?: string | null;
             visibility?: components["schemas"]["Visibility"] | null;
+            /**
+             * Keep
+             * @description Cancel `discard_after`.
+             * @default false
+             */
+            keep?: boolean;
         };
         /** Stats */
         Stats: {
@@ -528,6 +674,11 @@ export interface components {
             oldest_waiting_seconds: number | null;
             /** Oldest Review Seconds */
             oldest_review_seconds: number | null;
+            /**
+             * Waiting For Review
+             * @description The length of the review list, counted up to 10,000.
+             */
+            waiting_for_review: number;
             /**
              * Retryable
              * @description Up to 100 uploads that failed with processing_failed.
@@ -567,6 +718,11 @@ export interface components {
             visibility: components["schemas"]["Visibility"];
             /** Document Key */
             document_key: string | null;
+            /**
+             * Copied From
+             * @description The upload that this one was forwarded from.
+             */
+            copied_from: string | null;
             /** Name */
             name: string | null;
             /** Size */
@@ -596,6 +752,11 @@ export interface components {
              * @description What has become of the caller's report. Only in a read of one upload.
              */
             own_report: ("open" | "reviewed") | null;
+            /**
+             * Discard At
+             * @description When it is deleted, unless it is shared or kept first.
+             */
+            discard_at: string | null;
             /**
              * Created At
              * Format: date-time
@@ -637,6 +798,11 @@ export interface components {
             visibility: components["schemas"]["Visibility"];
             /** Document Key */
             document_key: string | null;
+            /**
+             * Copied From
+             * @description The upload that this one was forwarded from.
+             */
+            copied_from: string | null;
             /** Name */
             name: string | null;
             /** Size */
@@ -667,6 +833,11 @@ export interface components {
              */
             own_report: ("open" | "reviewed") | null;
             /**
+             * Discard At
+             * @description When it is deleted, unless it is shared or kept first.
+             */
+            discard_at: string | null;
+            /**
              * Created At
              * Format: date-time
              */
@@ -679,6 +850,15 @@ export interface components {
             /** @description For moderators only. */
             review?: components["schemas"]["Review"] | null;
             target: components["schemas"]["Target"];
+        };
+        /** Variant */
+        Variant: {
+            /** Url */
+            url: string;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
         };
         /** View */
         View: {
@@ -720,6 +900,12 @@ export interface components {
             code: string;
             /** Detail */
             detail: string;
+            /**
+             * Retry After
+             * @description With a 429: Retry-After, which a page cannot read.
+             * @default null
+             */
+            retry_after?: number | null;
         };
     };
     responses: never;

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from shared.errors import FileFault
-from shared.formats.model import Coverage, View
+from shared.formats.model import Coverage
 from shared.gateways.blobs import BlobMissing
 from shared.pipeline.attempt import Attempt, HeavyWork
 from shared.pipeline.extract import Extractor, SandboxJob
 from shared.pipeline.seal import Sealer
 from shared.records.lease import Lease
-from shared.uploads.record import Upload
+from shared.uploads.record import Original, Upload
 from shared.uploads.store import UploadStore
+from shared.uploads.views import KeptView, ViewStore
 
 T = TypeVar("T")
 
@@ -23,9 +24,29 @@ class Redecoder:
     store: UploadStore
     sealer: Sealer
     extractor: Extractor
+    views: ViewStore
 
-    def views_of(self, upload: Upload) -> list[View]:
-        return self._decode(upload, lambda job: list(job.view_set().views))
+    def views_of(self, upload: Upload, original: Original) -> list[KeptView] | None:
+        """Return the views that the checks saw, or None if they cannot be made again.
+
+        Few files are ever reported, appealed or moved, so theirs are made only now, and then kept.
+        """
+        if (kept := self.views.read(upload.id, original.generation)) is not None:
+            return kept
+        if views := self._decode(upload, lambda job: list(job.view_set().views)):
+            # No claim is needed: whoever retires the generation removes it again once this has surely ended.
+            return self.views.write(upload.id, original.generation, views)
+        return None if upload.moderation and upload.moderation.views.checked else []
+
+    def passages_of(self, upload: Upload) -> list[str] | None:
+        """Return the text that the checks read, or None if it cannot be had."""
+        if upload.original is None:
+            return None
+        content_type = upload.original.content_type
+        if content_type.startswith("image/") and content_type != "image/svg+xml":
+            return []
+        views = self.views_of(upload, upload.original)
+        return None if views is None else [view.text for view in views if view.text]
 
     def pdq_of(self, upload: Upload) -> list[str]:
         if upload.original and upload.original.pdq is not None:

@@ -1,0 +1,83 @@
+"""Routes for a space's policy."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query
+from pydantic import BaseModel, Field, StrictBool, StringConstraints
+
+from shared.api.dependencies import App, User
+from shared.api.schemas import Request
+from shared.errors import Code, Refusal
+from shared.policy.spaces import Severity, SpaceRules
+from shared.records import keys
+from shared.settings import Kind
+from shared.uploads import access
+
+# Each word is looked for in every passage.
+MOST_WORDS, MOST_CATEGORIES = 500, 50
+
+router = APIRouter(prefix="/policy", tags=["moderation"])
+
+Space = Annotated[str, Query(min_length=1, max_length=1024)]
+_Category = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]{1,100}$")]
+_Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+_Holds = Annotated[int, Field(ge=0, le=8, strict=True)]
+_Rejects = Annotated[int, Field(ge=1, le=8, strict=True)]
+
+
+class NewPolicy(Request):
+    """It replaces the whole policy. A severity is one number, or a number for each of some categories."""
+
+    review_severity: _Holds | Annotated[dict[_Category, _Holds], Field(max_length=MOST_CATEGORIES)] | None = (
+        None
+    )
+    reject_severity: (
+        _Rejects | Annotated[dict[_Category, _Rejects], Field(max_length=MOST_CATEGORIES)] | None
+    ) = None
+    hold_all: StrictBool | None = Field(None, description="Hold every file for a moderator.")
+    kinds: list[Kind] | None = Field(None, description="Files of any other kind are rejected.")
+    max_bytes: int | None = Field(None, ge=1, strict=True, description="Larger files are rejected.")
+    words: list[_Word] | None = Field(
+        None, max_length=MOST_WORDS, description="One in a name or a passage holds the file."
+    )
+
+
+class Policy(BaseModel):
+    """A member sees only `kinds` and `max_bytes`, and the other fields are null."""
+
+    review_severity: Severity | None = None
+    reject_severity: Severity | None = None
+    hold_all: bool | None = None
+    kinds: list[str] | None = None
+    max_bytes: int | None = None
+    words: list[str] | None = None
+
+
+async def _own_space(caller: User, space: Space) -> str:
+    if not access.sets_policy_of(caller, space):
+        raise Refusal(Code.FORBIDDEN, "Only the space's moderators, a moderator or an admin may do this.")
+    return space
+
+
+OwnSpace = Annotated[str, Depends(_own_space)]
+
+
+@router.get("")
+def get_policy(app: App, caller: User, space: Space) -> Policy:
+    """Return the space's rules. A space that has set none has nulls, and follows the site's."""
+    access.require_space_reader(caller, space)
+    shown = None if access.sets_policy_of(caller, space) else {"kinds", "max_bytes"}
+    return Policy(**app.policies.get(space).model_dump(include=shown))
+
+
+@router.put("")
+def put_policy(app: App, space: OwnSpace, body: NewPolicy) -> Policy:
+    """Tighten the site's rules for what is judged in this space, or enters it, from now on."""
+    rules = SpaceRules(**body.model_dump(exclude_none=True))
+    app.policies.put(space, rules)
+    return Policy(**rules.model_dump())
+
+
+@router.delete("", status_code=204)
+def delete_policy(app: App, space: OwnSpace) -> None:
+    app.policies.delete(keys.digest(space))

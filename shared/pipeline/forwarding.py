@@ -1,0 +1,107 @@
+"""Forwarding's way into the pipeline: the request creates the copy, claims it and makes it."""
+
+from dataclasses import dataclass
+
+from shared.errors import Code, Refusal, Unavailable
+from shared.gateways.blobs import BlobMissing, Blobs
+from shared.pipeline.intake import FromIncoming, Intake
+from shared.pipeline.pipeline import Pipeline
+from shared.records import keys
+from shared.records.lease import Lease
+from shared.timing import now
+from shared.uploads import access, claims, names, transitions
+from shared.uploads.access import Caller, Role
+from shared.uploads.quota import AlreadyCreated
+from shared.uploads.record import Forward, Place, Status, Step, Upload
+from shared.uploads.served import served_sha256
+from shared.uploads.store import UploadStore
+
+# A copy's record lists its ancestors, and a row has a size limit.
+MOST_REMOVES = 1000
+
+
+@dataclass(frozen=True)
+class Forwarding:
+    store: UploadStore
+    blobs: Blobs
+    pipeline: Pipeline
+
+    def forward(self, caller: Caller, source_id: str, place: Place, idempotency_key: str | None) -> Upload:
+        """Return a new upload of the caller's. It is still `processing` only if storage has failed."""
+        request = Forward(ancestors=[])
+        if idempotency_key:
+            request.idempotency_key = keys.digest(idempotency_key)
+            request.request_digest = keys.digest(repr((source_id, place.space, str(place.visibility))))
+            # First, since a repeat is answered even if its source has gone since.
+            if earlier := self.store.quota.created_with(caller.id, request.idempotency_key):
+                return self._made_before(caller, earlier, request)
+        source = access.visible(caller, self.store.get(source_id))
+        access.require_membership(caller, place.space, place.visibility)
+        lease = Lease(self.store, self._new_copy(caller, self._marked(source), place, request))
+        try:
+            lease.acquire(lambda draft: claims.claim(draft, lease.token, draft.work.wake, now()))
+        except AlreadyCreated as repeat:
+            return self._made_before(caller, repeat.upload_id, request)
+        self.pipeline.process(_Claimed(lease, FromIncoming(self.blobs)))
+        return lease.record if lease.record.claim is None else self.store.get(lease.record.id) or lease.record
+
+    def _marked(self, source: Upload) -> Upload:
+        """Note on the source that a takedown has copies to look for, and the hash that a block needs."""
+        if source.served is None:
+            raise transitions.wrong_status(source, "be forwarded")
+        if len(source.ancestors) >= MOST_REMOVES:
+            raise Refusal(
+                Code.WRONG_STATUS, f"This file is a copy at {MOST_REMOVES} removes, which is the limit."
+            )
+        try:
+            sha256 = served_sha256(self.blobs, source, source.served)
+        except BlobMissing:
+            raise Unavailable("The upload", "it changed while it was read", retry_after=1) from None
+
+        def mark(draft: Upload) -> None:
+            if not (draft.served and draft.original):
+                raise transitions.wrong_status(draft, "be forwarded")
+            draft.was_forwarded, draft.original.copy_sha256 = True, sha256
+
+        return self.store.update(source, mark).after
+
+    def _new_copy(self, caller: Caller, source: Upload, place: Place, request: Forward) -> Upload:
+        assert source.served and source.original
+        moment = now()
+        copy = Upload(
+            id=keys.new_id(caller.id),
+            version=1,
+            status=Status.PROCESSING,
+            owner=caller.id,
+            space=place.space,
+            visibility=place.visibility,
+            name=names.download_name(
+                source.name or names.NAMELESS, source.served.content_type, source.served.extension
+            ),
+            size=source.served.size,
+            sha256=source.original.copy_sha256,
+            created_at=moment,
+            updated_at=moment,
+            step=Step(action="created", actor=caller.id),
+            forward=request.model_copy(update={"ancestors": [*source.ancestors, source.id]}),
+            variants=source.variants,
+            is_metered=Role.ADMIN not in caller.roles,
+        )
+        transitions.open_work(copy, moment)
+        return copy
+
+    def _made_before(self, caller: Caller, upload_id: str, request: Forward) -> Upload:
+        upload = access.owned(caller, self.store.get(upload_id))
+        if upload.forward is None or upload.forward.request_digest != request.request_digest:
+            raise Refusal(Code.KEY_REUSED, "This Idempotency-Key was used before, with another request.")
+        return upload
+
+
+@dataclass(frozen=True)
+class _Claimed:
+    lease: Lease[Upload]
+    intake: Intake
+    is_awaited: bool = True
+
+    def claim(self) -> Lease[Upload]:
+        return self.lease
