@@ -107,7 +107,7 @@ async def signed_in(
     async with aiohttp.ClientSession(raise_for_status=True, timeout=timeout) as http:
         member = Member(http, host, stack.token(sub, spaces, roles))
         # Made here, since the baseline has no route that gives one.
-        claims = {"sub": sub, "channels": channels.subscriptions(sub, spaces=(), (), is_site_moderator=False)}
+        claims = {"sub": sub, "channels": channels.subscriptions(sub, (), (), is_site_moderator=False)}
         token = jwt.encode(claims, stack.info.settings["CENTRIFUGO_TOKEN_SECRET"])
         socket = Client(stack.info.settings["CENTRIFUGO_WS_URL"], events=member, token=token)
         await socket.connect()
