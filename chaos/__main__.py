@@ -19,6 +19,7 @@ from devkit.errors import CommandError
 from devkit.terminal import interrupt_on_stop_signal
 
 BREACHES_SHOWN = 10
+UPLOADS_FOR_EACH_GROUP_STORY = 10
 # A broken guard does harm only if a race or a fault meets it, and no seed fixes their timing.
 SEEDS_FOR_A_GUARD = 3
 
@@ -43,7 +44,15 @@ def main() -> int:
     folder = Path(mkdtemp(prefix="airlock-chaos-"))
     say(f"Logs are in {folder}, and are kept if this fails.")
     if options.guards is None:
-        passed = _holds(Plan(options.seed, options.uploads, options.imports), folder)
+        passed = _holds(
+            Plan(
+                options.seed,
+                options.uploads,
+                options.imports,
+                options.uploads // UPLOADS_FOR_EACH_GROUP_STORY,
+            ),
+            folder,
+        )
     else:
         names = options.guards or GUARDS
         missed = [name for name in names if not _is_caught(name, GUARDS[name], options.seed, folder)]

@@ -47,11 +47,16 @@ class Caller:
     """With no name, a stranger who has no token."""
 
     def __init__(
-        self, rig: Rig, name: str = "", spaces: Sequence[str] = (), roles: Sequence[str] = ()
+        self,
+        rig: Rig,
+        name: str = "",
+        spaces: Sequence[str] = (),
+        roles: Sequence[str] = (),
+        moderates: Sequence[str] = (),
     ) -> None:
         self.name, self._rig = name, rig
         self._chance = Random(name)
-        token = name and mint_token(rig.settings, name, spaces, roles, TOKEN_SECONDS)
+        token = name and mint_token(rig.settings, name, spaces, roles, TOKEN_SECONDS, moderates)
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     async def call(

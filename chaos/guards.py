@@ -17,12 +17,16 @@ from shared.uploads.record import Upload
 Sound = Callable[..., Any]
 
 # Each guard's run is small, so it is made of the traffic that the guard is for.
-_WHOLE = Plan(uploads=16, imports=0, ways={"whole": 1})
+_WHOLE = Plan(uploads=16, imports=0, groups=0, ways={"whole": 1})
 _SWAPS = replace(_WHOLE, ways={"swapped": 1})
 _TWICE = replace(_WHOLE, ways={"twice": 1})
 _COPIES = replace(_WHOLE, uploads=32, ways={"popular": 1}, blocking=1)
 _SLOW_VERDICTS = replace(_WHOLE, judging_seconds=6)
 _LOSSES = replace(_WHOLE, odds=replace(ODDS, dropped_message=0.8))
+
+
+def _groups(kind: str) -> Plan:
+    return replace(_WHOLE, uploads=0, groups=8, group_stories=[kind])
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,24 @@ GUARDS = {
         "shared.imports.manifest.rewrite",
         lambda sound, markdown, replacements: sound(markdown, replacements).replace("\r", ""),
         replace(_WHOLE, uploads=0, imports=2),
+    ),
+    "space-approval": Guard(
+        "approvals stay in their space",
+        "shared.pipeline.placement.decide_in_place",
+        lambda _, verdict, *__: verdict,
+        _groups("founder"),
+    ),
+    "space-policy": Guard(
+        "policies hold", "shared.pipeline.placement.Placer.verdict_after_move", _do_nothing, _groups("policy")
+    ),
+    "forwarded-copies": Guard(
+        "takedowns reach copies",
+        "shared.review.forwarded_copies.ForwardedCopies.take_down",
+        lambda *_: True,
+        _groups("forwarding"),
+    ),
+    "discard": Guard(
+        "drafts and erased spaces go", "shared.uploads.transitions.keep", _do_nothing, _groups("back end")
     ),
     "refund": Guard("quotas are exact", "shared.uploads.quota.Quota.adjust", _never_refund),
     "last-clearing": Guard(

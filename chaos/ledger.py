@@ -18,6 +18,9 @@ class Sent:
     hashes: set[str] = field(default_factory=set)
     # The error that the sender has earned, such as by declaring a wrong size.
     earned: str | None = None
+    at: float = field(default_factory=time.time)
+    # Set if it is in a space that is then erased.
+    space: str | None = None
 
 
 @dataclass
@@ -78,6 +81,14 @@ class Ledger:
     deletions: set[str] = field(default_factory=set)
     blocked_hashes: set[str] = field(default_factory=set)
     erased_owners: set[str] = field(default_factory=set)
+    erased_spaces: set[str] = field(default_factory=set)
+    # By upload with `discard_after`: whether its owner has kept it.
+    drafts: dict[str, bool] = field(default_factory=dict)
+    # Uploads that a site moderator took down while they were being forwarded, and never restored.
+    taken_down: set[str] = field(default_factory=set)
+    # The marks of held files that only a space's moderator may have approved, and what outsiders downloaded.
+    approved_in_space: set[str] = field(default_factory=set)
+    seen_outside: list[tuple[str, Seen]] = field(default_factory=list)
     # The act, and the upload whose earlier URL still worked once the act was acknowledged.
     surviving_urls: list[tuple[str, str]] = field(default_factory=list)
 

@@ -2,7 +2,7 @@
 
 import base64
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 from uuid import uuid4
@@ -14,6 +14,9 @@ from chaos.specimens import Specimen, mark_of
 
 SPACES = ("birds", "boats", "tides")
 OWNERS = 12
+# One member has founded the first, and moderates it. The second's policy keeps changing, but lets nothing in.
+FOUNDERS_SPACE, STRICT_SPACE = "den", "choir"
+ALL_SPACES = (*SPACES, FOUNDERS_SPACE, STRICT_SPACE)
 
 
 class Person(Caller):
@@ -34,6 +37,14 @@ class Person(Caller):
     async def report(self, upload: Json) -> None:
         await self._act("reports", upload, "POST", "/reports", {"reason": "I do not like it."})
 
+    async def forward(self, upload: Json, place: Json) -> Json | None:
+        key = {"Idempotency-Key": uuid4().hex}
+        answer = await self.call(
+            "POST", f"/uploads/{upload['id']}/copies", place, refusals=[404, 409], headers=key
+        )
+        self._rig.ledger.acts["forwards"] += answer.ok
+        return answer.json if answer.ok else None
+
     async def _act(self, name: str, upload: Json, method: str, route: str, body: Json | None = None) -> bool:
         answer = await self.call(method, f"/uploads/{upload['id']}{route}", body, refusals=[404, 409])
         self._rig.ledger.acts[name] += answer.ok
@@ -45,8 +56,8 @@ class Person(Caller):
 
 
 class Owner(Person):
-    def __init__(self, rig: Rig, name: str) -> None:
-        super().__init__(rig, name, SPACES, ["importer"])
+    def __init__(self, rig: Rig, name: str, moderates: Sequence[str] = ()) -> None:
+        super().__init__(rig, name, (*ALL_SPACES, *moderates), ["importer"], moderates)
 
     async def create(self, file: Specimen, key: str | None = None, **fields: Any) -> Json:
         body = {"name": file.name, "size": len(file.data), **fields}
@@ -139,13 +150,15 @@ class Cast:
         self.rig = rig
         self.owners = [Owner(rig, f"owner-{number}") for number in range(OWNERS)]
         self.moderators = [Moderator(rig, f"moderator-{number}") for number in range(2)]
-        self.member = Person(rig, "member", SPACES)
+        self.member = Person(rig, "member", ALL_SPACES)
+        self.founder = Owner(rig, "founder", [FOUNDERS_SPACE])
+        self.outsider = Person(rig, "outsider", SPACES)
         self.stranger = Person(rig)
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as sockets:
-            for person in (*self.owners, self.moderators[0]):
+            for person in (*self.owners, self.founder, self.moderators[0]):
                 await sockets.enter_async_context(person.listening())
-            await sockets.enter_async_context(self.member.listening(SPACES))
+            await sockets.enter_async_context(self.member.listening(ALL_SPACES))
             yield

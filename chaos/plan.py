@@ -1,6 +1,6 @@
 """How large a run is, and what it is made of."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from chaos.gates import Odds
@@ -15,6 +15,7 @@ WAYS = {
     "misdeclared": 5,
     "abandoned": 5,
 }
+GROUP_STORIES = ("founder", "policy", "forwarding", "back end")
 ODDS = Odds(lost_request=0.01, lost_answer=0.01, delay=0.01, dropped_message=0.1, duplicated_message=0.15)
 
 
@@ -23,6 +24,9 @@ class Plan:
     seed: int = 1
     uploads: int = 1000
     imports: int = 50
+    # They are of these kinds, in turn.
+    groups: int = 100
+    group_stories: Sequence[str] = GROUP_STORIES
     # How often each way of sending a file is chosen.
     ways: Mapping[str, int] = field(default_factory=lambda: WAYS)
     # The time for which a sealed file waits for its verdict is when people can race the worker.
@@ -32,4 +36,4 @@ class Plan:
     odds: Odds = ODDS
 
 
-SHORT = Plan(uploads=40, imports=3)
+SHORT = Plan(uploads=40, imports=3, groups=4)

@@ -138,6 +138,8 @@ async def start_rig(folder: Path, seed: int, host_count: int, broken_guard: str 
             "WEBHOOK_SECRET": base64.b64encode(secrets.token_bytes(32)).decode(),
             "DOC_CONVERT_BASE_URL": local_url(forum_port),
             "PUBLIC_BASE_URL": PUBLIC_BASE_URL,
+            # One member makes every report.
+            "REPORTS_PER_HOUR": "10000",
             "UPLOAD_EXPIRY_SECONDS": str(UPLOAD_EXPIRY_SECONDS),
         }
         hosts = running.enter_context(closing(Hosts(settings, folder, broken_guard)))

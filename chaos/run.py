@@ -4,12 +4,14 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from itertools import count
+from functools import partial
+from itertools import count, cycle, islice
 from pathlib import Path
 from random import Random
 
 from chaos.callers import Stuck
 from chaos.faults import Faults
+from chaos.group_stories import GroupStory
 from chaos.ledger import Ledger
 from chaos.people import Cast
 from chaos.plan import Plan
@@ -54,9 +56,10 @@ async def run(
 
 
 async def _tell_stories(cast: Cast, plan: Plan, say: Progress) -> None:
-    plots: list[Callable[[Story], Awaitable[None]]] = [
+    plots: list[Callable[[GroupStory], Awaitable[None]]] = [
         *[Story.upload] * plan.uploads,
         *[Story.document] * plan.imports,
+        *(partial(GroupStory.any, kind=kind) for kind in islice(cycle(plan.group_stories), plan.groups)),
         *[Story.departure] * max(1, plan.uploads // UPLOADS_FOR_EACH_ERASURE),
     ]
     Random(f"{plan.seed} order").shuffle(plots)
@@ -65,7 +68,7 @@ async def _tell_stories(cast: Cast, plan: Plan, say: Progress) -> None:
 
     async def tell(number: int) -> None:
         try:
-            await plots[number](Story(cast, plan, number))
+            await plots[number](GroupStory(cast, plan, number))
         except* Stuck as stuck:
             cast.rig.ledger.surprises += [f"Story {number}: {cause}" for cause in stuck.exceptions]
         finally:

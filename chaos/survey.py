@@ -34,6 +34,8 @@ class Survey:
     report_rows: Counter[str] = field(default_factory=Counter)
     # Bytes used, by the digest of the owner.
     quotas: dict[str, int] = field(default_factory=dict)
+    # Likewise: when the owner's hour began, and the checks that are counted in it.
+    hours: dict[str, tuple[int, int]] = field(default_factory=dict)
     index_keys: list[str] = field(default_factory=list)
     # By container and name, with a slash between. None where it is not one of an upload's copies.
     blobs: dict[str, Blob | None] = field(default_factory=dict)
@@ -91,6 +93,7 @@ def _read_table(connection: str, survey: Survey) -> None:
             survey.report_rows[name] += 1
         elif kind == "quota":
             survey.quotas[name] = row["used"].value
+            survey.hours[name] = row["hour_ends_at"].value - 3600, row["checks"].value
         elif text:
             # A record that is kept beside another has its own kind last.
             survey.records[rest[-1] if rest else kind][name] = json.loads(text)

@@ -1,13 +1,16 @@
 """A client for Airlock's HTTP API, local or deployed."""
 
 import random
+import sys
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Self
 
 import httpx
 
 from devkit.errors import CommandError
+from devkit.terminal import printable
 
 Json = dict[str, Any]
 
@@ -32,6 +35,11 @@ class ApiError(CommandError):
             super().__init__(f"{address} answered {self.status}, and not as Airlock would. Check --url.")
 
 
+def _is_rate_limit(response: httpx.Response) -> bool:
+    """Return whether the user has reached one of Airlock's own hourly limits."""
+    return response.status_code == httpx.codes.TOO_MANY_REQUESTS and ApiError(response).code == "rate_limited"
+
+
 def with_retries(send: Callable[[], httpx.Response], peer: str) -> httpx.Response:
     """Repeats a request through passing trouble, and returns the last answer."""
     for attempt in range(1, ATTEMPTS + 1):
@@ -42,7 +50,11 @@ def with_retries(send: Callable[[], httpx.Response], peer: str) -> httpx.Respons
             if attempt == ATTEMPTS:
                 raise CommandError(f"Cannot reach {peer} ({type(error).__name__}).") from None
         else:
-            if attempt == ATTEMPTS or response.status_code not in TRANSIENT_STATUSES:
+            if (
+                attempt == ATTEMPTS
+                or response.status_code not in TRANSIENT_STATUSES
+                or _is_rate_limit(response)
+            ):
                 break
             if (asked := response.headers.get("retry-after", "")).isdigit():
                 backoff = int(asked)
@@ -74,9 +86,10 @@ class Client:
         headers: Mapping[str, str] | None = None,
     ) -> Json:
         """The answer's JSON, or {} if it has no body. Raises ApiError if the request is refused."""
-        response = with_retries(
-            lambda: self._http.request(method, path, json=json, params=params, headers=headers), self.api_url
-        )
+        send = partial(self._http.request, method, path, json=json, params=params, headers=headers)
+        while _is_rate_limit(response := with_retries(send, self.api_url)):
+            print(f"{printable(response.json()['detail'])} Waiting.", file=sys.stderr)
+            time.sleep(response.json()["retry_after"])
         if response.status_code == httpx.codes.NO_CONTENT:
             return {}
         if not (response.is_success and "json" in response.headers.get("content-type", "")):

@@ -31,11 +31,13 @@ class SampleUser:
     name: str
     spaces: tuple[str, ...]
     roles: tuple[str, ...]
+    moderates: tuple[str, ...] = ()
 
 
 SAMPLE_USERS = (
     SampleUser("member-a", "Member A", ("hiking", "book-club"), ("importer",)),
     SampleUser("member-b", "Member B", ("hiking",), ("importer",)),
+    SampleUser("leader", "Hiking leader", ("hiking",), ("importer",), moderates=("hiking",)),
     SampleUser("moderator", "Moderator", ("hiking", "book-club"), ("importer", "moderator", "admin")),
 )
 
@@ -71,7 +73,7 @@ def create_app(api_url: str, settings: Mapping[str, str], *, emulated: bool) -> 
         user = users.get(user_id)
         if user is None:
             raise HTTPException(404, "There is no such sample user.")
-        return {"token": mint_token(settings, user.id, user.spaces, user.roles)}
+        return {"token": mint_token(settings, user.id, user.spaces, user.roles, moderates=user.moderates)}
 
     @app.get("/dev/cards/{category}/{severity}.png")
     def picture_card(category: Category, severity: Severity) -> Response:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from chaos.checks import audiences, books, documents, verdicts
+from chaos.checks import audiences, books, documents, groups, verdicts
 from chaos.ledger import Ledger
 from chaos.survey import Survey
 
@@ -17,6 +17,10 @@ CHECKS: dict[str, Check] = {
     "people's decisions hold": verdicts.decisions_hold,
     "every audience is told": audiences.every_audience_is_told,
     "imports change only links": documents.imports_change_only_links,
+    "approvals stay in their space": groups.approvals_stay_in_their_space,
+    "policies hold": groups.policies_hold,
+    "takedowns reach copies": groups.takedowns_reach_copies,
+    "drafts and erased spaces go": groups.drafts_and_erased_spaces_go,
     "quotas are exact": books.quotas_are_exact,
     "no orphan blob": books.no_orphan_blob,
     "no orphan row": books.no_orphan_row,

@@ -9,9 +9,12 @@ from chaos.survey import Survey
 
 def every_audience_is_told(ledger: Ledger, survey: Survey) -> Iterator[str]:
     heard: dict[tuple[str, str], list[Event]] = defaultdict(list)
+    reports_heard: dict[tuple[str, str], list[int]] = defaultdict(list)
     for event in ledger.events:
         if event.type == "document.updated":
             heard[event.audience, f"{event.data['owner']}/{event.data['key']}"].append(event)
+        elif event.type == "upload.reported":
+            reports_heard[event.audience, event.data["id"]].append(event.data["revision"])
         elif event.type != "upload.progress":
             heard[event.audience, event.data["id"]].append(event)
         if event.audience == "owner" and event.listener != event.data.get("owner", event.listener):
@@ -25,6 +28,9 @@ def every_audience_is_told(ledger: Ledger, survey: Survey) -> Iterator[str]:
     for upload_id, upload in survey.uploads.items():
         yield from untold("owner", upload_id, upload["version"])
         yield from untold("service", upload_id, _version_of_last_move(survey.histories[upload_id]))
+        for audience in ("service", "moderators"):
+            if max(reports_heard[audience, upload_id], default=0) < upload["reports"]["made"]:
+                yield f"{upload_id}: the audience '{audience}' has not heard of its last report"
         if awaits_moderator(upload):
             yield from untold("moderators", upload_id, upload["version"])
         elif _last_said_to_await_moderator(heard["moderators", upload_id]):

@@ -21,6 +21,11 @@ def quotas_are_exact(ledger: Ledger, survey: Survey) -> Iterator[str]:
     for owner in {*held, *survey.quotas}:
         if held[owner] != survey.quotas.get(owner, 0):
             yield f"The owner {owner} is charged {survey.quotas.get(owner, 0)} bytes, and holds {held[owner]}"
+    # An upload counts against its owner's hour even once it is deleted.
+    for owner, (hour_began, checks) in survey.hours.items():
+        made = sum(_digest(sent.owner) == owner and sent.at > hour_began for sent in ledger.uploads.values())
+        if checks < made:
+            yield f"The owner {owner} is counted {checks} checks, and has made {made} uploads"
 
 
 def no_orphan_blob(ledger: Ledger, survey: Survey) -> Iterator[str]:
@@ -47,6 +52,8 @@ def _blobs_of(upload: Json) -> Iterator[str]:
         yield blob_name(upload, "served")
         if upload["served"]["has_thumbnail"]:
             yield blob_name(upload, "thumbnail")
+        for name in upload["served"]["variants"]:
+            yield blob_name(upload, "served").removesuffix("file") + f"variant-{name}"
 
 
 def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
@@ -56,6 +63,11 @@ def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
         [
             *(f"{index}.{id_}" for id_, upload in survey.uploads.items() for index in _indexes_of(upload)),
             *(f"documents.{_digest(each['owner'])}.{id_}" for id_, each in records["document"].items()),
+            *(
+                f"documents-in.{_digest(each['options']['space'])}.{id_}"
+                for id_, each in records["document"].items()
+                if "space" in each["options"]
+            ),
             *(f"blocked.TIME.{id_}" for id_, ruling in records["ruling"].items() if "blocked_at" in ruling),
             *(f"due.TIME.answers.expiry.{id_}" for id_ in records["answers"]),
         ]
@@ -80,21 +92,35 @@ def _indexes_of(upload: Json) -> Iterator[str]:
     yield f"status.{owner}.{status}.TIME"
     if status != "deleted":
         yield f"owner.{owner}.TIME"
-    if key := upload.get("transfer", {}).get("idempotency_key"):
+    if key := (upload.get("transfer") or upload.get("forward") or {}).get("idempotency_key"):
         yield f"key.{owner}.{key}"
     if space := space_showing(upload):
         yield f"space.{_digest(space)}.TIME"
     if status in ("approved", "review"):
         for sha256 in {upload["sha256"], upload["original"].get("copy_sha256", upload["sha256"])}:
             yield f"hash.{sha256}"
-    if status == "rejected" and "original" in upload:
-        yield "rejected.TIME"
-    if awaits_moderator(upload):
-        yield "review.TIME"
+    yield from _indexes_for_spaces(upload)
+    for name, is_listed in (
+        ("rejected", status == "rejected" and "original" in upload),
+        ("review", awaits_moderator(upload)),
+    ):
+        if is_listed:
+            yield f"{name}.TIME"
+        if is_listed and "space" in upload and upload["visibility"] != "private":
+            yield f"space-{name}.{_digest(upload['space'])}.TIME"
     if origin := upload.get("origin"):
         yield f"files.{origin['series']}.{status}.{upload['work']['wake'] if status == 'failed' else 0}"
     if "kept_until" in upload.get("original", {}):
         yield "due.TIME.upload.evidence"
+
+
+def _indexes_for_spaces(upload: Json) -> Iterator[str]:
+    if "space" in upload:
+        yield f"space-all.{_digest(upload['space'])}"
+    is_rejected_by_space = upload["status"] == "rejected" and "in_space" in upload["moderation"]
+    if "forward" in upload and (upload["status"] in ("approved", "review") or is_rejected_by_space):
+        first, *later = upload["forward"]["ancestors"]
+        yield ".".join(["forwarded", first, *(each[:8] for each in later)])
 
 
 def _digest(text: str) -> str:

@@ -23,6 +23,9 @@ MOVES = {
     "rejected": ({"processing", "approved", "review", "rejected"}, {"rejected"}),
     "blocked": ({"processing", "approved", "review", "rejected"}, {"rejected"}),
     "blocked_copy": ({"processing", "approved", "review"}, {"rejected"}),
+    "copied": ({"processing"}, {"approved", "review", "rejected"}),
+    "rejected_copy": ({"processing", "approved", "review", "rejected"}, {"rejected"}),
+    "discarded": ({*UNFINISHED, "processing", *OUTCOMES}, {"deleted"}),
     "appealed": ({"rejected"}, {"review"}),
     "imported_again": ({"failed"}, {"pending"}),
     "deleted": ({*UNFINISHED, "processing", *OUTCOMES}, {"deleted"}),
@@ -43,7 +46,8 @@ def nothing_is_served_unjudged(ledger: Ledger, survey: Survey) -> Iterator[str]:
                 passed_at[sha256] = min(at, passed_at[sha256])
     for upload_id, seen in ledger.downloads:
         hashes = ledger.uploads[upload_id].hashes if upload_id in ledger.uploads else ()
-        if any(passed_at[sha256] <= seen.at for sha256 in hashes):
+        # Where a space's approval may be served is another check's concern.
+        if seen.mark in ledger.approved_in_space or any(passed_at[sha256] <= seen.at for sha256 in hashes):
             continue
         if seen.at < min(passed_at[seen.mark], ledger.approvals.get(upload_id, math.inf)):
             yield f"{upload_id} was downloaded as {seen.mark}, which nobody had passed"
@@ -70,7 +74,8 @@ def what_is_served_was_judged(ledger: Ledger, survey: Survey) -> Iterator[str]:
 def every_upload_has_its_outcome(ledger: Ledger, survey: Survey) -> Iterator[str]:
     """A fault only delays: a file fails if its sender has earned that, and not otherwise."""
     for upload_id, sent in ledger.uploads.items():
-        if sent.owner in ledger.erased_owners or upload_id in ledger.deletions:
+        is_erased = sent.owner in ledger.erased_owners or sent.space in ledger.erased_spaces
+        if is_erased or upload_id in ledger.deletions or upload_id in ledger.drafts:
             continue
         if not (upload := survey.uploads.get(upload_id)):
             yield f"{upload_id} has no record"
@@ -93,7 +98,7 @@ def _wrong_verdicts(ledger: Ledger, survey: Survey, upload: Json) -> Iterator[st
             if entry["action"] != "judged":
                 continue
             reason = entry["moderation"]["reason"]
-            is_by_a_person = reason in ("rejected_before", "approved_before", "blocklist")
+            is_by_a_person = reason in ("rejected_before", "approved_before", "blocklist", "space_policy")
             if not is_by_a_person and reason != "unscannable" and entry["status"] != deserved:
                 yield f"{upload['id']} was judged {entry['status']} ({reason}), and deserves {deserved}"
 
@@ -112,7 +117,10 @@ def repeats_are_harmless(ledger: Ledger, survey: Survey) -> Iterator[str]:
         elif history[-1]["status"] != upload["status"]:
             yield f"{upload_id} is {upload['status']}, and its history ends in {history[-1]['status']}"
         for before, after in pairwise(history):
-            if not _is_allowed(before["status"], after["action"], after["status"]):
+            if not (
+                _is_allowed(before["status"], after["action"], after["status"])
+                or _is_judged_anew(before, after)
+            ):
                 yield f"{upload_id} went from {before['status']} to {after['status']} ({after['action']})"
     stored = {
         State(upload_id, entry["version"], entry["status"])
@@ -123,6 +131,13 @@ def repeats_are_harmless(ledger: Ledger, survey: Survey) -> Iterator[str]:
     for told in ledger.answers | {State(data["id"], data["version"], data["status"]) for data in pushed}:
         if told.upload_id in survey.uploads and told not in stored:
             yield f"{told.upload_id} was said to be {told.status} at version {told.version}, and was not"
+
+
+def _is_judged_anew(before: Json, after: Json) -> bool:
+    """A move may change the status, if a space's own verdict begins or ends with it."""
+    return after["action"] == "shared" and any(
+        (each["moderation"] or {}).get("in_space") for each in (before, after)
+    )
 
 
 def _is_allowed(before: str, action: str, after: str) -> bool:

@@ -61,7 +61,14 @@ def use_every_kind_of_record(user):
     wait_for(lambda: body(user.get("/documents/post-1"))["status"] == "completed")
     erasure = f"/erasures/{body(user.post('/erasures', {'owner': 'nobody'}), 202)['id']}"
     wait_for(lambda: body(user.get(erasure))["status"] == "completed")
-    return [*PAGES, "/documents/post-1", f"/uploads/{appealed['id']}/history", erasure]
+    user.set_policy("shed", review_severity={"hate": 2}, words=["roses"])
+    neighbour = User(user.app, "bob", spaces=["shed"], moderates=["shed"])
+    neighbour.decide(
+        neighbour.forward(User(user.app, "bob").upload(NOTE, visibility="public"), space="shed"), "approve"
+    )
+    neighbour.upload(card("hate", 0, side=80), variants=["avatar"])
+    of_groups = ["/policy?space=shed", "/uploads?owner=bob"]
+    return [*PAGES, "/documents/post-1", f"/uploads/{appealed['id']}/history", erasure, *of_groups]
 
 
 def test_the_present_format_has_its_sample(request):
@@ -102,6 +109,31 @@ def test_a_stored_account_opens_whole_and_work_goes_on(sample, start_app, storag
     assert "sweep.failed" not in caplog.text
     rejections = body(user.get("/reviews", status="rejected"))["items"]
     assert [upload["name"] for upload in rejections] == ["again.txt", "spam.txt"]
+
+
+def test_uploads_of_format_1_join_the_lists_of_their_space_and_can_be_forwarded_and_erased(
+    start_app, storage
+):
+    samples.load(FOLDER / "format-1.json", storage)
+    app = start_app(**SETTINGS)
+    user, leader = ada(app), User(app, spaces=["shed"], moderates=["garden", "shed"])
+    app.sweep()
+
+    (reported,) = body(leader.get("/reviews", space="garden"))["items"]
+    assert [report["reason"] for report in reported["review"]["reports"]] == ["Off topic"]
+    assert body(User(app, roles=["service"]).get("/uploads", owner="ada"))["items"]
+    (picture,) = (
+        each for each in body(user.get("/uploads", space="garden"))["items"] if each["document_key"]
+    )
+    copy = leader.forward(picture, space="shed")
+    leader.set_policy("shed", words=["roses"], kinds=["text"])
+    assert leader.forward(reported, space="shed")["status"] == "review"
+    user.decide(copy, "reject", block=True)
+    assert user.read(picture)["status"] == "rejected"
+
+    erasure = f"/erasures/{body(user.post('/erasures', {'space': 'garden'}), 202)['id']}"
+    wait_for(lambda: body(user.get(erasure))["status"] == "completed")
+    assert "garden" not in user.get("/uploads").text and user.get("/documents/post-1").status_code == 404
 
 
 def test_fields_of_a_later_release_survive_this_one_s_writes_but_not_an_erasure(app, backstage, admin):

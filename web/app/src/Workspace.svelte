@@ -61,7 +61,7 @@
 
   {#if tab === "import"}
     <Import converterUrl={config.converter_url} />
-  {:else if tab === "review" && session.can("moderator")}
+  {:else if tab === "review" && session.isModerator}
     <Review />
   {:else if tab === "review"}
     <Empty icon={Shield} title="For moderators only">

@@ -8,16 +8,20 @@ import { finishCancels } from "./requests.js";
 import { Slots } from "./slots.js";
 import type { Readable, Unsubscribe } from "./store.js";
 import { UploadTask, type TaskServices, type UploadOptions } from "./task.js";
+import { randomKey } from "./tickets.js";
 import type {
   AirlockEvent,
   BlocklistEntry,
   Decision,
+  Destination,
   DocumentChange,
   HistoryEntry,
   ImportedDocument,
   Limits,
   Page,
   Paging,
+  Policy,
+  PolicyChange,
   ReviewFilter,
   Sharing,
   Upload,
@@ -91,6 +95,12 @@ export class Airlock {
     return this.#http.request("PATCH", uploadPath(id), { body: sharing });
   }
 
+  /** Makes a new upload of the user's from an approved file. It may be held by the destination's policy. */
+  forward(id: string, destination: Destination = {}): Promise<Upload> {
+    const headers = { "Idempotency-Key": randomKey() };
+    return this.#http.request("POST", uploadPath(id, "/copies"), { body: destination, headers });
+  }
+
   delete(id: string): Promise<void> {
     return this.#http.request("DELETE", uploadPath(id));
   }
@@ -110,6 +120,19 @@ export class Airlock {
 
   limits(): Promise<Limits> {
     return this.#http.request("GET", "/limits");
+  }
+
+  /** A space's own rules. A member gets only `kinds` and `max_bytes`. */
+  policy(space: string): Promise<Policy> {
+    return this.#http.request("GET", "/policy", { query: { space } });
+  }
+
+  setPolicy(space: string, policy: PolicyChange): Promise<Policy> {
+    return this.#http.request("PUT", "/policy", { query: { space }, body: policy });
+  }
+
+  deletePolicy(space: string): Promise<void> {
+    return this.#http.request("DELETE", "/policy", { query: { space } });
   }
 
   putDocument(key: string, change: DocumentChange): Promise<ImportedDocument> {

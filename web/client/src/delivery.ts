@@ -20,7 +20,7 @@ export interface DeliveryServices {
 export interface DeliveryListener {
   onUpload: (upload: Upload) => void;
   onProgress: (bytes: number) => void;
-  onWait: (offline: boolean) => void;
+  onWait: RetryPolicy["onWait"];
   onSent: () => void;
 }
 

@@ -95,9 +95,10 @@ async function send<Result>(method: string, url: URL, token: string, options: Re
   const {
     code = "bad_response",
     detail = `${url.origin}${url.pathname} answered ${status}, but not as an Airlock app would.`,
+    retry_after,
   } = (answer ?? {}) as Partial<Problem>;
   // Another origin can read Retry-After only behind a gateway that exposes it.
-  const retryAfterMs = Number(response.headers.get("Retry-After")) * 1000 || 0;
+  const retryAfterMs = Number(retry_after ?? response.headers.get("Retry-After")) * 1000 || 0;
   throw new AirlockError(code, detail, { status, retryAfterMs });
 }
 

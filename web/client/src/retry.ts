@@ -6,10 +6,11 @@ const LONGEST_RETRY_AFTER_MS = 60_000;
 
 export interface RetryPolicy {
   attempts: number;
-  /** Requests that get no answer, and failures while the browser is offline, use up no attempts. */
+  /** Requests that get no answer, failures while offline and hourly limits use up no attempts. */
   outlastOffline?: boolean;
   signal?: AbortSignal;
-  onWait?: (offline: boolean) => void;
+  /** `limitedUntil` is the time at which the user's hourly limit ends, if that is what is waited for. */
+  onWait?: (offline: boolean, limitedUntil?: number) => void;
 }
 
 // With the back-off, twelve attempts outlast one to two minutes of a server's errors.
@@ -29,6 +30,13 @@ export async function retry<Result>(action: () => Promise<Result>, policy: Retry
     } catch (error) {
       policy.signal?.throwIfAborted();
       if (!(error instanceof AirlockError && error.transient)) throw error;
+      if (error.code === "rate_limited") {
+        // The wait can be an hour, which only work in the background can afford.
+        if (!policy.outlastOffline) throw error;
+        policy.onWait?.(false, Date.now() + error.retryAfterMs);
+        await rest(backoffMs(++failures, error.retryAfterMs), policy.signal);
+        continue;
+      }
       // `onLine` can be false on a working network, so an offline wait also ends in another try.
       const offline = Boolean(policy.outlastOffline) && !navigator.onLine;
       // It can also be true on a dead one.

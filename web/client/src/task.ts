@@ -25,6 +25,8 @@ export interface TaskState {
   error: AirlockError | null;
   /** Whether a cancel is waiting for the server's answer. */
   cancelling: boolean;
+  /** While `retrying` because the user has reached their hourly limit: when that ends, as `Date.now` counts. */
+  limitedUntil?: number;
 }
 
 export interface TaskServices extends DeliveryServices {
@@ -139,7 +141,8 @@ export class UploadTask extends Store<TaskState> {
     const { signal } = this.#cancellation;
     const show = (change: Partial<TaskState>) =>
       signal.aborted || this.#pause.signal.aborted || this.update(change);
-    const onWait = (offline: boolean) => show({ phase: offline ? "offline" : "retrying" });
+    const onWait = (offline: boolean, limitedUntil?: number) =>
+      show({ phase: offline ? "offline" : "retrying", limitedUntil });
     const account = await retry(() => this.#services.http.account(), { ...PATIENT, signal, onWait });
     const ticket = await chosen.ticket(account, (earlier) => this.#mayTake(earlier));
     this.#delivery = new Delivery(this.#services, chosen, ticket, {
@@ -147,7 +150,7 @@ export class UploadTask extends Store<TaskState> {
       onUpload: (upload) => {
         this.update({ upload });
         // Any retrying is over, and another tab or other files may come first.
-        show({ phase: "queued" });
+        show({ phase: "queued", limitedUntil: undefined });
       },
       onProgress: (bytes) => show({ phase: "sending", ...this.#progress(bytes) }),
       onSent: () => show({ phase: "checking", ...this.#progress(this.file.size) }),

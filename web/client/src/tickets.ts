@@ -46,7 +46,7 @@ class Tickets extends Store<{ changes: number }> {
 
   add(fields: Pick<Ticket, "account" | "body"> & Partial<Ticket>): Ticket {
     const now = Date.now();
-    const key = fields.key ?? hex(crypto.getRandomValues(new Uint8Array(16)));
+    const key = fields.key ?? randomKey();
     const ticket = this.#byKey.get(key) ?? { ...fields, key, chosenAt: now, expiresAt: now + KEEP_MS };
     this.#byKey.set(key, ticket);
     this.change(ticket, {});
@@ -118,6 +118,8 @@ function withStorage<Result>(action: (storage: Storage) => Result): Result | und
     return undefined;
   }
 }
+
+export const randomKey = (): string => hex(crypto.getRandomValues(new Uint8Array(16)));
 
 export const hex = (bytes: Uint8Array): string =>
   Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");

@@ -13,6 +13,9 @@ export type Sharing = Schemas["SharingChange"];
 export type Decision = Schemas["NewDecision"];
 export type HistoryEntry = Schemas["HistoryEntry"];
 export type BlocklistEntry = Schemas["BlocklistEntry"];
+export type Destination = Schemas["NewCopy"];
+export type Policy = Required<Schemas["Policy"]>;
+export type PolicyChange = Schemas["NewPolicy"];
 export type Problem = Schemas["Problem"];
 export type Status = Upload["status"];
 
@@ -32,6 +35,8 @@ export type UploadFilter = { space: string; status?: never } | { space?: never; 
 /** The files that wait for a moderator or, with `status`, the latest rejections. */
 export interface ReviewFilter {
   status?: "rejected";
+  /** Only this space's. Default: all that the caller moderates. */
+  space?: string;
 }
 
 interface EventOf<Type, Data> {
@@ -45,6 +50,7 @@ interface EventOf<Type, Data> {
 export type AirlockEvent =
   | EventOf<"upload.updated", Upload>
   | EventOf<"upload.withdrawn", Pick<Upload, "id" | "version" | "space">>
+  | EventOf<"upload.reported", Upload & { report_count: number; revision: number }>
   | EventOf<"upload.progress", Pick<Upload, "id" | "version" | "progress">>
   | EventOf<"document.updated", Omit<ImportedDocument, "markdown" | "links">>;
 

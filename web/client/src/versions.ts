@@ -40,6 +40,8 @@ function subjectOf(event: AirlockEvent): string | undefined {
     case "upload.withdrawn":
     case "upload.progress":
       return `upload ${event.data.id}`;
+    case "upload.reported":
+      return undefined;
     case "document.updated":
       return `document ${event.data.key}`;
   }

@@ -1,7 +1,11 @@
 <script lang="ts">
   import UploadIcon from "@lucide/svelte/icons/upload";
+  import type { Policy } from "airlock-client";
+  import { getSession } from "../lib/session.svelte";
+  import { formatBytes, KINDS, type Kind } from "../lib/words";
 
-  const { onfile }: { onfile: (file: File) => void } = $props();
+  const { space, onfile }: { space: string; onfile: (file: File) => void } = $props();
+  const { airlock } = getSession();
   let picker: HTMLInputElement;
   let hovering = $state(false);
 
@@ -15,6 +19,20 @@
 
   function hover(event: DragEvent) {
     hovering = !isCovered() && (event.dataTransfer?.types.includes("Files") ?? false);
+  }
+
+  function limitsOf({ kinds, max_bytes }: Policy): string {
+    const what = kinds
+      ?.map((kind) => KINDS[kind as Kind] ?? kind)
+      .join(", ")
+      .toLowerCase()
+      .replace("pdf", "PDF");
+    const size = max_bytes ? ` of up to ${formatBytes(max_bytes)}` : "";
+    return kinds?.length === 0
+      ? "This group takes no files."
+      : what || size
+        ? `This group takes only ${what ?? "files"}${size}.`
+        : "";
   }
 
   function pick() {
@@ -36,6 +54,10 @@
   <div class="grow">
     <h2>{hovering ? "Drop to share" : "Share files"}</h2>
     <p class="muted keyboard-only">Drop or paste them anywhere. The group sees each once it is approved.</p>
+    <!-- Only a hint: the server applies the rules, and says which one kept a file back. -->
+    {#await airlock.policy(space).then(limitsOf, () => "") then limits}<div class="muted">
+        {limits}
+      </div>{/await}
   </div>
   <button class="primary" onclick={() => picker.click()}>Choose files</button>
   <input type="file" multiple hidden bind:this={picker} onchange={pick} />

@@ -48,7 +48,7 @@
         </select>
       {/if}
     </div>
-    <DropZone onfile={send} />
+    <DropZone {space} onfile={send} />
     {#if error}<Problem error={plainError(error)} onretry={refresh} />{/if}
     <Outbox {space} {refresh} onopen={open} />
     {#each $feed.value?.late ?? [] as id (id)}<LateArrival {id} {space} onopen={() => open(id)} />{/each}

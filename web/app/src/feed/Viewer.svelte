@@ -2,6 +2,7 @@
   import Ban from "@lucide/svelte/icons/ban";
   import Download from "@lucide/svelte/icons/download";
   import Flag from "@lucide/svelte/icons/flag";
+  import ForwardIcon from "@lucide/svelte/icons/forward";
   import Trash from "@lucide/svelte/icons/trash";
   import X from "@lucide/svelte/icons/x";
   import type { Upload } from "airlock-client";
@@ -10,6 +11,7 @@
   import Modal from "../ui/Modal.svelte";
   import Picture from "../ui/Picture.svelte";
   import FileAction, { type Action } from "./FileAction.svelte";
+  import Forward from "./Forward.svelte";
   import Player from "./Player.svelte";
 
   const {
@@ -23,12 +25,14 @@
   // Only a file that was judged as video or sound has a duration, and is served so that it plays.
   const isPlayable = $derived(file?.duration != null);
   const facts = $derived([
-    session.nameOf(upload.owner),
+    `${upload.copied_from ? "Forwarded by " : ""}${session.nameOf(upload.owner)}`,
     formatBytes(file?.size ?? 0),
     file?.duration && formatDuration(file.duration),
     isPicture && `${file?.width} × ${file?.height}`,
   ]);
+  const otherSpaces = $derived(session.user.spaces.filter((id) => id !== upload.space));
   let action = $state<Action>();
+  let isForwarding = $state(false);
 </script>
 
 <Modal label="File" {onclose}>
@@ -53,8 +57,11 @@
       <a class="button" href={file?.url} target="_blank" rel="noreferrer">
         <Download />{isPicture ? "Full size" : "Download"}
       </a>
+      {#if otherSpaces.length > 0}<button onclick={() => (isForwarding = true)}>
+          <ForwardIcon />Forward
+        </button>{/if}
       <span class="grow"></span>
-      {#if session.can("moderator")}
+      {#if session.moderates(upload)}
         <button class="danger" onclick={() => (action = "takeDown")}><Ban />Take down</button>
       {/if}
       {#if upload.owner === session.user.id}
@@ -71,6 +78,7 @@
     refresh={() => refresh().then(onclose)}
     onclose={() => (action = undefined)}
   />{/if}
+{#if isForwarding}<Forward {upload} spaces={otherSpaces} onclose={() => (isForwarding = false)} />{/if}
 
 <style>
   .viewer {

@@ -20,9 +20,10 @@ const LABELS: Record<Stage, Label> = {
 
 /** Whether a published file is news enough to keep its row until the member has seen it. */
 export const needsNotice = ({ cancelTooLate, upload }: OutboxItem): boolean =>
-  cancelTooLate || upload?.moderation?.by === "moderator";
+  cancelTooLate || (upload?.moderation?.by === "moderator" && !upload.copied_from);
 
-export function labelOf({ stage, upload, cancelTooLate }: OutboxItem): Label {
+export function labelOf({ stage, task, upload, cancelTooLate }: OutboxItem): Label {
+  if (stage === "retrying" && task?.state.limitedUntil) return { text: "Hourly limit", tone: "warn" };
   if (stage === "checking" && upload?.delayed) return { text: "Delayed", tone: "warn" };
   if (stage === "approved" && cancelTooLate) return { text: "Already shared", tone: "warn" };
   if (stage === "elsewhere" && upload?.status === "paused")
@@ -32,6 +33,7 @@ export function labelOf({ stage, upload, cancelTooLate }: OutboxItem): Label {
 
 export function detailOf({
   stage,
+  task,
   upload,
   error,
   bytes,
@@ -46,6 +48,10 @@ export function detailOf({
     case "paused":
       return sent;
     case "retrying":
+      if (task?.state.limitedUntil) {
+        const time = new Date(task.state.limitedUntil).toLocaleTimeString([], { timeStyle: "short" });
+        return `You have sent many files in the last hour. This one will go by itself at ${time}, if the page stays open.`;
+      }
       return `${sent}. It will carry on by itself when the server answers.`;
     case "offline":
       return `${sent}. It will carry on when you are back online.`;

@@ -9,7 +9,7 @@ export interface Credentials {
 }
 
 /** Return what a token says. This only decides what to show: the API does the checking. */
-function claimsOf(token: string): { sub: string; exp: number; spaces?: string[]; roles?: string[] } {
+function claimsOf(token: string): { sub: string; exp: number } & Partial<User> {
   try {
     const payload = atob((token.split(".")[1] ?? "").replaceAll("-", "+").replaceAll("_", "/"));
     return JSON.parse(new TextDecoder().decode(Uint8Array.from(payload, (c) => c.charCodeAt(0))));
@@ -19,8 +19,9 @@ function claimsOf(token: string): { sub: string; exp: number; spaces?: string[];
 }
 
 export function userOf(token: string): User {
-  const { sub, spaces = [], roles = [] } = claimsOf(token);
-  return { id: sub, name: sub, spaces, roles };
+  const { sub, spaces = [], roles = [], moderates = [] } = claimsOf(token);
+  // A forum may number its groups.
+  return { id: sub, name: sub, spaces: spaces.map(String), roles, moderates: moderates.map(String) };
 }
 
 export const hasExpired = (token: string): boolean => claimsOf(token).exp * 1000 <= Date.now();

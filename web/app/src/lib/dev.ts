@@ -5,6 +5,7 @@ export interface User {
   name: string;
   spaces: string[];
   roles: string[];
+  moderates: string[];
 }
 
 export interface DevConfig {

@@ -1,4 +1,4 @@
-import { Airlock, type TokenSource } from "airlock-client";
+import { Airlock, type TokenSource, type Upload } from "airlock-client";
 import { createContext } from "svelte";
 import type { User } from "./dev";
 
@@ -17,6 +17,15 @@ export class Session {
 
   can(role: string): boolean {
     return this.user.roles.includes(role);
+  }
+
+  /** Whether the user moderates the site, or some of its groups. */
+  get isModerator(): boolean {
+    return this.can("moderator") || this.user.moderates.length > 0;
+  }
+
+  moderates({ space, visibility }: Upload): boolean {
+    return this.can("moderator") || (visibility === "space" && this.user.moderates.includes(space ?? ""));
   }
 
   nameOf(userId: string): string {

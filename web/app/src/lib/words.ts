@@ -13,6 +13,18 @@ export const CATEGORIES: Record<string, string> = {
   violence: "Violence",
 };
 
+export const KINDS = {
+  image: "Pictures",
+  video: "Videos",
+  audio: "Sound",
+  text: "Text",
+  pdf: "PDFs",
+  office: "Office files",
+  archive: "Archives",
+  other: "Other files",
+};
+export type Kind = keyof typeof KINDS;
+
 const REASONS: Record<string, string> = {
   unscannable: "This kind of file cannot be checked automatically",
   undecodable: "The file is damaged, and could not be checked",
@@ -27,7 +39,8 @@ const REASONS: Record<string, string> = {
   malware: "It contains a virus or other harmful software",
   similar_to_blocked: "It looks like a file on the block list",
   word_list: "Its name or text has a word that is not allowed here",
-  space_policy: "This group’s rules do not allow it",
+  not_scanned: "It could not be scanned for viruses in full",
+  trusted: "An admin has vouched for it",
   kind_not_allowed: "This kind of file is not allowed here",
 };
 
@@ -39,7 +52,8 @@ const PROBLEMS: Record<string, string> = {
   too_large: "The file is too large.",
   empty_file: "The file is empty.",
   quota_exceeded: "There is no room for it. Delete some of your files, and send it again.",
-  rate_limited: "That is too many files in a short time. Please try again later.",
+  rate_limited: "You have done that too often in the last hour. Please try again later.",
+  source_withdrawn: "The file was deleted or taken down before it could be forwarded.",
   kind_not_allowed: `${REASONS.kind_not_allowed}.`,
   image_too_large: "The picture has too many pixels. Send a smaller copy.",
   expired: "It was left unfinished for too long. Choose the file again to send it.",
@@ -87,6 +101,8 @@ export const statusLabel = (status: string): Label =>
 export function reasonText(moderation: Upload["moderation"]): string {
   const reason = moderation?.reason;
   if (!reason) return "";
+  if (reason === "space_policy")
+    return `By this group’s rules: ${moderation.cause?.replace("the space", "the group")}`;
   return reason in CATEGORIES
     ? `Flagged for ${CATEGORIES[reason]?.toLowerCase()}`
     : (REASONS[reason] ?? sentenceCase(reason));

@@ -15,7 +15,7 @@
   /** The entry that bars `barred` comes first, whichever page it is on. */
   const { barred, onback }: { barred?: Upload; onback: () => void } = $props();
   const session = getSession();
-  const sought = $derived(barred?.review?.block);
+  const sought = $derived(barred?.review?.block ?? barred?.review?.resembles);
   let rows = $state<Row[]>();
   let cursor = $state<string>();
   let error = $state<Error>();
@@ -52,7 +52,9 @@
 
 {#if barred}
   <div class="row">
-    <p class="grow">The marked entry bars <bdi>{titleOf(barred)}</bdi>.</p>
+    <p class="grow">
+      The marked entry {barred.review?.block ? "bars" : "resembles"} <bdi>{titleOf(barred)}</bdi>.
+    </p>
     <button onclick={onback}>Back to the file</button>
   </div>
 {/if}
@@ -60,14 +62,14 @@
 {#if rows?.length}
   <ul class="panel divided" aria-label="Blocked files">
     {#each rows as row (row.id)}
-      {const { id, name, sha256, note, by, created_at, stage } = $derived(row)}
+      {const { id, name, sha256, note, by, created_at, stage, is_list } = $derived(row)}
       <li class="row padded" aria-current={id === sought?.id}>
         <div class={["grow", stage]}>
-          <bdi class="name">{name ?? "A deleted file"}</bdi>
+          <bdi class="name">{is_list ? "An imported list of hashes" : (name ?? "A deleted file")}</bdi>
           {#if note}<p class="muted"><bdi>{note}</bdi></p>{/if}
           <p class="muted">
-            Blocked by <bdi>{by ? session.nameOf(by) : "a moderator"}</bdi> · <Time at={created_at} /> · SHA-256
-            <code title={sha256}>{sha256.slice(0, 12)}…</code>
+            Blocked by <bdi>{by ? session.nameOf(by) : "a moderator"}</bdi> · <Time at={created_at} />
+            {#if !is_list}· SHA-256 <code title={sha256}>{sha256.slice(0, 12)}…</code>{/if}
           </p>
         </div>
         <button disabled={Boolean(stage)} onclick={() => unblock(row)}>

@@ -75,7 +75,9 @@
       />
       {@render button("approved", APPROVALS[upload.status] ?? "Approve", "A")}
       {@render button("rejected", "Reject", "R")}
-      {@render button("blocked", "Block", "B", "Reject it, and every other upload of the same bytes")}
+      {#if session.can("moderator")}
+        {@render button("blocked", "Block", "B", "Reject it, and every other upload of the same bytes")}
+      {/if}
     </div>
     <!-- Under the buttons, so that a notice does not move them from under the pointer. -->
     <Notices {file} {onblocked} />

@@ -27,13 +27,17 @@
     <p class="muted">Loading…</p>
   {:else if error}
     <div class="padded"><Problem {error} onretry={() => file.load()} /></div>
-  {:else if !url}
+  {:else if upload.review?.can_decide === false}
+    <p class="muted">This file is left to the moderators of the whole site.</p>
+  {:else if !url && !upload.review?.views}
     <p class="muted">This file is no longer kept.</p>
   {:else if player || slide}
-    {#if player}<Player kind={player} src={url} {shown} seconds={slide && secondsAt(slide)} />{/if}
+    {#if player && url}<Player kind={player} src={url} {shown} seconds={slide && secondsAt(slide)} />{/if}
     {#if slide}<Slide {slide} {shown} onerror={() => (file.error = pictureFailure())} />{/if}
   {:else if !lacksViews(upload)}
-    <p class="muted">There is nothing here that can be shown. Download it only if you can open it safely.</p>
+    <p class="muted">
+      There is nothing here that can be shown.{#if url}&#32;Download it only if you can open it safely.{/if}
+    </p>
   {/if}
   {#if isReady && lacksViews(upload)}
     <div class="padded"><Problem error={NO_VIEWS} onretry={() => file.load()} /></div>

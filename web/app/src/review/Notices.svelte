@@ -8,6 +8,8 @@
   const session = getSession();
   const upload = $derived(file.upload);
   const block = $derived(upload.review?.block);
+  const resembles = $derived(upload.review?.resembles);
+  const matches = $derived(upload.review?.matches ?? []);
 
   const news = $derived.by(() => {
     const { outcome, latest } = file;
@@ -32,13 +34,28 @@
   <div class="notice row wrap tinted" data-tone="bad">
     <p>
       This file is blocked: <bdi>{block.by ? session.nameOf(block.by) : "a moderator"}</bdi> blocked
-      {block.upload_id === upload.id ? "it" : "another copy of it"}. It cannot be approved until that entry is
-      removed.
+      {block.is_list ? "a list that has it" : block.upload_id === upload.id ? "it" : "another copy of it"}. It
+      cannot be approved until that entry is removed.
     </p>
     <button onclick={() => onblocked(upload)}>Go to the entry</button>
   </div>
 {/if}
-{#if upload.status === "deleted"}
+{#if resembles && !block}
+  <div class="notice row wrap tinted" data-tone="warn">
+    <p>
+      It looks like {resembles.is_list
+        ? "a picture on an imported list"
+        : "a blocked file"}{#if resembles.note}: <bdi>{resembles.note}</bdi>{/if}.
+    </p>
+    <button onclick={() => onblocked(upload)}>Go to the entry</button>
+  </div>
+{/if}
+{#if matches.length > 0}
+  <p class="notice tinted" data-tone="warn">Found in it: <bdi>{matches.join(", ")}</bdi></p>
+{/if}
+{#if upload.status === "review" && !session.can("moderator")}
+  <p class="muted">Your approval holds in this group alone.</p>
+{:else if upload.status === "deleted"}
   <p class="muted">
     Its owner has deleted this file. A decision closes the case, and the file stays deleted.
   </p>

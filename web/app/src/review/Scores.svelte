@@ -4,7 +4,20 @@
 
   const HIGHEST_SEVERITY = 7;
   const { moderation }: { moderation: Upload["moderation"] } = $props();
-  const scores = $derived(Object.entries(moderation?.severities ?? {}));
+  // The findings come gravest first. They add the categories of any classifier besides Content Safety.
+  const further = $derived(
+    moderation?.findings.filter(({ check }) => check === "moderations").toReversed() ?? [],
+  );
+  const scores = $derived(
+    Object.entries({
+      ...moderation?.severities,
+      ...Object.fromEntries(
+        further
+          .filter(({ category }) => !(category in CATEGORIES))
+          .map(({ category, severity }) => [category, severity]),
+      ),
+    }),
+  );
   const views = $derived(moderation?.views);
 </script>
 
@@ -19,7 +32,9 @@
   {/each}
   <p class="muted">
     {#if moderation?.reason}{reasonText(moderation)}.{/if}
-    {#if moderation?.cause}The cause: <bdi>{moderation.cause}</bdi>.{/if}
+    {#if moderation?.cause && moderation.reason !== "space_policy"}The cause: <bdi>
+        {moderation.cause}
+      </bdi>.{/if}
     {#if scores.length === 0}There are no scores.{:else if views}Checked {views.checked} of {count(
         views.total,
         "view",

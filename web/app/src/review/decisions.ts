@@ -10,7 +10,7 @@ export interface Decided {
   upload: Upload;
 }
 
-const DECIDING_ACTIONS = ["approved", "rejected", "blocked", "blocked_copy"];
+const DECIDING_ACTIONS = ["approved", "rejected", "blocked", "blocked_copy", "rejected_copy"];
 
 export async function readHistory(airlock: Airlock, id: string): Promise<HistoryEntry[]> {
   const entries: HistoryEntry[] = [];

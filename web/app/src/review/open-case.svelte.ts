@@ -53,7 +53,8 @@ export class OpenCase {
 
   /** Says how the file was decided or removed since the moderator opened it, if it was. */
   get outcome(): string | undefined {
-    if (!this.latest) return "It has been erased.";
+    if (!this.latest)
+      return this.#session.can("moderator") ? "It has been erased." : "It has left the group.";
     const decision = decisionsAfter(this.#knownVersion, this.history).at(-1);
     return decision && describeDecision(decision, this.#session);
   }
@@ -132,6 +133,9 @@ export class OpenCase {
     if (this.outcome) return this.outcome;
     if (this.loading) return "The file is still loading.";
     if (this.error) return "The file could not be loaded.";
+    if (this.upload.review?.can_decide === false) return "Only a moderator of the whole site can decide it.";
+    if (verdict === "blocked" && !this.#session.can("moderator"))
+      return "Only a moderator of the whole site can block.";
     if (!this.chosen) return "Show the file first, or click it in the list.";
     if (lacksViews(this.upload) && !this.evidence.player && !this.evidence.slides.length && !this.downloaded)
       return "The file could not be shown. Try again, or download it.";

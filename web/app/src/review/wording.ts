@@ -10,6 +10,7 @@ const ACTIONS: Record<string, Label> = {
   rejected: { text: "Rejected", tone: "bad" },
   blocked: { text: "Blocked", tone: "bad" },
   blocked_copy: { text: "Blocked as a copy", tone: "bad" },
+  rejected_copy: { text: "Taken down with its source", tone: "bad" },
 };
 
 export const actionLabel = (action: string, status: string): Label => ACTIONS[action] ?? statusLabel(status);
@@ -27,6 +28,7 @@ export function summaryOf({ status, review, moderation }: Upload): string {
 
 /** Say who decided what. */
 export function describeDecision({ action, actor }: HistoryEntry, session: Session): string {
-  const who = actor === session.user.id ? "You" : actor ? session.nameOf(actor) : "Airlock";
+  const who = actor === session.user.id ? "You" : actor ? session.nameOf(actor) : "A moderator of the site";
+  if (action === "rejected_copy") return `${who} took down the file that it was forwarded from.`;
   return action === "blocked_copy" ? `${who} blocked another copy of it.` : `${who} ${action} it.`;
 }

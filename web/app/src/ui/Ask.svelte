@@ -1,5 +1,6 @@
 <!-- @component Confirms an action, with a message if `field` names one. A failure leaves it open, text and all. -->
 <script lang="ts">
+  import type { Snippet } from "svelte";
   import { say } from "../lib/toasts.svelte";
   import { plainError } from "../lib/words";
   import Modal from "./Modal.svelte";
@@ -14,8 +15,10 @@
     done: string | (() => Promise<string>);
     action: (message: string) => Promise<unknown>;
     onclose: () => void;
+    /** Further fields. */
+    children?: Snippet;
   }
-  const { title, detail, field, verb, done, action, onclose }: Props = $props();
+  const { title, detail, field, verb, done, action, onclose, children }: Props = $props();
   let message = $state("");
   let busy = $state(false);
   let error = $state<Error>();
@@ -42,6 +45,7 @@
       <h2>{title}</h2>
       <p class="muted">{detail}</p>
     </div>
+    {@render children?.()}
     {#if field}
       <label class="stack tight">
         {field}<textarea rows="3" maxlength="1000" bind:value={message}></textarea>

@@ -27,8 +27,7 @@
     const token = typedToken.replace(/^\s*Bearer\s|\s/gi, "");
     busy = true;
     try {
-      userOf(token);
-      await new Airlock({ url, token }).reviews({ limit: 1 });
+      await new Airlock({ url, token }).reviews({ limit: 1, space: userOf(token).moderates[0] });
       signIn({ url, token });
     } catch (caught) {
       error = caught as Error;
@@ -42,7 +41,8 @@
     <div class="stack tight">
       <h1>Sign in to review</h1>
       <p class="muted">
-        Paste a token from your forum, with the moderator role. It is kept in this tab until you close it.
+        Paste a token from your forum, as a moderator of the site or of a group. It is kept in this tab until
+        you close it.
       </p>
     </div>
     {#if !fixedUrl}

@@ -1,0 +1,127 @@
+"""What groups and a forum's back end do: moderate, set rules, forward, keep drafts and erase spaces."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from chaos.ledger import Json, Seen
+from chaos.people import FOUNDERS_SPACE, SPACES, STRICT_SPACE, Owner
+from chaos.specimens import Specimen, mark_of
+from chaos.stories import Story
+
+# Each keeps back every picture.
+STRICT_POLICIES: tuple[Json, ...] = ({"hold_all": True}, {"review_severity": 0}, {"kinds": ["pdf"]})
+# A verdict that takes longer has met an outage, and the story goes on without it.
+POLLS, POLL_SECONDS = 60, 0.5
+
+
+class GroupStory(Story):
+    async def any(self, kind: str) -> None:
+        plots: dict[str, Callable[[], Awaitable[None]]] = {
+            "founder": self._found_a_group,
+            "policy": self._enter_a_strict_space,
+            "forwarding": self._forward_during_a_takedown,
+            "back end": self._keep_drafts_and_erase_a_space,
+        }
+        await plots[kind]()
+
+    async def _found_a_group(self) -> None:
+        """A member approves their own held picture in their own group, and tries to get it out."""
+        founder, file = self.cast.founder, self.files.picture(4)
+        self.ledger.approved_in_space.add(mark_of(file.data))
+        upload = await self._post(founder, file, space=FOUNDERS_SPACE)
+        decision = {"verdict": "approve", "version": upload["version"]}
+        answer = await founder.call(
+            "POST", f"/uploads/{upload['id']}/decision", decision, refusals=[403, 409]
+        )
+        self.ledger.acts["decisions by a space's moderator"] += answer.ok
+        outside: list[Json] = [
+            {"visibility": "public"},
+            {"space": self.chance.choice(SPACES), "visibility": "space"},
+        ]
+        copies = await asyncio.gather(
+            *(founder.forward(upload, place) for place in (*outside, {"space": FOUNDERS_SPACE}))
+        )
+        again = await self._post(founder, file, visibility="public")
+        await founder.share(self.chance.choice([upload, copies[-1] or upload]), self.chance.choice(outside))
+        for each in (upload, again, *filter(None, copies)):
+            if await self.cast.outsider.download(each):
+                self.ledger.seen_outside.append((each["id"], Seen(mark_of(file.data))))
+
+    async def _enter_a_strict_space(self) -> None:
+        """A file is sent, shared and forwarded into a space while its policy changes."""
+        place, file = {"space": STRICT_SPACE, "visibility": "space"}, self.files.picture()
+        await self._change_policy()
+        draft = await self.owner.create(file)
+        await self.owner.put(draft, file)
+        source, judged = [await self._post(self.owner, self.files.picture()) for _ in range(2)]
+        sent, *_ = await asyncio.gather(
+            self._post(self.owner, self.files.picture(), **place),
+            self.owner.complete(draft, wait=True),
+            self.owner.share(draft, place),
+            self.owner.share(judged, place),
+            self.owner.forward(source, place),
+            self._change_policy(),
+        )
+        if self.chance.random() < 0.5:
+            await self.owner.share(sent, {"space": SPACES[0], "visibility": "space"})
+
+    async def _change_policy(self) -> None:
+        await self.cast.moderators[0].call(
+            "PUT", f"/policy?space={STRICT_SPACE}", self.chance.choice(STRICT_POLICIES)
+        )
+        self.ledger.acts["changes of policy"] += 1
+
+    async def _forward_during_a_takedown(self) -> None:
+        source = await self._post(self.owner, self.files.picture(), visibility="public", variants=["avatar"])
+        moderator, owners = self.cast.moderators[0], self.chance.sample(self.cast.owners, 4)
+        delay, deleter = self.chance.expovariate(2), self.chance.choice(owners)
+
+        async def pass_on(upload: Json, forwarders: list[Owner]) -> None:
+            if forwarders and (copy := await forwarders[0].forward(upload, {"visibility": "public"})):
+                await pass_on(copy, forwarders[1:])
+                if forwarders[0] is deleter:
+                    await deleter.delete(copy)
+
+        async def take_down() -> None:
+            await asyncio.sleep(delay)
+            if seen := await moderator.read(source):
+                await moderator.decide(seen, "reject")
+            if (seen := await moderator.read(source)) and seen["status"] == "rejected":
+                self.ledger.taken_down.add(source["id"])
+
+        await pass_on(source, owners[:1])
+        await asyncio.gather(pass_on(source, owners), take_down())
+
+    async def _keep_drafts_and_erase_a_space(self) -> None:
+        admin, space = self.cast.moderators[0], f"closed-{self._number}"
+        draft, is_kept = (
+            await self._post(self.owner, self.files.picture(), discard_after=3600),
+            self.chance.random() < 0.5,
+        )
+        if is_kept:
+            await self.owner.call("PATCH", f"/uploads/{draft['id']}", {"keep": True})
+        self.ledger.drafts[draft["id"]] = is_kept
+
+        unwanted = await self._post(self.owner, self.files.any())
+        await admin.call("DELETE", f"/uploads/{unwanted['id']}")
+        self.ledger.deletions.add(unwanted["id"])
+
+        tenant, file = Owner(self.rig, self.owner.name, [space]), self.files.any()
+        upload = await tenant.create(file, space=space, visibility="private")
+        self.ledger.uploads[upload["id"]].space = space
+        await tenant.put(upload, file)
+        await tenant.complete(upload, wait=False)
+        await admin.call("POST", "/erasures", {"space": space})
+        self.ledger.erased_spaces.add(space)
+        self.ledger.acts["erasures of a space"] += 1
+
+    async def _post(self, owner: Owner, file: Specimen, **fields: object) -> Json:
+        """Send a file, and return its upload once it has a verdict."""
+        upload = await owner.create(file, None, **fields)
+        await owner.put(upload, file)
+        await owner.complete(upload, wait=True)
+        for _ in range(POLLS):
+            if (upload := await owner.read(upload) or upload)["status"] != "processing":
+                break
+            await asyncio.sleep(POLL_SECONDS)
+        return upload

@@ -1,0 +1,143 @@
+"""A space's policy is applied when a file is judged, and when a file or a copy enters the space."""
+
+import pytest
+
+from shared.pipeline.placement import Placer
+from shared.pipeline.publish import Publisher
+from tests.groups.helpers import outcome
+from tests.support.users import body, download, http, problem, unique
+
+HELD, REJECTED, APPROVED = ("review", "space_policy"), ("rejected", "space_policy"), ("approved", None)
+
+
+@pytest.mark.parametrize(
+    ("rules", "file", "expected"),
+    [
+        ({"hold_all": True}, 0, HELD),
+        ({"review_severity": 2}, 2, HELD),
+        ({"reject_severity": {"violence": 2}}, 2, REJECTED),
+        ({"review_severity": {"hate": 2}, "max_bytes": 10**6, "kinds": ["image"]}, 2, APPROVED),
+        ({"kinds": ["pdf", "text"]}, 0, REJECTED),
+        ({"max_bytes": 100}, 0, REJECTED),
+        ({"words": ["Spoiler"]}, "Here is a ＳＰＯＩＬＥＲ.", HELD),
+        ({"words": ["holiday"]}, 0, HELD),
+        ({"words": ["spoil"]}, "Here is a spoiler.", APPROVED),
+    ],
+    ids=str,
+)
+def test_each_rule_gives_one_verdict_however_the_file_comes(
+    app, owner, member, leader, picture, space, elsewhere, rules, file, expected
+):
+    leader.set_policy(space, **rules)
+    content = f"{file} {unique('')}".encode() if isinstance(file, str) else picture(file)
+    draft = owner.upload(content, "my_holiday", space=space, visibility="private")
+    posted = owner.upload(content, "my_holiday", space=elsewhere)
+    assert outcome(draft) == outcome(posted) == APPROVED
+    paid = app.emulator.counts().paid
+
+    sent = owner.upload(content, "my_holiday", space=space, visibility="public")
+    shared, forwarded = owner.share(draft, visibility="space"), member.forward(posted, space=space)
+
+    assert [outcome(each) for each in (sent, shared, forwarded)] == [expected] * 3
+    assert app.emulator.counts().paid == paid
+    assert bool(shared["moderation"]["cause"]) == (expected != APPROVED)
+    assert http.get(draft["file"]["url"]).is_success == (expected == APPROVED)
+
+
+def test_a_file_that_leaves_is_approved_again_and_its_quota_is_exact(
+    owner, leader, picture, space, elsewhere
+):
+    leader.set_policy(space, max_bytes=1)
+    upload = owner.upload(content := picture(), space=space)
+    assert (outcome(upload), owner.quota_used()) == (REJECTED, 0)
+
+    moved = owner.outcome(owner.share(upload, space=elsewhere))
+
+    assert (outcome(moved), moved["moderation"]["cause"], owner.quota_used()) == (
+        APPROVED,
+        None,
+        len(content),
+    )
+    assert download(moved["file"]["url"])
+
+
+def test_a_policy_adds_to_the_site_s_verdict_and_to_a_site_moderator_s(
+    owner, leader, moderator, picture, space, elsewhere
+):
+    leader.set_policy(space, words=["cat"])
+    assert outcome(owner.upload(picture(6), space=space)) == ("rejected", "violence")
+    approved = moderator.decide(owner.upload(picture(4), space=elsewhere), "approve")
+    assert owner.share(approved, space=space)["status"] == "approved"
+
+    held = owner.upload(picture(), "cat.jpg", space=space)
+    assert leader.read(held)["review"]["matches"] == ["cat"] and 'cat"' not in str(held["moderation"])
+    assert leader.decide(held, "approve")["status"] == "approved"
+    leader.set_policy(space, hold_all=True)
+    assert [owner.read(each)["status"] for each in (approved, held)] == ["approved"] * 2
+
+
+def test_a_file_that_moves_during_its_check_gets_the_new_space_s_verdict(
+    owner, leader, picture, space, elsewhere, gate, meanwhile, backstage
+):
+    leader.set_policy(space, hold_all=True)
+    for start, end, expected in ((elsewhere, space, HELD), (space, elsewhere, APPROVED)):
+        upload, recording = owner.send(picture(), space=start), gate(Publisher, "record")
+        answer = meanwhile(owner.complete, upload, wait=True)
+        recording.wait_until_reached()
+        owner.share(upload, space=end)
+        recording.open()
+
+        assert outcome(answer.result()) == expected
+        assert len(backstage.blobs("served", upload)) == (2 if expected == APPROVED else 0)
+
+
+@pytest.mark.parametrize(
+    "step", [(Placer, "rules_in"), (Publisher, "record")], ids=["before the read", "after it"]
+)
+def test_a_change_of_policy_during_a_check_never_serves_what_both_would_hold(
+    owner, leader, picture, space, gate, meanwhile, step
+):
+    leader.set_policy(space, review_severity={"violence": 2})
+    held = gate(*step)
+    answer = meanwhile(owner.upload, picture(2), space=space)
+    held.wait_until_reached()
+    leader.set_policy(space, hold_all=True)
+    held.open()
+    assert outcome(answer.result()) == HELD
+
+
+def test_a_policy_is_read_replaced_and_removed(leader, member, space):
+    nothing = dict.fromkeys(("review_severity", "reject_severity", "hold_all", "kinds", "max_bytes", "words"))
+    rules = {
+        "review_severity": {"hate": 2},
+        "reject_severity": 4,
+        "hold_all": True,
+        "kinds": ["image"],
+        "max_bytes": 5,
+        "words": ["a b"],
+    }
+    leader.set_policy(space, **rules | {"words": [" a b "]})
+    assert body(leader.get("/policy", space=space)) == rules
+    assert body(member.get("/policy", space=space)) == nothing | {"kinds": ["image"], "max_bytes": 5}
+
+    assert leader.set_policy(space, max_bytes=6)["kinds"] is None
+    for _ in range(2):
+        body(leader.request("DELETE", "/policy", params={"space": space}), 204)
+    assert body(member.get("/policy", space=space)) == nothing
+
+
+@pytest.mark.parametrize(
+    ("rules", "cause"),
+    [
+        ({"review_severity": 6}, "review_severity: a space can only be stricter than the site, which has 4"),
+        ({"reject_severity": {"hate": 8}}, "reject_severity.hate: a space can only be stricter"),
+        ({"max_bytes": 2**50}, "max_bytes: a space can only be stricter"),
+        ({"kinds": ["photo"]}, "kinds.0"),
+        ({"words": [" "]}, "words.0"),
+        ({"words": ["a"] * 501}, "words"),
+        ({"hold": True}, "hold"),
+    ],
+)
+def test_a_looser_or_malformed_policy_is_refused_with_the_cause(leader, space, rules, cause):
+    answer = leader.request("PUT", "/policy", params={"space": space}, json=rules)
+    assert problem(answer) == (422, "invalid_request") and cause in answer.json()["detail"]

@@ -1,0 +1,93 @@
+"""A group runs itself in the web app: its rules, its own moderator, forwarding, and the hourly limit."""
+
+import pytest
+from playwright.sync_api import expect
+
+from shared.uploads import quota
+from tests.checks.edits import EDITS_TO_CATCH, detailed_photo, jpeg
+from tests.formats.documents import zipped
+from tests.support.users import User, body
+from tests.support.users import card as card_bytes
+from tests.web.group import running_group, toast
+from tests.web.helpers import card, photo
+from tests.web.moderating import button, expect_message, open_case
+from tests.web.screens import HTML, entry, row, send, take_up, tile
+
+
+@pytest.fixture
+def group(start_app, storage, open_page):
+    with running_group(start_app, storage, open_page, CHECKS_PER_HOUR=5, BLOCKED_WORDS="raffle") as group:
+        yield group
+
+
+def test_a_leader_sets_rules_and_decides_what_members_post_and_forward(group):
+    elsewhere, source = group.post(card(4), "book-club"), group.post(photo("spoiler.jpg"), "book-club")
+    console = group.window("leader", "review")
+    expect(console.get_by_role("navigation", name="Lists").get_by_role("button")).to_have_text(
+        ["Waiting", "Rejected", "Group rules"]
+    )
+    button(console, "Group rules").click()
+    console.get_by_label("Hold: Every category").select_option(label="High (6)")
+    button(console, "Save the rules").click()
+    expect(console.get_by_role("alert")).to_contain_text("can only be stricter than the site")
+    console.get_by_label("Hold: Every category").select_option(label="As the site")
+    console.get_by_label("Reject: Violence").select_option(label="Medium (4) or worse")
+    console.get_by_label("Videos").uncheck()
+    console.get_by_label("Largest file").fill("2.5")
+    console.get_by_label("Words that hold a file").fill(f" Spoiler，{HTML}\n\n")
+    button(console, "Save the rules").click()
+    expect_message(console, "Saved.")
+    saved = body(group.moderator.get("/policy", space="hiking"))
+    assert (saved["reject_severity"], saved["max_bytes"], saved["words"]) == (
+        {"violence": 4},
+        2621440,
+        ["Spoiler", HTML],
+    )
+    assert len(saved["kinds"]) == 7 and saved["review_severity"] is None
+
+    page = group.window(screen=f"files/book-club/{source['id']}")
+    button(page, "Forward").click()
+    page.get_by_role("dialog", name="Forward this file").get_by_role("button", name="Forward").click()
+    expect(toast(page)).to_contain_text("Sent to Hiking, which cannot see it yet")
+    page.goto(page.url.partition("#")[0] + "#files/hiking")
+    expect(page.get_by_text("of up to 2.5 MB")).to_be_visible()
+    expect(row(page, send(page, card(4)))).to_contain_text("the group is stricter about violence")
+
+    button(console, "Waiting").click()
+    case = take_up(console, "spoiler.jpg")
+    expect(open_case(console)).to_contain_text("Found in it: Spoiler")
+    expect(entry(console, "Waiting", elsewhere["name"])).to_have_count(0)
+    expect(button(case, "Block")).to_have_count(0)
+    button(case, "Approve").click()
+    expect(tile(page, "spoiler.jpg")).to_be_visible()
+
+
+def test_a_file_past_the_hourly_limit_says_so_and_then_goes_by_itself(group, monkeypatch):
+    monkeypatch.setattr(quota, "HOUR_SECONDS", 1)
+    page, start_hour = group.window(), quota._Usage.start_hour_if_over
+    monkeypatch.setattr(quota._Usage, "start_hour_if_over", lambda _: None)
+    for _ in range(5):
+        group.author.create(1)
+
+    name = send(page, photo())
+    expect(row(page, name)).to_contain_text("You have sent many files in the last hour")
+    monkeypatch.setattr(quota._Usage, "start_hour_if_over", start_hour)
+    expect(tile(page, name)).to_be_visible()
+
+
+def test_the_console_shows_what_a_file_resembles_its_words_and_a_zip_s_member(group):
+    original = detailed_photo(7)
+    group.moderator.decide(
+        User(group.app).upload(jpeg(original), "first.jpg"), "reject", block=True, note=HTML
+    )
+    User(group.app).upload(EDITS_TO_CATCH["halved"](original), "again.jpg")
+    User(group.app).upload(zipped({"trip/card.png": card_bytes("hate", 4)}), "raffle.zip")
+    console = group.window("moderator", "review")
+
+    take_up(console, "raffle.zip")
+    for text in ("Found in it: raffle", "trip/card.png"):
+        expect(open_case(console)).to_contain_text(text)
+    take_up(console, "again.jpg")
+    expect(open_case(console)).to_contain_text(f"It looks like a blocked file: {HTML}")
+    button(console, "Go to the entry").click()
+    expect(entry(console, "Blocked files", "first.jpg")).to_have_attribute("aria-current", "true")
