@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 
-from benchmarks import burst, heavy, latency, memory, review, scale, start, steps, transfer
+from benchmarks import burst, fairness, latency, memory, review, scale, start, steps, transfer
 from benchmarks.harness import usage
 from benchmarks.harness.stack import python
 from devkit.errors import CommandError
@@ -20,7 +20,8 @@ BENCHMARKS = {
     "transfer": transfer.run,
     "burst": burst.run,
     "review": review.run,
-    "heavy": heavy.run,
+    "heavy": fairness.behind_videos,
+    "flood": fairness.behind_a_flood,
     "start": start.run,
     "scale": scale.run,
     "memory": memory.run,

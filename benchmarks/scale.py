@@ -89,7 +89,10 @@ class _Probe:
         pages = {
             "the caller's uploads": f"/uploads?limit={PAGE}",
             "a space's uploads": f"/uploads?limit={PAGE}&space={SPACE}",
+            "one user's uploads": f"/uploads?limit={PAGE}&owner={REGULAR}",
             "the review list": f"/reviews?limit={PAGE}",
+            "a space's review list": f"/reviews?limit={PAGE}&space={SPACE}",
+            "a space's rejections": f"/reviews?limit={PAGE}&space={SPACE}&status=rejected",
         }
         counts = {
             f"Rows read by a page of {name}": rows_read(await self._calls(self._full_page(path)))
@@ -106,7 +109,7 @@ class _Probe:
         return counts | {f"Rows read by a block of {BLOCKED_COPIES} copies": rows_read(block)}
 
     async def _one_photo(self, wait: bool) -> None:
-        upload_id = await self.member.complete(await self.member.send(small_photo()), wait=wait)
+        upload_id = await self.member.complete(await self.member.send(small_photo(), space=SPACE), wait=wait)
         await self.member.hears(upload_id)
         await asyncio.to_thread(self.stack.meter.settle, SETTLE_SECONDS)
         # On Azure every blob raises an event, needed or not.

@@ -55,6 +55,9 @@ class Archive:
         upload.created_at = upload.updated_at = self._began + timedelta(seconds=number)
         if number % 4 == 1:
             upload.status, upload.served, upload.listed_for_review_at = Status.REVIEW, None, upload.created_at
+        elif number % 8 == 3 and upload.original:
+            upload.status, upload.served = Status.REJECTED, None
+            upload.original.kept_until = upload.created_at + timedelta(days=30)
         # The sweep has long since done all that it had to.
         upload.outbox, upload.retired = {}, []
         return upload
