@@ -53,6 +53,8 @@ def check_routes(name, caller, upload, sees):
     assert caller.get(f"/preview/{upload['id']}").status_code == (302 if sees and upload["file"] else 404)
     if name != "owner" and upload["status"] in ("pending", "approved"):
         for method, action, sent in OWNERS_ROUTES:
+            if (name, method) == ("admin", "DELETE"):
+                continue  # An admin may delete any upload: see tests/groups/test_roles.py.
             refused = problem(caller.request(method, path + action, json=sent))
             assert refused == ((403, "forbidden") if sees else (404, "not_found")), (name, method, action)
 

@@ -101,6 +101,9 @@ def test_the_limits_in_force_are_published(start_app):
         "read_url_seconds": 900,
         "upload_expiry_seconds": 3 * 86_400,
         "max_video_seconds": 600,
+        "checks_per_hour": 3000,
+        "variants": ["avatar", "medium", "large"],
+        "scans_for_malware": False,
         "kinds": ["image", "video", "audio", "text", "pdf", "office", "archive", "other"],
         "quota": {"limit": 10 * 2**30, "used": 0},
     }

@@ -14,7 +14,7 @@ from shared.records.lease import ClaimLost
 from shared.review import transitions as review
 from shared.uploads import claims, transitions
 from shared.uploads.moderation import Moderation
-from shared.uploads.record import Original, Served, Status, Step, Transfer, Upload, Visibility
+from shared.uploads.record import Original, Place, Served, Status, Step, Transfer, Upload, Visibility
 from shared.uploads.side_effects import add_side_effects
 
 RETENTION, IDLE_LIMIT = timedelta(days=30), timedelta(days=3)
@@ -179,7 +179,7 @@ class OneUpload(RuleBasedStateMachine):
 
     @rule(space=st.sampled_from(["g1", "g2"]), visibility=st.sampled_from(Visibility))
     def share(self, space, visibility):
-        self.write(transitions.share, space, visibility, self.now)
+        self.write(transitions.share, Place(space, visibility), None, RETENTION, self.now)
 
     @precondition(lambda self: self.upload.version > 4)
     @rule()
