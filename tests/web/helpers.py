@@ -22,9 +22,9 @@ def run(*command, cwd=WEB, **environment):
     return done.stdout
 
 
-def documented(file_name):
-    """The code that docs/integrating.md prints under this title."""
-    page = (CHECKOUT / "docs" / "integrating.md").read_text()
+def documented(file_name, page_name="integrating.md"):
+    """The code that a page of the manual prints under this title."""
+    page = (CHECKOUT / "docs" / page_name).read_text()
     return "\n\n".join(re.findall(rf'```\w+ title="{file_name}"\n(.*?)```', page, re.DOTALL))
 
 
