@@ -185,13 +185,16 @@ def test_a_cancel_made_offline_outlives_its_tab_and_claims_no_more_than_is_true(
     row(page, name).get_by_label("Cancel").click()
     expect(row(page, name)).to_contain_text("Cancelling Waiting for the server to confirm.")
     expect(page.get_by_text("Cancelled")).to_have_count(0)
+    # Playwright puts a closing tab back online for a moment, in which its cancel could get through.
+    url = page.url
+    page.goto("about:blank")
     page.close()
     if approved_meanwhile:
         emulator.release()
         group.author.wait_until(group.latest(), "approved")
 
     page.context.set_offline(False)
-    reopened = another_tab(page)
+    reopened = another_tab(page, url)
     if approved_meanwhile:
         expect(row(reopened, name)).to_contain_text("It was shared before your cancel arrived")
     else:
