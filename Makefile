@@ -10,17 +10,41 @@ PYTHON313 ?= $(call first_python,python3.13 python3,13)
 JOBS ?= 2
 
 BIN := .venv/bin
-PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
+PIP := -m pip install --disable-pip-version-check
+PIP_INSTALL := $(PIP) --quiet
 REQUIREMENTS := pyproject.toml requirements.txt devkit/requirements.txt
 
 # PyTorch is large, so the models have an environment of their own.
 MODELS_ENV ?= .venv-models
 MODELS ?= examples/models/moderation.toml
 
-.PHONY: dev dev-models bench chaos test test-web test-python test-models lint web setup tools python313
+FORUM_PORT ?= 8000
 
-dev: .venv/.installed
-	$(BIN)/airlock dev --demo $(ARGS)
+.PHONY: dev dev-models forum bench chaos test test-web test-python test-models lint web setup tools python313
+.PHONY: run-dev run-forum early-azurite early-centrifugo
+
+# On a new machine the stack's tools are installed while pip works, and the stack does not wait for Centrifugo.
+ifneq ($(filter $(MAKECMDGOALS),dev forum),)
+MAKEFLAGS += --jobs=4
+endif
+
+dev: run-dev early-azurite early-centrifugo
+
+run-dev: .venv/.installed
+	@$(BIN)/airlock dev --demo --no-logs $(ARGS)
+
+forum: run-forum early-azurite early-centrifugo
+
+run-forum: .venv/.installed web/node_modules/.package-lock.json
+	@cd web && npm run build --silent --workspace client
+	@$(BIN)/airlock dev --no-logs $(ARGS) \
+		--allow-origin http://127.0.0.1:$(FORUM_PORT) --allow-origin http://localhost:$(FORUM_PORT) \
+		--webhook http://127.0.0.1:$(FORUM_PORT)/airlock-events \
+		-- $(BIN)/uvicorn --app-dir examples forum.app:app --port $(FORUM_PORT) --no-access-log
+
+# `airlock dev` tries again after a failure, and says what is wrong.
+early-azurite early-centrifugo: .venv/.bootstrapped
+	@$(BIN)/python -m devkit.stack.tools $(@:early-%=%) 2>/dev/null || true
 
 dev-models: $(MODELS_ENV)/.installed
 	$(MODELS_ENV)/bin/airlock dev --models $(MODELS) $(ARGS)
@@ -70,8 +94,13 @@ $(BIN)/python $(MODELS_ENV)/bin/python:
 	$(if $(PYTHON),,$(error Airlock needs Python 3.11, 3.12 or 3.13. Install one, or name it with PYTHON=))
 	$(PYTHON) -m venv $(@:/bin/python=)
 
-.venv/.installed: $(REQUIREMENTS) | $(BIN)/python
-	$(BIN)/python $(PIP_INSTALL) --editable .
+# What devkit.stack.tools needs.
+.venv/.bootstrapped: | $(BIN)/python
+	@$(BIN)/python $(PIP_INSTALL) --constraint devkit/requirements.txt filelock 'httpx<1'
+	@touch $@
+
+.venv/.installed: $(REQUIREMENTS) | .venv/.bootstrapped
+	@$(BIN)/python -m devkit.stack.progress "Python packages" $(BIN)/python $(PIP) --editable .
 	@touch $@
 
 .venv/.installed-dev: .venv/.installed

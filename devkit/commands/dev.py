@@ -2,6 +2,9 @@
 
 import json
 import logging
+import os
+import shutil
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,11 +19,20 @@ if TYPE_CHECKING:
     from devkit.stack.state import StackInfo
 
 LOCAL_SETTINGS = Path("local.settings.json")
+HOST_LOG = "host.log"
 
 log = logging.getLogger("devkit")
 
 
 def dev(
+    command: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[-- COMMAND...]",
+            help="Your own back end, which is run with AIRLOCK_URL and the stack's settings.",
+            show_default=False,
+        ),
+    ] = None,
     data: Data = DEFAULT_DATA,
     port: Annotated[
         int,
@@ -42,40 +54,71 @@ def dev(
             metavar="FILE", help="Judge with the models that this file names: see `airlock models`."
         ),
     ] = None,
+    webhook: Annotated[
+        str | None, typer.Option(metavar="URL", help="Send webhooks here, signed with the stack's secret.")
+    ] = None,
+    logs: Annotated[
+        bool | None,
+        typer.Option(
+            help=f"Print the app's log, or keep it in {HOST_LOG} under --data.",
+            show_default="printed, unless this is a terminal",
+        ),
+    ] = None,
 ) -> None:
     """Run the app, Azurite, Centrifugo and the Content Safety emulator on this machine."""
     from devkit.stack.launch import launch
 
     if demo and no_host:
         raise CommandError("--demo needs the host, so it cannot go with --no-host.")
+    if command and not shutil.which(command[0]):
+        raise CommandError(f"There is no program called {command[0]} to run with the stack.")
     print_logs()
     interrupt_on_stop_signal()
     origins = [origin.rstrip("/") for origin in allow_origin or ()]
-    with launch(data, port, with_host=not no_host, more_origins=origins, models=models) as stack:
+    prints_logs = not sys.stdout.isatty() if logs is None else logs
+    host_log = None if prints_logs or no_host else data / HOST_LOG
+    with launch(
+        data,
+        port,
+        with_host=not no_host,
+        more_origins=origins,
+        models=models,
+        webhook_url=webhook,
+        host_log=host_log,
+    ) as stack:
         stopping = stop_signal()
         if no_host:
             _hand_over_to_func(stack.info)
+        if command:
+            _run_back_end(stack, command)
         stack.info.write(data)
         if demo:
             _demonstrate(stack.info, data)
-        _announce(stack, data)
+        _announce(stack, host_log)
         while not stopping.wait(0.25):
-            for child in list(stack.children):
-                if ended := child.obituary():
-                    log.error("%s The rest of the stack is still running.", ended)
-                    stack.children.remove(child)
+            stack.tend()
     print("Stopped.")
 
 
-def _announce(stack: "Stack", data: Path) -> None:
-    lines = ["", "Airlock is ready. Ctrl-C stops it.", f"  Web app  {stack.info.web_url}"]
-    lines += [f"  API      {stack.info.api_url}", f"  Data     {data}", ""]
+def _run_back_end(stack: "Stack", command: list[str]) -> None:
+    from devkit.stack.process import Child
+
+    environment = os.environ | stack.info.settings | {"AIRLOCK_URL": stack.info.api_url}
+    stack.add("command", Child(Path(command[0]).name, command, environment, ports=[]))
+
+
+def _announce(stack: "Stack", host_log: Path | None) -> None:
+    places = {"Web app": stack.info.web_url, "API": stack.info.api_url, "Data": stack.data, "Log": host_log}
+    lines = ["", "Airlock is ready. Ctrl-C stops it."]
+    lines += [f"  {name:9}{place}" for name, place in places.items() if place]
     if stack.emulated:
         lines += [
-            "Content Safety is emulated. That is no classifier: it passes everything but test cards.",
             "",
+            "Content Safety is emulated. That is no classifier: it passes everything but test cards.",
         ]
-    print("\n".join(lines), flush=True)
+    if stack.late_centrifugo:
+        lines += ["", "Push starts when Centrifugo is installed. Until then clients poll."]
+    print("\n".join([*lines, ""]), flush=True)
 
 
 def _demonstrate(info: "StackInfo", data: Path) -> None:

@@ -17,18 +17,23 @@ NAMESPACES = [
 ]
 
 
+def centrifugo_settings(port: int, secrets: Secrets) -> dict[str, str]:
+    """Return the app's settings for a Centrifugo on this port."""
+    return {
+        "CENTRIFUGO_API_URL": f"{local_url(port)}/api",
+        "CENTRIFUGO_API_KEY": secrets.centrifugo_api,
+        "CENTRIFUGO_TOKEN_SECRET": secrets.centrifugo_token,
+        "CENTRIFUGO_WS_URL": f"ws://{LOOPBACK}:{port}/connection/websocket",
+    }
+
+
 class Centrifugo(Child):
     def __init__(
         self, folder: Path, port: int = 0, secrets: Secrets | None = None, origins: Sequence[str] = ()
     ) -> None:
         command = centrifugo_command()
         port, secrets = port or free_ports(1)[0], secrets or Secrets()
-        self.settings = {
-            "CENTRIFUGO_API_URL": f"{local_url(port)}/api",
-            "CENTRIFUGO_API_KEY": secrets.centrifugo_api,
-            "CENTRIFUGO_TOKEN_SECRET": secrets.centrifugo_token,
-            "CENTRIFUGO_WS_URL": f"ws://{LOOPBACK}:{port}/connection/websocket",
-        }
+        self.settings = centrifugo_settings(port, secrets)
         config = {
             "http_server": {"address": LOOPBACK, "port": port},
             "http_api": {"key": secrets.centrifugo_api},

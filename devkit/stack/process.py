@@ -21,7 +21,8 @@ PR_SET_PDEATHSIG = 1
 class Child:
     """Runs for the length of a `with` block, and can be stopped and started again within it.
 
-    With a `log`, the output goes there and the child works in the log's folder. Otherwise it shares ours.
+    With a `log`, the output goes there and the child works in the log's folder, or in `folder` if that is
+    given. Otherwise it shares our output and our folder.
     """
 
     _process: subprocess.Popen[bytes]
@@ -36,9 +37,11 @@ class Child:
         environment: Mapping[str, str],
         ports: Sequence[int],
         log: Path | None = None,
+        folder: Path | None = None,
     ) -> None:
         self.name, self.ports, self.log = name, ports, log
         self._command, self._environment = command, environment
+        self._folder = folder or (log and log.parent)
 
     def __enter__(self) -> Self:
         self.start()
@@ -60,7 +63,7 @@ class Child:
             self._process = subprocess.Popen(
                 self._command,
                 env=self._environment,
-                cwd=self.log and self.log.parent,
+                cwd=self._folder,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

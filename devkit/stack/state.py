@@ -1,5 +1,6 @@
-"""What a stack keeps in its data folder, and the cache that all stacks share."""
+"""What a stack keeps in its data folder."""
 
+import base64
 import os
 import secrets
 from collections.abc import Iterable
@@ -9,13 +10,10 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationError
 
 from devkit.errors import CommandError
+from devkit.stack.cache import cache_folder as cache_folder
 from devkit.tokens import mint_token
 
 STACK_FILE = "stack.json"
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "airlock"
 
 
 def write_private(path: Path, text: str) -> None:
@@ -34,7 +32,7 @@ class StackInfo(BaseModel):
     emulator_url: str
     cors_origins: list[str]
     settings: dict[str, str]
-    # `dev`, `azurite` and, where they run, `host`, `centrifugo` and `models`.
+    # `dev`, `azurite` and, where they run, `host`, `centrifugo`, `models` and `command`.
     pids: dict[str, int]
 
     @classmethod
@@ -59,20 +57,27 @@ def _secret() -> str:
     return secrets.token_urlsafe(32)
 
 
+def _webhook_secret() -> str:
+    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
 class Secrets(BaseModel):
     jwt: str = Field(default_factory=_secret)
     content_safety: str = Field(default_factory=_secret)
     centrifugo_api: str = Field(default_factory=_secret)
     centrifugo_token: str = Field(default_factory=_secret)
     models: str = Field(default_factory=_secret)
+    webhook: str = Field(default_factory=_webhook_secret)
 
     @classmethod
     def kept_in(cls, data: Path) -> Self:
         """Made once for each data folder, so that tokens and local.settings.json outlive a restart."""
         path = data / "secrets.json"
-        if not path.exists():
-            write_private(path, cls().model_dump_json(indent=2))
         try:
-            return cls.model_validate_json(path.read_bytes())
+            kept = cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
         except ValidationError:
             raise CommandError(f"{path} is damaged. Delete it, and new secrets will be made.") from None
+        # A file from an earlier release lacks the newer secrets.
+        if kept.model_fields_set != set(cls.model_fields):
+            write_private(path, kept.model_dump_json(indent=2))
+        return kept

@@ -1,29 +1,31 @@
-"""Finds Azurite and Centrifugo, and installs them in the cache if need be."""
+"""Finds Azurite and Centrifugo, and installs them in the cache if need be.
+
+`make dev` runs this while pip is still at work, when the only libraries there are filelock and httpx.
+"""
 
 import hashlib
 import io
-import logging
 import os
 import platform
 import shutil
 import subprocess
+import sys
 import tarfile
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
-from filelock import FileLock
 
 from devkit.errors import CommandError
-from devkit.stack.state import cache_folder
+from devkit.stack.cache import install_once, tool_folder
+from devkit.stack.progress import run_installer
+from devkit.terminal import interrupt_on_stop_signal
 
 AZURITE_VERSION = "3.37.0"
 OLDEST_NODE = 20
 CENTRIFUGO_VERSION = "6.9.1"
 CENTRIFUGO_RELEASE = f"https://github.com/centrifugal/centrifugo/releases/download/v{CENTRIFUGO_VERSION}"
-
-log = logging.getLogger("devkit")
 
 
 def azurite_command() -> list[str]:
@@ -32,19 +34,40 @@ def azurite_command() -> list[str]:
         raise CommandError(f"Azurite needs Node.js {OLDEST_NODE} or later, with npm: see https://nodejs.org")
 
     def install(folder: Path) -> None:
-        flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
-        _run([npm, "install", "--prefix", str(folder), *flags, f"azurite@{AZURITE_VERSION}"], folder)
+        flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=http"]
+        command = [npm, "install", "--prefix", str(folder), *flags, f"azurite@{AZURITE_VERSION}"]
+        run_installer("Azurite", command, folder)
 
-    return [
-        node,
-        str(_cached(f"azurite-{AZURITE_VERSION}", install) / "node_modules/azurite/dist/src/azurite.js"),
-    ]
+    folder = install_once("Azurite", AZURITE_VERSION, install)
+    return [node, str(folder / "node_modules/azurite/dist/src/azurite.js")]
 
 
 def centrifugo_command() -> list[str]:
     if found := shutil.which("centrifugo"):
         return [found]
-    return [str(_cached(f"centrifugo-{CENTRIFUGO_VERSION}", _install_centrifugo) / "centrifugo")]
+    return [str(install_once("Centrifugo", CENTRIFUGO_VERSION, _install_centrifugo) / "centrifugo")]
+
+
+def has_centrifugo() -> bool:
+    return bool(shutil.which("centrifugo")) or tool_folder("Centrifugo", CENTRIFUGO_VERSION).exists()
+
+
+@contextmanager
+def installing_centrifugo(watch: Callable[[int], None]) -> Iterator[Callable[[], bool]]:
+    """Install Centrifugo in the background if it is missing. Give a function that says whether that goes on.
+
+    The installer prints its own progress, and the cause of a failure. `watch` is given its process id.
+    """
+    if has_centrifugo():
+        yield lambda: False
+        return
+    command = [sys.executable, "-P", "-m", __name__, "centrifugo"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as installer:
+        try:
+            watch(installer.pid)
+            yield lambda: installer.poll() is None
+        finally:
+            installer.terminate()
 
 
 def download_centrifugo(folder: Path, release_url: str = CENTRIFUGO_RELEASE) -> None:
@@ -83,29 +106,9 @@ def _build_centrifugo(folder: Path) -> None:
     if not (go := shutil.which("go")):
         raise CommandError("there is no Go to build it with")
     module = f"github.com/centrifugal/centrifugo/v6@v{CENTRIFUGO_VERSION}"
-    _run([go, "install", module], folder, GOBIN=str(folder), CGO_ENABLED="0")
-
-
-def _cached(name: str, install: Callable[[Path], None]) -> Path:
-    """A tool's folder, which appears only when its installation has finished."""
-    folder = cache_folder().resolve() / name
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            if not folder.exists():
-                log.info("Installing %s in %s. This happens once, and can take minutes.", name, folder.parent)
-                draft = Path(scratch) / name
-                draft.mkdir()
-                install(draft)
-                draft.rename(folder)
-    return folder
-
-
-def _run(command: list[str], folder: Path, **environment: str) -> None:
-    done = subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
-    if done.returncode:
-        last_words = " ".join(done.stderr.strip().splitlines()[-3:])
-        raise CommandError(f"`{Path(command[0]).name} install` failed: {last_words}")
+    environment = os.environ | {"GOBIN": str(folder), "CGO_ENABLED": "0"}
+    # The first verdict does not wait for this build, so the build must not slow what it does wait for.
+    run_installer("Centrifugo", [go, "install", "-v", module], folder, environment, low_priority=True)
 
 
 def _major_version(node: str) -> int:
@@ -114,14 +117,22 @@ def _major_version(node: str) -> int:
     return int(major) if major.isdigit() else 0
 
 
-if __name__ == "__main__":
-    logging.basicConfig(format="%(message)s")
-    log.setLevel(logging.INFO)
-    try:
+def main(names: Sequence[str]) -> None:
+    """Install the named tools. The stack can run without Centrifugo, so its absence is only a warning."""
+    if "azurite" in names:
         azurite_command()
-    except CommandError as problem:
-        raise SystemExit(str(problem)) from None
+    if "centrifugo" in names:
+        try:
+            centrifugo_command()
+        except CommandError as problem:
+            print(problem, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    interrupt_on_stop_signal()
     try:
-        centrifugo_command()
-    except CommandError as problem:
-        log.warning("%s Until then the stack runs without push.", problem)
+        main(sys.argv[1:] or ["azurite", "centrifugo"])
+    except CommandError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -93,7 +93,7 @@ def test_the_dashboard_shows_each_verdict_and_a_rejected_file_is_not_sent_again(
         expect(page.locator("output")).to_be_empty()
         item(page, removed["name"]).get_by_label("Remove file").click()
         wait_for(lambda: page.evaluate("1") and statuses(user, status="deleted"), "the cancel")
-    notices = page.locator(".uppy-Informer")
+    notices = page.locator(".uppy-Dashboard-progressindicators")
     expect(notices).to_contain_text(f"Failed to upload {bad['name']}")
     expect(notices).to_contain_text(f"{held['name']} will be shown once a moderator has approved it.")
     expect(item(page, bad["name"]).get_by_label("It was rejected (violence).")).to_be_visible()
