@@ -94,17 +94,19 @@ def test_the_dashboard_shows_each_verdict_and_a_rejected_file_is_not_sent_again(
         item(page, removed["name"]).get_by_label("Remove file").click()
         wait_for(lambda: page.evaluate("1") and statuses(user, status="deleted"), "the cancel")
     notices = page.locator(".uppy-Dashboard-progressindicators")
-    expect(notices).to_contain_text(f"Failed to upload {bad['name']}")
+    rejection = f"{bad['name']} was rejected (violence)."
+    expect(notices).to_contain_text(rejection)
     expect(notices).to_contain_text(f"{held['name']} will be shown once a moderator has approved it.")
-    expect(item(page, bad["name"]).get_by_label("It was rejected (violence).")).to_be_visible()
+    expect(item(page, bad["name"]).get_by_label(rejection)).to_be_visible()
     expect(item(page, good["name"])).to_contain_class("is-complete")
     successes = page.locator("output").text_content().splitlines()
     assert sorted(successes) == [f"{held['name']}: review", f"{good['name']}: approved"]
 
     # Uppy tries a failed file again whenever it is asked to upload.
+    page.get_by_label("Add more files").click()
     page.locator("input[type=file]").first.set_input_files(empty)
     failed = page.evaluate("uppy.upload().then(() => uppy.getFiles().map((file) => file.error))")
-    assert failed[2] == "It was rejected (violence)." and "empty" in failed[3]
+    assert failed[2:] == [rejection, "The file has no bytes."]
     assert statuses(user) == ["approved", "rejected", "review"]
 
     for status in ("rejected", "review"):

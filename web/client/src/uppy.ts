@@ -13,7 +13,7 @@ const strings = {
   airlockDelayed: "The check is delayed, and will go through by itself",
   airlockLimited: "You have reached your hourly limit. Uploading carries on at %{time}.",
   airlockInReview: "%{file} will be shown once a moderator has approved it.",
-  airlockRejected: "It was rejected (%{reason}).",
+  airlockRejected: "%{file} was rejected (%{reason}).",
   airlockDeleted: "It was cancelled or deleted somewhere else.",
   airlockNotLocal: "Only a file on this device can be sent.",
 };
@@ -137,19 +137,21 @@ export default class AirlockUploader<M extends Meta, B extends Body> extends Bas
 
   #showVerdict(file: UppyFile<M, B>, upload: Upload): void {
     const response = { status: 200, body: upload as unknown as B };
-    if (upload.status !== "approved" && upload.status !== "review")
-      return this.#fail(file, new Error(this.#whyNot(upload)), response);
-    if (upload.status === "review")
+    const { status, error, moderation } = upload;
+    if (status === "rejected") {
+      const reason = moderation?.cause ?? moderation?.reason?.replaceAll("_", " ") ?? "by a moderator";
+      const message = this.i18n("airlockRejected", { file: file.meta.name, reason });
+      this.#fail(file, new Error(message), response);
+      // Uppy's own notice says only that the upload failed, and keeps the cause in a tooltip.
+      return this.uppy.info(message, "error", NOTICE_MS);
+    }
+    if (status !== "approved" && status !== "review")
+      return this.#fail(file, new Error(error?.message ?? this.i18n("airlockDeleted")), response);
+    if (status === "review")
       this.uppy.info(this.i18n("airlockInReview", { file: file.meta.name }), "warning", NOTICE_MS);
     // A browser opens the permanent link with no token, so only a public file's is of use.
     const uploadURL = upload.file && upload.visibility === "public" ? upload.preview_url : undefined;
     this.uppy.emit("upload-success", this.uppy.getFile(file.id), { ...response, uploadURL });
-  }
-
-  #whyNot({ status, error, moderation }: Upload): string {
-    if (status !== "rejected") return error?.message ?? this.i18n("airlockDeleted");
-    const reason = moderation?.cause ?? moderation?.reason?.replaceAll("_", " ") ?? "by a moderator";
-    return this.i18n("airlockRejected", { reason });
   }
 
   #fail({ id }: UppyFile<M, B>, error: Error, response?: { status: number; body: B }): void {
