@@ -10,7 +10,7 @@ PYTHON313 ?= $(call first_python,python3.13 python3,13)
 JOBS ?= 2
 
 BIN := .venv/bin
-PIP := -m pip install --disable-pip-version-check
+PIP := -m pip install --disable-pip-version-check --progress-bar off
 PIP_INSTALL := $(PIP) --quiet
 REQUIREMENTS := pyproject.toml requirements.txt devkit/requirements.txt
 
@@ -44,7 +44,7 @@ run-forum: .venv/.installed web/node_modules/.package-lock.json
 
 # `airlock dev` tries again after a failure, and says what is wrong.
 early-azurite early-centrifugo: .venv/.bootstrapped
-	@$(BIN)/python -m devkit.stack.tools $(@:early-%=%) 2>/dev/null || true
+	@trap true INT; $(BIN)/python -m devkit.stack.tools $(@:early-%=%) 2>/dev/null || true
 
 dev-models: $(MODELS_ENV)/.installed
 	$(MODELS_ENV)/bin/airlock dev --models $(MODELS) $(ARGS)
