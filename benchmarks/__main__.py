@@ -10,7 +10,7 @@ import sys
 import time
 
 from benchmarks import burst, fairness, latency, memory, review, scale, start, steps, transfer
-from benchmarks.harness import usage
+from benchmarks.harness import stack, usage
 from benchmarks.harness.stack import python
 from devkit.errors import CommandError
 
@@ -36,12 +36,18 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(known)}; by default, all")
     parser.add_argument("--quick", action="store_true", help="small sizes, to try a benchmark out")
     parser.add_argument("--profile", action="store_true", help="also sample the app with py-spy")
+    parser.add_argument(
+        "--beside",
+        metavar="COMMIT",
+        default=stack.FIRST_RELEASE,
+        help="the earlier commit that latency and burst also run; by default, the first release",
+    )
     options = parser.parse_intermixed_args()
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"there is no benchmark {unknown[0]}: choose from {', '.join(known)}")
     if sys.platform != "linux":
         parser.error("the benchmarks read /proc, and so need Linux")
-    usage.profiling = options.profile
+    usage.profiling, stack.earlier_commit = options.profile, options.beside
     # asyncio winds a benchmark down in good order only on SIGINT.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))

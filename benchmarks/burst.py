@@ -1,4 +1,4 @@
-"""Verdicts a second under a burst of distinct photos, beside the baseline."""
+"""Verdicts a second under a burst of distinct photos, beside the baseline and an earlier commit."""
 
 import asyncio
 import time
@@ -37,7 +37,9 @@ class Burst:
 
 async def run(quick: bool) -> None:
     sizes = (5, 50) if quick else (100, 1000)
-    ours, theirs = await _airlock(sizes), await _baseline(sizes)
+    ours = await _airlock("Airlock", Stack.host, sizes)
+    earlier = await _airlock("Earlier commit", Stack.earlier_host, sizes[-1:])
+    theirs = await _baseline(sizes)
     print_table(
         [
             "",
@@ -46,15 +48,21 @@ async def run(quick: bool) -> None:
             "Verdicts a second",
             *(f"{name}, CPU ms" for name in ours[0].cpu_seconds),
         ],
-        [burst.row() for burst in ours + theirs],
+        [burst.row() for burst in ours + earlier + theirs],
     )
     measure = f"Airlock's time for {sizes[1]:,} / for {sizes[0]}"
-    print_figures([Figure.ratio(measure, ours[1].seconds, ours[0].seconds, 11, " s")])
+    gain = earlier[0].seconds / ours[1].seconds
+    print_figures(
+        [
+            Figure.ratio(measure, ours[1].seconds, ours[0].seconds, 10.5, " s"),
+            Figure("Verdicts a second / the earlier commit's", f"{gain:.2f}×", "at least 2.5×", gain >= 2.5),
+        ]
+    )
 
 
-async def _airlock(sizes: Sequence[int]) -> list[Burst]:
-    with run_stack() as stack, stack.host() as host:
-        return await _bursts("Airlock", stack, host, Member.by_queue, lambda: [host.pid], sizes)
+async def _airlock(name: str, make_host: Callable[[Stack], Server], sizes: Sequence[int]) -> list[Burst]:
+    with run_stack() as stack, make_host(stack) as host:
+        return await _bursts(name, stack, host, Member.by_queue, lambda: [host.pid], sizes)
 
 
 async def _baseline(sizes: Sequence[int]) -> list[Burst]:
@@ -65,7 +73,7 @@ async def _baseline(sizes: Sequence[int]) -> list[Burst]:
     ):
 
         def processes() -> list[int]:
-            return [baseline.worker.pid, baseline.api.pid, *family(postgres.pid)]
+            return [*baseline.pids, *family(postgres.pid)]
 
         return await _bursts("Baseline", stack, baseline.api, Member.by_baseline, processes, sizes)
 

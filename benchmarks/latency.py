@@ -1,9 +1,12 @@
-"""From the first request to the verdict on the WebSocket, beside the baseline."""
+"""From the first request to the verdict on the WebSocket, beside the baselines and an earlier commit."""
 
 import asyncio
 import random
+import statistics
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 
 from benchmarks.harness import Figure, percentile, print_figures, print_table, run_stack
@@ -12,75 +15,120 @@ from benchmarks.harness.photos import phone_photo, small_photo
 from benchmarks.harness.rivals import run_baseline, run_postgres
 from benchmarks.harness.usage import cpu_seconds, profiled, services
 
-Way = Callable[[bytes], Awaitable[str]]
-
-EXPRESS, QUEUE = "Airlock, express path", "Airlock, queue path"
-NOTIFY, POLLING = "Baseline, NOTIFY", "Baseline, polling"
-PERCENTILES = (50, 95)
+EXPRESS, QUEUE, EARLIER = "express path", "queue path", "earlier commit"
+NOTIFY, POLLING, EQUAL = "NOTIFY baseline", "polling baseline", "equal-work baseline"
 WARM_UP_ROUNDS = 2
+# What an app still does after it has pushed the verdict counts as its CPU time.
+SETTLING_SECONDS = 0.1
 # Random, so that no contender falls into step with its own polling.
-PAUSE_SECONDS = (0.1, 0.6)
+LONGEST_PAUSE_SECONDS = 0.3
+
+
+@dataclass(frozen=True)
+class Contender:
+    member: Member
+    upload: Callable[[bytes], Awaitable[str]]
+    processes: Mapping[str, list[int]]
+
+
+@dataclass
+class Result:
+    milliseconds: list[float] = field(default_factory=list)
+    cpu_seconds: dict[str, float] = field(default_factory=dict)
+
+    def cpu_milliseconds(self, processes: str) -> float:
+        return 1000 * self.cpu_seconds[processes] / len(self.milliseconds)
 
 
 async def run(quick: bool) -> None:
     with (
         run_stack() as stack,
         stack.host() as host,
+        # It cannot read the present format, so it has storage of its own.
+        run_stack() as earlier_stack,
+        earlier_stack.earlier_host() as earlier_host,
         run_postgres() as postgres,
         run_baseline(stack, postgres, "notify") as notified,
         run_baseline(stack, postgres, "poll") as polling,
+        run_baseline(stack, postgres, "equal") as equal,
     ):
         # Made before the WebSocket opens, which must answer pings.
         small_photo(), phone_photo()
-        async with signed_in(stack, host) as member:
-            ways: dict[str, Way] = {
-                EXPRESS: member.by_express,
-                NOTIFY: partial(member.by_baseline, api=notified.api),
-                QUEUE: member.by_queue,
-                POLLING: partial(member.by_baseline, api=polling.api),
+        async with signed_in(stack, host) as member, signed_in(earlier_stack, earlier_host) as earlier:
+
+            def contender(upload: Callable[[bytes], Awaitable[str]], app: list[int]) -> Contender:
+                return Contender(member, upload, {"App": app, **services(stack)})
+
+            contenders = {
+                EXPRESS: contender(member.by_express, [host.pid]),
+                NOTIFY: contender(partial(member.by_baseline, api=notified.api), notified.pids),
+                EQUAL: contender(partial(member.by_baseline, api=equal.api), equal.pids),
+                EARLIER: Contender(
+                    earlier, earlier.by_express, {"App": [earlier_host.pid], **services(earlier_stack)}
+                ),
+                QUEUE: contender(member.by_queue, [host.pid]),
+                POLLING: contender(partial(member.by_baseline, api=polling.api), polling.pids),
             }
-            apps = [host.pid, notified.api.pid, notified.worker.pid, polling.api.pid, polling.worker.pid]
-            processes = {"App": apps, **services(stack)}
             with profiled(host.pid):
-                small = await _take_turns(member, ways, small_photo, 6 if quick else 50, processes)
-            del ways[QUEUE], ways[POLLING]
+                small = await _take_turns(contenders, small_photo, 6 if quick else 40)
+            del contenders[QUEUE], contenders[POLLING]
             with profiled(host.pid):
-                large = await _take_turns(member, ways, phone_photo, 6 if quick else 30, processes)
-        stack.require_paid_calls(
-            sum(len(taken) + WARM_UP_ROUNDS for taken in [*small.values(), *large.values()])
+                large = await _take_turns(contenders, phone_photo, 6 if quick else 20)
+        paid = Counter[bool]()
+        for name, result in [*small.items(), *large.items()]:
+            paid[name == EARLIER] += len(result.milliseconds) + WARM_UP_ROUNDS
+        stack.require_paid_calls(paid[False])
+        earlier_stack.require_paid_calls(paid[True])
+    _print_ratios(small, large)
+
+
+def _print_ratios(small: Mapping[str, Result], large: Mapping[str, Result]) -> None:
+    figures = [
+        Figure.ratio(
+            f"{size}: {ours} / {theirs}, p{rank}",
+            percentile(results[ours].milliseconds, rank),
+            percentile(results[theirs].milliseconds, rank),
+            limit,
         )
-    print_figures(
-        Figure.ratio(f"{measure}, p{rank}", percentile(ours, rank), percentile(theirs, rank), limit)
-        for measure, ours, theirs, limit in [
-            ("200 KB: express path / NOTIFY baseline", small[EXPRESS], small[NOTIFY], 1.5),
-            ("200 KB: queue path / polling baseline", small[QUEUE], small[POLLING], 1),
-            ("12 MP: express path / NOTIFY baseline", large[EXPRESS], large[NOTIFY], 2),
+        for size, results, ours, theirs, limit, ranks in [
+            ("200 KB", small, EXPRESS, NOTIFY, 1.5, (50, 95)),
+            ("200 KB", small, EXPRESS, EQUAL, 1, (50,)),
+            ("200 KB", small, QUEUE, POLLING, 1, (50, 95)),
+            ("12 MP", large, EXPRESS, NOTIFY, 2, (50, 95)),
+            ("12 MP", large, EXPRESS, EQUAL, 0.6, (50,)),
         ]
-        for rank in PERCENTILES
-    )
+        for rank in ranks
+    ]
+    now, before = (small[name].cpu_milliseconds("App") for name in (EXPRESS, EARLIER))
+    print_figures([*figures, Figure.ratio(f"200 KB: the app's CPU / the {EARLIER}'s", now, before, 0.4)])
 
 
 async def _take_turns(
-    member: Member,
-    ways: Mapping[str, Way],
-    photo: Callable[[], bytes],
-    rounds: int,
-    processes: Mapping[str, list[int]],
-) -> dict[str, list[float]]:
-    """The milliseconds that each upload took. Prints the CPU time that went with them."""
-    for way in [*ways.values()] * WARM_UP_ROUNDS:
-        await member.hears(await way(photo()))
+    contenders: Mapping[str, Contender], photo: Callable[[], bytes], rounds: int
+) -> dict[str, Result]:
+    """Have each contender send a photo in turn, and print the time and the CPU time that one takes."""
+    for each in [*contenders.values()] * WARM_UP_ROUNDS:
+        await each.member.hears(await each.upload(photo()))
     chance = random.Random(0)
-    taken: dict[str, list[float]] = {name: [] for name in ways}
-    used: dict[str, dict[str, float]] = {name: {} for name in (EXPRESS, NOTIFY)}
-    for name in [*ways] * rounds:
-        await asyncio.sleep(chance.uniform(*PAUSE_SECONDS))
+    results = {name: Result() for name in contenders}
+    for name, each in [*contenders.items()] * rounds:
+        await asyncio.sleep(chance.uniform(0, LONGEST_PAUSE_SECONDS))
         content = photo()
-        with cpu_seconds(processes, used.get(name, {})):
+        with cpu_seconds(each.processes, results[name].cpu_seconds):
             started = time.perf_counter()
-            taken[name].append(1000 * (await member.hears(await ways[name](content)) - started))
+            heard_at = await each.member.hears(await each.upload(content))
+            await asyncio.sleep(SETTLING_SECONDS)
+        results[name].milliseconds.append(1000 * (heard_at - started))
+    groups = list(results[EXPRESS].cpu_seconds)
     print_table(
-        [f"CPU ms for a photo of {len(photo()) / 1e6:.1f} MB", *processes],
-        [(name, *(f"{1000 * seconds / rounds:.0f}" for seconds in used[name].values())) for name in used],
+        [f"A photo of {len(photo()) / 1e6:.1f} MB", "Median, ms", *(f"{name}, CPU ms" for name in groups)],
+        [
+            (
+                name.capitalize() if name.islower() else name,
+                f"{statistics.median(result.milliseconds):.0f}",
+                *(f"{result.cpu_milliseconds(group):.0f}" for group in groups),
+            )
+            for name, result in results.items()
+        ],
     )
-    return taken
+    return results

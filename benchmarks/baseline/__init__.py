@@ -1,6 +1,7 @@
 """What a team would build instead: a web server that takes the file, a task table, and an always-on worker.
 
-It does the least that gives a verdict. It hashes nothing, keeps no quota or history, and makes no thumbnail.
+In its bare modes it does the least that gives a verdict. In the mode `equal` it also hashes the photo, and
+stores a stripped copy and a thumbnail. It never keeps a quota or a history.
 """
 
 CONTAINER = "baseline"
@@ -9,6 +10,7 @@ CREATE TABLE tasks (
     id text PRIMARY KEY,
     owner text NOT NULL,
     status text NOT NULL DEFAULT 'processing',
+    sha256 text,
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON tasks (created_at) WHERE status = 'processing';

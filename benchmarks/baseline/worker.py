@@ -1,13 +1,16 @@
-"""The baseline's worker: `python -m benchmarks.baseline.worker notify|poll`."""
+"""The baseline's worker: `python -m benchmarks.baseline.worker notify|poll|equal`."""
 
+import hashlib
 import os
 import sys
 import threading
 import time
+from io import BytesIO
 
 import cent
 import psycopg
 from azure.storage.blob import ContainerClient
+from PIL import Image, ImageOps
 
 from benchmarks.baseline import CONTAINER
 from shared.events import channels
@@ -19,6 +22,7 @@ from shared.settings import load_settings
 # As many as a batch of Airlock's queue.
 THREADS = 16
 POLL_SECONDS = 2
+THUMBNAIL_SIZE = (512, 512)
 NEXT_TASK = """
 SELECT id, owner FROM tasks WHERE status = 'processing' ORDER BY created_at LIMIT 1 FOR UPDATE SKIP LOCKED
 """
@@ -35,28 +39,46 @@ blobs = ContainerClient.from_connection_string(
 )
 
 
-def judge_one(connection: psycopg.Connection) -> bool:
-    """Whether there was a task. Its row stays locked meanwhile, so a crash leaves it for another worker."""
+def judge_one(connection: psycopg.Connection, does_equal_work: bool) -> bool:
+    """Judge a task, if there is one. Its row stays locked meanwhile, so a crash leaves it for another."""
     with connection.transaction():
         if (task := connection.execute(NEXT_TASK).fetchone()) is None:
             return False
         upload_id, owner = task
-        score = content_safety.score(blobs.download_blob(upload_id).readall())
+        photo = blobs.download_blob(upload_id).readall()
+        sha256 = hashlib.sha256(photo).hexdigest() if does_equal_work else None
+        score = content_safety.score(photo)
         status = "approved" if max(score.severities.values()) < settings.review_severity else "rejected"
-        connection.execute("UPDATE tasks SET status = %s WHERE id = %s", [status, upload_id])
+        if does_equal_work and status == "approved":
+            store_copies(upload_id, photo)
+        connection.execute(
+            "UPDATE tasks SET status = %s, sha256 = %s WHERE id = %s", [status, sha256, upload_id]
+        )
     event = {"type": "upload.updated", "data": {"id": upload_id, "status": status}}
     centrifugo.publish(cent.PublishRequest(channel=channels.reaching(OWNER, owner), data=event))
     return True
+
+
+def store_copies(upload_id: str, photo: bytes) -> None:
+    """Store an upright copy with no metadata, and a thumbnail, from one decode. The original stays."""
+    image, stripped, thumbnail = Image.open(BytesIO(photo)), BytesIO(), BytesIO()
+    ImageOps.exif_transpose(image, in_place=True)
+    image.save(stripped, "JPEG", quality=88, comment=b"")
+    image.thumbnail(THUMBNAIL_SIZE)
+    # With the settings of Airlock's own thumbnails.
+    image.save(thumbnail, "WEBP", quality=80, method=2)
+    blobs.upload_blob(f"{upload_id}/file", stripped.getvalue())
+    blobs.upload_blob(f"{upload_id}/thumbnail", thumbnail.getvalue())
 
 
 def connect() -> psycopg.Connection:
     return psycopg.connect(os.environ["DATABASE_URL"], autocommit=True)
 
 
-def work(wake_ups: threading.Semaphore) -> None:
+def work(wake_ups: threading.Semaphore, does_equal_work: bool) -> None:
     with connect() as connection:
         while True:
-            while judge_one(connection):
+            while judge_one(connection, does_equal_work):
                 pass
             wake_ups.acquire()
 
@@ -64,11 +86,11 @@ def work(wake_ups: threading.Semaphore) -> None:
 def main(mode: str) -> None:
     wake_ups = threading.Semaphore(0)
     with connect() as listener:
-        if mode == "notify":
+        if mode != "poll":
             listener.execute("LISTEN tasks")
         for _ in range(THREADS):
-            threading.Thread(target=work, args=[wake_ups], daemon=True).start()
-        if mode == "notify":
+            threading.Thread(target=work, args=[wake_ups, mode == "equal"], daemon=True).start()
+        if mode != "poll":
             for _ in listener.notifies():
                 wake_ups.release()
         while True:

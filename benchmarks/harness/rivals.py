@@ -41,6 +41,10 @@ class Baseline:
     api: Server
     worker: Child
 
+    @property
+    def pids(self) -> list[int]:
+        return [self.api.pid, self.worker.pid]
+
 
 @contextmanager
 def run_postgres() -> Iterator[Postgres]:
@@ -72,8 +76,10 @@ def run_postgres() -> Iterator[Postgres]:
 
 
 @contextmanager
-def run_baseline(stack: Stack, postgres: Postgres, mode: Literal["notify", "poll"]) -> Iterator[Baseline]:
-    """Each mode has a database of its own, so both can run at once."""
+def run_baseline(
+    stack: Stack, postgres: Postgres, mode: Literal["notify", "poll", "equal"]
+) -> Iterator[Baseline]:
+    """Run the baseline in one of its modes. Each has a database of its own, so all can run at once."""
     with psycopg.connect(postgres.url(), autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {mode}_baseline")
     settings = {**stack.info.settings, "DATABASE_URL": postgres.url(f"{mode}_baseline")}

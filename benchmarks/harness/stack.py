@@ -4,12 +4,14 @@ import os
 import re
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 
 from benchmarks.harness.meter import Meter
@@ -22,12 +24,15 @@ from devkit.stack.state import STACK_FILE, StackInfo
 
 PAID_CALL_SECONDS = 0.1
 CHECKOUT = Path(__file__).parents[2]
+FIRST_RELEASE = "c27eb26"
+# Set by `--beside`.
+earlier_commit = FIRST_RELEASE
 
 _LOCAL_URL = re.compile(r"http://127\.0\.0\.1:(\d+)")
 
 
 def environment(settings: Mapping[str, str]) -> dict[str, str]:
-    """For a child: this checkout's code, and no setting that could point it at somebody's real services."""
+    """Return a child's environment: this checkout's code, and no setting of somebody's real services."""
     inherited = {name: value for name, value in os.environ.items() if name not in settings_in(os.environ)}
     # Otherwise the app would be compiled at every start, and the libraries not.
     inherited.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -67,6 +72,16 @@ class Stack:
         if metered:
             settings = self._metered_settings | settings
         return self.server("host", python("devkit.host", port), port, settings)
+
+    def earlier_host(self) -> Server:
+        """Return an instance of the earlier commit's app. It runs on this environment's libraries."""
+        code = self.folder / earlier_commit
+        export = subprocess.run(["git", "archive", earlier_commit], cwd=CHECKOUT, capture_output=True)
+        if export.returncode:
+            raise CommandError(f"Git could not export {earlier_commit}: {export.stderr.decode().strip()}")
+        with tarfile.open(fileobj=BytesIO(export.stdout)) as archive:
+            archive.extractall(code, filter="data")
+        return self.host(PYTHONPATH=str(code))
 
     def server(self, name: str, command: Sequence[str], port: int, settings: Mapping[str, str]) -> Server:
         """Any other server, to start with `with`. It is given the stack's settings under its own."""
