@@ -1,0 +1,29 @@
+"""Calls that need the role `admin`."""
+
+from functools import partial
+
+from airlock_client.calls.base import Calls
+from airlock_client.connection import segment, without_none
+from airlock_client.models import Erasure, Stats, Upload
+from airlock_client.tokens import Id
+
+
+class AdminCalls(Calls):
+    async def erase(self, *, owner: Id | None = None, space: Id | None = None, wait: float = 0) -> Erasure:
+        """Start removing all that a user or a space has, and wait up to `wait` seconds for the end."""
+        subject = {name: str(each) for name, each in without_none({"owner": owner, "space": space}).items()}
+        erasure = await self._ask(Erasure, "POST", "/erasures", subject)
+        read = partial(self.get_erasure, erasure["id"])
+        return await self._poll(erasure, read, lambda each: each["status"] == "completed", wait)
+
+    async def get_erasure(self, erasure_id: str) -> Erasure:
+        """Return whether an erasure is still running."""
+        return await self._ask(Erasure, "GET", f"/erasures/{segment(erasure_id)}")
+
+    async def retry_upload(self, upload_id: str) -> Upload:
+        """Restart an upload that failed with `processing_failed`."""
+        return await self._ask(Upload, "POST", f"/uploads/{segment(upload_id)}/retry")
+
+    async def stats(self) -> Stats:
+        """Return the backlog, the longest waits and the uploads that can be retried."""
+        return await self._ask(Stats, "GET", "/stats")

@@ -1,0 +1,344 @@
+"""The types of the API's JSON. Times are RFC 3339 strings, and a later release may add fields."""
+
+from datetime import datetime
+from typing import Any, Literal, NotRequired, TypedDict
+
+Json = dict[str, Any]
+Visibility = Literal["private", "space", "public"]
+Status = Literal[
+    "pending", "uploading", "paused", "processing", "approved", "review", "rejected", "failed", "deleted"
+]
+HashKind = Literal["sha256", "pdq"]
+
+# The statuses in which an upload waits for its bytes, and those in which Airlock has no more to do.
+UNFINISHED = ("pending", "uploading", "paused")
+OUTCOMES = ("approved", "review", "rejected", "failed", "deleted")
+
+
+class UploadOptions(TypedDict, total=False):
+    space: str | None
+    visibility: Visibility | None
+    metadata: Json | None
+    variants: list[str] | None
+    discard_after: int | None
+    content_type: str | None
+    sha256: str | None
+    md5: str | None
+    # These three are for an admin.
+    owner: str | None
+    created_at: datetime | None
+    trusted: bool
+
+
+class SharingChange(TypedDict, total=False):
+    space: str | None
+    visibility: Visibility
+    keep: bool
+
+
+class Progress(TypedDict):
+    bytes: int
+    percent: int
+
+
+class Parts(TypedDict):
+    size: int
+    count: int
+    missing: list[int]
+
+
+class Finding(TypedDict):
+    check: str
+    category: str
+    severity: int
+    view: str | None
+
+
+class Moderation(TypedDict):
+    by: str
+    reason: str | None
+    view: str | None
+    cause: str | None
+    views: dict[str, int]
+    severities: dict[str, int] | None
+    findings: list[Finding]
+    unchecked: list[str]
+
+
+class Variant(TypedDict):
+    url: str
+    width: int
+    height: int
+
+
+class File(TypedDict):
+    url: str
+    thumbnail_url: str | None
+    expires_at: str
+    kind: str
+    content_type: str
+    size: int
+    width: int | None
+    height: int | None
+    duration: float | None
+    placeholder: str | None
+    variants: dict[str, Variant]
+
+
+class UploadError(TypedDict):
+    code: str
+    message: str
+
+
+class Report(TypedDict):
+    reason: str
+    at: str
+    revision: int
+
+
+class Appeal(TypedDict):
+    message: str
+    at: str
+
+
+class View(TypedDict):
+    name: str
+    url: str | None
+    text: str | None
+
+
+class BlocklistEntry(TypedDict):
+    id: str
+    sha256: str
+    is_list: bool
+    upload_id: str | None
+    note: str | None
+    by: str | None
+    created_at: str
+
+
+class Review(TypedDict):
+    since: str | None
+    url: str | None
+    content_type: str | None
+    reports: list[Report]
+    report_count: int
+    appeal: Appeal | None
+    revision: int
+    views: list[View] | None
+    block: BlocklistEntry | None
+    resembles: BlocklistEntry | None
+    matches: list[str]
+    can_decide: bool
+
+
+class Upload(TypedDict):
+    id: str
+    version: int
+    status: Status
+    owner: str
+    space: str | None
+    visibility: Visibility
+    document_key: str | None
+    copied_from: str | None
+    name: str | None
+    size: int | None
+    sha256: str | None
+    metadata: Json | None
+    preview_url: str
+    progress: Progress
+    parts: Parts
+    moderation: Moderation | None
+    file: File | None
+    error: UploadError | None
+    delayed: str | None
+    can_appeal: bool
+    own_report: Literal["open", "reviewed"] | None
+    discard_at: str | None
+    created_at: str
+    updated_at: str
+    review: NotRequired[Review]
+
+
+class Target(TypedDict):
+    url: str
+    headers: dict[str, str]
+    expires_at: str
+
+
+class UploadWithTarget(Upload):
+    target: Target
+
+
+class HistoryEntry(TypedDict):
+    version: int
+    at: str
+    status: Status
+    action: str
+    actor: str | None
+    note: str | None
+    moderation: Moderation | None
+    error: UploadError | None
+
+
+class Policy(TypedDict, total=False):
+    review_severity: int | dict[str, int] | None
+    reject_severity: int | dict[str, int] | None
+    hold_all: bool | None
+    kinds: list[str] | None
+    max_bytes: int | None
+    words: list[str] | None
+
+
+class QuotaUse(TypedDict):
+    limit: int
+    used: int
+
+
+class Limits(TypedDict):
+    max_upload_bytes: int
+    max_open_uploads: int
+    max_metadata_bytes: int
+    max_image_pixels: int
+    upload_url_seconds: int
+    read_url_seconds: int
+    upload_expiry_seconds: int
+    max_video_seconds: int
+    checks_per_hour: int
+    variants: list[str]
+    scans_for_malware: bool
+    kinds: list[str]
+    quota: QuotaUse
+
+
+class Stats(TypedDict):
+    backlog: dict[str, int]
+    poison: dict[str, int]
+    oldest_waiting_seconds: int | None
+    oldest_review_seconds: int | None
+    waiting_for_review: int
+    retryable: list[str]
+
+
+class Erasure(TypedDict):
+    id: str
+    status: Literal["running", "completed"]
+
+
+class RealtimeToken(TypedDict):
+    url: str
+    token: str
+
+
+class LocalFile(TypedDict):
+    path: str
+    size: int
+    sha256: str
+
+
+class DocumentOptions(TypedDict, total=False):
+    visibility: Visibility | None
+    space: str | None
+    remote: bool
+    source_prefix: str | None
+    base: str | None
+    files: list[LocalFile] | None
+    link_template: str | None
+    keep_failed_links: bool
+
+
+class Counts(TypedDict):
+    total: int
+    pending: int
+    approved: int
+    review: int
+    rejected: int
+    failed: int
+
+
+class DocumentLink(TypedDict):
+    source: str
+    name: str
+    upload_id: str
+    preview_url: str
+    status: Status
+    error: UploadError | None
+
+
+class Skipped(TypedDict):
+    source: str
+    line: int
+    code: str
+    reason: str
+    path: str | None
+
+
+class DocumentWarning(TypedDict):
+    line: int
+    code: str
+    message: str
+
+
+class DocumentSummary(TypedDict):
+    key: str
+    owner: str
+    space: str | None
+    visibility: Visibility
+    version: int
+    status: Literal["importing", "completed", "deleted"]
+    counts: Counts
+
+
+class ListedDocument(DocumentSummary):
+    title: str | None
+    created_at: str | None
+
+
+class Document(DocumentSummary):
+    remote: bool
+    markdown: str
+    links: list[DocumentLink]
+    skipped: list[Skipped]
+    warnings: list[DocumentWarning]
+
+
+class PlannedLink(TypedDict):
+    source: str
+    action: Literal["import", "keep", "refuse"]
+    reason: str | None
+
+
+class DryRun(TypedDict):
+    links: list[PlannedLink]
+    skipped: list[Skipped]
+    warnings: list[DocumentWarning]
+
+
+class ReportedUpload(Upload):
+    report_count: int
+    revision: int
+
+
+class UploadEvent(TypedDict):
+    type: Literal["upload.updated"]
+    timestamp: str
+    audience: str
+    data: Upload
+
+
+class ReportEvent(TypedDict):
+    type: Literal["upload.reported"]
+    timestamp: str
+    audience: str
+    data: ReportedUpload
+
+
+class DocumentEvent(TypedDict):
+    type: Literal["document.updated"]
+    timestamp: str
+    audience: str
+    data: DocumentSummary
+
+
+# What the webhook receives. A later release may add types, so test `type` before you read `data`.
+Event = UploadEvent | ReportEvent | DocumentEvent
