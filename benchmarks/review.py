@@ -8,11 +8,11 @@ from statistics import median
 
 import aiohttp
 
+from airlock_client import Json
 from benchmarks.harness.member import Member, signed_in
 from benchmarks.harness.photos import small_photo
 from benchmarks.harness.report import Figure, print_figures
 from benchmarks.harness.stack import Server, Stack, run_stack
-from devkit.client import Json
 
 REPORTS, REPORTS_AT_ONCE, PATCHES_AT_ONCE, TURNS = 100, 20, 8, 5
 REASON = "\N{ANGRY FACE}" * 1000

@@ -41,5 +41,10 @@ app.add_typer(blocklist.app, name="blocklist")
 def main() -> None:
     try:
         app(prog_name="airlock")
-    except CommandError as error:
+    except Exception as error:
+        # Only now, since loading the client would slow down the commands that do not use it.
+        from airlock_client import AirlockError
+
+        if not isinstance(error, CommandError | AirlockError):
+            raise
         sys.exit(f"airlock: {printable(redacted(str(error)))}")

@@ -1,9 +1,6 @@
-"""Mints the tokens that a forum's back end would."""
+"""Mints tokens from an app's settings."""
 
-import time
 from collections.abc import Iterable, Mapping
-
-import jwt
 
 
 def mint_token(
@@ -14,17 +11,16 @@ def mint_token(
     seconds: int = 3600,
     moderates: Iterable[str] = (),
 ) -> str:
-    """A token that an app with these settings accepts."""
-    claims = {
-        "sub": sub,
-        "aud": settings.get("AUTH_AUDIENCE") or "airlock",
-        "exp": int(time.time()) + seconds,
-    }
-    optional = {
-        "iss": settings.get("AUTH_ISSUER"),
-        "spaces": list(spaces),
-        "roles": list(roles),
-        "moderates": list(moderates),
-    }
-    claims |= {name: value for name, value in optional.items() if value}
-    return jwt.encode(claims, settings["AUTH_JWT_SECRET"], "HS256")
+    """Return a token that an app with these settings accepts."""
+    import airlock_client
+
+    return airlock_client.mint_token(
+        settings["AUTH_JWT_SECRET"],
+        sub,
+        spaces=spaces,
+        roles=roles,
+        moderates=moderates,
+        seconds=seconds,
+        audience=settings.get("AUTH_AUDIENCE") or "airlock",
+        issuer=settings.get("AUTH_ISSUER"),
+    )

@@ -14,8 +14,8 @@ import jwt
 from centrifuge import Client, ClientEventHandler, ServerPublicationContext  # type: ignore[import-untyped]
 from yarl import URL
 
+from airlock_client import OUTCOMES, Json
 from benchmarks.harness.stack import Server, Stack
-from devkit.client import OUTCOMES, Json
 from devkit.errors import CommandError
 from shared.events import channels
 

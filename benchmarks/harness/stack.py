@@ -31,7 +31,7 @@ def environment(settings: Mapping[str, str]) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if name not in settings_in(os.environ)}
     # Otherwise the app would be compiled at every start, and the libraries not.
     inherited.pop("PYTHONDONTWRITEBYTECODE", None)
-    return inherited | {"PYTHONPATH": str(CHECKOUT), **settings}
+    return inherited | {"PYTHONPATH": os.pathsep.join([str(CHECKOUT), str(CHECKOUT / "sdk")]), **settings}
 
 
 def python(module: str, *arguments: object) -> list[str]:

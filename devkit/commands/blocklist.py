@@ -1,20 +1,14 @@
 """`airlock blocklist`: exchange hashes with other sites and with hash-sharing programmes."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, connect
+from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, open_client
 from devkit.hash_lists import HashList, Kind
 
-if TYPE_CHECKING:
-    from devkit.client import Client, Json
-
-# The API's limit.
-HASHES_IN_A_REQUEST = 3200
 REQUESTS_AT_ONCE = 8
 
 KindOption = Annotated[Kind, typer.Option(case_sensitive=False, help="Which hashes. The two look alike.")]
@@ -33,11 +27,8 @@ def import_list(
 ) -> None:
     """Add a list as one entry. A new upload is rejected for a SHA-256 in it, and held for a PDQ hash."""
     listed = HashList.read(file, kind)
-    fields = {"kind": kind, "note": note or typer.format_filename(file.name)}
-    with connect(url, token, data, roles=["moderator"]) as client:
-        for start in range(0, len(listed.hashes), HASHES_IN_A_REQUEST):
-            hashes = listed.hashes[start : start + HASHES_IN_A_REQUEST]
-            client.post(f"/blocklist/{listed.id}/hashes", fields | {"hashes": hashes})
+    with open_client(url, token, data, roles=["moderator"]) as client:
+        client.add_hashes(listed.id, kind.value, listed.hashes, note=note or typer.format_filename(file.name))
     count = len(listed.hashes)
     typer.echo(f"Entry {listed.id} has {count:,} {kind} {'hash' if count == 1 else 'hashes'}.")
     if listed.apparent_kind is not kind:
@@ -58,20 +49,10 @@ def export_list(
 ) -> None:
     """Print the hashes of everything that is blocked, one on each line."""
     with (
-        connect(url, token, data, roles=["moderator"]) as client,
+        open_client(url, token, data, roles=["moderator"]) as client,
         ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool,
     ):
-        paths = [
-            f"/blocklist/{each['id']}/hashes" for each in _entries(client) if not (own and each["is_list"])
-        ]
-        answers = pool.map(lambda path: client.get(path, kind=kind.value), paths)
-        hashes = {each for answer in answers for each in answer["hashes"]}
+        ids = [each["id"] for each in client.list_blocklist() if not (own and each["is_list"])]
+        lists = pool.map(lambda entry_id: client.get_hashes(entry_id, kind.value), ids)
+        hashes = {each for listed in lists for each in listed}
     typer.echo("".join(f"{each}\n" for each in sorted(hashes)), nl=False)
-
-
-def _entries(client: "Client") -> Iterator["Json"]:
-    page = client.get("/blocklist")
-    yield from page["items"]
-    while page["next_cursor"]:
-        page = client.get("/blocklist", cursor=page["next_cursor"])
-        yield from page["items"]

@@ -1,21 +1,25 @@
 """The options that commands share, and the client that they describe."""
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import urlsplit
 
 import typer
 
 from devkit.errors import CommandError
+from devkit.terminal import printable
 
 if TYPE_CHECKING:
-    from devkit.client import Client
+    from airlock_client import ApiError, Client
+    from devkit import client
 
 DEFAULT_DATA = Path(".airlock")
 DEFAULT_USER = "sample-user"
 # A token for the local stack must outlast the longest upload.
 LOCAL_TOKEN_SECONDS = 24 * 3600
+# How often a request is sent through passing trouble.
+ATTEMPTS = 6
 
 Url = Annotated[
     str | None,
@@ -32,32 +36,51 @@ Wait = Annotated[
 
 
 def api_url(url: str) -> str:
-    """The API's address, from the app's with or without `/api`."""
-    url = url.strip().rstrip("/")
+    """Return the API's address, given the app's with or without `/api`."""
+    from airlock_client import connection
+
     try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        return connection.api_url(url)
     except ValueError:
-        valid = False
-    if not valid:
-        raise CommandError(f"--url must be an address such as https://NAME.azurewebsites.net, not {url}")
-    return url if parts.path.endswith("/api") else f"{url}/api"
+        raise CommandError(
+            f"--url must be an address such as https://NAME.azurewebsites.net, not {url.strip()}"
+        ) from None
+
+
+def open_client(
+    url: str | None, token: str | None, data: Path, *, spaces: Iterable[str] = (), roles: Iterable[str] = ()
+) -> "Client":
+    """Return a client for the app at `url`, or for the local stack, whose token gets `spaces` and `roles`."""
+    from airlock_client import Client
+
+    address, token = _address_and_token(url, token, data, spaces, roles)
+    return Client(address, token, attempts=ATTEMPTS, on_rate_limit=_say_waiting)
 
 
 def connect(
     url: str | None, token: str | None, data: Path, *, spaces: Iterable[str] = (), roles: Iterable[str] = ()
-) -> "Client":
-    """A client for the app at `url`, or for the local stack, whose token gets `spaces` and `roles`."""
-    from devkit.client import Client
+) -> "client.Client":
+    """Return the client that `airlock doctor` uses."""
+    from devkit import client
+
+    return client.Client(*_address_and_token(url, token, data, spaces, roles))
+
+
+def _address_and_token(
+    url: str | None, token: str | None, data: Path, spaces: Iterable[str], roles: Iterable[str]
+) -> tuple[str, str]:
     from devkit.stack.state import StackInfo
 
     if url and not token:
         raise CommandError("--url needs a token too: pass --token, or set AIRLOCK_TOKEN.")
     address = api_url(url) if url else StackInfo.read(data).api_url
     if not token:
-        minted = StackInfo.read(data).token(DEFAULT_USER, spaces, roles, LOCAL_TOKEN_SECONDS)
-        return Client(address, minted)
+        return address, StackInfo.read(data).token(DEFAULT_USER, spaces, roles, LOCAL_TOKEN_SECONDS)
     token = token.strip().removeprefix("Bearer ")
     if not (token.isascii() and token.isprintable() and token):
         raise CommandError("--token must be a JWT, on one line.")
-    return Client(address, token)
+    return address, token
+
+
+def _say_waiting(refusal: "ApiError") -> None:
+    print(f"{printable(refusal.detail)} Waiting.", file=sys.stderr)

@@ -1,11 +1,10 @@
 """`airlock retry`: start a failed upload's processing again."""
 
 from typing import Annotated
-from urllib.parse import quote
 
 import typer
 
-from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, Wait, connect
+from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, Wait, open_client
 
 
 def retry(
@@ -21,8 +20,8 @@ def retry(
     """
     from devkit.commands.verdicts import exit_code, print_verdict
 
-    with connect(url, token, data, roles=["admin"]) as client:
-        restarted = client.post(f"/uploads/{quote(upload_id.strip(), safe='')}/retry")
+    with open_client(url, token, data, roles=["admin"]) as client:
+        restarted = client.retry_upload(upload_id.strip())
         result = client.wait_for_outcome(restarted, wait)
     print_verdict(result)
     raise typer.Exit(exit_code([result["status"]]))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, connect
+from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, open_client
 from devkit.terminal import printable
 
 
@@ -21,8 +21,8 @@ def stats(
     from rich.table import Column, Table
     from rich.text import Text
 
-    with connect(url, token, data, roles=["admin"]) as client:
-        answer = client.get("/stats")
+    with open_client(url, token, data, roles=["admin"]) as client:
+        answer = client.stats()
     if as_json:
         print(json.dumps(answer, indent=2))
         return

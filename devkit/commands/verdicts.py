@@ -19,13 +19,13 @@ def exit_code(statuses: Iterable[str]) -> int:
     return next((code for status, code in EXIT_CODES.items() if status in found), 1)
 
 
-def print_verdict(upload: Mapping[str, Any]) -> None:
+def print_verdict(upload: Mapping[str, Any], label: str | None = None) -> None:
     # A wrapped link could not be copied or clicked.
     console = Console(soft_wrap=True, highlight=False)
-    status, cause = upload["status"], _cause(upload)
+    status, cause = upload["status"], cause_of(upload)
     console.print(
         Text.assemble(
-            printable(f"{upload['name'] or 'upload'}: "),
+            printable(f"{label or upload['name'] or 'upload'}: "),
             (printable(status), f"bold {COLOURS.get(status, 'yellow')}"),
             printable(f" ({cause})" if cause else ""),
             (printable(f"  id {upload['id']}"), "dim"),
@@ -35,7 +35,7 @@ def print_verdict(upload: Mapping[str, Any]) -> None:
         console.print(Text(printable(f"  {line}")))
 
 
-def _cause(upload: Mapping[str, Any]) -> str | None:
+def cause_of(upload: Mapping[str, Any]) -> str | None:
     if error := upload["error"]:
         return f"{error['code']}: {error['message']}"
     if upload["status"] == "processing":

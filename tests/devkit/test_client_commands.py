@@ -1,6 +1,7 @@
 """`airlock upload`, `retry` and `stats`, against the real app."""
 
 import json
+import os
 import random
 import re
 import signal
@@ -13,13 +14,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from typer.testing import CliRunner
 
+from airlock_client import Client
 from devkit import cli
 from devkit.cards import card_image, sample_photo
-from devkit.client import Client
 from devkit.commands.options import api_url
 from devkit.errors import CommandError
+from devkit.resumption import ResumableFile
 from devkit.serving import BackgroundServer
-from devkit.uploader import FileUpload
 from shared.pipeline import pipeline
 from tests.support.stack import AIRLOCK, airlock, clean_environment
 from tests.support.users import User, http
@@ -95,7 +96,8 @@ def test_each_file_gets_its_verdict_and_a_link_that_needs_no_token(stack, tmp_pa
 def test_a_file_in_trouble_does_not_stop_the_others(stack, tmp_path):
     empty = file_of(tmp_path / "empty.txt", b"")
     photo = file_of(tmp_path / "photo.jpg", sample_photo(12, (640, 480)))
-    files = [tmp_path / "missing\x1b[2J", empty, tmp_path, photo]
+    os.mkfifo(tmp_path / "pipe")
+    files = [tmp_path / "missing\x1b[2J", empty, tmp_path / "pipe", photo]
     address = {"AIRLOCK_URL": stack.api_url.removesuffix("api"), "AIRLOCK_TOKEN": stack.token()}
     result = airlock("upload", *files, "--visibility", "public", **address)
     assert result.returncode == 1
@@ -104,6 +106,25 @@ def test_a_file_in_trouble_does_not_stop_the_others(stack, tmp_path):
     assert "\x1b" not in result.stderr
     assert "/api/preview/" in link_in(result.stdout)
     assert http.get(link_in(result.stdout), follow_redirects=True).status_code == 200
+
+
+def test_a_folder_is_sent_whole_and_json_has_one_line_for_each_file(stack, tmp_path):
+    (tmp_path / "trip/day 2").mkdir(parents=True)
+    (tmp_path / "nothing").mkdir()
+    files = {"a.txt": b"First", "day 2/a.txt": b"Second", "empty": b"", ".DS_Store": b"x", "Thumbs.db": b"x"}
+    for name, content in files.items():
+        file_of(tmp_path / "trip" / name, content)
+    (tmp_path / "trip/loop").symlink_to(tmp_path)
+    result = airlock("upload", "trip", "nothing", "--json", "--data", stack.data, cwd=tmp_path)
+    lines = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [(line["path"], line["status"], line["error"] and line["error"]["code"]) for line in lines] == [
+        ("trip/a.txt", "approved", None),
+        ("trip/day 2/a.txt", "approved", None),
+        ("trip/empty", "failed", "empty_file"),
+        ("trip/loop", "failed", "unreadable"),
+        ("nothing", "failed", "unreadable"),
+    ]
+    assert (result.returncode, http.get(lines[1]["file"]["url"]).content) == (1, b"Second")
 
 
 def test_an_interrupted_upload_resumes_with_only_the_missing_parts(unreliable, tmp_path):
@@ -143,25 +164,23 @@ def test_an_expired_url_is_renewed_and_a_changed_or_deleted_upload_is_begun_afre
     with Client(app.api_url, app.token()) as client:
 
         def begin():
-            transfer = FileUpload(client, path, {})
-            transfer.begin()
-            return transfer
+            return ResumableFile(client, path, {}).begin()
 
         def uploads():
-            return client.get("/uploads", status="pending")["items"]
+            return list(client.list_uploads(status="pending"))
 
         begin()
         [first] = uploads()
-        client.request("DELETE", f"/uploads/{first['id']}")
+        client.delete_upload(first["id"])
         begin()
         path.write_bytes(b"other")
-        transfer = begin()
+        begun = begin()
         assert len(uploads()) == 2
 
-        later = client.post("/uploads", {"name": "clock", "size": 1})["target"]["url"]
+        later = client.create_upload("clock", 1)["target"]["url"]
         wait_for(lambda: http.put(f"{later}&comp=block&blockid=MDAwMDAw", content=b"x").status_code == 403)
-        transfer.send(1, lambda length: None)
-        result = client.wait_for_outcome(transfer.complete(wait=True), 30)
+        client.send_parts(begun, path)
+        result = client.complete(begun, wait=30)
     assert result["status"] == "approved"
 
 
