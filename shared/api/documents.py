@@ -1,13 +1,17 @@
 """Routes for importing the files that a Markdown document links to."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Path
 from pydantic import Field, StrictBool, field_validator
 
-from shared.api.dependencies import App, Importer
+from shared.api.dependencies import App, Importer, Paging
 from shared.api.schemas import Request, SpaceId
 from shared.imports import responses
+from shared.imports.documents import Submission
+from shared.imports.manifest import MAX_FILES
+from shared.imports.record import SentFile
+from shared.imports.sources import LONGEST_ADDRESS
 from shared.uploads.record import Visibility
 
 router = APIRouter(prefix="/documents", tags=["documents"])
@@ -15,6 +19,19 @@ router = APIRouter(prefix="/documents", tags=["documents"])
 Key = Annotated[str, Path(pattern=r"^[A-Za-z0-9._~-]{1,128}$", description="The caller's own name for it.")]
 # What can be written into Markdown and HTML with no escaping.
 _PLAIN = r"[A-Za-z0-9._~/:?&=@%+,!$*-]*"
+
+
+class LocalFile(Request):
+    path: str = Field(min_length=1, max_length=LONGEST_ADDRESS, description="As `skipped` gives it.")
+    size: int = Field(ge=0, strict=True)
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+
+    def stored(self) -> SentFile:
+        return SentFile(**self.model_dump())
+
+
+class LocalFiles(Request):
+    files: list[LocalFile] = Field(max_length=MAX_FILES)
 
 
 class NewDocument(Request):
@@ -26,6 +43,15 @@ class NewDocument(Request):
     remote: StrictBool = Field(False, description="Also import images at other http(s) addresses.")
     source_prefix: str | None = Field(
         None, pattern="^/", max_length=1024, description="A folder inside IMPORT_PATH_PREFIX."
+    )
+    base: str | None = Field(
+        None,
+        pattern="^/",
+        max_length=1024,
+        description="The document's folder on the converter, against which relative addresses are resolved.",
+    )
+    files: list[LocalFile] | None = Field(
+        None, max_length=MAX_FILES, description="The files that were sent with it. They go before base."
     )
     link_template: str | None = Field(
         None,
@@ -46,20 +72,40 @@ class NewDocument(Request):
             raise ValueError("holds half of a surrogate pair") from None
         return markdown
 
-    def options(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"markdown"}, exclude_unset=True)
+    def submission(self) -> Submission:
+        options = self.model_dump(exclude={"markdown", "files"}, exclude_unset=True)
+        files = None if self.files is None else [file.stored() for file in self.files]
+        return Submission(self.markdown, options, files)
+
+
+@router.get("")
+def list_documents(app: App, caller: Importer, paging: Paging) -> responses.DocumentPage:
+    """List the caller's documents, newest first."""
+    return app.documents.page(caller, paging)
 
 
 @router.put("/{key}")
 def put_document(app: App, caller: Importer, key: Key, body: NewDocument) -> responses.Document:
     """Start importing, and answer at once. Repeating it fetches only the links that failed."""
-    return app.documents.put(caller, key, body.markdown, body.options())
+    return app.documents.put(caller, key, body.submission())
 
 
 @router.post("/{key}/dry-run")
 def dry_run_document(app: App, caller: Importer, key: Key, body: NewDocument) -> responses.DryRun:
     """Return what a PUT of this body would do with each link. Nothing is stored or fetched."""
-    return app.documents.dry_run(caller, key, body.markdown, body.options())
+    return app.documents.dry_run(caller, key, body.submission())
+
+
+@router.post("/{key}/files")
+def offer_document_files(app: App, caller: Importer, key: Key, body: LocalFiles) -> responses.FileTargets:
+    """Return where to send the files that the document does not have yet. Send them before the PUT."""
+    return app.documents.file_targets(caller, key, [file.stored() for file in body.files])
+
+
+@router.post("/{key}/retry")
+def retry_document(app: App, caller: Importer, key: Key) -> responses.Document:
+    """Fetch the links that failed again, with no need for the original text."""
+    return app.documents.retry(caller, key)
 
 
 @router.get("/{key}")

@@ -13,8 +13,9 @@ from shared.events.outbox import Destinations
 from shared.gateways.queues import Queues, WakeUp
 from shared.imports.expansion import Expander
 from shared.imports.files import Files, FileStatuses
-from shared.imports.manifest import Manifest, Planner
-from shared.imports.record import EXPANSION_GRACE, Document, Options
+from shared.imports.manifest import Manifest
+from shared.imports.planner import Planner
+from shared.imports.record import EXPANSION_GRACE, Batch, Document, Options
 from shared.imports.store import DocumentStore, Superseded
 from shared.records.lease import ClaimLost
 from shared.resources import Queue
@@ -22,10 +23,11 @@ from shared.threads import in_background
 from shared.timing import now
 from shared.uploads.record import Status
 
-# Outcomes that come this close together share one look at whether their document is complete.
+# Outcomes that come this close together share one look at their document.
 GATHERING_SECONDS = 0.4
 DOCUMENTS_AT_ONCE = 16
 LONGEST_CHECK_INTERVAL = timedelta(minutes=2)
+_NOT_FETCHED = (FaultCode.DOWNLOAD_FAILED, FaultCode.INVALID_BLOB, FaultCode.CHECKSUM_MISMATCH)
 
 
 class Batches:
@@ -52,9 +54,11 @@ class Batches:
         return FileStatuses(self._store.manifest(document), self._files.states(document))
 
     def completed(self, planner: Planner, statuses: FileStatuses, options: Options) -> Manifest:
-        faults = self._files.faults(statuses) if options.keep_failed_links else {}
-        kept = {upload_id for upload_id, fault in faults.items() if fault.code is FaultCode.DOWNLOAD_FAILED}
-        return planner.completed(statuses.manifest, kept, statuses.with_status(Status.PENDING))
+        faults = self._files.faults(statuses)
+        pages = {upload_id for upload_id, fault in faults.items() if fault.code is FaultCode.WEB_PAGE}
+        unfetched = {upload_id for upload_id, fault in faults.items() if fault.code in _NOT_FETCHED}
+        kept = unfetched if options.keep_failed_links else ()
+        return planner.completed(statuses.manifest, kept, pages, statuses.with_status(Status.PENDING))
 
     def queue(self, document: Document) -> None:
         message = WakeUp(kind=Document.kind, id=document.id, wake=document.version)
@@ -66,13 +70,13 @@ class Batches:
     def handle(self, message: WakeUp) -> None:
         document = self._store.get(message.id)
         if document and document.version == message.wake:
-            self.expand(document, lambda: self.statuses(document))
+            self.expand(document)
 
-    def expand(self, document: Document, read_statuses: Callable[[], FileStatuses]) -> None:
+    def expand(self, document: Document) -> None:
         try:
             with suppress(ClaimLost, Superseded):
-                self._expander.expand(document, read_statuses)
-                self.check_soon(document.id)
+                if self._expander.expand(document):
+                    self.check_soon(document.id)
         except (Unavailable, Refusal) as error:
             # A refusal means that the owner deleted a file while it was being shared.
             logs.warning("work.left_to_sweep", document_id=document.id, cause=error)
@@ -98,14 +102,17 @@ class Batches:
             self._complete_if_ready(document)
 
     def check_soon(self, document_id: str) -> None:
-        """Complete the document in a moment, if all of its files have an outcome by then."""
+        """In a moment, release more of the document's links, or complete it if all have an outcome."""
 
         def check() -> None:
             time.sleep(GATHERING_SECONDS)
             with self._lock:
                 self._to_check.remove(document_id)
-            with suppress(Superseded):
-                if document := self._store.get(document_id):
+            document = self._store.get(document_id)
+            if document and document.batch and not document.batch.expanded:
+                self.expand(document)
+            elif document:
+                with suppress(Superseded):
                     self._complete_if_ready(document)
 
         with self._lock:
@@ -119,20 +126,23 @@ class Batches:
         if self._files.any_pending(document, self._store.manifest(document)):
             return
         statuses = self.statuses(document)
-        counts = statuses.counts()
         if statuses.unexpanded:
-            # An erasure that overlapped the PUT has taken some of its uploads.
-            self._store.update_same_version(document, _expand_again)
-        elif not counts.pending:
+            self._expand_again(document, statuses)
+        elif not statuses.counts().pending:
+            planner = self.planner(document.id, document.series, document.options)
+            manifest = self.completed(planner, statuses, document.options)
 
             def complete(draft: Document, revision: str) -> None:
-                draft.counts = counts
+                draft.counts = FileStatuses(manifest, statuses.states).counts()
                 draft.advance(revision, None, self._destinations, now())
 
-            planner = self.planner(document.id, document.series, document.options)
-            self._store.revise(document, self.completed(planner, statuses, document.options), complete)
+            self._store.revise(document, manifest, complete)
 
+    def _expand_again(self, document: Document, statuses: FileStatuses) -> None:
+        """An erasure that overlapped the PUT has taken some of its uploads."""
 
-def _expand_again(draft: Document) -> None:
-    if draft.batch:
-        draft.batch.expanded = False
+        def start_again(draft: Document, revision: str) -> None:
+            draft.advance(revision, Batch(since=now(), check_at=now()), self._destinations, now())
+
+        manifest = statuses.manifest.model_copy(update={"to_expand": statuses.to_expand})
+        self._store.revise(document, manifest, start_again)

@@ -1,29 +1,33 @@
-"""What a caller does with a document: put it, read it, delete it, or ask what putting it would do."""
+"""What a caller does with documents: put, read, list or delete them, or ask what a PUT would do."""
 
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from shared.errors import Code, Refusal, Unavailable
-from shared.events.dispatcher import Event
 from shared.events.outbox import Destinations
 from shared.imports import responses
 from shared.imports.batches import Batches
-from shared.imports.expansion import links_to_expand
 from shared.imports.files import Files, FileStatuses
-from shared.imports.record import EXPANSION_GRACE, Batch, Counts, Document, Options, document_id
+from shared.imports.manifest import check_link_count
+from shared.imports.planner import largest_file, upload_id_of
+from shared.imports.presenter import DocumentPresenter, dry_run, listed
+from shared.imports.record import EXPANSION_GRACE, Batch, Document, Options, SentFile, document_id, listed_for
 from shared.imports.removal import Removal
+from shared.imports.sent_files import SentFiles
 from shared.imports.sources import as_folder
 from shared.imports.store import DocumentStore, Superseded
+from shared.records import keys
+from shared.records.index import PageRequest
 from shared.settings import Settings
 from shared.threads import KeyedLocks
 from shared.timing import now
 from shared.uploads import access
 from shared.uploads.access import Caller
-from shared.uploads.presenter import Presenter
-from shared.uploads.responses import UploadError
+from shared.uploads.record import Status
 
 T = TypeVar("T")
 
@@ -33,28 +37,63 @@ MOST_LINKS_EXPANDED_AT_ONCE = 20
 
 
 @dataclass(frozen=True)
+class Submission:
+    """The body of a PUT."""
+
+    markdown: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The fields of `Options` that the request names."""
+    files: Sequence[SentFile] | None = None
+
+
+@dataclass(frozen=True)
 class Documents:
     store: DocumentStore
     files: Files
+    sent_files: SentFiles
     batches: Batches
     removal: Removal
-    presenter: Presenter
+    presenter: DocumentPresenter
     destinations: Destinations
     settings: Settings
     _writers: KeyedLocks = field(default_factory=KeyedLocks)
 
-    def put(self, caller: Caller, key: str, markdown: str, given: Mapping[str, Any]) -> responses.Document:
-        """Store a new version of a document. `given` holds the fields of `Options` that the request names."""
+    def put(self, caller: Caller, key: str, submission: Submission) -> responses.Document:
+        def revise(document: Document) -> responses.Document:
+            series, options = document.series or _new_series(), self._options(caller, document, submission)
+            return self._adopt(
+                document, series, options, self._plan(caller, document, series, options, submission)
+            )
+
         with self._writers.holding(document_id(caller.id, key)):
-            return self._on_latest(caller, key, lambda document: self._put(caller, document, markdown, given))
+            return self._on_latest(caller, key, revise)
+
+    def retry(self, caller: Caller, key: str) -> responses.Document:
+        """Fetch the failed links again, although the text may have only their rewritten form."""
+
+        def revise(document: Document) -> responses.Document:
+            current = self.batches.statuses(_existing(document))
+            entries = current.manifest.entries | {
+                upload_id: current.manifest.entries[upload_id].model_copy(update={"retry_after_wake": wake})
+                for upload_id, wake in current.failures().items()
+                if upload_id in current.manifest.listed
+            }
+            statuses = FileStatuses(current.manifest.model_copy(update={"entries": entries}), current.states)
+            return self._adopt(document, str(document.series), document.options, statuses)
+
+        with self._writers.holding(document_id(caller.id, key)):
+            return self._on_latest(caller, key, revise)
 
     def get(self, caller: Caller, key: str) -> responses.Document:
-        def show(document: Document) -> responses.Document:
-            if document.revision is None:
-                raise _not_found()
-            return self._show(document, self.batches.statuses(document))
+        return self._on_latest(
+            caller,
+            key,
+            lambda document: self.presenter.show(document, self.batches.statuses(_existing(document))),
+        )
 
-        return self._on_latest(caller, key, show)
+    def page(self, caller: Caller, request: PageRequest) -> responses.DocumentPage:
+        page = self.store.page(listed_for(caller.id), request, [keys.partition_of(keys.digest(caller.id))])
+        return responses.DocumentPage(items=list(map(listed, page.items)), next_cursor=page.next_cursor)
 
     def delete(self, caller: Caller, key: str) -> None:
         """Delete a document. A repeat is answered like the first request, and finishes what that one left."""
@@ -63,13 +102,30 @@ class Documents:
             raise _not_found()
         self.removal.delete(document)
 
-    def dry_run(self, caller: Caller, key: str, markdown: str, given: Mapping[str, Any]) -> responses.DryRun:
+    def dry_run(self, caller: Caller, key: str, submission: Submission) -> responses.DryRun:
         def plan(document: Document) -> responses.DryRun:
-            options = self._options(caller, document, given)
-            statuses = self._plan(document, document.series or _new_series(), options, markdown)
-            return responses.DryRun(links=[_planned(statuses, each) for each in statuses.manifest.listed])
+            series, options = document.series or _new_series(), self._options(caller, document, submission)
+            return dry_run(self._plan(caller, document, series, options, submission))
 
         return self._on_latest(caller, key, plan)
+
+    def file_targets(self, caller: Caller, key: str, files: Sequence[SentFile]) -> responses.FileTargets:
+        """Return where to send those of the files that the document does not have yet."""
+
+        check_link_count(len({file.sha256 for file in files}))
+
+        def sign(document: Document) -> responses.FileTargets:
+            states, waiting = self.files.states(document), self.sent_files.waiting(document)
+
+            def is_needed(file: SentFile) -> bool:
+                state = states.get(upload_id_of(document.id, str(document.series), file.sha256))
+                is_missing = state.status is Status.FAILED if state else file.sha256 not in waiting
+                return is_missing and file.size <= largest_file(self.settings)
+
+            needed = {file.sha256 for file in filter(is_needed, files)}
+            return responses.FileTargets(targets=self.sent_files.targets(document, needed))
+
+        return self._on_latest(caller, key, sign)
 
     def _on_latest(self, caller: Caller, key: str, action: Callable[[Document], T]) -> T:
         blank = Document(id=document_id(caller.id, key), owner=caller.id, key=key)
@@ -78,91 +134,78 @@ class Documents:
                 return action(self.store.get(blank.id) or blank)
         raise Unavailable("The document", "other requests keep changing it", retry_after=1)
 
-    def _put(
-        self, caller: Caller, document: Document, markdown: str, given: Mapping[str, Any]
+    def _adopt(
+        self, document: Document, series: str, options: Options, statuses: FileStatuses
     ) -> responses.Document:
-        series, options = document.series or _new_series(), self._options(caller, document, given)
-        statuses = self._plan(document, series, options, markdown)
+        """Make a new version of the document, unless nothing would change, and start its work."""
         reshare = _must_reshare(document, options)
-        to_expand = links_to_expand(statuses, reshare)
-        counts = statuses.counts()
+        to_reshare = len(statuses.states) if reshare else 0
         batch = None
-        if to_expand or counts.pending:
+        if to_reshare or statuses.counts().pending:
             batch = Batch(since=now(), check_at=now() + EXPANSION_GRACE, reshare=reshare)
+            statuses.manifest.to_expand = statuses.to_expand
         else:
             planner = self.batches.planner(document.id, series, options)
             statuses = FileStatuses(self.batches.completed(planner, statuses, options), statuses.states)
             is_repeat = (options, statuses.manifest) == (document.options, self.store.manifest(document))
             if is_repeat and document.revision and not document.batch:
-                return self._show(document, statuses)
+                return self.presenter.show(document, statuses)
 
         def adopt(draft: Document, revision: str) -> None:
-            draft.series, draft.options, draft.counts = series, options, counts
+            if draft.series is None:
+                draft.created_at = now()
+            draft.series, draft.options = series, options
+            draft.title, draft.counts = statuses.manifest.title(), statuses.counts()
             draft.advance(revision, batch and batch.model_copy(), self.destinations, now())
 
         document = self.store.revise(document, statuses.manifest, adopt)
-        if len(to_expand) > MOST_LINKS_EXPANDED_AT_ONCE:
+        if to_reshare + len(statuses.unexpanded) > MOST_LINKS_EXPANDED_AT_ONCE:
             self.batches.queue(document)
         elif batch:
-            self.batches.expand(document, lambda: statuses)
-        return self._show(document, statuses)
+            self.batches.expand(document)
+        return self.presenter.show(document, statuses)
 
-    def _plan(self, document: Document, series: str, options: Options, markdown: str) -> FileStatuses:
+    def _plan(
+        self, caller: Caller, document: Document, series: str, options: Options, submission: Submission
+    ) -> FileStatuses:
         current = self.batches.statuses(document)
-        failed = {
-            each: state.failed_at_wake for each, state in current.states.items() if state.failed_at_wake
-        }
-        planner = self.batches.planner(document.id, series, options)
-        return FileStatuses(planner.revised(current.manifest, markdown, failed), current.states)
+        manifest = self.batches.planner(document.id, series, options).revised(
+            current.manifest,
+            submission.markdown,
+            submission.files,
+            current.failures(),
+            partial(self.files.dead_among, caller),
+        )
+        return FileStatuses(manifest, current.states)
 
-    def _options(self, caller: Caller, document: Document, given: Mapping[str, Any]) -> Options:
-        before = document.options
+    def _options(self, caller: Caller, document: Document, submission: Submission) -> Options:
+        before, given = document.options, submission.options
         if not (document.revision or given.get("visibility") or given.get("space")):
             raise Refusal(Code.INVALID_REQUEST, "A new document needs a visibility or a space.")
         space = given.get("space", before.space)
         visibility = given.get("visibility") or (before.visibility if document.revision else None)
         visibility = access.choose_visibility(space, visibility)
         access.require_membership(caller, space, visibility, before=before)
-        widest = as_folder(self.settings.import_path_prefix)
         options = Options.model_validate({**dict(before), **given, "visibility": visibility})
-        if options.source_prefix and not as_folder(options.source_prefix).startswith(widest):
-            raise Refusal(Code.INVALID_REQUEST, f"source_prefix: must be a folder inside {widest}.")
+        widest = self.settings.import_path_prefix
+        _require_inside("source_prefix", options.source_prefix, widest)
+        _require_inside("base", options.base, options.source_prefix or widest)
         return options
 
-    def _show(self, document: Document, statuses: FileStatuses) -> responses.Document:
-        manifest, faults = statuses.manifest, self.files.faults(statuses)
-        links = [
-            responses.DocumentLink(
-                source=manifest.entries[upload_id].written,
-                upload_id=upload_id,
-                preview_url=self.presenter.preview_url(upload_id, manifest.entries[upload_id].name),
-                status=statuses.status(upload_id),
-                error=UploadError.model_validate(faults[upload_id]) if upload_id in faults else None,
-            )
-            for upload_id in manifest.listed
-        ]
-        summary = _summary(document, statuses.counts())
-        return responses.Document(**dict(summary), markdown=manifest.markdown, links=links)
+
+def _require_inside(field_name: str, folder: str | None, parent: str) -> None:
+    if folder and not as_folder(folder).startswith(as_folder(parent)):
+        raise Refusal(Code.INVALID_REQUEST, f"{field_name}: must be a folder inside {as_folder(parent)}.")
+
+
+def _existing(document: Document) -> Document:
+    if document.revision is None:
+        raise _not_found()
+    return document
 
 
 def _not_found() -> Refusal:
     return Refusal(Code.NOT_FOUND, "There is no such document.")
-
-
-def event(document: Document, audience: str) -> Event:
-    return Event.of("document.updated", audience, _summary(document, document.counts).model_dump(mode="json"))
-
-
-def _summary(document: Document, counts: Counts) -> responses.DocumentSummary:
-    return responses.DocumentSummary(
-        key=document.key,
-        owner=document.owner,
-        space=document.options.space,
-        visibility=document.options.visibility,
-        version=document.version,
-        status=document.status,
-        counts=responses.Counts.model_validate(counts),
-    )
 
 
 def _new_series() -> str:
@@ -170,16 +213,5 @@ def _new_series() -> str:
 
 
 def _must_reshare(document: Document, options: Options) -> bool:
-    before = document.options
-    changes = (options.space, options.visibility) != (before.space, before.visibility)
+    changes = options.sharing != document.options.sharing
     return bool(document.revision and changes) or bool(document.batch and document.batch.reshare)
-
-
-def _planned(statuses: FileStatuses, upload_id: str) -> responses.PlannedLink:
-    entry = statuses.manifest.entries[upload_id]
-    if upload_id not in statuses.unexpanded:
-        return responses.PlannedLink(source=entry.written, action="keep", reason=None)
-    refusal = entry.source.refusal
-    return responses.PlannedLink(
-        source=entry.written, action="refuse" if refusal else "import", reason=refusal
-    )

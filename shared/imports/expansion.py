@@ -1,14 +1,18 @@
-"""Expanding a PUT into uploads. It works out what is missing, so it can be repeated or resumed."""
+"""Expanding a PUT into uploads, a few at a time. Each step can be repeated or resumed.
 
-from collections.abc import Callable
+Flex adds instances for the length of a queue, but they all share one rate. So the queue holds only a few
+seconds of work, and each outcome makes room for more.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 from shared.gateways.queues import Queues
-from shared.imports.files import FileStatuses
-from shared.imports.manifest import Entry
-from shared.imports.record import Document
+from shared.imports.files import Files
+from shared.imports.manifest import Entry, Manifest
+from shared.imports.record import EXPANSION_GRACE, Batch, Document
 from shared.imports.store import DocumentStore
 from shared.records.lease import ClaimLost, Lease
 from shared.resources import Queue
@@ -20,84 +24,133 @@ from shared.uploads.record import Status, Step, Upload, Visibility
 from shared.uploads.sharing import Sharing
 from shared.uploads.store import UploadStore
 
-LINKS_IN_ONE_ROUND = 50
+# Enough to bridge a link's own time in the pipeline, and the pause before the next round.
+SECONDS_OF_WORK_QUEUED = 3
+# What one instance takes at once: host.json's `batchSize` and `newBatchThreshold`.
+FEWEST_LINKS_QUEUED = 24
+# A document may have this many at work however long the queue is, so that none waits for another to end.
+LINKS_FOR_EVERY_DOCUMENT = 4
+# A round costs two writes of the document, so it waits until it is worth them.
+SMALLEST_ROUND = 12
 LINKS_AT_ONCE = 4
-# However high the rate, a file must also be judged.
-SLOWEST_USUAL_LINK_SECONDS = 0.25
-
-
-def links_to_expand(statuses: FileStatuses, reshare: bool) -> list[str]:
-    return [
-        upload_id for upload_id in statuses.manifest.entries if reshare or upload_id in statuses.unexpanded
-    ]
 
 
 @dataclass(frozen=True)
 class Expander:
     documents: DocumentStore
+    files: Files
     uploads: UploadStore
     sharing: Sharing
     queues: Queues
     rate: float
 
-    def expand(self, document: Document, read_statuses: Callable[[], FileStatuses]) -> None:
-        """Give each link its upload. Raise `ClaimLost` if a later PUT or another worker has the work."""
-        lease, version = Lease(self.documents, document), document.version
+    def expand(self, document: Document) -> bool:
+        """Give the next links their uploads, and return False if there is no room for any.
+
+        Raise `ClaimLost` if a later PUT or another worker has the work.
+        """
+        batch, manifest = _unclaimed_batch(document), self.documents.manifest(document)
+        to_expand = manifest.listed if manifest.to_expand is None else manifest.to_expand
+        waiting = to_expand[batch.released :]
+        upload_ids = waiting[: self._room(document, len(waiting))]
+        must_reshare = batch.reshare and not batch.reshared
+        if waiting and not (upload_ids or must_reshare):
+            return False
+
+        def note_round(draft: Document) -> None:
+            draft.claim = None
+            if draft.batch:
+                draft.batch.released += len(upload_ids)
+                draft.batch.reshared, draft.batch.check_at = True, now() + EXPANSION_GRACE
+                if upload_ids == waiting:
+                    draft.batch.expanded, draft.batch.reshare, draft.batch.check_at = True, False, now()
+
+        lease = self._claim(document, batch)
+        try:
+            with lease.kept_alive():
+                if must_reshare:
+                    # A scan can miss a file whose status changes meanwhile, so the manifest is asked too.
+                    older = manifest.entries.keys() - set(to_expand)
+                    self._reshare(document, older.union(self.files.states(document)))
+                in_parallel(partial(self._expand_link, document, manifest), upload_ids, at_once=LINKS_AT_ONCE)
+            lease.write(note_round)
+        except ClaimLost:
+            self._follow_later_sharing(document, upload_ids)
+            raise
+        return True
+
+    def _room(self, document: Document, waiting: int) -> int:
+        if not waiting:
+            return 0
+        most_queued = max(FEWEST_LINKS_QUEUED, round(self.rate * SECONDS_OF_WORK_QUEUED))
+        room = most_queued - self.queues.length(Queue.IMPORTS)
+        if room >= min(waiting, SMALLEST_ROUND):
+            return room
+        return LINKS_FOR_EVERY_DOCUMENT - len(self.files.pending(document, LINKS_FOR_EVERY_DOCUMENT))
+
+    def _claim(self, document: Document, batch: Batch) -> Lease[Document]:
+        lease = Lease(self.documents, document)
 
         def claim(draft: Document) -> None:
-            is_open = draft.version == version and draft.batch and not draft.batch.expanded
-            if is_open and not draft.is_claimed(now()):
-                draft.claim_for(lease.token, now())
+            if draft.version != document.version or _unclaimed_batch(draft).released != batch.released:
+                raise ClaimLost
+            draft.claim_for(lease.token, now())
 
-        if not lease.acquire(claim):
-            raise ClaimLost
-        document, statuses = lease.record, read_statuses()
-        upload_ids = links_to_expand(statuses, bool(document.batch and document.batch.reshare))
-        for start in range(0, len(upload_ids), LINKS_IN_ONE_ROUND):
-            if start:
-                lease.renew()
-            in_parallel(
-                partial(self._expand_link, document, statuses, self._time_in_queue()),
-                upload_ids[start : start + LINKS_IN_ONE_ROUND],
-                at_once=LINKS_AT_ONCE,
-            )
-        lease.write(_note_expanded)
+        lease.acquire(claim)
+        return lease
 
-    def _time_in_queue(self) -> timedelta:
-        """Guess generously how long a link will wait, so that the sweep leaves a backlog alone."""
-        each = max(2 / self.rate, SLOWEST_USUAL_LINK_SECONDS)
-        return timedelta(seconds=self.queues.length(Queue.IMPORTS) * each)
-
-    def _expand_link(
-        self, document: Document, statuses: FileStatuses, wait: timedelta, upload_id: str
-    ) -> None:
-        entry = statuses.manifest.entries[upload_id]
-        upload = self.uploads.get(upload_id) if upload_id in statuses.states else None
+    def _expand_link(self, document: Document, manifest: Manifest, upload_id: str) -> None:
+        entry = manifest.entries[upload_id]
+        upload = self.uploads.get(upload_id) if entry.retry_after_wake else None
         if upload is None:
-            created = self.uploads.insert(_new_upload(document, upload_id, entry, wait, now()))
+            created = self.uploads.insert(_new_upload(document, upload_id, entry, now()))
             if created.written:
                 return
             upload = created.after
 
+        def import_again(draft: Upload) -> None:
+            if draft.work.wake == entry.retry_after_wake:
+                transitions.import_again(draft, now())
+
+        upload = self.uploads.update(upload, import_again).after
+        if document.batch and document.batch.reshare:
+            self._share(document, upload)
+
+    def _follow_later_sharing(self, document: Document, upload_ids: list[str]) -> None:
+        """A later PUT may have changed the sharing while these uploads were being made, and missed them."""
+        latest = self.documents.get(document.id)
+        if latest and latest.series == document.series and latest.options.sharing != document.options.sharing:
+            self._reshare(latest, upload_ids)
+
+    def _reshare(self, document: Document, upload_ids: Iterable[str]) -> None:
+        def share(upload_id: str) -> None:
+            if upload := self.uploads.get(upload_id):
+                self._share(document, upload)
+
+        in_parallel(share, upload_ids, at_once=LINKS_AT_ONCE)
+
+    def _share(self, document: Document, upload: Upload) -> None:
         def take_over(draft: Upload) -> None:
             if draft.origin:
                 draft.origin.document_version = max(draft.origin.document_version, document.version)
-            if draft.work.wake == entry.retry_after_wake and draft.status is Status.FAILED:
-                transitions.import_again(draft, now())
-                draft.work.overdue_at = now() + transitions.FIRST_REMINDER + wait
 
         def choose(latest: Upload) -> tuple[str | None, Visibility]:
             # A slow worker must not widen again what a later PUT has narrowed.
             if latest.origin and latest.origin.document_version == document.version:
-                return document.options.space, document.options.visibility
+                return document.options.sharing
             return latest.space, latest.visibility
 
-        upload = self.uploads.update(upload, take_over).after
-        if document.batch and document.batch.reshare and upload.status is not Status.DELETED:
-            self.sharing.change(upload, choose)
+        if upload.status is not Status.DELETED:
+            self.sharing.change(self.uploads.update(upload, take_over).after, choose)
 
 
-def _new_upload(document: Document, upload_id: str, entry: Entry, wait: timedelta, now: datetime) -> Upload:
+def _unclaimed_batch(document: Document) -> Batch:
+    if document.batch is None or document.batch.expanded or document.is_claimed(now()):
+        raise ClaimLost
+    return document.batch
+
+
+def _new_upload(document: Document, upload_id: str, entry: Entry, now: datetime) -> Upload:
     upload = Upload(
         id=upload_id,
         version=1,
@@ -116,11 +169,4 @@ def _new_upload(document: Document, upload_id: str, entry: Entry, wait: timedelt
         ),
     )
     transitions.open_work(upload, now)
-    upload.work.overdue_at = now + transitions.FIRST_REMINDER + wait
     return upload
-
-
-def _note_expanded(draft: Document) -> None:
-    draft.claim = None
-    if batch := draft.batch:
-        batch.expanded, batch.reshare, batch.check_at = True, False, now()

@@ -1,6 +1,7 @@
 """How a document's files stand, read from their index rows and not one by one."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,6 +9,7 @@ from shared.imports.manifest import MAX_FILES, Manifest
 from shared.imports.record import Counts, Document
 from shared.records import index, keys
 from shared.threads import in_parallel
+from shared.uploads.access import Caller, level_of
 from shared.uploads.origin import files_in
 from shared.uploads.record import Fault, Status
 from shared.uploads.store import UploadStore
@@ -26,18 +28,28 @@ class FileStatuses:
     def __init__(self, manifest: Manifest, states: dict[str, State]) -> None:
         self.manifest = manifest
         self.states = states
-        # Those whose upload is still to be created, or to be started again.
+        # The links whose upload is still to be created, or to be started again.
         self.unexpanded = {
             upload_id
-            for upload_id, entry in manifest.entries.items()
-            if upload_id not in states or states[upload_id].failed_at_wake == entry.retry_after_wake
+            for upload_id in manifest.listed
+            if upload_id not in states
+            or states[upload_id].failed_at_wake == manifest.entries[upload_id].retry_after_wake
         }
+
+    @property
+    def to_expand(self) -> list[str]:
+        return [upload_id for upload_id in self.manifest.listed if upload_id in self.unexpanded]
 
     def status(self, upload_id: str) -> Status:
         return Status.PENDING if upload_id in self.unexpanded else self.states[upload_id].status
 
     def with_status(self, status: Status) -> set[str]:
-        return {upload_id for upload_id in self.manifest.entries if self.status(upload_id) is status}
+        known = self.unexpanded | (self.states.keys() & self.manifest.entries.keys())
+        return {upload_id for upload_id in known if self.status(upload_id) is status}
+
+    def failures(self) -> dict[str, int]:
+        """Return the wake number of each upload that has failed."""
+        return {each: state.failed_at_wake for each, state in self.states.items() if state.failed_at_wake}
 
     def counts(self) -> Counts:
         counted = Counter(self.status(upload_id) for upload_id in self.manifest.listed)
@@ -61,8 +73,17 @@ class Files:
     def any_pending(self, document: Document, manifest: Manifest) -> bool:
         """Return whether a listed file has no outcome yet. This is asked often, so it reads few rows."""
         dropped = len(manifest.entries) - len(manifest.listed)
-        rows = self._scan(document, f"{files_in(str(document.series))}{Status.PENDING}.", dropped + 1)
-        return not set(map(keys.id_in, rows)).isdisjoint(manifest.listed)
+        return not self.pending(document, dropped + 1).isdisjoint(manifest.listed)
+
+    def pending(self, document: Document, limit: int) -> set[str]:
+        """Return some of the uploads that a worker has, or will get."""
+        rows = self._scan(document, f"{files_in(str(document.series))}{Status.PENDING}.", limit)
+        return set(map(keys.id_in, rows))
+
+    def dead_among(self, caller: Caller, upload_ids: Collection[str]) -> set[str]:
+        """Return the uploads whose permanent links answer 404 to the caller."""
+        found = self._uploads.get_many(upload_ids)
+        return set(upload_ids) - {each.id for each in found if each.served and level_of(caller, each)}
 
     def faults(self, statuses: FileStatuses) -> dict[str, Fault]:
         failed = list(statuses.with_status(Status.FAILED).intersection(statuses.manifest.listed))

@@ -6,10 +6,13 @@ from urllib.parse import unquote_to_bytes
 
 from shared.errors import FaultCode, FileFault, Unavailable
 from shared.formats import registry, text
+from shared.formats.model import FileType
 from shared.gateways.origin import Body, DownloadError
 from shared.imports.download import Downloader
 from shared.imports.manifest import Entry
+from shared.imports.record import Document
 from shared.imports.removal import Removal
+from shared.imports.sent_files import SentFiles
 from shared.imports.sources import Kind
 from shared.imports.store import DocumentStore, Superseded
 from shared.records.lease import ClaimLost
@@ -21,34 +24,37 @@ class FromLink:
     documents: DocumentStore
     removal: Removal
     downloader: Downloader
+    sent_files: SentFiles
     max_bytes: int
 
     def take(self, upload: Upload, generation: str) -> bytes:
-        entry = self._entry(upload)
+        document, entry = self._entry(upload)
         try:
-            body = self._fetch(entry)
+            body = self._fetch(document, entry)
             self._check(body, entry)
         except DownloadError as error:
             raise FileFault(FaultCode.DOWNLOAD_FAILED, str(error)) from None
         return body.data
 
-    def _entry(self, upload: Upload) -> Entry:
+    def _entry(self, upload: Upload) -> tuple[Document, Entry]:
         origin = upload.origin
         document = self.documents.get(origin.document_id) if origin else None
         if not (origin and document and document.series == origin.series):
             self.removal.delete_orphan(upload, owner_is_erased=document is None)
             raise ClaimLost
         try:
-            return self.documents.manifest(document).entries[upload.id]
+            return document, self.documents.manifest(document).entries[upload.id]
         except Superseded:
             raise Unavailable("The document", "it changed while it was read") from None
 
-    def _fetch(self, entry: Entry) -> Body:
+    def _fetch(self, document: Document, entry: Entry) -> Body:
         source = entry.source
         if source.refusal:
             raise DownloadError(source.refusal)
         if source.kind is Kind.DATA:
             return decode_data(source.url)
+        if source.kind is Kind.SENT:
+            return Body(self.sent_files.read(document.id, source.url, self.max_bytes), None)
         return self.downloader.download(source.url, entry.trusted_root)
 
     def _check(self, body: Body, entry: Entry) -> None:
@@ -56,8 +62,13 @@ class FromLink:
             raise DownloadError("The file is empty.")
         if len(body.data) > self.max_bytes:
             raise DownloadError(f"The file is over the limit of {self.max_bytes:,} bytes.")
-        if entry.is_image and _is_web_page(body):
-            raise DownloadError("The address gives a web page, where an image was promised.")
+        _, found = registry.identify(body.data)
+        if _is_web_page(found, body.declared_type):
+            if entry.is_image:
+                raise DownloadError("The address gives a web page, where an image was promised.")
+            raise FileFault(FaultCode.WEB_PAGE, "The address gives a web page, so its link is left alone.")
+        if entry.is_image and found in (text.TEXT, text.XML):
+            raise DownloadError("This is not a picture: it is text, such as a server's error message.")
 
 
 def decode_data(uri: str) -> Body:
@@ -75,8 +86,7 @@ def decode_data(uri: str) -> Body:
     return Body(data, header[len("data:") :])
 
 
-def _is_web_page(body: Body) -> bool:
+def _is_web_page(found: FileType, declared_type: str | None) -> bool:
     """Tell by the bytes. The declared type counts only for plain text, such as a bare `<h1>Gone</h1>`."""
-    _, found = registry.identify(body.data)
-    says_html = "html" in (body.declared_type or "").lower()
+    says_html = "html" in (declared_type or "").lower()
     return found == text.HTML or (says_html and found in (text.TEXT, text.XML))

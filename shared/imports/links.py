@@ -1,6 +1,7 @@
 """Finds the link addresses in Markdown, and replaces them without touching another byte.
 
-The parser says what is a link, and where it starts and ends. This module finds the address inside it.
+The parser says what is a link, and where it starts and ends. This module finds the address inside it, and
+then looks through the rest of the text for what other dialects would take for a link.
 """
 
 import re
@@ -8,12 +9,15 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from operator import itemgetter
 from typing import Any
 from urllib.parse import quote
 
 import pyromark
 
-from shared.imports.html_images import decode_entities, image_sources
+from shared.imports import loose_links
+from shared.imports.aligned_tables import AlignedTables
+from shared.imports.html_links import addresses_in, decode_entities
 
 _DIALECT = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
 
@@ -29,12 +33,15 @@ _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
 # These mean nothing special in a destination, a table cell or a quoted attribute.
 _PLAIN_PUNCTUATION = "/:?&=@%+,!$*[]"
 
+Span = tuple[int, int]
+
 
 class Syntax(Enum):
     DESTINATION = auto()
     AUTOLINK = auto()
     QUOTED_ATTRIBUTE = auto()
     BARE_ATTRIBUTE = auto()
+    FRONT_MATTER = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +55,21 @@ class Link:
     fragment: bytes
     """As written, from its `#` on."""
     is_image: bool
+    """Whether the page shows the file, as it also does a video or a sound."""
     syntax: Syntax
 
 
-def find_links(markdown: str) -> Iterator[Link]:
-    """Return the links in reading order. A definition comes once for each reference to it."""
-    return (link for link in _Scanner(markdown).links() if link.address)
+@dataclass(frozen=True)
+class Scan:
+    links: list[Link]
+    """In reading order. A definition comes once for each reference to it."""
+    rest: bytes
+    """The text with its code and its links blanked out. Every byte keeps its offset."""
+    tables: AlignedTables
+
+
+def scan(markdown: str) -> Scan:
+    return _Scanner(markdown).scan()
 
 
 def rewrite(markdown: str, replacements: Iterable[tuple[Link, str]]) -> str:
@@ -79,15 +95,27 @@ class _Scanner:
         text = markdown.encode()
         if text.startswith(BOM_UTF8):
             text = b"\n" * len(BOM_UTF8) + text.removeprefix(BOM_UTF8)
-        self._text = _LONE_CARRIAGE_RETURN.sub(b"\n", text)
+        text = _LONE_CARRIAGE_RETURN.sub(b"\n", text)
+        self._tables = AlignedTables(text)
+        self._text = self._tables.without_indents()
+        # Each link, after the offset at which it is used.
+        self._found: list[tuple[int, Link]] = []
+        self._understood: list[Span] = []
+        self._html: list[Span] = []
 
-    def links(self) -> Iterator[Link]:
+    def scan(self) -> Scan:
+        self._parse()
+        self._find_loose_links()
+        links = [link for _, link in sorted(self._found, key=itemgetter(0)) if link.address]
+        return Scan(links, self._blanked(self._understood), self._tables)
+
+    def _parse(self) -> None:
         definitions = self._definitions()
         events: Iterator[tuple[Any, Any]] = pyromark.events_with_range(
             self._without_addresses(definitions.values()), options=_DIALECT
         )
         opened: list[tuple[dict[str, str], bool]] = []
-        html_lines: list[tuple[int, int]] = []
+        html_lines: list[Span] = []
         images_open = previous_end = 0
         for event, place in events:
             start, end = place["start"], place["end"]
@@ -102,15 +130,36 @@ class _Scanner:
                 images_open -= is_image
                 # Inside an image, everything is only its description.
                 if not images_open and (link := self._closed(found, start, previous_end, definitions)):
-                    yield replace(link, is_image=True) if is_image else link
+                    self._add(replace(link, is_image=is_image), used_at=end)
+                    self._understood.append((previous_end, end))
+            elif "Code" in event or event.get("End") == "CodeBlock":
+                self._understood.append((start, end))
             elif "Html" in event:
                 html_lines.append((start, end))
             elif event.get("End") == "HtmlBlock":
-                yield from self._html_images(html_lines)
+                self._find_in_html(html_lines)
                 html_lines = []
-            elif "InlineHtml" in event and not images_open and event["InlineHtml"][:4].lower() == "<img":
-                yield from self._html_images(self._lines_of(event["InlineHtml"], start, end))
+            elif "InlineHtml" in event and not images_open:
+                self._find_in_html(self._lines_of(event["InlineHtml"], start, end))
             previous_end = end
+
+    def _find_loose_links(self) -> None:
+        prose = self._blanked([*self._understood, *self._html])
+        for start, end, is_image in loose_links.in_front_matter(prose):
+            self._add(self._link(start, end, prose[start:end].decode(), Syntax.FRONT_MATTER, is_image))
+        for start, end, is_image in loose_links.in_prose(prose):
+            address = decode_entities(prose[start:end].decode())
+            self._add(self._link(start, end, address, Syntax.DESTINATION, is_image))
+
+    def _add(self, link: Link, used_at: int | None = None) -> None:
+        self._found.append((used_at or link.end, link))
+        self._understood.append((link.start, link.end))
+
+    def _blanked(self, spans: Iterable[Span]) -> bytes:
+        text = bytearray(self._text)
+        for start, end in set(spans):
+            text[start:end] = bytes(len(text[start:end]))
+        return bytes(text)
 
     def _definitions(self) -> dict[str, Link]:
         found = pyromark.reference_definitions(self._text.decode(), options=_DIALECT)
@@ -165,7 +214,7 @@ class _Scanner:
         fragment = _fragment(self._text[start:end], syntax) if has_fragment else b""
         return Link(start, end, address, fragment, is_image, syntax)
 
-    def _lines_of(self, tag: str, start: int, end: int) -> list[tuple[int, int]]:
+    def _lines_of(self, tag: str, start: int, end: int) -> list[Span]:
         """Find where the lines of an inline tag are, without the quote markers that start them."""
         lines, position = [], start
         written_lines = self._text[start:end].splitlines(keepends=True)
@@ -175,15 +224,16 @@ class _Scanner:
             position += len(written)
         return lines
 
-    def _html_images(self, lines: list[tuple[int, int]]) -> Iterator[Link]:
+    def _find_in_html(self, lines: list[Span]) -> None:
+        self._html += lines
         offset, markup = lines[0][0] if lines else 0, bytearray()
         for start, end in lines:
             # Tabs stand in for the markers between lines: tags and addresses both ignore them.
             markup += self._text[start:end].rjust(end - offset - len(markup), b"\t")
-        for start, end in image_sources(bytes(markup)):
-            syntax = Syntax.QUOTED_ATTRIBUTE if markup[start - 1] in b"\"'" else Syntax.BARE_ATTRIBUTE
+        for start, end, is_image, is_quoted in addresses_in(bytes(markup)):
+            syntax = Syntax.QUOTED_ATTRIBUTE if is_quoted else Syntax.BARE_ATTRIBUTE
             address = decode_entities(markup[start:end].decode())
-            yield self._link(offset + start, offset + end, address, syntax, is_image=True)
+            self._add(self._link(offset + start, offset + end, address, syntax, is_image))
 
 
 def _label_key(label: str) -> str:
@@ -209,7 +259,7 @@ def _end_of_bare(text: bytes, start: int) -> int:
 
 def _fragment(written: bytes, syntax: Syntax) -> bytes:
     """Return the end of an address from its first `#`, however that is spelt."""
-    if syntax is Syntax.AUTOLINK:
+    if syntax in (Syntax.AUTOLINK, Syntax.FRONT_MATTER):
         return written[written.index(b"#") :]
     # HTML has no backslash escapes.
     searched = written if syntax is Syntax.DESTINATION else written.replace(b"\\", b"/")

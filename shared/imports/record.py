@@ -1,7 +1,7 @@
 """The record of a document. Its text and its links are too large for a row, and are in a blob."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import ClassVar
 
@@ -15,8 +15,10 @@ from shared.uploads.record import Visibility
 
 # Long enough for a request that has just read the record to read the blob that it names.
 REPLACED_BLOB_STAYS = timedelta(minutes=1)
-# A batch that is not expanded after this long has lost its message.
+# A batch whose expansion has not moved for this long may have lost its message.
 EXPANSION_GRACE = timedelta(seconds=30)
+# The first release stored no date, so its documents are listed last.
+_UNDATED = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class DocumentStatus(StrEnum):
@@ -32,8 +34,21 @@ class Options(Stored):
     visibility: Visibility = Visibility.PRIVATE
     remote: bool = False
     source_prefix: str | None = None
+    base: str | None = None
     link_template: str | None = None
     keep_failed_links: bool = False
+
+    @property
+    def sharing(self) -> tuple[str | None, Visibility]:
+        return self.space, self.visibility
+
+
+class SentFile(Stored):
+    """A file that lies beside the document, and that its owner sends with it."""
+
+    path: str
+    size: int
+    sha256: str
 
 
 class Counts(Stored):
@@ -52,6 +67,10 @@ class Batch(Stored):
     check_at: datetime
     # Whether files that exist already must be given the document's space and visibility.
     reshare: bool = False
+    # Whether that has been done, for the files that existed when the expansion began.
+    reshared: bool = False
+    # How many of the manifest's `to_expand` have their uploads.
+    released: int = 0
     # Whether every link has its upload, as this PUT wants it.
     expanded: bool = False
 
@@ -62,17 +81,22 @@ class Document(OutboxRecord, Claimable):
     kind: ClassVar[str] = "document"
 
     key: str
+    title: str | None = None
+    created_at: datetime | None = None
     options: Options = Options()
     # As they were at the last new version, which is what an event tells.
     counts: Counts = Counts()
     # These two are None before the first PUT and after a deletion.
     series: str | None = None
     revision: str | None = None
+    manifest_bytes: int = 0
     batch: Batch | None = None
     # Revisions whose blobs may exist but are not in use, and when to remove each.
     loose_revisions: dict[str, datetime] = Field(default_factory=dict)
     # Series that may still have files to delete, and since when.
     dropped_series: dict[str, datetime] = Field(default_factory=dict)
+    # Until when the files that were sent for it wait for a PUT.
+    sent_files_kept_until: datetime | None = None
 
     @property
     def status(self) -> DocumentStatus:
@@ -82,6 +106,8 @@ class Document(OutboxRecord, Claimable):
 
     def index_prefixes(self) -> Iterator[str]:
         yield documents_of(keys.digest(self.owner))
+        if self.revision:
+            yield f"{listed_for(self.owner)}{keys.newest_first(self.created_at or _UNDATED)}."
         if self.options.space is not None:
             yield documents_in(keys.digest(self.options.space))
 
@@ -114,6 +140,7 @@ class Document(OutboxRecord, Claimable):
             self.dropped_series[self.series] = now
             self.advance(None, None, destinations, now)
             self.series, self.options, self.counts = None, Options(), Counts()
+            self.title = self.created_at = None
 
 
 def document_id(owner: str, key: str) -> str:
@@ -123,6 +150,11 @@ def document_id(owner: str, key: str) -> str:
 
 def documents_of(owner_digest: str) -> str:
     return f"documents.{owner_digest}."
+
+
+def listed_for(owner: str) -> str:
+    """Return the prefix for an owner's list, which leaves out the deleted documents."""
+    return f"documents-listed.{keys.digest(owner)}."
 
 
 def documents_in(space_digest: str) -> str:

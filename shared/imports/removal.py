@@ -1,11 +1,13 @@
 """Deleting a document with its files, and erasing an owner's documents."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from shared.events.outbox import Destinations
 from shared.imports.files import Files
 from shared.imports.record import REPLACED_BLOB_STAYS, Document, documents_in, documents_of
+from shared.imports.sent_files import SentFiles
 from shared.imports.store import DocumentStore
 from shared.records import keys
 from shared.records.index import PageRequest
@@ -29,6 +31,7 @@ class Removal:
     files: Files
     uploads: UploadStore
     cleanup: Cleanup
+    sent_files: SentFiles
     destinations: Destinations
 
     def delete(self, document: Document) -> None:
@@ -36,7 +39,7 @@ class Removal:
         # A revision that is due later than this belongs to a PUT that is under way.
         horizon = now() + REPLACED_BLOB_STAYS
         replaced = [revision for revision, due in document.loose_revisions.items() if due <= horizon]
-        self.documents.remove_blobs(document, replaced)
+        self._remove_blobs(document, replaced)
         self.delete_files(document, SECONDS_IN_A_REQUEST)
 
     def delete_files(self, document: Document, seconds: float = SECONDS_IN_A_SWEEP) -> None:
@@ -86,5 +89,10 @@ class Removal:
     def _erase(self, document: Document) -> None:
         nobody = Destinations(push=False, webhook=False)
         document = self.documents.update(document, lambda draft: draft.delete(nobody, now())).after
-        self.documents.remove_blobs(document, document.loose_revisions)
+        self._remove_blobs(document, document.loose_revisions)
         self.documents.remove(document)
+
+    def _remove_blobs(self, document: Document, revisions: Iterable[str]) -> None:
+        self.documents.remove_blobs(document, revisions)
+        if document.sent_files_kept_until:
+            self.sent_files.remove(document.id)

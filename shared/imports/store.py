@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
+from pydantic_core import to_json
+
 from shared import logs
 from shared.errors import Refusal
 from shared.events.dispatcher import Dispatcher, Event, Transports
@@ -13,11 +15,14 @@ from shared.imports.manifest import Manifest
 from shared.imports.record import Document
 from shared.records.store import Change, Store
 from shared.resources import Container
-from shared.threads import in_parallel
+from shared.settings import MIB
+from shared.threads import KeyedLocks, in_parallel
 from shared.timing import FUNCTION_TIMEOUT, now
 
 # Every link's worker needs its manifest, and the queue brings one document's links together.
 MANIFESTS_IN_MEMORY = 8
+# Only embedded files make a manifest larger than this, and only one of those is kept.
+LARGE_MANIFEST_BYTES = 16 * MIB
 
 
 class Superseded(Exception):
@@ -35,12 +40,18 @@ class DocumentStore(Store[Document]):
         super().__init__(table, Document)
         self._blobs = blobs
         self._read = lru_cache(MANIFESTS_IN_MEMORY)(self._read_blob)
+        self._read_large = lru_cache(1)(self._read_blob)
+        self._readers = KeyedLocks()
         self.dispatcher = Dispatcher(self, compose_event, transports)
 
     def manifest(self, document: Document) -> Manifest:
         """Return the document's manifest. It is shared between threads, so it must not be changed."""
+        if document.revision is None:
+            return Manifest()
+        read = self._read_large if document.manifest_bytes > LARGE_MANIFEST_BYTES else self._read
         try:
-            return self._read(_path(document, document.revision)) if document.revision else Manifest()
+            with self._readers.holding(document.revision):
+                return read(_path(document, document.revision))
         except BlobMissing:
             raise Superseded from None
 
@@ -64,7 +75,7 @@ class DocumentStore(Store[Document]):
 
         The row names the blob before it is written, so no crash leaves text that nothing would remove.
         """
-        revision = secrets.token_hex(8)
+        revision, content = secrets.token_hex(8), to_json(manifest)
 
         def announce(draft: Document) -> None:
             draft.loose_revisions[revision] = now() + FUNCTION_TIMEOUT
@@ -72,10 +83,11 @@ class DocumentStore(Store[Document]):
         def switch(draft: Document) -> None:
             if draft.loose_revisions.pop(revision, None) is None:
                 raise Superseded
+            draft.manifest_bytes = len(content)
             adopt(draft, revision)
 
         document = self.update_same_version(document, announce)
-        self._blobs.write(_path(document, revision), manifest.model_dump_json().encode(), "application/json")
+        self._blobs.write(_path(document, revision), content, "application/json")
         try:
             return self.update_same_version(document, switch)
         except Superseded:

@@ -1,0 +1,240 @@
+"""From one manifest and some text to the next manifest. It does no I/O."""
+
+import mimetypes
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from urllib.parse import unquote
+
+from shared.errors import Code, Refusal
+from shared.imports import loose_links
+from shared.imports.links import Link, Scan, rewrite, scan
+from shared.imports.manifest import MAX_FILES, MAX_LINKS, Entry, Manifest, check_link_count, check_size
+from shared.imports.notices import DEAD, MISALIGNED, Notices, SkipCode, Skipped, WarningCode
+from shared.imports.record import Options, SentFile
+from shared.imports.sources import LONGEST_ADDRESS, Kind, Scope, Source, is_data, local_path
+from shared.records import keys
+from shared.settings import Settings
+from shared.uploads import names
+
+_LONGEST_DATA_SHOWN = 200
+_ID = "(?P<id>[0-9a-f]{32})"
+_DATA_TYPE = re.compile(r"data: *([\w.+-]+/[\w.+-]+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _SortedLinks:
+    # Each link to a file of the document, with its upload id. A rewritten one has no source.
+    own: list[tuple[Link, str, Source | None]]
+    # Links that another document's import has written, by upload id.
+    foreign: dict[str, list[Link]]
+    left_alone: list[tuple[Link, SkipCode]]
+
+
+def upload_id_of(document_id: str, series: str, url: str) -> str:
+    """Return the id of a source's upload. The series is random, so the id cannot be guessed."""
+    return keys.partition_of(document_id) + keys.digest(f"{series} {url}")[1:]
+
+
+def largest_file(settings: Settings) -> int:
+    return min(settings.import_max_bytes, settings.max_upload_bytes)
+
+
+class Planner:
+    """Reads Markdown as one document's options say."""
+
+    def __init__(
+        self,
+        document_id: str,
+        series: str,
+        options: Options,
+        settings: Settings,
+        preview_url: Callable[[str, str], str],
+    ) -> None:
+        self._document_id, self._series = document_id, series
+        self._options, self._settings = options, settings
+        self._preview_url = preview_url
+        self._previews = re.escape(f"{settings.public_base_url}/api/preview/") + _ID + r"(\.\w+)?(\?.*)?"
+
+    def revised(
+        self,
+        previous: Manifest,
+        markdown: str,
+        files: Iterable[SentFile] | None,
+        failed: Mapping[str, int],
+        dead_among: Callable[[Collection[str]], Collection[str]],
+    ) -> Manifest:
+        """Return the manifest of a PUT.
+
+        `failed` gives the wake number of each upload that has failed, and `dead_among` tells which of some
+        other documents' uploads answer 404.
+        """
+        check_size(markdown)
+        manifest = Manifest(
+            markdown=markdown,
+            entries=dict(previous.entries),
+            templates=list(dict.fromkeys(filter(None, [*previous.templates, self._options.link_template]))),
+            files=previous.files if files is None else {file.path: file for file in files},
+        )
+        scope, scanned = self._scope(manifest), scan(markdown)
+        links = self._sort(scanned.links, manifest, scope)
+        found: dict[str, Entry] = {}
+        for link, upload_id, source in links.own:
+            if source and upload_id not in found:
+                found[upload_id] = self._entry(link, source, scope, failed.get(upload_id))
+            if source and link.is_image:
+                found[upload_id].is_image = True
+        manifest.listed = list(dict.fromkeys(upload_id for _, upload_id, _ in links.own))
+        manifest.entries |= found
+        if len(manifest.entries) > MAX_FILES:
+            raise Refusal(Code.TOO_LARGE, f"With its edits, the document would have over {MAX_FILES} files.")
+
+        notices = Notices(markdown)
+        _note_skipped(notices, links.left_alone, scanned, scope)
+        _note_dead_links(notices, links.foreign, dead_among)
+        self._note_misaligned_rows(notices, links, scanned, manifest)
+        manifest.skipped, manifest.warnings = notices.skipped, notices.warnings
+        return manifest
+
+    def completed(
+        self, manifest: Manifest, kept: Collection[str], pages: Collection[str], pending: Collection[str]
+    ) -> Manifest:
+        """Return the manifest with its links rewritten, except those to the `kept` uploads.
+
+        The links that have turned out to be `pages` move from the list to `skipped`.
+        """
+        entries = {
+            upload_id: entry if upload_id in pending else _settled(entry, is_page=upload_id in pages)
+            for upload_id, entry in manifest.entries.items()
+        }
+        result = manifest.model_copy(update={"entries": entries, "to_expand": None})
+        links = self._sort(scan(manifest.markdown).links, result, self._scope(manifest))
+        target = cache(lambda upload_id: self._target(upload_id, entries[upload_id]))
+        result.markdown = rewrite(
+            manifest.markdown,
+            (
+                (link, target(upload_id))
+                for link, upload_id, source in links.own
+                if upload_id in entries and upload_id not in kept and (source or not _is_variant(link))
+            ),
+        )
+        if pages:
+            still_linked = {upload_id for _, upload_id, _ in links.own}
+            result.listed = [each for each in manifest.listed if each in still_linked]
+            result.skipped = _with_pages(manifest, links.left_alone)
+        return result
+
+    def _scope(self, manifest: Manifest) -> Scope:
+        options, settings = self._options, self._settings
+        prefix = options.source_prefix or settings.import_path_prefix
+        return Scope(settings.doc_convert_base_url, prefix, options.remote, options.base, manifest.files)
+
+    def _sort(self, links: Iterable[Link], manifest: Manifest, scope: Scope) -> _SortedLinks:
+        patterns = [self._previews, *(re.escape(each).replace(r"\{id\}", _ID) for each in manifest.templates)]
+        rewritten_forms = [re.compile(pattern) for pattern in patterns]
+
+        @cache
+        def identify(address: str, is_image: bool) -> tuple[str, Source | None] | SkipCode | None:
+            for form in rewritten_forms:
+                if rewritten := form.fullmatch(address):
+                    return rewritten["id"], None
+            if (source := scope.source_of(address, is_image)) is None:
+                return scope.why_left_alone(address, is_image)
+            upload_id = upload_id_of(self._document_id, self._series, source.url)
+            is_page = not is_image and upload_id in manifest.entries and manifest.entries[upload_id].is_page
+            return SkipCode.WEB_PAGE if is_page else (upload_id, source)
+
+        result, own_ids = _SortedLinks([], {}, []), set()
+        for link in links:
+            match identify(link.address, link.is_image):
+                case SkipCode() as code:
+                    result.left_alone.append((link, code))
+                case (upload_id, None) if upload_id not in manifest.entries:
+                    result.foreign.setdefault(upload_id, []).append(link)
+                case (upload_id, source):
+                    result.own.append((link, upload_id, source))
+                    own_ids.add(upload_id)
+                    check_link_count(len(own_ids))
+        return result
+
+    def _entry(self, link: Link, source: Source, scope: Scope, failed_at_wake: int | None) -> Entry:
+        name = unquote(source.url.partition("?")[0].rpartition("/")[2])
+        if source.kind is Kind.DATA:
+            declared = _DATA_TYPE.match(source.url)
+            name = f"image{(declared and mimetypes.guess_extension(declared[1])) or ''}"
+        elif file := scope.sent_file(link.address):
+            name = file.path.rpartition("/")[2]
+            if file.size > (limit := largest_file(self._settings)):
+                source = Source(Kind.REFUSED, source.url, f"The file is over the limit of {limit:,} bytes.")
+        return Entry(
+            written=_shown(link.address),
+            name=names.safe_name(name),
+            source=source,
+            trusted_root=scope.root if source.kind is Kind.CONVERTER else None,
+            retry_after_wake=failed_at_wake,
+        )
+
+    def _note_misaligned_rows(
+        self, notices: Notices, links: _SortedLinks, scanned: Scan, manifest: Manifest
+    ) -> None:
+        for link, upload_id, source in links.own:
+            if source and scanned.tables.must_keep_its_width(link.start):
+                target = self._target(upload_id, manifest.entries[upload_id])
+                if len(target) != len(link.address):
+                    notices.warn(link.start, WarningCode.ALIGNED_TABLE, MISALIGNED)
+
+    def _target(self, upload_id: str, entry: Entry) -> str:
+        if template := self._options.link_template:
+            return template.replace("{id}", upload_id)
+        return self._preview_url(upload_id, entry.name)
+
+
+def _note_skipped(
+    notices: Notices, left_alone: list[tuple[Link, SkipCode]], scanned: Scan, scope: Scope
+) -> None:
+    for link, code in left_alone:
+        path = None if code is SkipCode.WEB_PAGE else local_path(link.address)
+        notices.skip(link.start, _shown(link.address), code, path)
+    for offset, address in loose_links.in_doubt(scanned.rest, [scope.prefix, scope.root or scope.prefix]):
+        notices.skip(offset, _shown(address), SkipCode.NOT_A_LINK)
+
+
+def _note_dead_links(
+    notices: Notices, foreign: dict[str, list[Link]], dead_among: Callable[[Collection[str]], Collection[str]]
+) -> None:
+    upload_ids = list(foreign)
+    for upload_id in dead_among(upload_ids[:MAX_LINKS]):
+        for link in foreign[upload_id]:
+            notices.warn(link.start, WarningCode.DEAD_LINK, DEAD.format(address=_shown(link.address)))
+    if len(upload_ids) > MAX_LINKS:
+        notices.cut_short(foreign[upload_ids[MAX_LINKS]][0].start)
+
+
+def _with_pages(manifest: Manifest, left_alone: list[tuple[Link, SkipCode]]) -> list[Skipped]:
+    pages = Notices(manifest.markdown)
+    for link, code in left_alone:
+        if code is SkipCode.WEB_PAGE:
+            pages.skip(link.start, _shown(link.address), code)
+    others = [each for each in manifest.skipped if each.code is not SkipCode.WEB_PAGE]
+    return sorted([*others, *pages.skipped], key=lambda each: each.line)
+
+
+def _shown(address: str) -> str:
+    longest = _LONGEST_DATA_SHOWN if is_data(address.lstrip()) else LONGEST_ADDRESS
+    return address if len(address) <= longest else address[:longest] + "…"
+
+
+def _is_variant(link: Link) -> bool:
+    """Someone has chosen the thumbnail of a rewritten link, and that choice stays."""
+    return "?variant=" in link.address
+
+
+def _settled(entry: Entry, *, is_page: bool) -> Entry:
+    """Once its upload has an outcome. No trace of a retry is kept, so a repeated PUT finds no change."""
+    source = entry.source
+    if source.kind is Kind.DATA:
+        # No second copy of the image may outlive its rejection or its deletion.
+        source = Source(Kind.REFUSED, "", "The image's data is no longer kept. Import the document again.")
+    changes = {"source": source, "retry_after_wake": None, "is_page": entry.is_page or is_page}
+    return entry.model_copy(update=changes)
