@@ -6,6 +6,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,9 +14,12 @@ import webencodings
 
 from devkit.client import ApiError, Client, Json
 from devkit.errors import CommandError
+from devkit.local_files import Disk, LocalFile, NotSendable
 
-# The API's 5 MiB, as UTF-16. The API has the last word; this only spares sending it a film.
-LARGEST_FILE_BYTES = 2 * 5 * 1024**2 + 2
+# 5 MiB of text, and 64 MiB of files in base64, as UTF-16. The API has the last word; this only spares
+# sending it a film.
+LARGEST_FILE_BYTES = 2 * (5 + 86) * 1024**2
+FILES_AT_ONCE = 4
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.2, 2
 
 
@@ -33,9 +37,11 @@ class MarkdownFile:
     @classmethod
     def read(cls, path: Path, encoding: str) -> "MarkdownFile":
         if path.exists() and not path.is_file():
-            raise DocumentError("This is not a regular file. For a folder's documents, pass FOLDER/*.md.")
+            raise DocumentError(
+                "This is not a regular file. For a folder's documents, pass --local or FOLDER/*.md."
+            )
         if path.stat().st_size > LARGEST_FILE_BYTES:
-            raise DocumentError("The file is over the limit of 5 MiB.")
+            raise DocumentError("The file is over the limit of 5 MiB, plus 64 MiB of embedded files.")
         content = path.read_bytes()
         codec = webencodings.decode(content, encoding)[1].codec_info.name
         advice = "name its encoding with --encoding, such as cp1252, gb18030 or utf-16le."
@@ -74,6 +80,18 @@ class MarkdownFile:
             draft.unlink(missing_ok=True)
 
 
+@dataclass
+class Job:
+    """One document's PUT, with the files that go before it."""
+
+    file: MarkdownFile
+    body: Json
+    local_files: list[LocalFile] = field(default_factory=list)
+    # By path: why a file that the document names stays behind.
+    unsendable: dict[str, str] = field(default_factory=dict)
+    files_sent: int = 0
+
+
 @dataclass(frozen=True)
 class Importer:
     """Keeps no state of its own: the same file has the same key, and the API knows how far it is."""
@@ -81,15 +99,35 @@ class Importer:
     client: Client
     fields: Json
     patience_seconds: float
+    # None unless the files beside a document are to be sent.
+    disk: Disk | None = None
     _stopping: threading.Event = field(default_factory=threading.Event)
 
-    def dry_run(self, file: MarkdownFile) -> list[Json]:
-        links: list[Json] = self._send("POST", file, "/dry-run")["links"]
-        return links
+    def prepare(self, file: MarkdownFile) -> Job:
+        job = Job(file, {"markdown": file.text, **self.fields})
+        # Only a new document is public by default. Forgetting an option must not widen an earlier choice.
+        if "visibility" not in job.body and not self._find(file):
+            job.body["visibility"] = "public"
+        if self.disk:
+            # The API reads the Markdown. Given nothing to import them from, it names every path.
+            skipped = self._request("POST", file, "/dry-run", job.body | {"files": [], "base": None})[
+                "skipped"
+            ]
+            for path in dict.fromkeys(each["path"] for each in skipped if each["path"]):
+                try:
+                    job.local_files.append(self.disk.file_beside(file.path, path))
+                except NotSendable as cause:
+                    job.unsendable[path] = str(cause)
+            job.body["files"] = [each.declared for each in job.local_files]
+        return job
 
-    def run(self, file: MarkdownFile, show_progress: Callable[[int, int], None]) -> Json:
-        """The document once it is completed, or as it stands when its links have stopped moving."""
-        document = self._send("PUT", file)
+    def dry_run(self, job: Job) -> Json:
+        return self._request("POST", job.file, "/dry-run", job.body)
+
+    def run(self, job: Job, show_progress: Callable[[int, int], None]) -> Json:
+        """Return the document once it is completed, or as it stands when its links have stopped moving."""
+        self._send_files(job, show_progress)
+        document = self._request("PUT", job.file, "", job.body)
         pause, pending, moved_at = FIRST_PAUSE_SECONDS, None, 0.0
         while document["status"] == "importing":
             counts = document["counts"]
@@ -99,13 +137,35 @@ class Importer:
             if time.monotonic() - moved_at >= self.patience_seconds or self._stopping.wait(pause):
                 break
             pause = min(pause * 1.3, LONGEST_PAUSE_SECONDS)
-            if not (latest := self._find(file)):
+            if not (latest := self._find(job.file)):
                 raise DocumentError("It was deleted during the import.")
             document = latest
         return document
 
     def stop(self) -> None:
         self._stopping.set()
+
+    def _send_files(self, job: Job, show_progress: Callable[[int, int], None]) -> None:
+        """Send those that the API asks for. If their URLs expire on the way, ask for new ones."""
+        unsent = {each.declared["sha256"]: each for each in job.local_files}
+
+        def send(sha256: str, target: Json) -> bool:
+            if self._stopping.is_set():
+                raise DocumentError("It was interrupted.")
+            return self.client.send_whole(target, unsent[sha256].location.read_bytes())
+
+        while unsent:
+            offer = {"files": [each.declared for each in unsent.values()]}
+            targets = self._request("POST", job.file, "/files", offer)["targets"]
+            total, refused = job.files_sent + len(targets), []
+            with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
+                for sha256, arrived in zip(targets, pool.map(send, targets, targets.values()), strict=True):
+                    job.files_sent += arrived
+                    refused += [] if arrived else [sha256]
+                    show_progress(job.files_sent, total)
+            if refused and len(refused) == len(targets):
+                raise DocumentError("Blob Storage refused its files. Run `airlock doctor` to find out why.")
+            unsent = {sha256: unsent[sha256] for sha256 in refused}
 
     def _find(self, file: MarkdownFile) -> Json | None:
         try:
@@ -115,13 +175,9 @@ class Importer:
                 raise
             return None
 
-    def _send(self, method: str, file: MarkdownFile, action: str = "") -> Json:
-        fields = {"markdown": file.text, **self.fields}
-        # Only a new document is public by default. Forgetting an option must not widen an earlier choice.
-        if "visibility" not in fields and not self._find(file):
-            fields["visibility"] = "public"
+    def _request(self, method: str, file: MarkdownFile, action: str, body: Json) -> Json:
         try:
-            return self.client.request(method, f"/documents/{file.key}{action}", fields)
+            return self.client.request(method, f"/documents/{file.key}{action}", body)
         except ApiError as error:
             if error.code in ("too_large", "internal_error"):
                 raise DocumentError(str(error)) from None

@@ -9,16 +9,24 @@ import typer
 
 from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, connect
 from devkit.commands.upload import Visibility
+from devkit.errors import CommandError
 from devkit.terminal import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
     from devkit.client import Json
-    from devkit.importer import Importer, MarkdownFile
+    from devkit.importer import Importer, Job
+    from devkit.local_files import Disk
 
 DOCUMENTS_AT_ONCE = 16
 FAILED, UNFINISHED = 1, 5
+
+# The API's remedies name its fields, and these name the command's options.
+REASONS = {
+    "relative_address": "The address is relative. Pass --local, or its folder on the converter as --base.",
+    "other_site": "It is on another site, and stays hot-linked, unjudged. Pass --remote to import it.",
+}
 
 # An exit code, and the lines to print.
 Report = tuple[int, list[str]]
@@ -29,6 +37,18 @@ def import_documents(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the documents.")] = Path(
         "imported"
     ),
+    local: Annotated[
+        bool, typer.Option("--local", help="Send the files that lie beside a document. Takes folders too.")
+    ] = False,
+    root: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", exists=True, file_okay=False, help="Let --local also read in this folder."
+        ),
+    ] = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="PATH", help="The documents' folder on the converter.")
+    ] = None,
     remote: Annotated[bool, typer.Option("--remote", help="Also import images from other sites.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would be imported.")] = False,
     space: Annotated[str | None, typer.Option(help="The space to share the files in.")] = None,
@@ -55,28 +75,53 @@ def import_documents(
     import webencodings
 
     from devkit.importer import Importer
+    from devkit.local_files import Disk
 
+    if root and not local:
+        raise typer.BadParameter("It has a meaning only with --local.", param_hint="--root")
     if not webencodings.lookup(encoding):
         raise typer.BadParameter("Use a name such as cp1252 or gb18030.", param_hint="--encoding")
     fields: Json = {"remote": remote, "link_template": link_template, "keep_failed_links": keep_failed_links}
+    if base:
+        fields["base"] = base
     if space:
         fields |= {"space": space, "visibility": Visibility.SPACE}
     if visibility:
         fields["visibility"] = visibility
+    disk = Disk(root) if local else None
+    targets = _targets(documents, out, disk)
     with connect(url, token, data, spaces=[space] if space else (), roles=["importer"]) as client:
         try:
-            codes = _run(Importer(client, fields, wait), _targets(documents, out), encoding, dry_run)
+            codes = _run(Importer(client, fields, wait, disk), targets, encoding, dry_run)
         except KeyboardInterrupt:
             print("Interrupted. Run the same command to resume.", file=sys.stderr)
             raise
     raise typer.Exit(FAILED if FAILED in codes else max(codes))
 
 
-def _targets(documents: list[Path], out: Path) -> dict[Path, Path]:
+def _targets(given: list[Path], out: Path, disk: "Disk | None") -> dict[Path, Path]:
     """The folders below the documents' common one are kept, so two of one name do not collide."""
+    documents, folders = [], []
+    for path in given:
+        is_folder = disk and path.is_dir()
+        documents += _documents_in(path, out, disk) if disk and is_folder else [path]
+        folders.append((path if is_folder else path.parent).resolve())
     distinct = {document.parent.resolve() / document.name: document for document in documents}
-    common = os.path.commonpath([path.parent for path in distinct])
+    common = os.path.commonpath(folders)
     return {document: out / path.relative_to(common) for path, document in distinct.items()}
+
+
+def _documents_in(folder: Path, out: Path, disk: "Disk") -> list[Path]:
+    documents = []
+    for document in disk.documents_in(folder, out):
+        if disk.may_read(folder, document):
+            documents.append(document)
+        else:
+            warning = f"airlock: {document}: It is a link out of the folder, so it was not read. See --root."
+            print(printable(warning), file=sys.stderr)
+    if not documents:
+        raise CommandError(f"{folder} holds no .md or .markdown file.")
+    return documents
 
 
 def _run(importer: "Importer", targets: dict[Path, Path], encoding: str, dry_run: bool) -> list[int]:
@@ -86,8 +131,8 @@ def _run(importer: "Importer", targets: dict[Path, Path], encoding: str, dry_run
     from devkit.importer import DocumentError, MarkdownFile
 
     def handle(source: Path) -> Report:
-        file = MarkdownFile.read(source, encoding)
-        return _preview(importer, file) if dry_run else _import(importer, file, targets[source], bars)
+        job = importer.prepare(MarkdownFile.read(source, encoding))
+        return _preview(importer, job) if dry_run else _import(importer, job, targets[source], bars)
 
     codes = []
     with _progress_bars() as bars, ThreadPoolExecutor(DOCUMENTS_AT_ONCE) as pool:
@@ -127,29 +172,61 @@ def _progress_bars() -> "Progress":
     )
 
 
-def _preview(importer: "Importer", file: "MarkdownFile") -> Report:
-    links = importer.dry_run(file)
+def _preview(importer: "Importer", job: "Job") -> Report:
+    plan = importer.dry_run(job)
+    links = plan["links"]
     new = sum(link["action"] == "import" for link in links)
     lines = [f"  {link['action']:6} {link['source']}  {link['reason'] or ''}".rstrip() for link in links]
-    return 0, [f"{file.path}: would import {new} of {_links(len(links))}", *lines]
+    return 0, [
+        f"{job.file.path}: would import {new} of {_count(len(links), 'link')}",
+        *lines,
+        *_notices(plan, job),
+    ]
 
 
-def _import(importer: "Importer", file: "MarkdownFile", target: Path, bars: "Progress") -> Report:
+def _import(importer: "Importer", job: "Job", target: Path, bars: "Progress") -> Report:
+    file = job.file
     bar = bars.add_task(printable(file.path.name), total=None)
     try:
-        document = importer.run(file, lambda done, total: bars.update(bar, completed=done, total=total))
+        document = importer.run(job, lambda done, total: bars.update(bar, completed=done, total=total))
     finally:
         bars.remove_task(bar)
+    summary, has_failed_link = _summary(document, job), document["counts"]["failed"] > 0
+    details = [_trouble(link) for link in document["links"] if link["status"] not in ("approved", "pending")]
+    details += _notices(document, job)
+    if document["status"] != "completed":
+        return UNFINISHED, [f"{summary}, still importing. Run the same command again.", *details]
+    if has_failed_link and file.is_at(target) and not importer.fields["keep_failed_links"]:
+        return FAILED, [f"{summary}, not overwritten: the failed addresses would be lost.", *details]
+    file.write_rewritten(document["markdown"], target)
+    lacks_a_file = any(
+        each["code"] == "relative_address" and each["path"] in job.unsendable for each in document["skipped"]
+    )
+    return FAILED if has_failed_link or lacks_a_file else 0, [
+        f"{summary} -> {target}  key {file.key}",
+        *details,
+    ]
+
+
+def _summary(document: "Json", job: "Job") -> str:
     counts = document["counts"]
     tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count and status != "total")
-    summary = f"{file.path}: {_links(counts['total'])}" + (f" ({tally})" if tally else "")
-    troubles = [_trouble(link) for link in document["links"] if link["status"] not in ("approved", "pending")]
-    if document["status"] != "completed":
-        return UNFINISHED, [f"{summary}, still importing. Run the same command again.", *troubles]
-    if counts["failed"] and file.is_at(target) and not importer.fields["keep_failed_links"]:
-        return FAILED, [f"{summary}, not overwritten: the failed addresses would be lost.", *troubles]
-    file.write_rewritten(document["markdown"], target)
-    return FAILED if counts["failed"] else 0, [f"{summary} -> {target}  key {file.key}", *troubles]
+    parts = [f"{job.file.path}: {_count(counts['total'], 'link')}" + (f" ({tally})" if tally else "")]
+    if job.local_files:
+        parts.append(f"{_count(job.files_sent, 'file')} sent")
+    if document["skipped"]:
+        parts.append(f"{len(document['skipped'])} skipped")
+    return ", ".join(parts)
+
+
+def _notices(answer: "Json", job: "Job") -> list[str]:
+    def reason(skipped: "Json") -> str:
+        return job.unsendable.get(skipped["path"]) or REASONS.get(skipped["code"]) or skipped["reason"]
+
+    return [
+        *(f"  skipped  line {each['line']}: {each['source']}  {reason(each)}" for each in answer["skipped"]),
+        *(f"  warning  line {each['line']}: {each['message']}" for each in answer["warnings"]),
+    ]
 
 
 def _trouble(link: "Json") -> str:
@@ -163,5 +240,5 @@ def _cause(source: Path, error: Exception) -> str:
     return f"{source}: {error}"
 
 
-def _links(count: int) -> str:
-    return f"{count} link{'' if count == 1 else 's'}"
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
