@@ -90,6 +90,12 @@ class Client:
     def post(self, path: str, json: object = None, **params: str) -> Json:
         return self.request("POST", path, json, params=params)
 
+    def send_whole(self, target: Json, content: bytes) -> bool:
+        """Send a file to its target in storage. Return False if it is refused, as after the URL expires."""
+        request = self._http.build_request("PUT", target["url"], content=content, headers=target["headers"])
+        del request.headers["Authorization"]
+        return with_retries(lambda: self._http.send(request), "Blob Storage").is_success
+
     def wait_for_outcome(self, upload: Json, seconds: float) -> Json:
         """The upload once it has an outcome, or as it stands when the time is up."""
         deadline, pause = time.monotonic() + seconds, 0.1

@@ -45,6 +45,7 @@ class FaultCode(StrEnum):
     IMAGE_TOO_LARGE = "image_too_large"
     EXPIRED = "expired"
     DOWNLOAD_FAILED = "download_failed"
+    WEB_PAGE = "web_page"
     QUOTA_EXCEEDED = "quota_exceeded"
     PROCESSING_FAILED = "processing_failed"
 

@@ -23,13 +23,16 @@ from shared.gateways.signing import UrlSigner
 from shared.gateways.tables import TableGateway
 from shared.gateways.tokens import TokenVerifier
 from shared.gateways.webhook import Webhook
-from shared.imports import documents
+from shared.imports import presenter as document_presenter
+from shared.imports import sent_files
 from shared.imports.batches import Batches
+from shared.imports.documents import Documents
 from shared.imports.expansion import Expander
 from shared.imports.files import Files
-from shared.imports.manifest import Planner
 from shared.imports.messages import ImportMessages
 from shared.imports.pacing import Pacer
+from shared.imports.planner import Planner, largest_file
+from shared.imports.record import Document
 from shared.imports.removal import Removal
 from shared.imports.store import DocumentStore
 from shared.pipeline.attempt import Attempts
@@ -145,14 +148,16 @@ class Services:
         return Pipeline(Attempts(self.cleanup), self.sealer, self.extractor, checker, rules, self.publisher)
 
     def _build_documents(self) -> None:
-        store = DocumentStore(self.records, self.blobs, self.transports, documents.event)
+        store = DocumentStore(self.records, self.blobs, self.transports, document_presenter.event)
         files, destinations = Files(self.uploads), self.transports.destinations
-        expander = Expander(store, self.uploads, self.sharing, self.queues, self.settings.import_rate)
+        expander = Expander(store, files, self.uploads, self.sharing, self.queues, self.settings.import_rate)
         planner = partial(Planner, settings=self.settings, preview_url=self.presenter.preview_url)
         batches = Batches(store, files, expander, self.queues, destinations, planner)
-        removal = Removal(store, files, self.uploads, self.cleanup, destinations)
-        self.documents: documents.Documents = documents.Documents(
-            store, files, batches, removal, self.presenter, destinations, self.settings
+        sent = sent_files.SentFiles(store, self.blobs, self.signer, self.settings.upload_url_seconds)
+        removal = Removal(store, files, self.uploads, self.cleanup, sent, destinations)
+        presenter = document_presenter.DocumentPresenter(files, self.presenter.preview_url)
+        self.documents: Documents = Documents(
+            store, files, sent, batches, removal, presenter, destinations, self.settings
         )
 
     def _build_review_and_admin(self) -> None:
@@ -173,14 +178,14 @@ class Services:
         from shared.imports.download import Downloader
         from shared.imports.intake import FromLink
 
-        settings = self.settings
-        max_bytes = min(settings.import_max_bytes, settings.max_upload_bytes)
+        settings, documents = self.settings, self.documents
+        max_bytes = largest_file(settings)
         pacer = Pacer(self.pacing, settings.import_rate, settings.import_concurrency)
         downloader = Downloader(Origins(max_bytes), pacer.turn, settings.import_timeout_seconds)
-        intake = FromLink(self.documents.store, self.documents.removal, downloader, max_bytes)
+        intake = FromLink(documents.store, documents.removal, downloader, documents.sent_files, max_bytes)
         pipeline = self._pipeline(partial(ImportLimiter, pacing=self.pacing))
         worker = Worker(Queue.IMPORTS, intake, pipeline, self.uploads, self.queues)
-        return ImportMessages(worker, self.documents.batches)
+        return ImportMessages(worker, documents.batches)
 
     def _plan_sweep(self) -> None:
         self.sweep = Sweep(self.records)
@@ -206,6 +211,7 @@ class Services:
                 "events": self.documents.store.dispatcher.send_overdue,
             },
         )
+        self.sweep.serve_task(Document.kind, sent_files.CLEARING, self.documents.sent_files.clear)
         self.sweep.serve(self.block_index.entries, {"copies": self.block_list.search_again})
         self.sweep.serve(self.cache.store, {"expiry": self.cache.store.remove})
         old_scores = Store(self.records, Format1Scores)

@@ -12,9 +12,10 @@ from shared.errors import Code, Refusal
 from shared.settings import MIB
 
 PREFIX = "/api"
-# File bytes never pass through here, so only a document is large: 5 MiB, sixfold if all of it is escaped.
+# File bytes never pass through here, so only a document is large: 5 MiB, sixfold if all of it is escaped,
+# and 64 MiB of embedded files in base64.
 LARGEST_BODY_BYTES = MIB // 4
-LARGEST_DOCUMENT_BODY_BYTES = 31 * MIB
+LARGEST_DOCUMENT_BODY_BYTES = (31 + 86) * MIB
 
 
 class _Api(FastAPI):

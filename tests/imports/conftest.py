@@ -43,6 +43,25 @@ def start_importing(start_app, origin, monkeypatch):
     return start
 
 
+@pytest.fixture(scope="module")
+def shared_origin():
+    with Origin() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def shared_app(start_shared_app, shared_origin):
+    """One app for a whole module, with `shared_origin` as the converter."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(batches, "GATHERING_SECONDS", 0.02)
+        yield start_shared_app(
+            enable=["import_link"],
+            disable=["blob_arrived"],
+            host_json=QUICKEST_POLLING,
+            DOC_CONVERT_BASE_URL=shared_origin.url,
+        )
+
+
 @pytest.fixture
 def app(start_importing):
     return start_importing()

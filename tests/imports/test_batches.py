@@ -29,7 +29,9 @@ def photos(origin):
 def expanded_by_a_worker(monkeypatch):
     """Treats a document of a few links as a large one."""
     monkeypatch.setattr(documents, "MOST_LINKS_EXPANDED_AT_ONCE", 0)
-    monkeypatch.setattr(expansion, "LINKS_IN_ONE_ROUND", 2)
+    monkeypatch.setattr(expansion, "SECONDS_OF_WORK_QUEUED", 0)
+    monkeypatch.setattr(expansion, "FEWEST_LINKS_QUEUED", 2)
+    monkeypatch.setattr(expansion, "LINKS_FOR_EVERY_DOCUMENT", 2)
 
 
 def is_rewriting(_store, _document, manifest, _adopt):
@@ -259,7 +261,8 @@ def test_the_owner_hears_each_version_and_the_webhook_the_completion(
         return about_documents(Webhook(WEBHOOK_SECRET).verify(*post) for post in origin.posted)
 
     def summary(document):
-        return {name: value for name, value in document.items() if name not in ("markdown", "links")}
+        details = ("remote", "markdown", "links", "skipped", "warnings")
+        return {name: value for name, value in document.items() if name not in details}
 
     started = author.start(images("a"))
     release.set()

@@ -4,44 +4,19 @@ import os
 import pty
 import re
 import signal
-import subprocess
 from codecs import BOM_UTF16_LE
 
 import pytest
 
+from devkit.commands.import_documents import REASONS
 from devkit.importer import DocumentError, MarkdownFile
 from tests.imports.authors import images
 from tests.imports.origin import Origin, held, reply
+from tests.imports.shell import PREVIEW, Shell
 from tests.support import CHECKOUT
-from tests.support.stack import AIRLOCK, airlock, clean_environment
+from tests.support.stack import airlock
 from tests.support.users import http, photo
 from tests.support.waiting import wait_for
-
-PREVIEW = re.compile(r"http://[\d.:]+/api/preview/[0-9a-f]{32}(?:\.\w+)?")
-
-
-class Shell:
-    """A folder of documents, and a token for the app."""
-
-    def __init__(self, app, folder):
-        self.folder = folder
-        self._address = {"AIRLOCK_URL": app.api_url, "AIRLOCK_TOKEN": app.token(roles=["importer"])}
-
-    def write(self, name, content):
-        path = self.folder / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-
-    def read(self, name, encoding="utf-8"):
-        """With `PREVIEW` in place of each new link."""
-        return PREVIEW.sub("PREVIEW", (self.folder / name).read_bytes().decode(encoding))
-
-    def run(self, *arguments):
-        return airlock("import", *arguments, cwd=self.folder, **self._address)
-
-    def start(self, *arguments, **streams):
-        environment = clean_environment() | self._address | {"TERM": "xterm"}
-        return subprocess.Popen([*AIRLOCK, "import", *arguments], cwd=self.folder, env=environment, **streams)
 
 
 @pytest.fixture
@@ -111,6 +86,7 @@ def test_a_dry_run_lists_the_links_and_remote_adds_other_sites(loopback_is_publi
             "post.md: would import 1 of 2 links",
             "  import /static/a",
             "  refuse /static/../b  The address leads out of /static/, so it was refused.",
+            f"  skipped  line 1: {site.url}/c  {REASONS['other_site']}",
         )
         assert (origin.asked, backstage.rows(), (shell.folder / "imported").exists()) == ([], {}, False)
 

@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from shared.imports import manifest
+from shared.imports import planner
 from shared.imports.manifest import MAX_LINKS, MAX_MARKDOWN_BYTES
 from tests.imports.authors import Author, images, preview_status, previews, statuses, upload_ids
 from tests.imports.origin import held, reply
@@ -21,6 +21,7 @@ def test_a_link_becomes_an_upload_that_is_served_only_once_approved(app, author,
     [upload_id] = upload_ids(answer)
     preview_url = f"{app.api_url}/preview/{upload_id}.png"
     link = {"source": "/static/a.PNG", "upload_id": upload_id, "preview_url": preview_url, "error": None}
+    link["name"] = "a.PNG"
     assert answer == {
         "key": "post",
         "owner": author.sub,
@@ -28,7 +29,10 @@ def test_a_link_becomes_an_upload_that_is_served_only_once_approved(app, author,
         "visibility": "public",
         "version": 1,
         "status": "importing",
+        "remote": False,
         "markdown": images("a.PNG"),
+        "skipped": [],
+        "warnings": [],
         "counts": {"total": 1, "pending": 1, "approved": 0, "review": 0, "rejected": 0, "failed": 0},
         "links": [link | {"status": "pending"}],
     }
@@ -191,7 +195,7 @@ def test_past_a_limit_the_answer_is_413_before_any_work(start_importing, backsta
         return response.json()["detail"]
 
     with monkeypatch.context() as patch:
-        patch.setattr(manifest, "find_links", lambda _: pytest.fail("Too much text is not even parsed"))
+        patch.setattr(planner, "scan", lambda _: pytest.fail("Too much text is not even parsed"))
         assert "5242881 bytes" in refusal(most_text + ".")
     assert "2000 distinct" in refusal(most_links + images("one-more"))
     assert (backstage.rows(), backstage.blobs("documents")) == ({}, [])

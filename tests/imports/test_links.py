@@ -8,8 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from shared.imports.links import find_links, rewrite
+from shared.imports.links import rewrite, scan
 from tests.support import reference
+
+
+def find_links(markdown):
+    return scan(markdown).links
 
 
 def replace_all(markdown, address="/new"):
@@ -50,6 +54,22 @@ LINKS = [
     ('<table><tr><td title="<img src=/b>"><!-- <img src=/c> --><img\nsrc="{}">', "/a", "/a"),
     ("> <div><img\n> src={}>", "/a", "/a"),
     ("> Text <img alt=a\r\n> src={}>", "/a", "/a"),
+    ('<a href="{}#page=2">Report</a>', "/a.pdf", "/a.pdf"),
+    ("Text <video controls src={}></video>", "/a.mp4", "/a.mp4"),
+    ("<video poster='{}'>", "/a.jpg", "/a.jpg"),
+    ('<audio>\n<source type="audio/ogg" src="{}">\n</audio>', "/a.ogg", "/a.ogg"),
+    ('<img srcset=" {0} 1x,{0}, {0} 640w" src="{0}">', "/w_1,h_2/a.png", "/w_1,h_2/a.png"),
+    ('<embed src="{}" />', "a.pdf", "a.pdf"),
+    ('![]({}){{width="1in"\nheight="2in"}}', "./media/image1.png", "./media/image1.png"),
+    ("![a]({} =100x50)", "/static/a.png", "/static/a.png"),
+    ('![a]({}#x "title" =50%x)', "/a?x=1&amp;y=2", "/a?x=1&y=2"),
+    ("[![`a`]({})](#top)", "my files/Fig. 1 (b).png", "my files/Fig. 1 (b).png"),
+    ("[a]({} 'title')", "/static/annual report.pdf", "/static/annual report.pdf"),
+    ("\ufeff---\r\ntitle: a.png is it\r\ncover: {} # dawn\r\n---\r\n", "img/a.jpg", "img/a.jpg"),
+    ("---\nfiles:\n  - '{0}'\n  - src: {0}\nall: [{0}, \"{0}\"]\n...", "/a&amp;.pdf", "/a&amp;.pdf"),
+    ('+++\nimage = "{}"\n+++', "/my files/a.png", "/my files/a.png"),
+    ("  a   b\n  --- ---\n      ![]({})\n", "a.png", "a.png"),
+    ("  -------\n  a   b\n  --- ---\n  1   2\n\n      ![]({})\n  -------\n", "a.png", "a.png"),
     ("\ufeff![a]({})", "/a", "/a"),
     ("\ufeff[a]: {}\r\n\r\n🙂 ![a]", "/a", "/a"),
     ("```\r![a](/b)\r```\r👩‍👩‍👧 ![a]({})\r", "/a", "/a"),
@@ -76,6 +96,10 @@ def test_only_the_address_changes(around, written, address):
         "<script>show('<img src=/a>')</script>",
         "See /static/a.png or (/static/a.png), \\[a](/a) and &lt;img src=/a>",
         "[never used]: /a",
+        "![a](/a.png or b.png) ![a](/a.png large) ![a](<a b.png> =1x1) a[i](x, y.zip)",
+        "`![a](/a b.png)` <!-- ![a](/a.png =1x1) -->\n\n    ![a](/a b.png)",
+        "---\ntitle: Notes on a.png\nlayout: page.html\nurl: /about\n---\ncover: /a.png",
+        "    a   b\n    --- ---\n    1   ![](a.png)",
         '<div><img src="/a is never closed',
         "<imgx src=/a> <img alt=/a> <img src> <someone@example.com>",
     ],
@@ -112,7 +136,8 @@ def test_a_new_address_cannot_break_its_link(markdown, address, expected):
 
 @pytest.mark.parametrize(
     "unit",
-    ["[", "![", "[a](", "[a](b (", "<a ", "<img a='", "<div><!--", "<div a ", "> ", "[a]: <", "\\", "`a"],
+    ["[", "![", "[a](", "[a](b (", "<a ", "<img a='", "<div><!--", "<div a ", "> ", "[a]: <", "\\", "`a"]
+    + ["![a](b ", "![a](()", "<img srcset=,", "-- --\na\n\n", "+---+\n", "-- "],
 )
 def test_endless_openings_end(unit):
     """A quadratic pattern would take hours here, rather than a moment."""
@@ -136,7 +161,7 @@ def test_every_commonmark_example_renders_the_same_but_for_its_addresses():
         markdown = example["markdown"]
         expected = render(markdown, new)
         # The second parser passes raw HTML through, and shows an autolink's address as its text.
-        expected = re.sub(r'(<img src=")[^"#]*', rf"\g<1>{new}", expected)
+        expected = re.sub(r"""(<(?:img src|a href)=["']?)(?<=["'=])[^"'#>]+""", rf"\g<1>{new}", expected)
         for autolink in re.findall(r"<([a-zA-Z][\w+.-]+:[^\s<>]*)>", markdown):
             shown = re.escape(autolink.replace("&", "&amp;"))
             expected = re.sub(f'(?<={new}"\\>){shown}(?=</a>)', new, expected)
@@ -208,6 +233,7 @@ SOUP = [
     "猫",
 ]
 SOUP += ["[a]", "[a]: ", "<img ", "src=", "&#35;", "|", "\n|-|\n", "- ", "\0", "<http://a", "[a](b)"]
+SOUP += ["![a](", " b.png", " =1x1", "<a href=", "srcset=", "---\n", "k: ", "/a.png", "\n-- --\n", "    "]
 
 
 @settings(derandomize=True, max_examples=1000, deadline=None, database=None)
