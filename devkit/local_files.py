@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from devkit.client import Json
+from devkit.errors import CommandError
 
 DOCUMENT_ENDINGS = (".md", ".markdown")
 # Besides hidden folders. The first is what macOS adds to a ZIP.
@@ -32,7 +33,7 @@ class Disk:
 
     def documents_in(self, folder: Path, out: Path) -> Iterator[Path]:
         """Yield the documents at any depth, but not those that an earlier run has written under `out`."""
-        for parent, folders, names in os.walk(folder):
+        for parent, folders, names in os.walk(folder, onerror=_refuse_folder):
             folders[:] = sorted(
                 name
                 for name in folders
@@ -66,6 +67,11 @@ class Disk:
                 return LocalFile(_real(location), {"path": path, "size": file.tell(), "sha256": sha256})
         except OSError as error:
             raise NotSendable(f"It cannot be read: {error.strerror}.") from None
+
+
+def _refuse_folder(error: OSError) -> None:
+    """Stop the search, since its documents would otherwise be left out in silence."""
+    raise CommandError(f"{error.filename} cannot be read: {error.strerror}.")
 
 
 def _real(*parts: str | Path) -> Path:

@@ -24,7 +24,6 @@ from shared.gateways.tables import TableGateway
 from shared.gateways.tokens import TokenVerifier
 from shared.gateways.webhook import Webhook
 from shared.imports import presenter as document_presenter
-from shared.imports import sent_files
 from shared.imports.batches import Batches
 from shared.imports.documents import Documents
 from shared.imports.expansion import Expander
@@ -34,6 +33,7 @@ from shared.imports.pacing import Pacer
 from shared.imports.planner import Planner, largest_file
 from shared.imports.record import Document
 from shared.imports.removal import Removal
+from shared.imports.sent_files import SentFiles
 from shared.imports.store import DocumentStore
 from shared.pipeline.attempt import Attempts
 from shared.pipeline.check import Checker
@@ -172,7 +172,7 @@ class Services:
         expander = Expander(store, files, self.uploads, self.sharing, self.queues, self.settings.import_rate)
         planner = partial(Planner, settings=self.settings, preview_url=self.presenter.preview_url)
         batches = Batches(store, files, expander, self.queues, destinations, planner)
-        sent = sent_files.SentFiles(store, self.blobs, self.signer, self.settings.upload_url_seconds)
+        sent = SentFiles(store, self.blobs, self.signer, self.settings.upload_url_seconds)
         removal = Removal(store, files, self.uploads, self.cleanup, sent, destinations)
         presenter = document_presenter.DocumentPresenter(files, self.presenter.preview_url)
         self.documents: Documents = Documents(
@@ -238,7 +238,7 @@ class Services:
                 "events": self.documents.store.dispatcher.send_overdue,
             },
         )
-        self.sweep.serve_task(Document.kind, sent_files.CLEARING, self.documents.sent_files.clear)
+        self.sweep.serve_task(Document.kind, CLEARING, self.documents.sent_files.clear)
         self.sweep.serve(self.block_index.entries, {"copies": self.block_list.search_again})
         self.sweep.serve(self.cache.store, {"expiry": self.cache.store.remove})
         old_scores = Store(self.records, Format1Scores)

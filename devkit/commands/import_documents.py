@@ -25,6 +25,8 @@ FAILED, UNFINISHED = 1, 5
 # The API's remedies name its fields, and these name the command's options.
 REASONS = {
     "relative_address": "The address is relative. Pass --local, or its folder on the converter as --base.",
+    "outside_prefix": "It is outside the converter's folder. If it is a file on this disk, pass --local.",
+    "no_converter": "The app has no converter to fetch it from. If it is a file on this disk, pass --local.",
     "other_site": "It is on another site, and stays hot-linked, unjudged. Pass --remote to import it.",
 }
 

@@ -17,7 +17,7 @@ from shared.records.store import Store
 from shared.threads import in_parallel
 
 # Raise it whenever `index_prefixes` lists uploads or documents somewhere new.
-EDITION = 2
+EDITION = 3
 SECONDS_FOR_ONE_RUN = 5
 RECORDS_IN_ONE_ROUND = 100
 _PARTITION = "reindexing"

@@ -29,6 +29,7 @@ _ESCAPE_PARENTHESIS_OR_SPACE = re.compile(rb"\\[!-~]|[()\x00-\x20]")
 _ESCAPE_OR_PARENTHESIS = re.compile(rb"(\\.)|[()]")
 _ESCAPE_ENTITY_OR_HASH = re.compile(rb"\\[\\&#]|&#[0-9]{1,7};|&#[xX][0-9a-fA-F]{1,6};|&num;|#")
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
+_LINE_END = re.compile(rb"\r?\n")
 _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
 # These mean nothing special in a destination, a table cell or a quoted attribute.
 _PLAIN_PUNCTUATION = "/:?&=@%+,!$*[]"
@@ -53,7 +54,7 @@ class Link:
     address: str
     """With escapes and entities decoded, and without the fragment."""
     fragment: bytes
-    """As written, from its `#` on."""
+    """What stays after a new address: the fragment as written, from its `#` on."""
     is_image: bool
     """Whether the page shows the file, as it also does a video or a sound."""
     syntax: Syntax
@@ -140,7 +141,7 @@ class _Scanner:
                 self._find_in_html(html_lines)
                 html_lines = []
             elif "InlineHtml" in event and not images_open:
-                self._find_in_html(self._lines_of(event["InlineHtml"], start, end))
+                self._find_in_html(self._lines_of(event["InlineHtml"], start, end), is_inline=True)
             previous_end = end
 
     def _find_loose_links(self) -> None:
@@ -224,7 +225,7 @@ class _Scanner:
             position += len(written)
         return lines
 
-    def _find_in_html(self, lines: list[Span]) -> None:
+    def _find_in_html(self, lines: list[Span], *, is_inline: bool = False) -> None:
         self._html += lines
         offset, markup = lines[0][0] if lines else 0, bytearray()
         for start, end in lines:
@@ -233,7 +234,11 @@ class _Scanner:
         for start, end, is_image, is_quoted in addresses_in(bytes(markup)):
             syntax = Syntax.QUOTED_ATTRIBUTE if is_quoted else Syntax.BARE_ATTRIBUTE
             address = decode_entities(markup[start:end].decode())
-            self._add(self._link(offset + start, offset + end, address, syntax, is_image))
+            link = self._link(offset + start, offset + end, address, syntax, is_image)
+            if is_inline and b"\n" not in link.fragment and (wrap := _LINE_END.search(markup, start, end)):
+                # On one line, the tag could start a block of raw HTML. Browsers ignore the line end.
+                link = replace(link, fragment=link.fragment + wrap[0])
+            self._add(link)
 
 
 def _label_key(label: str) -> str:

@@ -15,6 +15,8 @@ _END_OF_ADDRESS = re.compile(rb"""\s(?:=[\dx]|["'])|\Z""")
 _SIZE_AND_TITLE = re.compile(rb"""(?:\s++(?:(?P<size>=\d*+%?x\d*+%?)|"[^"]*+"|'[^']*+')){0,2}\s*+""")
 _EXTENSION = re.compile(rb"\.[A-Za-z][A-Za-z0-9]{1,4}(?:[?#]|\Z)")
 _PICTURE = re.compile(rb"\.(?:png|jpe?g|gif|webp|avif|heic|svg|bmp|tiff?)(?:[?#]|\Z)", re.IGNORECASE)
+# A rewritten address need not have an extension.
+_UPLOAD_ID = re.compile(rb"\b[0-9a-f]{32}\b")
 _STARTS_AS_ADDRESS = re.compile(rb"\.{0,2}/|https?://", re.IGNORECASE)
 
 # YAML between `---`, or TOML between `+++`.
@@ -69,7 +71,8 @@ def in_front_matter(text: bytes) -> Iterator[Found]:
             is_image, is_rooted = bool(_PICTURE.search(address)), _STARTS_AS_ADDRESS.match(address)
             # A title may end in a file's name, as in "Notes on figure.png".
             is_meant = is_rooted or (is_image and b" " not in address)
-            if is_meant and _EXTENSION.search(address) and _is_one_address(address):
+            is_file = _EXTENSION.search(address) or _UPLOAD_ID.search(address)
+            if is_meant and is_file and _is_one_address(address):
                 yield Found(*value.span("address"), is_image)
 
 

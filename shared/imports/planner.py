@@ -137,7 +137,7 @@ class Planner:
         @cache
         def identify(address: str, is_image: bool) -> tuple[str, Source | None] | SkipCode | None:
             for form in rewritten_forms:
-                if rewritten := form.fullmatch(address):
+                if rewritten := form.fullmatch(address.strip()):
                     return rewritten["id"], None
             if (source := scope.source_of(address, is_image)) is None:
                 return scope.why_left_alone(address, is_image)

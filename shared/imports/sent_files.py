@@ -21,9 +21,8 @@ from shared.resources import Container
 from shared.threads import in_parallel
 from shared.timing import now
 from shared.uploads.responses import Target
+from shared.uploads.store import CLEARING
 
-# The sweep's task. It has a row of its own, because a SAS can outlive the erasure of its document.
-CLEARING = "sent"
 # From the end of the last SAS: time to send the PUT, or to run an interrupted command again.
 KEPT_FOR = timedelta(hours=1)
 
@@ -85,6 +84,7 @@ class SentFiles:
             self.remove(document_id)
 
     def _plan_clearing(self, document_id: str, moment: datetime) -> None:
+        """Add a task for the sweep. It has its own row, since a SAS can outlive its document's erasure."""
         row = Write("upsert", due_key(moment, Document.kind, CLEARING, document_id), {"format": FORMAT})
         self.documents.table.commit(keys.partition_of(document_id), [row])
 

@@ -41,12 +41,11 @@ def report_with_a_footnote(folder):
     report.add_paragraph("High water NOTE.")
     cells = report.add_table(2, 2).table._cells
     cells[0].text, cells[1].text, cells[2].text = "Day", "View", "Monday"
-    cells[3].paragraphs[0].text = "Calm"
+    cells[3].paragraphs[0].add_run().add_picture(io.BytesIO(photo(3)))
     report.add_picture(io.BytesIO(photo(2)))
     report.save(folder / "draft.docx")
-    (folder / "note.jpg").write_bytes(photo(3))
     text = pandoc("draft.docx", "--to", "markdown", "--extract-media", "draft", cwd=folder)
-    pandoc("--output", "report.docx", cwd=folder, text=text.replace(b" NOTE", b"^[The gauge ![](note.jpg)]"))
+    pandoc("--output", "report.docx", cwd=folder, text=text.replace(b" NOTE", b"^[By the gauge.]"))
 
 
 def test_pandoc_reads_its_own_output_after_the_import_and_every_picture_loads(shell):
@@ -135,7 +134,7 @@ def test_nothing_outside_the_documents_folder_is_read_unless_root_allows_it(shel
     allowed = shell.run("--local", "site/post", "--root", "site")
     assert reasons(allowed) == [missing] * 3 + [outside]
     assert shell.read("imported/index.md").split()[:6] == ["![](PREVIEW)"] * 5 + ["![](gone.jpg)"]
-    assert os.listdir(shell.folder / "imported") == ["index.md"]
+    assert [each.name for each in (shell.folder / "imported").iterdir()] == ["index.md"]
 
 
 def test_relative_addresses_are_skipped_until_the_document_has_a_base(author, shared_origin):

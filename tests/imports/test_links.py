@@ -136,8 +136,10 @@ def test_a_new_address_cannot_break_its_link(markdown, address, expected):
 
 @pytest.mark.parametrize(
     "unit",
-    ["[", "![", "[a](", "[a](b (", "<a ", "<img a='", "<div><!--", "<div a ", "> ", "[a]: <", "\\", "`a"]
-    + ["![a](b ", "![a](()", "<img srcset=,", "-- --\na\n\n", "+---+\n", "-- "],
+    [
+        *("[", "![", "[a](", "[a](b (", "<a ", "<img a='", "<div><!--", "<div a ", "> ", "[a]: <", "\\"),
+        *("`a", "![a](b ", "![a](()", "<img srcset=,", "-- --\na\n\n", "+---+\n", "-- "),
+    ],
 )
 def test_endless_openings_end(unit):
     """A quadratic pattern would take hours here, rather than a moment."""
@@ -171,7 +173,8 @@ def test_every_commonmark_example_renders_the_same_but_for_its_addresses():
 
         rewritten = replace_all(markdown, new)
 
-        assert render(rewritten) == expected, f"Example {example['example']}"
+        # An attribute that was wrapped keeps one line end, which is no part of its address.
+        assert render(rewritten).replace(f'{new}\n"', f'{new}"') == expected, f"Example {example['example']}"
         changed += rewritten != markdown
     assert changed > 110
 

@@ -93,7 +93,8 @@ def test_what_is_left_behind_is_named_with_its_line(start, markdown, source, cod
 
 def test_ordinary_links_and_code_need_no_word():
     markdown = (
-        "[a](https://example.test/static/a.pdf) [b](#top) [c](/about) [d](two.md) [e](../setup) <a@example.test>\n"
+        "[a](https://example.test/static/a.pdf) [b](#top) [c](/about) [d](two.md) [e](../setup) "
+        "<a@example.test>\n"
         '[/static/a.pdf](/static/a.pdf) ![a](/static/a.png "see /static/a.png") ![b][b] `/static/b.png`\n\n'
         "```\n![](a.png) /static/c.png\n```\n\n    ![](a.png)\n\n[b]: /static/a.png"
     )

@@ -1,6 +1,5 @@
 """A large document's work is released at the rate at which it is done."""
 
-
 from shared.imports import documents
 from shared.imports.expansion import LINKS_FOR_EVERY_DOCUMENT
 from shared.imports.manifest import MAX_LINKS
