@@ -15,9 +15,10 @@ from shared.settings import MIB
 PREFIX = "/api"
 # A request that waits for a verdict holds a thread, so FastAPI's 40 would let one user take them all.
 REQUESTS_AT_ONCE = 200
-# File bytes never pass through here, so only a document is large: 5 MiB, sixfold if all of it is escaped.
+# File bytes never pass through here, so only a document is large: 5 MiB, sixfold if all of it is escaped,
+# and 64 MiB of embedded files in base64.
 LARGEST_BODY_BYTES = MIB // 4
-LARGEST_DOCUMENT_BODY_BYTES = 31 * MIB
+LARGEST_DOCUMENT_BODY_BYTES = (31 + 86) * MIB
 
 
 class _Api(FastAPI):
