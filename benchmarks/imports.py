@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 from fastapi import FastAPI, Response
 
+from airlock_client import Client
 from benchmarks.harness import Figure, Server, Stack, print_figures, print_table, run_stack, storage_work
 from benchmarks.harness.usage import cpu_seconds, services
 from devkit.cards import sample_photo
-from devkit.client import Client
 from devkit.errors import CommandError
 from devkit.serving import BackgroundServer
 
@@ -58,15 +58,15 @@ def run_site() -> Iterator[Site]:
 
 def import_links(stack: Stack, host: Server, site: Site, count: int) -> float:
     """Seconds from the PUT of a new document until it is rewritten."""
-    path = f"/documents/{count}"
+    key = str(count)
     markdown = "\n\n".join(f"![Figure {number}](/static/{count}-{number}.jpg)" for number in range(count))
     site.asked_at.clear()
     with Client(host.api_url, stack.token("author", roles=["importer"])) as client:
         started = time.perf_counter()
-        client.request("PUT", path, {"markdown": markdown, "visibility": "public"})
+        client.put_document(key, markdown, visibility="public")
         # Polling from the start would add storage calls of its own.
         site.wait_for_requests(count)
-        while (document := client.get(path))["status"] != "completed":
+        while (document := client.get_document(key))["status"] != "completed":
             time.sleep(0.25)
         seconds = time.perf_counter() - started
     if document["counts"]["approved"] != count:

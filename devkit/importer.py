@@ -5,14 +5,16 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import webencodings
 
-from devkit.client import ApiError, Client, Json
+from airlock_client import AirlockError, ApiError, Client, Document
+from airlock_client.models import DocumentOptions, DryRun, Target
 from devkit.errors import CommandError
 from devkit.local_files import Disk, LocalFile, NotSendable
 
@@ -85,7 +87,7 @@ class Job:
     """One document's PUT, with the files that go before it."""
 
     file: MarkdownFile
-    body: Json
+    options: DocumentOptions
     local_files: list[LocalFile] = field(default_factory=list)
     # By path: why a file that the document names stays behind.
     unsendable: dict[str, str] = field(default_factory=dict)
@@ -97,37 +99,37 @@ class Importer:
     """Keeps no state of its own: the same file has the same key, and the API knows how far it is."""
 
     client: Client
-    fields: Json
+    fields: DocumentOptions
     patience_seconds: float
     # None unless the files beside a document are to be sent.
     disk: Disk | None = None
     _stopping: threading.Event = field(default_factory=threading.Event)
 
     def prepare(self, file: MarkdownFile) -> Job:
-        job = Job(file, {"markdown": file.text, **self.fields})
+        job = Job(file, self.fields.copy())
         # Only a new document is public by default. Forgetting an option must not widen an earlier choice.
-        if "visibility" not in job.body and not self._find(file):
-            job.body["visibility"] = "public"
+        if "visibility" not in job.options and not self._find(file):
+            job.options["visibility"] = "public"
         if self.disk:
             # The API reads the Markdown. Given nothing to import them from, it names every path.
-            skipped = self._request("POST", file, "/dry-run", job.body | {"files": [], "base": None})[
-                "skipped"
-            ]
+            skipped = self.dry_run(Job(file, {**job.options, "files": [], "base": None}))["skipped"]
             for path in dict.fromkeys(each["path"] for each in skipped if each["path"]):
                 try:
                     job.local_files.append(self.disk.file_beside(file.path, path))
                 except NotSendable as cause:
                     job.unsendable[path] = str(cause)
-            job.body["files"] = [each.declared for each in job.local_files]
+            job.options["files"] = [each.declared for each in job.local_files]
         return job
 
-    def dry_run(self, job: Job) -> Json:
-        return self._request("POST", job.file, "/dry-run", job.body)
+    def dry_run(self, job: Job) -> DryRun:
+        with _blaming_the_document():
+            return self.client.dry_run_document(job.file.key, job.file.text, **job.options)
 
-    def run(self, job: Job, show_progress: Callable[[int, int], None]) -> Json:
+    def run(self, job: Job, show_progress: Callable[[int, int], None]) -> Document:
         """Return the document once it is completed, or as it stands when its links have stopped moving."""
         self._send_files(job, show_progress)
-        document = self._request("PUT", job.file, "", job.body)
+        with _blaming_the_document():
+            document = self.client.put_document(job.file.key, job.file.text, **job.options)
         pause, pending, moved_at = FIRST_PAUSE_SECONDS, None, 0.0
         while document["status"] == "importing":
             counts = document["counts"]
@@ -149,14 +151,21 @@ class Importer:
         """Send those that the API asks for. If their URLs expire on the way, ask for new ones."""
         unsent = {each.declared["sha256"]: each for each in job.local_files}
 
-        def send(sha256: str, target: Json) -> bool:
+        def send(sha256: str, target: Target) -> bool:
             if self._stopping.is_set():
                 raise DocumentError("It was interrupted.")
-            return self.client.send_whole(target, unsent[sha256].location.read_bytes())
+            try:
+                self.client.send_whole(target, unsent[sha256].location.read_bytes())
+            except AirlockError as error:
+                if error.code != "storage_refused":
+                    raise
+                return False
+            return True
 
         while unsent:
-            offer = {"files": [each.declared for each in unsent.values()]}
-            targets = self._request("POST", job.file, "/files", offer)["targets"]
+            with _blaming_the_document():
+                offer = [each.declared for each in unsent.values()]
+                targets = self.client.offer_document_files(job.file.key, offer)
             total, refused = job.files_sent + len(targets), []
             with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
                 for sha256, arrived in zip(targets, pool.map(send, targets, targets.values()), strict=True):
@@ -167,18 +176,21 @@ class Importer:
                 raise DocumentError("Blob Storage refused its files. Run `airlock doctor` to find out why.")
             unsent = {sha256: unsent[sha256] for sha256 in refused}
 
-    def _find(self, file: MarkdownFile) -> Json | None:
+    def _find(self, file: MarkdownFile) -> Document | None:
         try:
-            return self.client.get(f"/documents/{file.key}")
+            return self.client.get_document(file.key)
         except ApiError as error:
             if error.code != "not_found":
                 raise
             return None
 
-    def _request(self, method: str, file: MarkdownFile, action: str, body: Json) -> Json:
-        try:
-            return self.client.request(method, f"/documents/{file.key}{action}", body)
-        except ApiError as error:
-            if error.code in ("too_large", "internal_error"):
-                raise DocumentError(str(error)) from None
-            raise
+
+@contextmanager
+def _blaming_the_document() -> Iterator[None]:
+    """Turn a refusal that concerns only one document into a `DocumentError`."""
+    try:
+        yield
+    except ApiError as error:
+        if error.code in ("too_large", "internal_error"):
+            raise DocumentError(str(error)) from None
+        raise

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from devkit.client import Json
+from airlock_client import models
 from devkit.errors import CommandError
 
 DOCUMENT_ENDINGS = (".md", ".markdown")
@@ -22,7 +22,7 @@ class NotSendable(Exception):
 class LocalFile:
     location: Path
     # What the API is told: the path as the document names it, the size and the SHA-256.
-    declared: Json
+    declared: models.LocalFile
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, connect
+from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, open_client
 from devkit.commands.upload import Visibility
 from devkit.errors import CommandError
 from devkit.terminal import printable
@@ -15,7 +15,7 @@ from devkit.terminal import printable
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from devkit.client import Json
+    from airlock_client.models import Document, DocumentLink, DocumentOptions, DryRun, Skipped
     from devkit.importer import Importer, Job
     from devkit.local_files import Disk
 
@@ -83,16 +83,20 @@ def import_documents(
         raise typer.BadParameter("It has a meaning only with --local.", param_hint="--root")
     if not webencodings.lookup(encoding):
         raise typer.BadParameter("Use a name such as cp1252 or gb18030.", param_hint="--encoding")
-    fields: Json = {"remote": remote, "link_template": link_template, "keep_failed_links": keep_failed_links}
+    fields: DocumentOptions = {
+        "remote": remote,
+        "link_template": link_template,
+        "keep_failed_links": keep_failed_links,
+    }
     if base:
         fields["base"] = base
     if space:
-        fields |= {"space": space, "visibility": Visibility.SPACE}
+        fields |= {"space": space, "visibility": "space"}
     if visibility:
-        fields["visibility"] = visibility
+        fields["visibility"] = visibility.value
     disk = Disk(root) if local else None
     targets = _targets(documents, out, disk)
-    with connect(url, token, data, spaces=[space] if space else (), roles=["importer"]) as client:
+    with open_client(url, token, data, spaces=[space] if space else (), roles=["importer"]) as client:
         try:
             codes = _run(Importer(client, fields, wait, disk), targets, encoding, dry_run)
         except KeyboardInterrupt:
@@ -210,7 +214,7 @@ def _import(importer: "Importer", job: "Job", target: Path, bars: "Progress") ->
     ]
 
 
-def _summary(document: "Json", job: "Job") -> str:
+def _summary(document: "Document", job: "Job") -> str:
     counts = document["counts"]
     tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count and status != "total")
     parts = [f"{job.file.path}: {_count(counts['total'], 'link')}" + (f" ({tally})" if tally else "")]
@@ -221,9 +225,9 @@ def _summary(document: "Json", job: "Job") -> str:
     return ", ".join(parts)
 
 
-def _notices(answer: "Json", job: "Job") -> list[str]:
-    def reason(skipped: "Json") -> str:
-        return job.unsendable.get(skipped["path"]) or REASONS.get(skipped["code"]) or skipped["reason"]
+def _notices(answer: "Document | DryRun", job: "Job") -> list[str]:
+    def reason(skipped: "Skipped") -> str:
+        return job.unsendable.get(skipped["path"] or "") or REASONS.get(skipped["code"]) or skipped["reason"]
 
     return [
         *(f"  skipped  line {each['line']}: {each['source']}  {reason(each)}" for each in answer["skipped"]),
@@ -231,7 +235,7 @@ def _notices(answer: "Json", job: "Job") -> list[str]:
     ]
 
 
-def _trouble(link: "Json") -> str:
+def _trouble(link: "DocumentLink") -> str:
     cause = f"  {link['error']['message']}" if link["error"] else ""
     return f"  {link['status']:8} {link['source']}{cause}"
 

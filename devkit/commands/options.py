@@ -57,13 +57,11 @@ def open_client(
     return Client(address, token, attempts=ATTEMPTS, on_rate_limit=_say_waiting)
 
 
-def connect(
-    url: str | None, token: str | None, data: Path, *, spaces: Iterable[str] = (), roles: Iterable[str] = ()
-) -> "client.Client":
+def connect(url: str | None, token: str | None, data: Path) -> "client.Client":
     """Return the client that `airlock doctor` uses."""
     from devkit import client
 
-    return client.Client(*_address_and_token(url, token, data, spaces, roles))
+    return client.Client(*_address_and_token(url, token, data, (), ()))
 
 
 def _address_and_token(
