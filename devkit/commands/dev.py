@@ -122,8 +122,8 @@ def _announce(stack: "Stack", host_log: Path | None) -> None:
 
 
 def _demonstrate(info: "StackInfo", data: Path) -> None:
+    from airlock_client import Client
     from devkit.cards import card_image, sample_photo
-    from devkit.client import Client
     from devkit.commands.options import DEFAULT_USER
     from devkit.commands.upload import upload_files
 

@@ -1,13 +1,11 @@
-"""Real Chromium, a stack of this folder's own, and a forum's site on another origin."""
+"""Real Chromium, a stack of this folder's own, and a plain site on another origin."""
 
-import base64
 import os
 import shutil
-import sys
 from pathlib import Path
-from unittest.mock import patch
 
 import pytest
+from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from filelock import FileLock
 from playwright.sync_api import expect, sync_playwright
@@ -15,7 +13,6 @@ from playwright.sync_api import expect, sync_playwright
 from devkit.serving import BackgroundServer, free_ports, local_url
 from tests.support.stack import run_dev
 from tests.support.users import User
-from tests.web import forum
 from tests.web.helpers import WEB, documented, run
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -69,13 +66,8 @@ def site_port():
 
 @pytest.fixture(scope="session")
 def dev(chromium, site_port, tmp_path_factory):
-    """Not the session's `stack`: these tests need a review list that no other test fills, and a webhook."""
-    origin = local_url(site_port)
-    webhook = {
-        "WEBHOOK_URL": f"{origin}/airlock-events",
-        "WEBHOOK_SECRET": "whsec_" + base64.b64encode(b"a webhook secret for these tests").decode(),
-    }
-    with run_dev(tmp_path_factory.mktemp("web"), "--allow-origin", origin, **webhook) as running:
+    """Not the session's `stack`: these tests need a review list that no other test fills."""
+    with run_dev(tmp_path_factory.mktemp("web"), "--allow-origin", local_url(site_port)) as running:
         if "CENTRIFUGO_WS_URL" not in running.settings:
             pytest.skip("Needs Centrifugo: `make tools` says how to get it")
         yield running
@@ -102,11 +94,10 @@ def colleague(dev):
 
 @pytest.fixture(scope="session")
 def project(workspace, dev, tmp_path_factory):
-    """A plain Vite project with the packed client installed, and the manual's scripts, built."""
+    """A plain Vite project with the packed client installed, and the manual's script, built."""
     folder = tmp_path_factory.mktemp("project")
     shutil.copytree(Path(__file__).with_name("project"), folder, dirs_exist_ok=True)
-    for name in ("picture.js", "composer.js"):
-        (folder / name).write_text(documented(name))
+    (folder / "picture.js").write_text(documented("picture.js"))
     # Packing rebuilds client/dist, which parallel test processes share.
     with FileLock(WEB / "node_modules" / ".pack.lock"):
         run("npm", "pack", "--workspace", "client", "--pack-destination", folder)
@@ -117,11 +108,9 @@ def project(workspace, dev, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def site(dev, project, site_port):
-    """The address of the manual's forum. It serves the project's pages under /pages."""
-    settings = {"AIRLOCK_URL": dev.api_url, **dev.settings}
-    with patch.dict(os.environ, settings), patch.dict(sys.modules, forum=forum):
-        exec(documented("attachments.py"), {})
-    forum.app.mount("/pages", StaticFiles(directory=project / "dist", html=True))
-    with BackgroundServer(forum.app, site_port) as server:
+def site(project, site_port):
+    """The address of a site that serves the project's pages under /pages."""
+    app = FastAPI()
+    app.mount("/pages", StaticFiles(directory=project / "dist", html=True))
+    with BackgroundServer(app, site_port) as server:
         yield server.url

@@ -1,80 +1,204 @@
-"""Runs the code of docs/integrating.md, as printed."""
+"""The example forum, started by `make forum` and driven in Chromium, and the manual that quotes it."""
+
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect
+from filelock import FileLock
+from playwright.sync_api import Page, expect
 
-from tests.support.users import http
-from tests.support.waiting import wait_for
-from tests.web.forum import Account, db
-from tests.web.helpers import card, photo, unique
+from devkit.serving import free_ports, local_url
+from devkit.stack.process import end_with_parent, is_listening
+from devkit.stack.state import StackInfo
+from tests.support import CHECKOUT
+from tests.support.stack import Running, clean_environment
+from tests.support.users import User, body, http
+from tests.support.waiting import has_ended, wait_for
+from tests.web.helpers import WEB, card, photo, unique
+from tests.web.screens import HTML, entry
+
+FORUM = CHECKOUT / "examples" / "forum"
+# The tests' own set-up has made these.
+MADE = [".venv/.bootstrapped", ".venv/.installed", "web/node_modules/.package-lock.json"]
 
 
-def new_session(*groups):
-    user = unique("user-{}")
-    db.accounts[user] = Account(user, list(groups))
-    return user
+@dataclass
+class Forum:
+    url: str
+    stack: Running
 
 
-def cookie_of_new_user(*groups):
-    return {"Cookie": f"session={new_session(*groups)}"}
+@pytest.fixture(scope="module")
+def forum(workspace, chromium, tmp_path_factory):
+    data, [port] = tmp_path_factory.mktemp("forum"), free_ports(1)
+    variables = [f"BIN={Path(sys.executable).parent}", f"FORUM_PORT={port}", f"ARGS=--port 0 --data {data}"]
+    environment = clean_environment() | {"FORUM_DATABASE": str(data / "forum.sqlite3"), "MAKEFLAGS": ""}
+    command = ["make", "forum", *variables, *(f"--assume-old={name}" for name in MADE)]
+    with (
+        (data / "screen").open("wb") as screen,
+        subprocess.Popen(
+            command, cwd=CHECKOUT, env=environment, stdout=screen, stderr=screen, preexec_fn=end_with_parent()
+        ) as make,
+    ):
+        try:
+            # It rebuilds client/dist, which parallel test processes share.
+            with FileLock(WEB / "node_modules" / ".pack.lock"):
+                wait_for(lambda: is_listening(port) or make.poll() is not None, "the forum", 180)
+            assert make.poll() is None, (data / "screen").read_text()
+            info = StackInfo.read(data)
+            yield Forum(local_url(port), Running(info.api_url, info.settings, emulator=None))
+        finally:
+            make.terminate()
+    wait_for(lambda: all(map(has_ended, info.pids.values())), "the stack and the forum to stop")
+
+
+@dataclass
+class Member:
+    page: Page
+    url: str
+
+    def call(self, method, path, json=None):
+        """Asks the forum with this member's cookie, and no browser."""
+        [cookie] = self.page.context.cookies()
+        return http.request(
+            method, self.url + path, json=json, headers={"Cookie": f"session={cookie['value']}"}
+        )
+
+    def choose(self, label, file):
+        with self.page.expect_response("**/complete?wait=true") as completed:
+            self.page.get_by_label(label).set_input_files(file)
+        return completed.value.json()
+
+    def send(self, text, notice="Sent"):
+        self.page.get_by_label("Message").fill(text)
+        self.page.get_by_role("button", name="Send").click()
+        expect(self.page.locator("#notice")).to_contain_text(notice)
+
+    def post(self, text):
+        return entry(self.page, "Posts", text)
 
 
 @pytest.fixture
-def visit(site, open_page):
-    def visit(page_name, *groups):
-        page = open_page(f"{site}/pages/{page_name}.html")
-        page.context.add_cookies([{"name": "session", "value": new_session(*groups), "url": site}])
-        return page
+def sign_up(forum, open_page):
+    def sign_up(*groups):
+        """Makes an account that joins these groups, and shows the last."""
+        page = open_page(forum.url)
+        page.get_by_label("Name").fill(unique("member-{}"))
+        page.get_by_label("Password").fill("a password")
+        page.get_by_role("button", name="Sign in").click()
+        for group in groups:
+            page.get_by_role("link", name=group).click()
+            page.get_by_role("button", name="Join this group").click()
+            expect(page.get_by_label("Message")).to_be_visible()
+        return Member(page, forum.url)
 
-    return visit
+    return sign_up
 
 
-def attach(composer, group, file):
-    composer.fill("[name=group]", group)
-    with composer.expect_response("**/complete?wait=true") as completed:
-        composer.set_input_files("[name=attachment]", file)
-    return completed.value.json()["id"]
+@pytest.fixture
+def moderator(forum):
+    return User(forum.stack, roles=["moderator"])
 
 
-def test_from_a_file_input_to_a_moderated_picture(visit):
-    page = visit("picture")
+def test_from_a_file_input_to_a_moderated_picture(dev, site, open_page):
+    page = open_page(f"{site}/pages/picture.html")
+    page.route("**/airlock-token", lambda route: route.fulfill(body=dev.token(unique("user-{}"))))
     page.set_input_files("input", card(6))
     expect(page.locator("output")).to_have_text("Not shown: rejected")
     page.set_input_files("input", photo())
     expect(page.locator("img")).to_have_js_property("naturalWidth", 320)
 
 
-def test_a_draft_is_private_until_sent_and_then_shown_behind_the_forums_cookie(visit, site, colleague):
-    group = unique("group-{}")
-    author, member = visit("composer", group), visit("picture", group)
-    upload_id = attach(author, group, photo())
-    link = f"{site}/attachments/{upload_id}"
-    assert member.request.get(link).status == 404
+def test_a_draft_is_private_until_sent_is_forwarded_and_goes_everywhere_when_taken_down(
+    forum, sign_up, moderator
+):
+    author, member, outsider = sign_up("Hiking"), sign_up("Book club", "Hiking"), sign_up("Book club")
+    upload, text = author.choose("Attachment", photo()), unique(HTML + " {}")
+    link = f"/attachments/{upload['id']}"
+    assert member.call("GET", link).status_code == 404 and upload["discard_at"]
 
-    author.click("button")
-    expect(author.locator("output")).to_have_text("Sent")
-    member.locator("img").evaluate("(img, link) => img.src = link", link)
-    expect(member.locator("img")).to_have_js_property("naturalWidth", 320)
-    assert http.get(link, headers=cookie_of_new_user()).status_code == 404
-    assert http.get(link).status_code == 401
+    author.send(text)
+    expect(member.post(text).locator(".picture")).to_have_js_property("naturalWidth", 320)
+    assert outsider.call("GET", link).status_code == 404
+    assert outsider.call("GET", "/groups/hiking/posts").status_code == 403
+    assert http.get(forum.url + link).status_code == 401
 
-    colleague.decide({"id": upload_id}, "reject")
-    wait_for(lambda: db.attachments[upload_id][1] == "rejected", "the webhook")
-    assert member.request.get(link).status == 404
+    member.post(text).get_by_role("button", name="Forward to Book club").click()
+    expect(outsider.post(text).locator(".picture")).to_have_js_property("naturalWidth", 320)
 
-
-def test_the_back_end_refuses_a_rejected_file_and_an_id_that_is_not_the_posters(visit, site):
-    group = unique("group-{}")
-    author, other = visit("composer", group), cookie_of_new_user(group)
-    upload_id = attach(author, group, card(6))
-    author.click("button")
-    expect(author.locator("output")).to_contain_text("its status is rejected")
-    for claimed in (upload_id, "../limits", f"{upload_id},{upload_id}"):
-        draft = {"text": "", "upload_id": claimed}
-        posted = http.post(f"{site}/groups/{group}/messages", json=draft, headers=other)
-        assert posted.json() == {"detail": "That is not your file."}
-    assert [message for message in db.messages if message[0] == group] == []
+    moderator.decide(upload, "reject")
+    for reader in (member, outsider):
+        expect(reader.post(text)).to_contain_text("The file has been removed.")
+    [post] = [post for post in body(member.call("GET", "/groups/hiking/posts")) if post["text"] == text]
+    assert post["file_status"] == "rejected"
+    assert member.call("GET", link).status_code == 404
 
 
-def test_an_unsigned_webhook_is_refused(site):
-    assert http.post(f"{site}/airlock-events", json={"type": "upload.updated"}).status_code == 401
+def test_the_back_end_refuses_a_rejected_file_and_an_id_that_is_not_the_posters_or_the_groups(sign_up):
+    author, other, text = sign_up("Book club", "Hiking"), sign_up("Hiking"), unique()
+
+    def refusal(member, upload_id, group="hiking"):
+        draft = {"text": text, "upload_id": upload_id}
+        return body(member.call("POST", f"/groups/{group}/posts", draft), 422)["detail"]
+
+    upload_id = author.choose("Attachment", card(6))["id"]
+    author.send(text, "its status is rejected")
+    for claimed in (upload_id, "../limits", f"{upload_id},{upload_id}", ""):
+        assert refusal(other, claimed) == "You have no such file."
+
+    upload_id = author.choose("Attachment", photo())["id"]
+    assert refusal(author, upload_id) == "That file is not shared with this space."
+    author.send("For the hikers")
+    assert refusal(author, upload_id, "book-club") == "That file is not shared with this space."
+    assert author.call("PUT", "/account/avatar", {"upload_id": upload_id}).status_code == 422
+    for group in ("hiking", "book-club"):
+        assert text not in author.call("GET", f"/groups/{group}/posts").text
+
+
+def test_a_held_file_appears_when_approved_and_goes_with_the_avatars_when_the_account_does(
+    sign_up, moderator
+):
+    author, text = sign_up("Hiking"), unique()
+    first = author.choose("Avatar", photo())
+    expect(author.page.locator("#notice")).to_have_text("Your avatar is saved.")
+    avatar = author.choose("Avatar", photo())
+    moderator.wait_until(first, "deleted")
+    held = author.choose("Attachment", card(4))
+    author.send(text)
+    expect(author.post(text)).to_contain_text("The file is waiting for a moderator.")
+    expect(author.post(text).locator(".avatar")).to_have_js_property("naturalWidth", 128)
+    moderator.decide(held, "approve")
+    expect(author.post(text).locator(".picture")).not_to_have_js_property("naturalWidth", 0)
+
+    author.page.on("dialog", lambda dialog: dialog.accept())
+    author.page.get_by_role("button", name="Delete my account").click()
+    expect(author.page.get_by_role("button", name="Sign in")).to_be_visible()
+    assert author.call("POST", "/airlock-token").status_code == 401
+    wait_for(lambda: body(moderator.get("/uploads", owner=held["owner"]))["items"] == [], "the erasure")
+    assert http.get(avatar["preview_url"]).status_code == 404
+
+
+def test_an_unsigned_webhook_is_refused(forum):
+    assert http.post(f"{forum.url}/airlock-events", json={"type": "upload.updated"}).status_code == 401
+
+
+def test_the_forums_python_for_airlock_is_one_file_and_with_its_calls_at_most_50_lines():
+    sources = {path.name: path.read_text() for path in FORUM.glob("*.py")}
+    own = [line for line in sources.pop("attachments.py").splitlines() if line]
+    calls = [line for source in sources.values() for line in source.splitlines() if "attachments" in line]
+    assert len(own) + len(calls) <= 50
+    assert not any("airlock_client" in source for source in sources.values())
+
+
+def test_the_manual_quotes_only_code_that_is_run():
+    page = (CHECKOUT / "docs" / "integrating.md").read_text()
+    blocks = re.findall(
+        r'^```(?:python|js|html)(?: title="(.*?)")?\n(.*?)```', page, re.DOTALL | re.MULTILINE
+    )
+    quoted = [(title, code) for title, code in blocks if title != "picture.js"]
+    assert len(quoted) > 5
+    for title, code in quoted:
+        assert title and code in (CHECKOUT / title).read_text(), code

@@ -1,4 +1,4 @@
 export default {
   base: "./",
-  build: { rolldownOptions: { input: ["picture.html", "composer.html", "client.html"] } },
+  build: { rolldownOptions: { input: ["picture.html", "client.html"] } },
 };

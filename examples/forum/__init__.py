@@ -1,0 +1,1 @@
+"""A small forum whose files are kept by Airlock. docs/integrating.md walks through it."""

@@ -1,0 +1,115 @@
+// The page: signing in, a group's posts, and the account.
+import { attach, connect, forward, send, setAvatar } from "./files.js";
+import { call } from "./requests.js";
+
+const REFRESH_MS = 2000;
+const WHY_HIDDEN = {
+  review: "The file is waiting for a moderator.",
+  processing: "The file is being checked.",
+};
+
+const $ = (selector, parent = document) => parent.querySelector(selector);
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+/** Makes an event handler that shows what the action returns, or why it failed. */
+const reporting = (action) => async (event) => {
+  event.preventDefault();
+  $("#notice").value = "";
+  $("#notice").value = (await action(event).catch((error) => error.message)) ?? "";
+};
+const reloading = (action) => reporting((event) => action(event).then(() => location.reload()));
+
+function showSignIn() {
+  $("#sign-in").hidden = false;
+  $("#sign-in").onsubmit = reloading(({ target }) =>
+    call("POST", "/session", Object.fromEntries(new FormData(target))),
+  );
+}
+
+function showAccount({ name }) {
+  $("#user").textContent = name;
+  $("#avatar").onchange = reporting(async ({ target: { files } }) => {
+    if (files[0]) return setAvatar(files[0]).then(() => "Your avatar is saved.");
+  });
+  $("#sign-out").onclick = reloading(() => call("DELETE", "/session"));
+  $("#delete-account").onclick = reloading(async () => {
+    if (confirm("Delete your account, with all your posts and files?")) await call("DELETE", "/account");
+  });
+}
+
+function showGroups({ groups, joined }, group) {
+  for (const [id, textContent] of Object.entries(groups)) {
+    const ariaCurrent = id === group ? "page" : null;
+    $("nav").append(element("a", { href: `?group=${id}`, textContent, ariaCurrent }));
+  }
+  // The page reloads so that its next token names the group.
+  $("#join").onclick = reloading(() => call("PUT", `/groups/${group}/membership`));
+  $("#join").hidden = joined.includes(group);
+}
+
+function showComposer(group) {
+  const form = $("#composer");
+  let task;
+  form.hidden = false;
+  form.attachment.onchange = () => {
+    task?.cancel();
+    const [file] = form.attachment.files;
+    task = file && attach(file, (percent) => ($("progress").value = percent));
+  };
+  form.onsubmit = reporting(async () => {
+    form.send.disabled = true;
+    await send(group, form.text.value, task).finally(() => (form.send.disabled = false));
+    form.reset();
+    task = undefined;
+    $("progress").value = 0;
+    return "Sent";
+  });
+}
+
+function renderPost(post, otherGroups) {
+  const item = $("#post").content.cloneNode(true);
+  $("strong", item).textContent = post.author;
+  $("p", item).textContent = post.text;
+  if (post.avatar_id)
+    Object.assign($(".avatar", item), {
+      src: `/attachments/${post.avatar_id}?variant=avatar`,
+      hidden: false,
+    });
+  if (post.file_status === "approved") {
+    Object.assign($("a", item), { href: `/attachments/${post.file_id}`, hidden: false });
+    $("span", item).textContent = post.file_name;
+    $(".picture", item).src = `/attachments/${post.file_id}?variant=medium`;
+    // A file with nothing to show keeps only its link.
+    $(".picture", item).onerror = ({ target }) => target.remove();
+    for (const [id, name] of otherGroups) {
+      const onclick = reporting(() => forward(post, id).then(() => `Forwarded to ${name}`));
+      $("div", item).append(element("button", { textContent: `Forward to ${name}`, onclick }));
+    }
+  } else if (post.file_id) {
+    $("em", item).textContent = WHY_HIDDEN[post.file_status] ?? "The file has been removed.";
+  }
+  return item;
+}
+
+async function followPosts({ groups, joined }, group) {
+  const others = joined.filter((id) => id !== group).map((id) => [id, groups[id]]);
+  for (let shown; ; await new Promise((resolve) => setTimeout(resolve, REFRESH_MS))) {
+    const posts = await call("GET", `/groups/${group}/posts`).catch(() => null);
+    if (!posts || JSON.stringify(posts) === shown) continue;
+    shown = JSON.stringify(posts);
+    $("ol").replaceChildren(...posts.map((post) => renderPost(post, others)));
+  }
+}
+
+const account = await call("GET", "/account").catch(showSignIn);
+if (account) {
+  const group = new URLSearchParams(location.search).get("group") ?? Object.keys(account.groups)[0];
+  await connect();
+  $("main").hidden = false;
+  showAccount(account);
+  showGroups(account, group);
+  if (account.joined.includes(group)) {
+    showComposer(group);
+    followPosts(account, group);
+  }
+}
