@@ -28,7 +28,7 @@ def dev(
     command: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[-- COMMAND...]",
+            metavar="-- COMMAND",
             help="Your own back end, which is run with AIRLOCK_URL and the stack's settings.",
             show_default=False,
         ),

@@ -162,6 +162,10 @@ export default class AirlockUploader<M extends Meta, B extends Body> extends Bas
 
   #setSent(id: string, uploadComplete: boolean): void {
     const { progress } = this.uppy.getFile(id);
-    this.uppy.setFileState(id, { progress: { ...progress, uploadComplete, postprocess: undefined } });
+    // The Dashboard offers Retry only for a file that has a percentage.
+    const { percentage = 0 } = progress;
+    this.uppy.setFileState(id, {
+      progress: { ...progress, percentage, uploadComplete, postprocess: undefined },
+    });
   }
 }
