@@ -1,5 +1,6 @@
 """The `airlock` command."""
 
+import io
 import sys
 
 import typer
@@ -8,8 +9,10 @@ from devkit.commands import (
     blocklist,
     dev,
     doctor,
+    export,
     host,
     import_documents,
+    migrate,
     models,
     retry,
     stats,
@@ -31,6 +34,8 @@ app.command()(host.host)
 app.command()(token.token)
 app.command()(upload.upload)
 app.command("import")(import_documents.import_documents)
+app.command()(migrate.migrate)
+app.command()(export.export)
 app.command()(retry.retry)
 app.command()(stats.stats)
 app.command()(doctor.doctor)
@@ -39,6 +44,9 @@ app.add_typer(blocklist.app, name="blocklist")
 
 
 def main() -> None:
+    # A file's name must not stop a command in a locale that cannot show it.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="airlock")
     except Exception as error:

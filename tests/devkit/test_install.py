@@ -31,7 +31,10 @@ def install(tmp_path):
     def run(source):
         command = [folder / "bin/python", "-m", "pip", "install", "--ignore-installed", *OFFLINE, source]
         subprocess.run(command, check=True, cwd=tmp_path)
-        assert all((packages / name).exists() for name in ("function_app.py", "host.json", "devkit/static"))
+        assert all(
+            (packages / name).exists()
+            for name in ("function_app.py", "host.json", "devkit/static", "airlock_client")
+        )
         return [str(folder / "bin/airlock")]
 
     return run

@@ -1,0 +1,1 @@
+"""Moves a site's old files into Airlock, for `airlock migrate`."""
