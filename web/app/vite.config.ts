@@ -20,6 +20,8 @@ export default defineConfig(({ mode }) => ({
           // This build is committed, so its names carry no hashes.
           outDir: here("../../devkit/static"),
           rolldownOptions: {
+            // unzipit loads this only under Node.js.
+            external: ["node:worker_threads"],
             output: {
               entryFileNames: "app.js",
               chunkFileNames: "centrifuge.js",

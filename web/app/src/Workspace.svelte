@@ -60,7 +60,7 @@
   {/snippet}
 
   {#if tab === "import"}
-    <Import converterUrl={config.converter_url} />
+    <Import key={route.documentKey} converterUrl={config.converter_url} />
   {:else if tab === "review" && session.isModerator}
     <Review />
   {:else if tab === "review"}

@@ -1,5 +1,6 @@
 import { BatchReader, LARGEST_PAGE } from "./batch.js";
-import { Http, uploadPath, type TokenSource } from "./http.js";
+import { sendDocumentFiles, type DocumentFiles } from "./document-files.js";
+import { documentPath, Http, uploadPath, type TokenSource } from "./http.js";
 import { ReviewsWatch, UploadsWatch, type ListWatch } from "./list-watch.js";
 import { Live, type ConnectionState } from "./live.js";
 import { Outbox } from "./outbox.js";
@@ -15,9 +16,11 @@ import type {
   Decision,
   Destination,
   DocumentChange,
+  DocumentPlan,
   HistoryEntry,
   ImportedDocument,
   Limits,
+  ListedDocument,
   Page,
   Paging,
   Policy,
@@ -135,8 +138,24 @@ export class Airlock {
     return this.#http.request("DELETE", "/policy", { query: { space } });
   }
 
-  putDocument(key: string, change: DocumentChange): Promise<ImportedDocument> {
-    return this.#http.request("PUT", documentPath(key), { body: change });
+  /** Starts an import. With `files`, it first sends those that the text names and the document lacks. */
+  async putDocument(key: string, change: DocumentChange, files?: DocumentFiles): Promise<ImportedDocument> {
+    const sent = files && { files: await sendDocumentFiles(this.#services, key, change, files) };
+    return this.#http.request("PUT", documentPath(key), { body: { ...change, ...sent } });
+  }
+
+  /** What `putDocument` would import, keep, refuse and skip. Nothing is stored or fetched. */
+  dryRunDocument(key: string, change: DocumentChange): Promise<DocumentPlan> {
+    return this.#http.request("POST", documentPath(key, "/dry-run"), { body: change });
+  }
+
+  /** Fetches the links that failed again. */
+  retryDocument(key: string): Promise<ImportedDocument> {
+    return this.#http.request("POST", documentPath(key, "/retry"));
+  }
+
+  listDocuments(query: Paging = {}): Promise<Page<ListedDocument>> {
+    return this.#http.request("GET", "/documents", { query });
   }
 
   getDocument(key: string): Promise<ImportedDocument> {
@@ -198,5 +217,3 @@ export class Airlock {
     return this.#http.request("GET", path, { query, attempts: 1 });
   }
 }
-
-const documentPath = (key: string) => `/documents/${encodeURIComponent(key)}`;

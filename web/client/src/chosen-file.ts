@@ -66,5 +66,5 @@ export class ChosenFile {
   }
 }
 
-const digest = async (blob: Blob) =>
+export const digest = async (blob: Blob) =>
   hex(new Uint8Array(await crypto.subtle.digest("SHA-256", await readBytes(blob))));

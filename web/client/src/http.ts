@@ -121,3 +121,6 @@ function parseJson(text: string): unknown {
 }
 
 export const uploadPath = (id: string, action = ""): string => `/uploads/${encodeURIComponent(id)}${action}`;
+
+export const documentPath = (key: string, action = ""): string =>
+  `/documents/${encodeURIComponent(key)}${action}`;

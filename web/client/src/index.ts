@@ -1,4 +1,5 @@
 export { Airlock, type AirlockOptions } from "./airlock.js";
+export type { DocumentFiles } from "./document-files.js";
 export { AirlockError } from "./errors.js";
 export type { TokenSource } from "./http.js";
 export type { ListWatch, UploadList } from "./list-watch.js";
@@ -14,9 +15,11 @@ export type {
   Decision,
   Destination,
   DocumentChange,
+  DocumentPlan,
   HistoryEntry,
   ImportedDocument,
   Limits,
+  ListedDocument,
   Page,
   Paging,
   Policy,

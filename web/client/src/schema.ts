@@ -101,6 +101,8 @@ export interface components {
             version: number;
             status: components["schemas"]["DocumentStatus"];
             counts: components["schemas"]["Counts"];
+            /** Remote */
+            remote: boolean;
             /**
              * Markdown
              * @description As sent until the status is completed, and then rewritten.
@@ -108,6 +110,10 @@ export interface components {
             markdown: string;
             /** Links */
             links: components["schemas"]["DocumentLink"][];
+            /** Skipped */
+            skipped: components["schemas"]["Skipped"][];
+            /** Warnings */
+            warnings: components["schemas"]["DocumentWarning"][];
         };
         /** DocumentLink */
         DocumentLink: {
@@ -116,6 +122,8 @@ export interface components {
              * @description The address as first written. A long data: URI is cut short.
              */
             source: string;
+            /** Name */
+            name: string;
             /** Upload Id */
             upload_id: string;
             /** Preview Url */
@@ -124,15 +132,34 @@ export interface components {
             status: components["schemas"]["Status"];
             error: components["schemas"]["UploadError"] | null;
         };
+        /** DocumentPage */
+        DocumentPage: {
+            /** Items */
+            items: components["schemas"]["ListedDocument"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
         /**
          * DocumentStatus
          * @enum {string}
          */
         DocumentStatus: "importing" | "completed" | "deleted";
+        /** DocumentWarning */
+        DocumentWarning: {
+            /** Line */
+            line: number;
+            code: components["schemas"]["WarningCode"];
+            /** Message */
+            message: string;
+        };
         /** DryRun */
         DryRun: {
             /** Links */
             links: components["schemas"]["PlannedLink"][];
+            /** Skipped */
+            skipped: components["schemas"]["Skipped"][];
+            /** Warnings */
+            warnings: components["schemas"]["DocumentWarning"][];
         };
         /** Erasure */
         Erasure: {
@@ -181,6 +208,16 @@ export interface components {
              */
             variants: {
                 [key: string]: components["schemas"]["Variant"];
+            };
+        };
+        /** FileTargets */
+        FileTargets: {
+            /**
+             * Targets
+             * @description By SHA-256, for the files that still have to be sent.
+             */
+            targets: {
+                [key: string]: components["schemas"]["Target"];
             };
         };
         /** Finding */
@@ -282,6 +319,50 @@ export interface components {
             kinds: string[];
             quota: components["schemas"]["QuotaUse"];
         };
+        /**
+         * ListedDocument
+         * @description Its counts are those of its latest version, and do not follow each file.
+         */
+        ListedDocument: {
+            /** Key */
+            key: string;
+            /** Owner */
+            owner: string;
+            /** Space */
+            space: string | null;
+            visibility: components["schemas"]["Visibility"];
+            /** Version */
+            version: number;
+            status: components["schemas"]["DocumentStatus"];
+            counts: components["schemas"]["Counts"];
+            /**
+             * Title
+             * @description The first heading, or else the first words.
+             */
+            title: string | null;
+            /**
+             * Created At
+             * @description Null for a document that the first release stored.
+             */
+            created_at: string | null;
+        };
+        /** LocalFile */
+        LocalFile: {
+            /**
+             * Path
+             * @description As `skipped` gives it.
+             */
+            path: string;
+            /** Size */
+            size: number;
+            /** Sha256 */
+            sha256: string;
+        };
+        /** LocalFiles */
+        LocalFiles: {
+            /** Files */
+            files: components["schemas"]["LocalFile"][];
+        };
         /** Moderation */
         Moderation: {
             /**
@@ -373,6 +454,16 @@ export interface components {
              * @description A folder inside IMPORT_PATH_PREFIX.
              */
             source_prefix?: string | null;
+            /**
+             * Base
+             * @description The document's folder on the converter, against which relative addresses are resolved.
+             */
+            base?: string | null;
+            /**
+             * Files
+             * @description The files that were sent with it. They go before base.
+             */
+            files?: components["schemas"]["LocalFile"][] | null;
             /**
              * Link Template
              * @description Such as /attachments/{id}, written in place of preview_url.
@@ -661,6 +752,29 @@ export interface components {
              */
             keep?: boolean;
         };
+        /**
+         * SkipCode
+         * @enum {string}
+         */
+        SkipCode: "relative_address" | "other_site" | "outside_prefix" | "no_converter" | "web_page" | "embedded_download" | "unknown_scheme" | "not_a_link";
+        /** Skipped */
+        Skipped: {
+            /** Source */
+            source: string;
+            /** Line */
+            line: number;
+            code: components["schemas"]["SkipCode"];
+            /**
+             * Reason
+             * @description Why it was not imported, and the remedy.
+             */
+            reason: string;
+            /**
+             * Path
+             * @description The path in `files` under which it would be imported, if any.
+             */
+            path: string | null;
+        };
         /** Stats */
         Stats: {
             /** @description Messages in each queue, approximately. */
@@ -887,6 +1001,11 @@ export interface components {
          * @enum {string}
          */
         Visibility: "private" | "space" | "public";
+        /**
+         * WarningCode
+         * @enum {string}
+         */
+        WarningCode: "aligned_table" | "dead_link" | "too_many";
         /** Problem */
         Problem: {
             /** Status */

@@ -9,6 +9,9 @@ export type Limits = Schemas["Limits"];
 // The description marks a field that has a default as optional, but the API sends every count.
 export type ImportedDocument = Schemas["Document"] & { counts: Required<Schemas["Counts"]> };
 export type DocumentChange = Schemas["NewDocument"];
+export type ListedDocument = Schemas["ListedDocument"] & Pick<ImportedDocument, "counts">;
+export type DocumentPlan = Schemas["DryRun"];
+export type FileTargets = Schemas["FileTargets"];
 export type Sharing = Schemas["SharingChange"];
 export type Decision = Schemas["NewDecision"];
 export type HistoryEntry = Schemas["HistoryEntry"];
@@ -52,7 +55,10 @@ export type AirlockEvent =
   | EventOf<"upload.withdrawn", Pick<Upload, "id" | "version" | "space">>
   | EventOf<"upload.reported", Upload & { report_count: number; revision: number }>
   | EventOf<"upload.progress", Pick<Upload, "id" | "version" | "progress">>
-  | EventOf<"document.updated", Omit<ImportedDocument, "markdown" | "links">>;
+  | EventOf<
+      "document.updated",
+      Omit<ImportedDocument, "remote" | "markdown" | "links" | "skipped" | "warnings">
+    >;
 
 /** Whether the upload is still waiting for its bytes. */
 export const isUnfinished = ({ status }: Upload): boolean =>

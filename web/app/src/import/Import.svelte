@@ -1,86 +1,50 @@
 <script lang="ts">
-  import { sampleDocument } from "../lib/dev";
+  import { importLink } from "../lib/route.svelte";
   import { getSession } from "../lib/session.svelte";
-  import { attempt } from "../lib/toasts.svelte";
-  import Problem from "../ui/Problem.svelte";
-  import Result from "./Result.svelte";
+  import Documents from "./Documents.svelte";
+  import { draftsOf } from "./draft.svelte";
+  import Editor from "./Editor.svelte";
+  import OpenDocument from "./OpenDocument.svelte";
 
-  const { converterUrl }: { converterUrl: string | null } = $props();
-  const { airlock, user } = getSession();
-  // The server keeps only the rewritten text, so the original is kept here, where a reload finds it.
-  const SAVED = `airlock.import.${user.id}`;
+  const { key, converterUrl }: { key?: string; converterUrl: string | null } = $props();
+  const drafts = draftsOf(getSession().user.id);
+  let list: Documents;
 
-  let sent = $state<{ key: string; markdown: string } | null>(
-    JSON.parse(sessionStorage.getItem(SAVED) ?? "null"),
-  );
-  let markdown = $state("");
-  let remote = $state(false);
-  let busy = $state(false);
-  let error = $state<Error>();
-
-  async function submit(event: SubmitEvent) {
-    event.preventDefault();
-    const draft = { key: `pasted-${crypto.randomUUID()}`, markdown };
-    [busy, error] = [true, undefined];
-    try {
-      await airlock.putDocument(draft.key, { markdown, remote, visibility: "public" });
-      sent = draft;
-      sessionStorage.setItem(SAVED, JSON.stringify(draft));
-    } catch (caught) {
-      error = caught as Error;
-    }
-    busy = false;
-  }
-
-  function startAgain() {
-    sessionStorage.removeItem(SAVED);
-    sent = null;
+  function open(imported: string) {
+    void list?.refresh();
+    // The writer may have moved on to another screen while the files were being sent.
+    if (location.hash === importLink()) location.hash = importLink(imported);
   }
 </script>
 
-<div class="stack">
-  <div class="row wrap">
-    <div class="intro">
-      <h1>Import a document</h1>
-      <p class="muted">
-        Airlock fetches and judges the files that it links to, then changes their addresses and nothing else.
-      </p>
-    </div>
-    {#if sent}<button onclick={startAgain}>Import another</button>{/if}
-  </div>
-
-  {#if sent}
-    <Result key={sent.key} before={sent.markdown} />
-  {:else}
-    <form class="panel padded stack" onsubmit={submit}>
-      <textarea
-        class="mono"
-        rows="16"
-        aria-label="Markdown"
-        spellcheck="false"
-        placeholder="Paste Markdown here"
-        bind:value={markdown}></textarea>
-      {#if error}<Problem {error} />{/if}
-      <div class="row wrap">
-        <label class="row intro">
-          <input type="checkbox" bind:checked={remote} />Also import pictures from other sites
-        </label>
-        {#if converterUrl}
-          <button
-            type="button"
-            onclick={() => attempt(async () => (markdown = await sampleDocument(converterUrl)))}
-          >
-            Use the sample
-          </button>
-        {/if}
-        <button class="primary" disabled={busy || !markdown.trim()}>Import</button>
+<div class="layout">
+  <div class="stack">
+    {#if key}
+      {#key key}<OpenDocument {key} {drafts} onchange={() => list?.refresh()} />{/key}
+    {:else}
+      <div>
+        <h1>Import a document</h1>
+        <p class="muted">
+          Airlock fetches and judges the files that it links to, then changes their addresses and nothing
+          else.
+        </p>
       </div>
-    </form>
-  {/if}
+      {#key drafts.fresh}<Editor draft={drafts.fresh} {drafts} {converterUrl} onimported={open} />{/key}
+    {/if}
+  </div>
+  <Documents openKey={key} bind:this={list} />
 </div>
 
 <style>
-  .intro {
-    flex: 1 1 20rem;
+  .layout {
+    display: grid;
+    grid-template-columns: 1fr 17.5rem;
+    gap: 1.5rem;
+    align-items: start;
+  }
+  @media (max-width: 56rem) {
+    .layout {
+      grid-template-columns: 1fr;
+    }
   }
 </style>

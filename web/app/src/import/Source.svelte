@@ -1,16 +1,27 @@
+<!-- @component A document's text, with its addresses marked. Embedded data is left out, except from a copy. -->
 <script lang="ts">
   import { attempt, say } from "../lib/toasts.svelte";
   import type { Tone } from "../lib/words";
+  import { withoutData } from "./wording";
 
-  const { title, text, marks, tone }: { title: string; text?: string; marks: string[]; tone: Tone } =
-    $props();
-  const marked = $derived(new Set(marks));
+  const LONGEST_SHOWN = 200_000;
+
+  interface Props {
+    title: string;
+    text?: string;
+    marks: (readonly [address: string, tone: Tone])[];
+    canCopy?: boolean;
+  }
+  const { title, text, marks, canCopy = false }: Props = $props();
+  const tones = $derived(new Map(marks));
+  const whole = $derived(text);
+  const readable = $derived(withoutData(whole ?? ""));
   /** Cut at whatever can end an address, so that `a.png` is not marked inside `a.png.bak`. */
-  const pieces = $derived(text?.split(/([\s()<>"'#]+)/) ?? []);
+  const pieces = $derived(readable.slice(0, LONGEST_SHOWN).split(/([\s()<>"'#]+)/));
   const runs = $derived.by(() => {
     const runs = [""];
     for (const piece of pieces) {
-      if (marked.has(piece)) runs.push(piece, "");
+      if (tones.has(piece)) runs.push(piece, "");
       else runs[runs.length - 1] += piece;
     }
     return runs;
@@ -19,24 +30,33 @@
   const copy = () => attempt(() => navigator.clipboard.writeText(text ?? "").then(() => say("Copied.")));
 </script>
 
-<section class="panel divided" aria-label={title} data-tone={tone}>
+<section class="panel divided" aria-label={title}>
   <div class="row">
     <h2 class="grow">{title}</h2>
-    <button disabled={text === undefined} onclick={copy}>Copy</button>
+    {#if canCopy}<button class="primary" disabled={text === undefined} onclick={copy}>Copy</button>{/if}
   </div>
   {#if text === undefined}
     <p class="padded muted">The text changes once, when every link has an outcome.</p>
   {:else}
-    <pre class="padded">{#each runs as run, index (index)}{#if index % 2}<mark class="tinted">{run}</mark
+    <!-- svelte-ignore a11y_no_noninteractive_tabindex (It scrolls, so the keyboard must reach it.) -->
+    <pre class="padded" tabindex="0">{#each runs as run, index (index)}{#if index % 2}<mark
+            class="tinted"
+            data-tone={tones.get(run)}>{run}</mark
           >{:else}{run}{/if}{/each}</pre>
+    {#if readable.length > LONGEST_SHOWN}
+      <p class="padded muted">Only the start is shown.{canCopy ? " Copy takes all of it." : ""}</p>
+    {/if}
   {/if}
 </section>
 
 <style>
   .row {
+    min-height: 3.35rem;
     padding: 0.5rem 0.5rem 0.5rem 1rem;
   }
   pre {
+    max-height: min(20rem, 35vh);
+    overflow-y: auto;
     overflow-wrap: anywhere;
     white-space: pre-wrap;
   }

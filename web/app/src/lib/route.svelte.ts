@@ -1,12 +1,18 @@
 export const filesLink = (space: string, id?: string): string =>
   `#files/${encodeURIComponent(space)}${id ? `/${id}` : ""}`;
 
-/** Where the user is, kept in the address: `#import`, `#review`, or `#files/GROUP` with any open file's id. */
+export const importLink = (key?: string): string => (key ? `#import/${key}` : "#import");
+
+/**
+ * Where the user is, kept in the address: `#review`, `#import` with any open document's key, or `#files/GROUP`
+ * with any open file's id.
+ */
 export class Route {
   screen = $state("files");
   /** The group that was last on screen in this tab. It changes only when the address names another. */
   space = $state<string>();
   fileId = $state<string>();
+  documentKey = $state<string>();
 
   constructor(private readonly spaces: string[]) {
     this.space = spaces.find((id) => id === history.state?.space) ?? spaces[0];
@@ -14,7 +20,9 @@ export class Route {
   }
 
   read(): void {
-    const [screen, group, fileId] = location.hash.slice(1).split("/");
+    const [screen, ...rest] = location.hash.slice(1).split("/");
+    const [group, fileId] = screen === "import" ? [] : rest;
+    this.documentKey = screen === "import" ? rest[0] : undefined;
     this.screen = screen === "import" || screen === "review" ? screen : "files";
     this.space = this.spaces.find((id) => encodeURIComponent(id) === group) ?? this.space;
     this.fileId = fileId;

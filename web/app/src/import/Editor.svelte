@@ -1,0 +1,109 @@
+<!-- @component The form for a new document or an edit. -->
+<script lang="ts">
+  import type { DocumentFiles } from "airlock-client";
+  import { sampleDocument } from "../lib/dev";
+  import { getSession } from "../lib/session.svelte";
+  import { attempt } from "../lib/toasts.svelte";
+  import Problem from "../ui/Problem.svelte";
+  import type { Draft, Drafts } from "./draft.svelte";
+  import FolderChooser from "./FolderChooser.svelte";
+  import { audienceHint, audienceName, importError, sharingFor, type Audience } from "./wording";
+
+  interface Props {
+    draft: Draft;
+    drafts: Drafts;
+    /** Who may open the files now, if this is an edit. */
+    current?: Audience;
+    converterUrl?: string | null;
+    onimported: (key: string) => void;
+  }
+  const { draft, drafts, current, converterUrl, onimported }: Props = $props();
+  const { airlock, user } = getSession();
+  const fields = $derived(draft.fields);
+  const audiences = $derived(
+    new Set<Audience>([
+      "public",
+      ...user.spaces.map((id) => `space:${id}` as const),
+      "private",
+      fields.audience,
+    ]),
+  );
+  const id = $props.id();
+
+  $effect(() => draft.save());
+
+  async function submit() {
+    // The form may be gone by the time that the answer comes, and its props with it.
+    const [sent, finished] = [draft, onimported];
+    const { markdown, remote, audience, path } = sent.fields;
+    const { folder, key } = sent;
+    const files: DocumentFiles | undefined = folder && {
+      find: (named) => folder.find(path, named),
+      onProgress: (done, total) => (sent.sending = { done, total }),
+    };
+    // A document that the API made can be public and in a group, which this form cannot say.
+    const sharing = audience === current ? {} : sharingFor(audience);
+    [sent.sending, sent.error] = [{ done: 0, total: 0 }, undefined];
+    try {
+      await airlock.putDocument(key, { markdown, remote, ...sharing }, files);
+      drafts.finish(sent);
+      finished(key);
+    } catch (caught) {
+      sent.error = importError(caught as Error);
+    }
+    sent.sending = undefined;
+  }
+</script>
+
+<div class="panel padded stack">
+  <FolderChooser {draft} disabled={!!draft.sending} />
+  <textarea
+    class="mono"
+    rows="14"
+    aria-label="Markdown"
+    spellcheck="false"
+    placeholder="Paste Markdown here"
+    readonly={!!draft.sending}
+    bind:value={fields.markdown}></textarea>
+  {#if !draft.isSaved}<p class="muted">This text is too large to be kept through a reload.</p>{/if}
+  <div class="stack tight">
+    <div class="row wrap">
+      <label for={id}>Who may open the files</label>
+      <select {id} bind:value={fields.audience}>
+        {#each audiences as each (each)}<option value={each}>{audienceName(each)}</option>{/each}
+      </select>
+    </div>
+    <p class="muted">{audienceHint(fields.audience)}</p>
+  </div>
+  <div>
+    <label class="row">
+      <input type="checkbox" bind:checked={fields.remote} />Also import pictures from other sites
+    </label>
+    {#if !fields.remote}<p class="muted">Without this, they stay hot-linked, and are not checked.</p>{/if}
+  </div>
+  {#if draft.error}<Problem error={draft.error} />{/if}
+  {#if draft.sending?.total}
+    <progress max={draft.sending.total} value={draft.sending.done} aria-label="Files sent"></progress>
+  {/if}
+  <div class="row wrap">
+    <span class="grow"></span>
+    {#if current}
+      <button disabled={!!draft.sending} onclick={() => drafts.discard(draft)}>Discard changes</button>
+    {:else if converterUrl && !fields.markdown.trim()}
+      <button onclick={() => attempt(async () => (fields.markdown = await sampleDocument(converterUrl)))}>
+        Use the sample
+      </button>
+    {:else if fields.markdown || draft.folder}
+      <button disabled={!!draft.sending} onclick={() => drafts.discard(draft)}>Clear</button>
+    {/if}
+    <button class="primary" disabled={!!draft.sending || !fields.markdown.trim()} onclick={submit}>
+      {current ? "Import again" : "Import"}
+    </button>
+  </div>
+</div>
+
+<style>
+  select {
+    max-width: 100%;
+  }
+</style>

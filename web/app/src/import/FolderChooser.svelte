@@ -1,0 +1,135 @@
+<!-- @component Takes a converter's folder or ZIP into a draft, by a drop anywhere on the page or by a picker. -->
+<script lang="ts">
+  import FolderOpen from "@lucide/svelte/icons/folder-open";
+  import { count } from "../lib/words";
+  import Ask from "../ui/Ask.svelte";
+  import Problem from "../ui/Problem.svelte";
+  import type { Draft } from "./draft.svelte";
+  import { chosenFolder, droppedFolder, type Folder } from "./folder";
+
+  const { draft, disabled }: { draft: Draft; disabled: boolean } = $props();
+  const documents = $derived(draft.folder?.documents ?? []);
+  let folderPicker: HTMLInputElement;
+  let filePicker: HTMLInputElement;
+  let hovering = $state(false);
+  let error = $state<Error>();
+  /** A document that would replace what the user has typed, and waits for their word. */
+  let offer = $state.raw<{ path: string; accept: () => Promise<void> }>();
+
+  async function showingErrors(action: () => Promise<void>) {
+    error = undefined;
+    await action().catch((caught: Error) => (error = caught));
+  }
+
+  async function open(folder: Folder, path: string) {
+    const { fields } = draft;
+    const markdown = await folder.text(path);
+    const accept = async () => {
+      draft.folder = folder;
+      Object.assign(draft.fields, { markdown, path });
+    };
+    const asDropped = await draft.folder?.text(fields.path).catch(() => undefined);
+    if (["", markdown.trim(), asDropped?.trim()].includes(fields.markdown.trim())) await accept();
+    else offer = { path, accept };
+  }
+
+  async function take(reading: Promise<Folder>) {
+    const folder = await reading;
+    const { path } = draft.fields;
+    const [first] = folder.documents;
+    if (first === undefined) draft.folder = draft.folder?.with(folder) ?? folder;
+    // After a reload the draft has its text, perhaps edited, and lacks only its files.
+    else if (!draft.folder && folder.documents.includes(path)) draft.folder = folder;
+    else await open(folder, folder.documents.includes(path) ? path : first);
+  }
+
+  const isOpenTo = ({ dataTransfer }: DragEvent) =>
+    !disabled && !document.querySelector("dialog[open]") && !!dataTransfer?.types.includes("Files");
+
+  function drop(event: DragEvent) {
+    const { dataTransfer } = event;
+    hovering = false;
+    if (dataTransfer && isOpenTo(event)) void showingErrors(() => take(droppedFolder(dataTransfer)));
+  }
+
+  function pick({ currentTarget: picker }: { currentTarget: HTMLInputElement }) {
+    const files = [...(picker.files ?? [])];
+    // Otherwise choosing the same folder again would be no change.
+    picker.value = "";
+    void showingErrors(() => take(chosenFolder(files)));
+  }
+
+  function choose(path: string) {
+    const { folder } = draft;
+    if (folder) void showingErrors(() => open(folder, path));
+  }
+</script>
+
+<svelte:window
+  ondragover={(event) => (hovering = isOpenTo(event))}
+  ondragleave={() => (hovering = false)}
+  ondrop={drop}
+/>
+
+<div class={["zone row wrap", { hovering }]}>
+  <FolderOpen />
+  <div class="words">
+    {#if draft.folder}
+      {#if documents.length > 1}
+        <select aria-label="Document" bind:value={() => draft.fields.path, choose}>
+          <option value="" disabled>Choose a document</option>
+          {#each documents as path (path)}<option value={path}>{path}</option>{/each}
+        </select>
+      {:else if documents.length === 1}
+        <bdi class="name">{documents[0]}</bdi>
+      {/if}
+      <p class="muted">
+        {count(draft.folder.size - documents.length, "file")} at hand. Only those that the text names are sent.
+      </p>
+    {:else if draft.fields.path}
+      <p class="muted tinted" data-tone="warn">
+        The text is from <bdi>{draft.fields.path}</bdi>. Choose its folder or ZIP again to send its pictures.
+      </p>
+    {:else}
+      <p class="muted">Pictures in a converter’s folder? Drop the folder or its ZIP here.</p>
+    {/if}
+  </div>
+  <button type="button" {disabled} onclick={() => folderPicker.click()}>Choose a folder</button>
+  <button type="button" {disabled} onclick={() => filePicker.click()}>Choose a ZIP or files</button>
+  <input type="file" webkitdirectory hidden bind:this={folderPicker} onchange={pick} />
+  <input type="file" multiple hidden bind:this={filePicker} onchange={pick} />
+</div>
+{#if error}<Problem {error} />{/if}
+
+{#if offer}
+  <Ask
+    title="Replace the text?"
+    detail="{offer.path} takes the place of what is in the box."
+    verb="Replace"
+    done="Replaced."
+    action={offer.accept}
+    onclose={() => (offer = undefined)}
+  />
+{/if}
+
+<style>
+  .zone {
+    gap: 0.6rem;
+    padding: 0.7rem 1rem;
+    border: 1.5px dashed color-mix(in srgb, var(--muted) 45%, transparent);
+    border-radius: var(--radius);
+  }
+  .hovering {
+    border-color: var(--accent);
+    background: color-mix(in srgb, var(--accent) 12%, var(--surface));
+  }
+  .words {
+    flex: 1 1 13rem;
+  }
+  .tinted {
+    background: none;
+  }
+  select {
+    max-width: 100%;
+  }
+</style>

@@ -1,0 +1,83 @@
+<!-- @component One of the user's documents: its result, or the form while it is being edited. -->
+<script lang="ts">
+  import Link from "@lucide/svelte/icons/link";
+  import { onMount } from "svelte";
+  import { importLink } from "../lib/route.svelte";
+  import { getSession } from "../lib/session.svelte";
+  import { attempt } from "../lib/toasts.svelte";
+  import { plainError } from "../lib/words";
+  import Ask from "../ui/Ask.svelte";
+  import Empty from "../ui/Empty.svelte";
+  import Problem from "../ui/Problem.svelte";
+  import type { Drafts } from "./draft.svelte";
+  import Editor from "./Editor.svelte";
+  import Result from "./Result.svelte";
+  import { audienceOf } from "./wording";
+
+  const { key, drafts, onchange }: { key: string; drafts: Drafts; onchange: () => void } = $props();
+  const { airlock } = getSession();
+  const watch = $derived(airlock.watchDocument(key));
+  const imported = $derived($watch.value);
+  const draft = $derived(drafts.editOf(key));
+  let isDeleting = $state(false);
+
+  onMount(() => drafts.resumeEdit(key));
+
+  function refresh() {
+    void watch.refresh();
+    onchange();
+  }
+
+  async function remove() {
+    const deleted = key;
+    await airlock.deleteDocument(deleted);
+    drafts.forget(deleted);
+    onchange();
+    location.hash = importLink();
+  }
+</script>
+
+<div class="row wrap">
+  <h1>{draft ? "Edit the document" : "Imported document"}</h1>
+  {#if imported && !draft}
+    <button onclick={() => drafts.startEdit(imported)}>Edit</button>
+    <button class="danger" onclick={() => (isDeleting = true)}>Delete</button>
+  {/if}
+  <button onclick={() => (location.hash = importLink())}>Import another</button>
+</div>
+
+{#if $watch.error}<Problem error={plainError($watch.error)} onretry={refresh} />{/if}
+
+{#if draft && !$watch.loading}
+  <p class="muted">
+    {imported
+      ? "Links that it already has are kept, and only new ones are fetched."
+      : "The document has been deleted, with its files. Your edit is still here."}
+  </p>
+  <Editor {draft} {drafts} current={imported ? audienceOf(imported) : undefined} onimported={refresh} />
+{:else if imported}
+  <Result
+    {imported}
+    before={drafts.sent?.key === key ? drafts.sent.markdown : undefined}
+    onretry={() => attempt(() => airlock.retryDocument(key).then(refresh))}
+  />
+{:else if !$watch.loading && !$watch.error}
+  <Empty icon={Link} title="This document is gone">It has been deleted since it was imported.</Empty>
+{/if}
+
+{#if isDeleting}
+  <Ask
+    title="Delete this document?"
+    detail="Its files are deleted too, and their links stop working wherever you have used them."
+    verb="Delete"
+    done="Deleted."
+    action={remove}
+    onclose={() => (isDeleting = false)}
+  />
+{/if}
+
+<style>
+  h1 {
+    flex: 1 1 16rem;
+  }
+</style>
