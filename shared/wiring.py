@@ -34,6 +34,7 @@ from shared.imports.planner import Planner, largest_file
 from shared.imports.record import Document
 from shared.imports.removal import Removal
 from shared.imports.sent_files import SentFiles
+from shared.imports.shares import DownloadShares
 from shared.imports.store import DocumentStore
 from shared.pipeline.attempt import Attempts
 from shared.pipeline.check import Checker
@@ -208,7 +209,10 @@ class Services:
         max_bytes = largest_file(settings)
         pacer = Pacer(self.pacing, settings.import_rate, settings.import_concurrency)
         downloader = Downloader(Origins(max_bytes), pacer.turn, settings.import_timeout_seconds)
-        intake = FromLink(documents.store, documents.removal, downloader, documents.sent_files, max_bytes)
+        shares = DownloadShares(settings.import_concurrency, settings.import_rate)
+        intake = FromLink(
+            documents.store, documents.removal, downloader, shares, documents.sent_files, max_bytes
+        )
         pipeline = self._pipeline(partial(ImportLimiter, pacing=self.pacing))
         worker = Worker(Queue.IMPORTS, intake, pipeline, self.uploads, self.queues)
         return ImportMessages(worker, documents.batches)

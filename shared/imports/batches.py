@@ -25,6 +25,8 @@ from shared.uploads.record import Status
 
 # Outcomes that come this close together share one look at their document.
 GATHERING_SECONDS = 0.4
+# A large document has seconds of work in the queue, so it is looked at this many times less often.
+SLOWER_WHILE_RELEASING = 2.5
 DOCUMENTS_AT_ONCE = 16
 LONGEST_CHECK_INTERVAL = timedelta(minutes=2)
 _NOT_FETCHED = (FaultCode.DOWNLOAD_FAILED, FaultCode.INVALID_BLOB, FaultCode.CHECKSUM_MISMATCH)
@@ -105,7 +107,9 @@ class Batches:
         """In a moment, release more of the document's links, or complete it if all have an outcome."""
 
         def check() -> None:
-            time.sleep(GATHERING_SECONDS)
+            known = self._store.recall(document_id)
+            is_releasing = known and known.batch and not known.batch.expanded
+            time.sleep(GATHERING_SECONDS * (SLOWER_WHILE_RELEASING if is_releasing else 1))
             with self._lock:
                 self._to_check.remove(document_id)
             document = self._store.get(document_id)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 
 from shared.gateways.origin import Body, DownloadError, Origins, PassingError, Redirect
 from shared.imports.sources import is_inside, resolve
@@ -10,33 +10,35 @@ from shared.imports.sources import is_inside, resolve
 RETRY_DELAYS = (0.3, 1.0, 3.0)
 MAX_REDIRECTS = 5
 
+# Waits until one request may start, and lasts as long as that request.
+Turn = Callable[[], AbstractContextManager[None]]
+
 
 class Downloader:
-    def __init__(
-        self, origins: Origins, turn: Callable[[], AbstractContextManager[None]], seconds: float
-    ) -> None:
+    def __init__(self, origins: Origins, turn: Turn, seconds: float) -> None:
         self._origins = origins
         self._turn = turn
         self._seconds = seconds
 
-    def download(self, url: str, trusted_root: str | None) -> Body:
+    def download(self, url: str, trusted_root: str | None, share: Turn = nullcontext) -> Body:
         """Download a file or raise `DownloadError`. Only addresses inside `trusted_root` may be private."""
         spent: list[float] = []
         for delay in RETRY_DELAYS:
             try:
-                return self._follow(url, trusted_root, spent)
+                return self._follow(url, trusted_root, share, spent)
             except PassingError:
                 time.sleep(delay)
         try:
-            return self._follow(url, trusted_root, spent)
+            return self._follow(url, trusted_root, share, spent)
         except PassingError as error:
             raise DownloadError(f"{error} It was tried {len(RETRY_DELAYS) + 1} times.") from None
 
-    def _follow(self, url: str, trusted_root: str | None, spent: list[float]) -> Body:
+    def _follow(self, url: str, trusted_root: str | None, share: Turn, spent: list[float]) -> Body:
         for _ in range(MAX_REDIRECTS + 1):
             if trusted_root and not is_inside(url, trusted_root):
                 trusted_root = None  # For good: a stranger's redirect must not lead back in.
-            reply = self._request(url, trusted_root is not None, spent)
+            with share():
+                reply = self._request(url, trusted_root is not None, spent)
             if isinstance(reply, Body):
                 return reply
             if (target := resolve(url, reply.location)) is None:

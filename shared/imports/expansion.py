@@ -50,7 +50,7 @@ class Expander:
         Raise `ClaimLost` if a later PUT or another worker has the work.
         """
         batch, manifest = _unclaimed_batch(document), self.documents.manifest(document)
-        to_expand = manifest.listed if manifest.to_expand is None else manifest.to_expand
+        to_expand = manifest.in_order_of_release
         waiting = to_expand[batch.released :]
         upload_ids = waiting[: self._room(document, len(waiting))]
         must_reshare = batch.reshare and not batch.reshared

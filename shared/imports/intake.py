@@ -1,6 +1,7 @@
 """Fetching a linked file's bytes for the pipeline. From there on it is an upload like any other."""
 
 import base64
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote_to_bytes
 
@@ -13,6 +14,7 @@ from shared.imports.manifest import Entry
 from shared.imports.record import Document
 from shared.imports.removal import Removal
 from shared.imports.sent_files import SentFiles
+from shared.imports.shares import DownloadShares
 from shared.imports.sources import Kind
 from shared.imports.store import DocumentStore, Superseded
 from shared.records.lease import ClaimLost
@@ -24,17 +26,39 @@ class FromLink:
     documents: DocumentStore
     removal: Removal
     downloader: Downloader
+    shares: DownloadShares
     sent_files: SentFiles
     max_bytes: int
 
     def take(self, upload: Upload, generation: str) -> bytes:
-        document, entry = self._entry(upload)
+        document, entry = self._recalled_entry(upload) or self._entry(upload)
         try:
             body = self._fetch(document, entry)
             self._check(body, entry)
         except DownloadError as error:
             raise FileFault(FaultCode.DOWNLOAD_FAILED, str(error)) from None
         return body.data
+
+    def _recalled_entry(self, upload: Upload) -> tuple[Document, Entry] | None:
+        """Spare the read of a document that has counted this upload as made.
+
+        Such an upload is no orphan: a later deletion of the document finds it.
+        """
+        origin = upload.origin
+        document = origin and self.documents.recall(origin.document_id)
+        is_first_try = upload.work.wake == 1
+        if (
+            origin
+            and document
+            and document.batch
+            and document.version == origin.document_version
+            and is_first_try
+        ):
+            with suppress(Superseded):
+                manifest = self.documents.manifest(document)
+                if upload.id in manifest.in_order_of_release[: document.batch.released]:
+                    return document, manifest.entries[upload.id]
+        return None
 
     def _entry(self, upload: Upload) -> tuple[Document, Entry]:
         origin = upload.origin
@@ -55,7 +79,9 @@ class FromLink:
             return decode_data(source.url)
         if source.kind is Kind.SENT:
             return Body(self.sent_files.read(document.id, source.url, self.max_bytes), None)
-        return self.downloader.download(source.url, entry.trusted_root)
+        return self.downloader.download(
+            source.url, entry.trusted_root, self.shares.for_one_link(document.owner)
+        )
 
     def _check(self, body: Body, entry: Entry) -> None:
         if not body.data:

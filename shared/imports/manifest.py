@@ -55,6 +55,10 @@ class Manifest(Stored):
     skipped: list[Skipped] = Field(default_factory=list)
     warnings: list[LineWarning] = Field(default_factory=list)
 
+    @property
+    def in_order_of_release(self) -> list[str]:
+        return self.listed if self.to_expand is None else self.to_expand
+
     def title(self) -> str | None:
         """Return a name for lists: the first heading, or else the first words, up to any link."""
         start = self.markdown[:_TITLE_WITHIN].replace("\r", "\n")

@@ -1,6 +1,7 @@
 """The store of documents: a row, and for each revision of the text a blob that never changes."""
 
 import secrets
+import threading
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
@@ -23,6 +24,7 @@ from shared.timing import FUNCTION_TIMEOUT, now
 MANIFESTS_IN_MEMORY = 8
 # Only embedded files make a manifest larger than this, and only one of those is kept.
 LARGE_MANIFEST_BYTES = 16 * MIB
+DOCUMENTS_IN_MEMORY = 64
 
 
 class Superseded(Exception):
@@ -43,6 +45,22 @@ class DocumentStore(Store[Document]):
         self._read_large = lru_cache(1)(self._read_blob)
         self._readers = KeyedLocks()
         self.dispatcher = Dispatcher(self, compose_event, transports)
+        self._last_read: dict[str, Document] = {}
+        self._last_read_lock = threading.Lock()
+
+    def get(self, record_id: str) -> Document | None:
+        document = super().get(record_id)
+        with self._last_read_lock:
+            self._last_read.pop(record_id, None)
+            if document and document.batch:
+                self._last_read[record_id] = document
+            if len(self._last_read) > DOCUMENTS_IN_MEMORY:
+                del self._last_read[next(iter(self._last_read))]
+        return document
+
+    def recall(self, document_id: str) -> Document | None:
+        """Return a document that was importing when this instance last read it. It may be out of date."""
+        return self._last_read.get(document_id)
 
     def manifest(self, document: Document) -> Manifest:
         """Return the document's manifest. It is shared between threads, so it must not be changed."""

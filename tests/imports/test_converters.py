@@ -14,7 +14,7 @@ import pytest
 from tests.imports.authors import Author, images, previews, statuses, upload_ids
 from tests.imports.origin import reply
 from tests.imports.shell import Shell
-from tests.support.users import body, card, http, photo, problem
+from tests.support.users import User, body, card, http, photo, problem
 
 
 @pytest.fixture
@@ -235,3 +235,21 @@ def test_the_list_has_the_callers_documents_newest_first(author, shared_app):
         ("one", "Edited"),
     ]
     assert rest["next_cursor"] is None
+
+
+def test_a_spaces_policy_holds_for_imports_and_the_hourly_limit_does_not(shared_app, shared_origin):
+    shared_origin.serve("/static/held.jpg", photo())
+    shared_origin.serve("/static/refused.txt", b"Plain notes")
+    User(shared_app, roles=["moderator"]).set_policy("strict", hold_all=True, kinds=["image"])
+    author = Author(shared_app, spaces=["strict", "open"])
+    markdown = f"{images('held.jpg')} [notes](/static/refused.txt)"
+
+    assert statuses(author.imported(markdown, space="strict")) == ["review", "rejected"]
+    author.edit(markdown, space="open")
+    author.document_when(lambda document: statuses(document) == ["approved"] * 2)
+    author.completed()
+    author.edit(markdown, space="strict")
+    assert statuses(author.completed()) == ["review", "rejected"]
+
+    new = {"name": "live.txt", "size": 1}
+    assert [author.post("/uploads", new).status_code for _ in range(2)] == [201, 429]

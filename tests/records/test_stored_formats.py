@@ -119,6 +119,7 @@ def test_uploads_of_format_1_join_the_lists_of_their_space_and_can_be_forwarded_
     user, leader = ada(app), User(app, spaces=["shed"], moderates=["garden", "shed"])
     app.sweep()
 
+    assert [each["key"] for each in body(user.get("/documents"))["items"]] == ["post-1"]
     (reported,) = body(leader.get("/reviews", space="garden"))["items"]
     assert [report["reason"] for report in reported["review"]["reports"]] == ["Off topic"]
     assert body(User(app, roles=["service"]).get("/uploads", owner="ada"))["items"]
