@@ -5,8 +5,8 @@ import hashlib
 import pytest
 from typer.testing import CliRunner
 
+from airlock_client.calls.moderation import HASHES_IN_A_REQUEST
 from devkit import cli
-from devkit.commands.blocklist import HASHES_IN_A_REQUEST
 from devkit.errors import CommandError
 from devkit.hash_lists import HashList, Kind
 from shared.formats.pictures.pdq import hash_picture
