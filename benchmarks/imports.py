@@ -1,5 +1,6 @@
 """The rate at which imports ask their origin, and how their cost grows: `python -m benchmarks.imports`."""
 
+import argparse
 import threading
 import time
 from bisect import bisect_left
@@ -7,14 +8,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from azure.storage.queue import QueueClient
 from fastapi import FastAPI, Response
 
-from benchmarks.harness import Figure, Server, Stack, print_figures, print_table, run_stack, storage_work
-from benchmarks.harness.usage import cpu_seconds, services
+from benchmarks.harness import (
+    Figure,
+    Server,
+    Stack,
+    print_figures,
+    print_table,
+    run_stack,
+    storage_work,
+    usage,
+)
+from benchmarks.harness.usage import cpu_seconds, profiled, services
 from devkit.cards import sample_photo
 from devkit.client import Client
 from devkit.errors import CommandError
 from devkit.serving import BackgroundServer
+from shared.imports.expansion import FEWEST_LINKS_QUEUED, SECONDS_OF_WORK_QUEUED
+from shared.resources import Queue
 
 # A small machine runs out of CPU below the default rate. At the low one, it is the limit that sets the pace.
 DEFAULT_RATE, LOW_RATE = 20, 5
@@ -24,6 +37,7 @@ WARM_UP_LINKS = 24
 # At the default rate, ten times the links take ten times as long whatever they cost.
 UNPACED = "1000"
 PATIENCE_SECONDS = 1800
+QUEUE_SAMPLE_SECONDS = 0.5
 
 
 @dataclass
@@ -44,22 +58,24 @@ class Site:
 def run_site() -> Iterator[Site]:
     site, app, photo = Site(), FastAPI(), sample_photo(0, (160, 120))
 
-    @app.get("/static/{name}")
-    async def file(name: str) -> Response:
+    @app.get("/static/{folder}/{name}")
+    async def file(folder: str, name: str) -> Response:
         with site.asked:
             site.asked_at.append(time.perf_counter())
             site.asked.notify()
-        return Response(photo + name.encode(), media_type="image/jpeg")
+        return Response(photo + f"{folder}/{name}".encode(), media_type="image/jpeg")
 
     with BackgroundServer(app) as server:
         site.url = server.url
         yield site
 
 
-def import_links(stack: Stack, host: Server, site: Site, count: int) -> float:
+def import_links(stack: Stack, host: Server, site: Site, count: int, folder: str = "figures") -> float:
     """Seconds from the PUT of a new document until it is rewritten."""
-    path = f"/documents/{count}"
-    markdown = "\n\n".join(f"![Figure {number}](/static/{count}-{number}.jpg)" for number in range(count))
+    path = f"/documents/{folder}-{count}"
+    markdown = "\n\n".join(
+        f"![Figure {number}](/static/{folder}/{count}-{number}.jpg)" for number in range(count)
+    )
     site.asked_at.clear()
     with Client(host.api_url, stack.token("author", roles=["importer"])) as client:
         started = time.perf_counter()
@@ -74,23 +90,52 @@ def import_links(stack: Stack, host: Server, site: Site, count: int) -> float:
     return seconds
 
 
-def pace(site: Site, rate: int) -> Iterator[Figure]:
+@contextmanager
+def queue_lengths(stack: Stack) -> Iterator[list[int]]:
+    """Sample the length of the imports queue, by which Flex adds instances."""
+    lengths, done = [0], threading.Event()
+    queue = QueueClient.from_connection_string(
+        stack.info.settings["AzureWebJobsStorage"], Queue.IMPORTS.value
+    )
+
+    def sample() -> None:
+        while not done.wait(QUEUE_SAMPLE_SECONDS):
+            lengths.append(queue.get_queue_properties().approximate_message_count or 0)
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield lengths
+    finally:
+        done.set()
+        sampler.join()
+
+
+def pace(site: Site, rate: int, seconds: int) -> Iterator[Figure]:
     settings = {"DOC_CONVERT_BASE_URL": site.url, "IMPORT_RATE": str(rate)}
-    links, used = rate * PACED_SECONDS, dict[str, float]()
+    links, used = rate * seconds, dict[str, float]()
+    measure = f"{links} links at a limit of {rate}"
     with (
         run_stack() as stack,
         stack.host(metered=False, **settings) as first,
         stack.host(metered=False, **settings) as second,
-        cpu_seconds({"Both hosts": [first.pid, second.pid], **services(stack)}, used),
     ):
-        import_links(stack, first, site, links)
-    each = (f"{1000 * seconds / links:.0f}" for seconds in used.values())
+        # Enough for both hosts to get some, and so to load their decoders.
+        import_links(stack, first, site, 2 * WARM_UP_LINKS, "warm-up")
+        processes = {"Both hosts": [first.pid, second.pid], **services(stack)}
+        with cpu_seconds(processes, used), queue_lengths(stack) as lengths, profiled(first.pid):
+            import_links(stack, first, site, links)
+        yield from rates(measure, site.asked_at, rate)
+        most_queued = max(FEWEST_LINKS_QUEUED, rate * SECONDS_OF_WORK_QUEUED)
+        yield Figure.at_most(f"{measure}: the longest queue", max(lengths), most_queued)
+    each = (f"{1000 * spent / links:.0f}" for spent in used.values())
     print_table([f"At a limit of {rate}", *used], [["CPU ms for a link", *each]])
-    times = site.asked_at
+
+
+def rates(measure: str, times: list[float], limit: int) -> Iterator[Figure]:
     busiest = max(bisect_left(times, at + 1) - position for position, at in enumerate(times))
-    sustained, least = (len(times) - 1) / (times[-1] - times[0]), rate * LEAST_SHARE
-    measure = f"{links} links at a limit of {rate}"
-    yield Figure.at_most(f"{measure}: requests in the busiest second", busiest, round(rate * JITTER))
+    sustained, least = (len(times) - 1) / (times[-1] - times[0]), limit * LEAST_SHARE
+    yield Figure.at_most(f"{measure}: requests in the busiest second", busiest, round(limit * JITTER))
     yield Figure(
         f"{measure}: requests a second, first to last",
         f"{sustained:.1f}",
@@ -117,11 +162,23 @@ def growth(site: Site) -> Iterator[Figure]:
     measure = f"{MANY_LINKS:,} links against {FEW_LINKS}"
     yield Figure.ratio(f"{measure}: time", seconds, few_seconds, MOST_GROWTH, " s")
     yield Figure.ratio(f"{measure}: storage calls", calls, few_calls, MOST_GROWTH, "")
+    yield Figure(f"{MANY_LINKS:,} links: storage calls for each", f"{calls / MANY_LINKS:.1f}")
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.imports", description="See docs/performance.md.")
+    parser.add_argument("--quick", action="store_true", help="only the default rate, for half as long")
+    parser.add_argument("--rate-only", action="store_true", help="leave out the large document")
+    parser.add_argument("--profile", action="store_true", help="also sample one host with py-spy")
+    options = parser.parse_args()
+    usage.profiling = options.profile
     with run_site() as site:
-        print_figures([*pace(site, DEFAULT_RATE), *pace(site, LOW_RATE), *growth(site)])
+        figures = [*pace(site, DEFAULT_RATE, PACED_SECONDS // 2 if options.quick else PACED_SECONDS)]
+        if not options.quick:
+            figures += pace(site, LOW_RATE, PACED_SECONDS)
+        if not (options.quick or options.rate_only):
+            figures += growth(site)
+    print_figures(figures)
 
 
 if __name__ == "__main__":
