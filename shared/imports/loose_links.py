@@ -1,15 +1,19 @@
 """Finds addresses that are no links to CommonMark, but that their writers meant as links.
 
 Each function reads a text in which code and true links are blanked out with zero bytes.
+
+A pattern that searches the whole text starts with a literal, and looks behind only after that. The search then
+skips ahead, where it would otherwise hold the GIL for seconds over 64 MiB of embedded files.
 """
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
-_LABEL = rb"\[(?:[^\[\]]|\[[^\[\]]*+\])*+(?<!\\)\]"
+_LABEL = rb"\[(?<!\\\[)(?:[^\[\]]|\[[^\[\]]*+\])*+(?<!\\)\]"
 _INSIDE = rb"\([ \t]*+(?P<inside>(?:[^()\n\0]|\([^()\n\0]*+\))++)\)"
-_ALMOST_A_LINK = re.compile(rb"(?<!\\)(?P<bang>!)?" + _LABEL + _INSIDE)
+_ALMOST_A_LINK = re.compile(_LABEL + _INSIDE)
 _END_OF_ADDRESS = re.compile(rb"""\s(?:=[\dx]|["'])|\Z""")
 # Many editors write a picture's size as `=100x50`.
 _SIZE_AND_TITLE = re.compile(rb"""(?:\s++(?:(?P<size>=\d*+%?x\d*+%?)|"[^"]*+"|'[^']*+')){0,2}\s*+""")
@@ -32,9 +36,11 @@ _SCALAR = (
 _WHOLE_VALUE = re.compile(_SCALAR + rb"(?:\s++#.*+|\s*+)")
 _LIST_ITEM = re.compile(rb"[\[,]\s*+" + _SCALAR + rb"(?=\s*+[,\]])")
 
-_PICTURE_SYNTAX = re.compile(
-    rb"(?<!\\)!(?:\[\[(?P<wiki>[^\[\]|\n\0]++)|" + _LABEL + rb"\([ \t]*+(?P<broken>[^)\r\n\0]++))"
-    rb"""|\burl\(\s*+["']?(?P<css>[^\s"'()\0]++)"""
+_PICTURE_SYNTAXES = (
+    re.compile(
+        rb"!(?<!\\!)(?:\[\[(?P<wiki>[^\[\]|\n\0]++)|" + _LABEL + rb"\([ \t]*+(?P<broken>[^)\r\n\0]++))"
+    ),
+    re.compile(rb"""url\((?<!\wurl\()\s*+["']?(?P<css>[^\s"'()\0]++)"""),
 )
 
 
@@ -47,7 +53,8 @@ class Found(NamedTuple):
 def in_prose(text: bytes) -> Iterator[Found]:
     """Find the links that have a size or an unescaped space, where the address is beyond doubt."""
     for link in _ALMOST_A_LINK.finditer(text):
-        inside, is_image = link["inside"], bool(link["bang"])
+        inside, before = link["inside"], text[max(0, link.start() - 2) : link.start()]
+        is_image = before.endswith(b"!") and before != b"\\!"
         address = _END_OF_ADDRESS.split(inside, maxsplit=1)[0].rstrip()
         # Without the `!`, this may be prose or a formula, such as `a[i](x, y.z)`.
         is_meant = is_image or _STARTS_AS_ADDRESS.match(address)
@@ -79,17 +86,17 @@ def in_front_matter(text: bytes) -> Iterator[Found]:
 def in_doubt(text: bytes, folders: list[str]) -> Iterator[tuple[int, str]]:
     """Find what is left that looks like a picture, or like an address in one of the folders."""
     seen = set()
-    for picture in _PICTURE_SYNTAX.finditer(text):
+    for picture in chain.from_iterable(syntax.finditer(text) for syntax in _PICTURE_SYNTAXES):
         form = str(picture.lastgroup)
         if form == "broken" or _PICTURE.search(picture[form]):
             seen.add(picture.start(form))
             yield picture.start(form), picture[form].decode().rstrip()
-    starts = b"|".join(re.escape(folder.encode()) for folder in folders)
-    # An address that is its link's own text, as in `[/static/a](/static/a)`, is imported with the link.
-    mentions = re.compile(rb"(?<![\w/.:-])(?:" + starts + rb""")[^\s<>"'()\[\]\0]++(?!\0)""")
-    for mention in mentions.finditer(text):
-        if mention.start() not in seen:
-            yield mention.start(), mention[0].decode().rstrip(".,;:!?")
+    for start in (re.escape(folder.encode()) for folder in dict.fromkeys(folders)):
+        # An address that is its link's own text, as in `[/static/a](/static/a)`, is imported with the link.
+        mentions = re.compile(rb"""%b(?<![\w/.:-]%b)[^\s<>"'()\[\]\0]++(?!\0)""" % (start, start))
+        for mention in mentions.finditer(text):
+            if mention.start() not in seen:
+                yield mention.start(), mention[0].decode().rstrip(".,;:!?")
 
 
 def _is_one_address(address: bytes) -> bool:

@@ -126,7 +126,10 @@ class DocumentStore(Store[Document]):
         self.dispatcher.send_new(change)
 
     def _read_blob(self, path: BlobPath) -> Manifest:
-        return Manifest.model_validate_json(b"".join(self._blobs.read(path)))
+        content = bytearray()  # Joining the chunks would hold a large manifest twice.
+        for chunk in self._blobs.read(path):
+            content += chunk
+        return Manifest.model_validate_json(content)
 
 
 def _path(document: Document, revision: str) -> BlobPath:

@@ -1,6 +1,6 @@
 /**
  * Every failure. `code` is the API's own, or one of the client's:
- * `network`, `storage`, `bad_response`, `token_failed`, `file_unreadable`, `cancelled`.
+ * `network`, `storage`, `bad_response`, `token_failed`, `file_unreadable`, `insecure_page`, `cancelled`.
  */
 export class AirlockError extends Error {
   override readonly name = "AirlockError";

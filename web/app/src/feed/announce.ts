@@ -17,7 +17,8 @@ export function announcePosts(outbox: Outbox): Unsubscribe {
       if (needsNotice(item) && earlier) continue;
       const text = `${item.name} is ${earlier ? "already" : "approved and"} shared.`;
       announced.set(id, text);
-      if (!item.cancelTooLate) say(text);
+      // The Import screen reports on a document's files, which may be hundreds.
+      if (!item.cancelTooLate && !item.upload?.document_key) say(text);
       if (!needsNotice(item)) outbox.dismiss(item);
     }
   }

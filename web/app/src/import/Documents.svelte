@@ -7,6 +7,7 @@
   import { count, plainError } from "../lib/words";
   import Problem from "../ui/Problem.svelte";
   import Time from "../ui/Time.svelte";
+  import { KEY_PREFIX } from "./draft.svelte";
 
   const PAGE = 20;
   const { openKey }: { openKey?: string } = $props();
@@ -60,7 +61,7 @@
       {#each documents as { key, title, status, counts, created_at } (key)}
         <li>
           <a href={importLink(key)} aria-current={key === openKey ? "page" : undefined}>
-            <bdi class="name">{title ?? key}</bdi>
+            <bdi class="name">{title ?? (key.startsWith(KEY_PREFIX) ? "Untitled" : key)}</bdi>
             <span class="muted">
               {status === "importing" ? "Importing" : count(counts.total, "link")}
               {#if created_at}· <Time at={created_at} />{/if}

@@ -14,8 +14,9 @@
   }
   const { title, text, marks, canCopy = false }: Props = $props();
   const tones = $derived(new Map(marks));
-  const whole = $derived(text);
-  const readable = $derived(withoutData(whole ?? ""));
+  // Each read of the document brings the same text again, which then need not be searched again.
+  const whole = $derived(text ?? "");
+  const readable = $derived(withoutData(whole));
   /** Cut at whatever can end an address, so that `a.png` is not marked inside `a.png.bak`. */
   const pieces = $derived(readable.slice(0, LONGEST_SHOWN).split(/([\s()<>"'#]+)/));
   const runs = $derived.by(() => {

@@ -15,6 +15,7 @@ interface Sent {
   markdown: string;
 }
 
+export const KEY_PREFIX = "pasted-";
 const BLANK: Fields = { markdown: "", remote: false, audience: "public", path: "" };
 
 /** A text that has not been imported yet. It outlasts the screen and, without its files, a reload. */
@@ -34,7 +35,7 @@ export class Draft {
     private readonly storageKey: string,
     key?: string,
   ) {
-    this.key = key ?? `pasted-${crypto.randomUUID()}`;
+    this.key = key ?? KEY_PREFIX + crypto.randomUUID();
     this.#saved = localStorage.getItem(storageKey);
     Object.assign(this.fields, JSON.parse(this.#saved ?? "{}"));
   }
