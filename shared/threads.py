@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from contextvars import copy_context
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
@@ -14,6 +14,8 @@ from shared import logs
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+_background_work: ContextVar[list[Future[None]]] = ContextVar("background_work")
 
 
 def start(executor: Executor, action: Callable[[], T]) -> Future[T]:
@@ -33,8 +35,24 @@ def in_parallel(action: Callable[[T], U], items: Iterable[T], *, at_once: int = 
 
 def in_background(executor: Executor, action: Callable[[], object]) -> Future[None]:
     """Start work that the sweep repeats if it is lost, and so only log its failure."""
+    future = start(executor, partial(_log_failure, action))
+    _background_work.get([]).append(future)
+    return future
 
-    return start(executor, partial(_log_failure, action))
+
+@contextmanager
+def awaiting_background_work(seconds: float) -> Iterator[None]:
+    """End the block only when the background work that it has led to is done, or after this long."""
+    started: list[Future[None]] = []
+    token = _background_work.set(started)
+    try:
+        yield
+    finally:
+        _background_work.reset(token)
+        deadline = time.monotonic() + seconds
+        # The list may grow meanwhile, since background work can start more.
+        for future in started:
+            wait([future], max(0, deadline - time.monotonic()))
 
 
 def _log_failure(action: Callable[[], object]) -> None:
