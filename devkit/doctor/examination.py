@@ -21,6 +21,8 @@ UNFINISHED = ("pending", "uploading", "paused")
 PUSH_SECONDS = 15
 # Allows for a cold start.
 REQUEST_SECONDS = 60
+# The sweep looks for a blob a minute after the upload was created, and would pass for the Blob trigger.
+SECONDS_BEFORE_THE_SWEEP = 55
 
 STORAGE_CAUSE = (
     "The app cannot use its storage account: it is down, lacks the containers, queues and tables, "
@@ -146,13 +148,14 @@ class Examination:
         return f"Storage took {len(self._picture):,} bytes."
 
     def _blob_trigger(self) -> str:
-        started = time.monotonic()
+        started, seconds = time.monotonic(), min(self._wait_seconds, SECONDS_BEFORE_THE_SWEEP)
         while self._upload["status"] in UNFINISHED:
-            if time.monotonic() - started > self._wait_seconds:
+            if time.monotonic() - started > seconds:
                 raise Failed(
-                    f"Nothing noticed the blob in {self._wait_seconds:g} s.",
-                    "The Event Grid subscription is missing or has an old key: run "
-                    "`azd hooks run postdeploy`. Or the function blob_arrived is disabled.",
+                    f"Nothing noticed the blob in {seconds:g} s.",
+                    "An app that has just started can miss an event, so try once more. Otherwise the Event "
+                    "Grid subscription is missing or has an old key: run `azd hooks run postdeploy`. "
+                    "Or the function blob_arrived is disabled.",
                 )
             time.sleep(0.25)
             self._upload = self._client.get(f"/uploads/{self._upload['id']}")
