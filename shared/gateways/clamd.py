@@ -50,7 +50,9 @@ class Clamd:
                 is_all_sent = True
             while b"\0" not in answer and (piece := connection.recv(_LONGEST_ANSWER - len(answer))):
                 answer += piece
-        return answer.decode(errors="replace"), is_all_sent
+        # Only the first answer counts, whether or not another has arrived in the same packet.
+        first, end, _ = answer.partition(b"\0")
+        return (first + end).decode(errors="replace"), is_all_sent
 
 
 def _unavailable(cause: str) -> Unavailable:

@@ -1,6 +1,7 @@
 """Azure Content Safety: one picture or passage in, four severities out."""
 
 import base64
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from azure.ai.contentsafety import ContentSafetyClient
@@ -10,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from shared import logs
 from shared.errors import Unavailable
+from shared.formats.text import PASSAGE_LENGTH, PASSAGE_OVERLAP
 from shared.gateways import storage
 from shared.gateways.refusals import refusal_for
 from shared.settings import Settings
@@ -40,6 +42,14 @@ class ContentSafety:
         )
 
     def score(self, content: bytes | str) -> Score:
+        pieces: Sequence[bytes | str] = _sure_to_fit(content) if isinstance(content, str) else [content]
+        scores = [self._score(piece) for piece in pieces]
+        return Score(
+            severities={name: max(each.severities[name] for each in scores) for name in _CATEGORIES.values()},
+            on_blocklist=any(each.on_blocklist for each in scores),
+        )
+
+    def _score(self, content: bytes | str) -> Score:
         try:
             return complete_score(self._analyze(content))
         except HttpResponseError as error:
@@ -59,6 +69,17 @@ class ContentSafety:
             return self._client.analyze_image({"image": {"content": base64.b64encode(content).decode()}})
         blocklists = {"blocklistNames": self.blocklists} if self.blocklists else {}
         return self._client.analyze_text({"text": content, **blocklists})
+
+
+def _sure_to_fit(passage: str) -> list[str]:
+    """Halve a passage until each piece is within the limit even in UTF-16 units, of which an emoji has two.
+
+    The specification counts code points. A service that did otherwise would have the whole file held.
+    """
+    if len(passage.encode("utf-16-le", "surrogatepass")) // 2 <= PASSAGE_LENGTH:
+        return [passage]
+    middle = (len(passage) - PASSAGE_OVERLAP) // 2
+    return _sure_to_fit(passage[: middle + PASSAGE_OVERLAP]) + _sure_to_fit(passage[middle:])
 
 
 def complete_score(reply: Any) -> Score:

@@ -1,6 +1,7 @@
 """Services that speak OpenAI's API: its own, Azure OpenAI, and many that run on one's own machine."""
 
 import base64
+from contextlib import suppress
 from typing import Annotated, Any, Self, TypeVar
 from urllib.parse import urlsplit
 
@@ -11,6 +12,7 @@ from shared import logs
 from shared.errors import Unavailable
 from shared.formats.registry import identify
 from shared.gateways.refusals import refusal_for
+from shared.gateways.storage import pooled_session
 
 A = TypeVar("A", bound=BaseModel)
 
@@ -56,7 +58,7 @@ class OpenAiService:
         self._name, self._model = name, model
         # Azure OpenAI's address carries its `api-version` as a query.
         self._base = urlsplit(base_url)
-        self._session = requests.Session()
+        self._session = pooled_session()
         if key and (self._base.hostname or "").endswith((".azure.com", ".azure.us", ".azure.cn")):
             self._session.headers["api-key"] = key.get_secret_value().strip()
         elif key:
@@ -89,5 +91,16 @@ class OpenAiService:
             cause = "incomplete answer" if isinstance(error, ValidationError) else type(error).__name__
             logs.warning(f"{self._name}.failed", status=cause)
             raise Unavailable(self._name, cause) from None
+        if _blames_the_model(response):
+            logs.warning(f"{self._name}.failed", status="unknown model")
+            raise Unavailable(self._name, "it has no such model")
         logs.warning(f"{self._name}.failed", status=response.status_code)
         raise refusal_for(self._name, response.status_code, response.headers)
+
+
+def _blames_the_model(response: requests.Response) -> bool:
+    """Return whether the model's name is at fault. That can come as a 400, like a refusal of the file."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        error = response.json()["error"]
+        return bool(error.get("param") == "model" or error.get("code") == "model_not_found")
+    return False

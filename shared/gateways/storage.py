@@ -27,8 +27,9 @@ RETRIES = 2
 RETRY_SECONDS = 0.2
 # What one transfer holds in memory, whatever the size of the blob.
 CHUNK_BYTES = 8 * MIB
-# Above the threads of one instance, so that no connection is thrown away after a single use.
-POOLED_CONNECTIONS = 64
+# Above the calls that one instance makes at once, so that no connection is thrown away after a single use.
+# The most are those of a queue's worker: host.json lets in 24 files, and each has 4 views checked at a time.
+POOLED_CONNECTIONS = 128
 
 
 @dataclass(frozen=True)
@@ -66,37 +67,54 @@ def transport(read_seconds: float) -> RequestsTransport:
 
 
 def connect(settings: Settings) -> StorageAccount:
+    if settings.storage_connection:
+        return by_connection_string(settings.storage_connection.get_secret_value())
+    return by_credential(
+        managed_identity(settings.storage_client_id or settings.azure_client_id),
+        settings.storage_account,
+        blob=settings.blob_service_uri,
+        queue=settings.queue_service_uri,
+        table=settings.table_service_uri,
+    )
+
+
+def by_connection_string(connection: str) -> StorageAccount:
+    blobs, queues, tables = _client_options()
+    return StorageAccount(
+        BlobServiceClient.from_connection_string(connection, **blobs),
+        QueueServiceClient.from_connection_string(connection, **queues),
+        TableServiceClient.from_connection_string(connection, **tables),
+    )
+
+
+def by_credential(
+    credential: TokenCredential, account: str | None, **addresses: str | None
+) -> StorageAccount:
+    """Connect to the services of the named account, or to those whose addresses are given."""
+
+    def address(service: str) -> str:
+        return addresses.get(service) or f"https://{account}.{service}.core.windows.net"
+
+    blobs, queues, tables = _client_options()
+    return StorageAccount(
+        BlobServiceClient(address("blob"), credential=credential, **blobs),
+        QueueServiceClient(address("queue"), credential=credential, **queues),
+        TableServiceClient(address("table"), credential=credential, **tables),
+    )
+
+
+def _client_options() -> tuple[dict[str, Any], ...]:
+    """Return the options of the clients for blobs, queues and tables."""
     retry: dict[str, Any] = {"retry_total": RETRIES, "backoff": RETRY_SECONDS, "random_jitter_range": 0.1}
-    blobs: dict[str, Any] = {
-        "transport": transport(READ_SECONDS),
+    blobs = {
         "retry_policy": LinearRetry(**retry),
         "max_single_get_size": CHUNK_BYTES,
         "max_chunk_get_size": CHUNK_BYTES,
         "max_single_put_size": CHUNK_BYTES,
     }
-    queues: dict[str, Any] = {"transport": transport(READ_SECONDS), "retry_policy": QueueLinearRetry(**retry)}
-    tables: dict[str, Any] = {
-        "transport": transport(READ_SECONDS),
-        "retry_total": RETRIES,
-        "retry_backoff_factor": RETRY_SECONDS,
-    }
-    if settings.storage_connection:
-        connection = settings.storage_connection.get_secret_value()
-        return StorageAccount(
-            BlobServiceClient.from_connection_string(connection, **blobs),
-            QueueServiceClient.from_connection_string(connection, **queues),
-            TableServiceClient.from_connection_string(connection, **tables),
-        )
-
-    def address(given: str | None, service: str) -> str:
-        return given or f"https://{settings.storage_account}.{service}.core.windows.net"
-
-    identity = managed_identity(settings.storage_client_id or settings.azure_client_id)
-    return StorageAccount(
-        BlobServiceClient(address(settings.blob_service_uri, "blob"), credential=identity, **blobs),
-        QueueServiceClient(address(settings.queue_service_uri, "queue"), credential=identity, **queues),
-        TableServiceClient(address(settings.table_service_uri, "table"), credential=identity, **tables),
-    )
+    queues = {"retry_policy": QueueLinearRetry(**retry)}
+    tables = {"retry_total": RETRIES, "retry_backoff_factor": RETRY_SECONDS}
+    return tuple({"transport": transport(READ_SECONDS), **options} for options in (blobs, queues, tables))
 
 
 def error_code(error: HttpResponseError) -> str:
