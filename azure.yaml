@@ -1,13 +1,20 @@
 # yaml-language-server: $schema=https://raw.githubusercontent.com/Azure/azure-dev/main/schemas/v1.0/azure.yaml.json
 name: airlock
 requiredVersions:
-  # Older versions ignore .funcignore, and would deploy the whole checkout.
-  azd: ">= 1.18.0"
+  # Older versions may not know `remoteBuild`, or take a zip as `dist`.
+  azd: ">= 1.24.0"
 services:
   api:
     project: .
-    language: python
     host: function
+    # The package is built here and deployed as it is. Azure's own build may install wheels for another Python.
+    language: custom
+    dist: dist/airlock.zip
+    remoteBuild: false
+    hooks:
+      prepackage:
+        posix: { shell: sh, run: python3.13 -m devkit.package }
+        windows: { shell: pwsh, run: py -3.13 -m devkit.package }
 hooks:
   preprovision:
     posix: { shell: sh, run: infra/hooks/keep-secrets.sh, interactive: true }

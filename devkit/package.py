@@ -1,0 +1,122 @@
+"""Builds the zip that is deployed: the app, with its locked dependencies for Azure's Python and platform.
+
+It needs only Python 3.13 and pip, on any system. Run it as `python3.13 -m devkit.package`.
+"""
+
+import argparse
+import compileall
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+from py_compile import PycInvalidationMode
+from tempfile import TemporaryDirectory
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+LOCK_FILE = CHECKOUT / "requirements.lock"
+APP_FILES = ("function_app.py", "host.json", "LICENSE")
+# The Functions worker puts this folder on the path.
+DEPENDENCIES = Path(".python_packages/lib/site-packages")
+FOLDER_ON_AZURE = "/home/site/wwwroot"
+
+PYTHON = (3, 13)
+# No wheel may need a newer glibc than this one of 2018, which is older than any image of Azure's.
+GLIBC_MINOR = 28
+_WHEELS_FOR_AZURE = [
+    "--only-binary=:all:",
+    "--platform=manylinux2014_x86_64",
+    *(f"--platform=manylinux_2_{minor}_x86_64" for minor in range(GLIBC_MINOR, 4, -1)),
+]
+_LOCK_HEADING = "# The wheels that are deployed. `make lock` writes this file from requirements.txt.\n"
+
+
+def build(target: Path) -> str:
+    """Write the package, and return a line that gives its size."""
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        _gather(folder)
+        _compile(folder)
+        files = sorted(path for path in folder.rglob("*") if path.is_file())
+        unpacked = sum(path.stat().st_size for path in files)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for path in files:
+                archive.write(path, path.relative_to(folder))
+    packed = target.stat().st_size
+    return (
+        f"{target} has {packed / 1e6:.0f} MB, and unpacks to {unpacked / 1e6:.0f} MB in {len(files):,} files."
+    )
+
+
+def lock() -> str:
+    """Pin the newest wheels that requirements.txt allows, each by its hash."""
+    if sys.platform != "linux":
+        sys.exit("Write the lock file on Linux, because pip follows the dependencies of the system it is on.")
+    options = ["--dry-run", "--ignore-installed", "--report=-"]
+    wheels = json.loads(_pip_install(CHECKOUT / "requirements.txt", *options))["install"]
+    pins = sorted(
+        f"{wheel['metadata']['name'].lower().replace('_', '-')}=={wheel['metadata']['version']}"
+        f" --hash=sha256:{wheel['download_info']['archive_info']['hashes']['sha256']}\n"
+        for wheel in wheels
+    )
+    LOCK_FILE.write_text(_LOCK_HEADING + "".join(pins), encoding="utf-8")
+    return f"{LOCK_FILE.name} pins {len(pins)} wheels."
+
+
+def _gather(folder: Path) -> None:
+    for name in APP_FILES:
+        shutil.copy(CHECKOUT / name, folder)
+    shutil.copytree(
+        CHECKOUT / "shared", folder / "shared", ignore=shutil.ignore_patterns("__pycache__", ".*")
+    )
+    _pip_install(
+        LOCK_FILE, "--require-hashes", "--no-deps", "--no-compile", f"--target={folder / DEPENDENCIES}"
+    )
+    # The dependencies' commands, which name this machine's Python.
+    shutil.rmtree(folder / DEPENDENCIES / "bin", ignore_errors=True)
+
+
+def _compile(folder: Path) -> None:
+    """Add the bytecode. Azure's folder is read-only, so every process would otherwise compile all it imports.
+
+    Unpacking changes the files' times, so the bytecode is marked as needing no comparison with its source.
+    """
+    if not compileall.compile_dir(
+        folder,
+        quiet=1,
+        workers=0,
+        stripdir=str(folder),
+        prependdir=FOLDER_ON_AZURE,
+        invalidation_mode=PycInvalidationMode.UNCHECKED_HASH,
+    ):
+        sys.exit("No package was built, because a file does not compile.")
+
+
+def _pip_install(requirements: Path, *options: str) -> bytes:
+    command = [sys.executable, "-m", "pip", "install", "--quiet", "--requirement", str(requirements)]
+    quiet = {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_ROOT_USER_ACTION": "ignore"}
+    done = subprocess.run(
+        [*command, *_WHEELS_FOR_AZURE, *options], env=os.environ | quiet, stdout=subprocess.PIPE, check=False
+    )
+    if done.returncode:
+        sys.exit(f"pip could not get the wheels of {requirements.name}. Its message is above.")
+    return done.stdout
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python3.13 -m devkit.package", description=__doc__)
+    parser.add_argument(
+        "zip", nargs="?", type=Path, default=Path("dist/airlock.zip"), help="where to write it"
+    )
+    parser.add_argument("--lock", action="store_true", help="write requirements.lock, and build nothing")
+    arguments = parser.parse_args()
+    if sys.version_info[:2] != PYTHON:
+        sys.exit("Run this with Python 3.13. Azure runs that version, and the package holds its bytecode.")
+    print(lock() if arguments.lock else build(arguments.zip))
+
+
+if __name__ == "__main__":
+    main()
