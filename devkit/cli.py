@@ -5,6 +5,7 @@ import sys
 import typer
 
 from devkit.commands import (
+    backup,
     blocklist,
     dev,
     doctor,
@@ -34,6 +35,9 @@ app.command("import")(import_documents.import_documents)
 app.command()(retry.retry)
 app.command()(stats.stats)
 app.command()(doctor.doctor)
+app.command()(backup.backup)
+app.command()(backup.removals)
+app.command()(backup.restore)
 app.command()(models.models)
 app.add_typer(blocklist.app, name="blocklist")
 

@@ -43,6 +43,9 @@ param webhookSecret string = ''
 @description('A region that offers Content Safety. Empty for the same as everything else.')
 param contentSafetyLocation string = ''
 
+@description('Whether events are pushed. Without it there is no Centrifugo, and clients ask for their verdicts.')
+param push bool = true
+
 @description('The https address of a Centrifugo that you already run, with no path. Empty deploys one.')
 param centrifugoUrl string = ''
 
@@ -57,6 +60,30 @@ param centrifugoTokenSecret string = ''
 @description('A Redis for Centrifugo, such as rediss://:PASSWORD@HOST:6380. With one it runs several replicas.')
 @secure()
 param redisAddress string = ''
+
+@description('The registry of the Centrifugo and ClamAV images: Docker Hub, or a mirror such as NAME.azurecr.io.')
+@minLength(1)
+param imageRegistry string = 'docker.io'
+
+@description('Who pulls from that registry. Empty pulls anonymously.')
+param imageRegistryUsername string = ''
+
+@description('That user\'s password or token.')
+@secure()
+param imageRegistryPassword string = ''
+
+@description('How many copies storage keeps, and where: in one building, three zones, or a second region too.')
+@allowed(['LRS', 'ZRS', 'GRS', 'GZRS'])
+param storageRedundancy string = 'LRS'
+
+@description('For how many days a deleted blob or container can be recovered. An erasure is final only after that.')
+@minValue(0)
+@maxValue(365)
+param softDeleteDays int = 0
+
+@description('For how many days logs are kept. They are also the list of what was removed since a backup.')
+@allowed([30, 60, 90, 120, 180, 270, 365, 550, 730])
+param logRetentionDays int = 30
 
 @description('The id of a subnet delegated to Microsoft.App/environments, from which the app reaches private addresses.')
 param subnetId string = ''
@@ -80,7 +107,7 @@ param alwaysReadyModeration int = 0
 @maxValue(1000)
 param httpConcurrency int = 16
 
-@description('How far the app scales out.')
+@description('How far each of the app\'s functions scales out.')
 @minValue(1)
 @maxValue(1000)
 param maximumInstances int = 40
@@ -91,7 +118,24 @@ param instanceMemoryMB int = 2048
 
 var suffix = uniqueString(subscription().id, environmentName, location)
 var tags = { 'azd-env-name': environmentName }
-var deploysCentrifugo = empty(centrifugoUrl)
+var deploysCentrifugo = push && empty(centrifugoUrl)
+var ownCentrifugoUrl = push ? join(take(split(centrifugoUrl, '/'), 3), '/') : ''
+var centrifugoSecrets = union(
+  {
+    CENTRIFUGO_HTTP_API_KEY: 'centrifugo-api-key'
+    CENTRIFUGO_CLIENT_TOKEN_HMAC_SECRET_KEY: 'centrifugo-token-secret'
+  },
+  empty(redisAddress) ? {} : { CENTRIFUGO_ENGINE_REDIS_ADDRESS: 'redis-address' }
+)
+
+// A mirror's address may have a path, as in mirror.example.com/docker-hub.
+var registryParts = filter(split(replace(imageRegistry, 'https://', ''), '/'), part => !empty(part))
+var registryLogin = { server: registryParts[0], username: imageRegistryUsername, passwordSecretRef: 'registry' }
+var registry = {
+  address: join(registryParts, '/')
+  logins: empty(imageRegistryUsername) ? [] : [registryLogin]
+  secrets: empty(imageRegistryUsername) ? [] : [{ name: 'registry', value: imageRegistryPassword }]
+}
 
 // Browsers send an origin in lower case and with no final slash, and every service compares it exactly.
 var typedOrigins = filter(split(replace(toLower(webOrigins), ',', ' '), ' '), origin => !empty(origin))
@@ -118,6 +162,8 @@ module storage 'modules/storage.bicep' = {
     principalId: identity.outputs.principalId
     origins: origins
     uploadExpirySeconds: int(settings.?UPLOAD_EXPIRY_SECONDS ?? 259200)
+    redundancy: storageRedundancy
+    softDeleteDays: softDeleteDays
   }
 }
 
@@ -153,7 +199,12 @@ module vault 'modules/vault.bicep' = {
 module monitoring 'modules/monitoring.bicep' = {
   name: 'monitoring'
   scope: group
-  params: { name: 'airlock-${suffix}', tags: tags, principalId: identity.outputs.principalId }
+  params: {
+    name: 'airlock-${suffix}'
+    tags: tags
+    principalId: identity.outputs.principalId
+    retentionDays: logRetentionDays
+  }
 }
 
 module alerts 'modules/alerts.bicep' = {
@@ -162,16 +213,30 @@ module alerts 'modules/alerts.bicep' = {
   params: { insightsName: monitoring.outputs.insightsName, tags: tags, email: alertEmail }
 }
 
-module centrifugo 'modules/centrifugo.bicep' = if (deploysCentrifugo) {
-  name: 'centrifugo'
+module centrifugoEnvironment 'modules/centrifugo-environment.bicep' = if (deploysCentrifugo) {
+  name: 'centrifugo-environment'
   scope: group
   params: {
     name: 'centrifugo-${suffix}'
     tags: tags
     vaultName: vault.outputs.name
     workspaceId: monitoring.outputs.workspaceId
+    secretVariables: centrifugoSecrets
+  }
+}
+
+module centrifugo 'modules/centrifugo.bicep' = if (deploysCentrifugo) {
+  name: 'centrifugo'
+  scope: group
+  params: {
+    name: 'centrifugo-${suffix}'
+    tags: tags
+    environmentId: centrifugoEnvironment!.outputs.id
+    identityId: centrifugoEnvironment!.outputs.identityId
+    vaultName: vault.outputs.name
+    secretVariables: centrifugoSecrets
     origins: origins
-    usesRedis: !empty(redisAddress)
+    registry: registry
   }
 }
 
@@ -182,6 +247,7 @@ module clamav 'modules/clamav.bicep' = if (scanForMalware) {
     name: 'clamav-${suffix}'
     tags: tags
     workspaceId: monitoring.outputs.workspaceId
+    registry: registry
     subnetIdMustBeEmptyToScanForMalware: subnetId
   }
 }
@@ -213,7 +279,7 @@ module appSettings 'modules/app-settings.bicep' = {
     vaultName: vault.outputs.name
     insightsName: monitoring.outputs.insightsName
     contentSafetyEndpoint: contentSafety.outputs.endpoint
-    centrifugoUrl: deploysCentrifugo ? centrifugo!.outputs.url : join(take(split(centrifugoUrl, '/'), 3), '/')
+    centrifugoUrl: deploysCentrifugo ? centrifugoEnvironment!.outputs.url : ownCentrifugoUrl
     publicBaseUrl: empty(publicBaseUrl) ? app.outputs.url : publicBaseUrl
     authJwksUrl: authJwksUrl
     authIssuer: authIssuer
@@ -229,3 +295,4 @@ output AZURE_RESOURCE_GROUP string = group.name
 output AZURE_FUNCTION_APP_NAME string = app.outputs.name
 output AZURE_KEY_VAULT_NAME string = vault.outputs.name
 output AZURE_EVENT_TOPIC_NAME string = storage.outputs.topicName
+output AZURE_STORAGE_ACCOUNT_NAME string = storage.outputs.name

@@ -14,6 +14,7 @@ from pydantic import (
     SecretStr,
     TypeAdapter,
     ValidationError,
+    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -204,6 +205,14 @@ class Settings(BaseSettings):
         """The kinds of file that are taken. A site that rejects what cannot be judged must ask for more."""
         default: tuple[Kind, ...] = ("image", "text", "pdf") if self.unscannable == "reject" else KINDS
         return self.allowed_kinds or frozenset(default)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_unresolved_reference(cls, value: object) -> object:
+        """Azure passes on the text of a reference that it cannot resolve, and that text is no secret."""
+        if isinstance(value, str) and value.startswith("@Microsoft.KeyVault("):
+            raise ValueError("Azure could not read it from Key Vault")
+        return value
 
     @model_validator(mode="after")
     def _check_groups(self) -> Self:

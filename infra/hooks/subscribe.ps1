@@ -4,6 +4,14 @@ $ErrorActionPreference = 'Stop'
 $PSNativeCommandUseErrorActionPreference = $false
 
 $template = Join-Path $PSScriptRoot '../blob-events.bicep'
+$group = "/subscriptions/$env:AZURE_SUBSCRIPTION_ID/resourceGroups/$env:AZURE_RESOURCE_GROUP"
+$app = "$group/providers/Microsoft.Web/sites/$env:AZURE_FUNCTION_APP_NAME"
+
+# Azure may have read the vault before the app's role on it held, and would not look again for a day.
+az rest --method post --url "$app/config/configreferences/appsettings/refresh?api-version=2022-03-01" --output none
+if ($LASTEXITCODE -ne 0) {
+    Write-Warning "The app's secrets were not read again. If its health names one, run: azd hooks run postdeploy"
+}
 
 foreach ($attempt in 1..8) {
     # Event Grid's handshake times out on a cold app. Any answer means that it is warm.

@@ -3,6 +3,11 @@
 set -eu
 
 template=$(dirname "$0")/../blob-events.bicep
+app=/subscriptions/$AZURE_SUBSCRIPTION_ID/resourceGroups/$AZURE_RESOURCE_GROUP/providers/Microsoft.Web/sites/$AZURE_FUNCTION_APP_NAME
+
+# Azure may have read the vault before the app's role on it held, and would not look again for a day.
+az rest --method post --url "$app/config/configreferences/appsettings/refresh?api-version=2022-03-01" --output none ||
+  echo "The app's secrets were not read again. If its health names one, run: azd hooks run postdeploy" >&2
 
 for attempt in 1 2 3 4 5 6 7 8; do
   # Event Grid's handshake times out on a cold app. Any answer means that it is warm.

@@ -18,7 +18,7 @@ param insightsName string
 @description('The Content Safety account\'s endpoint.')
 param contentSafetyEndpoint string
 
-@description('Centrifugo\'s address, with no path.')
+@description('Centrifugo\'s address, with no path, or empty for no push.')
 param centrifugoUrl string
 
 @description('What stands before /api in a permanent link.')
@@ -60,8 +60,8 @@ resource vault 'Microsoft.KeyVault/vaults@2023-07-01' existing = {
   resource webhook 'secrets' existing = { name: 'webhook-secret' }
 }
 
-// Azure hands the app a reference that it cannot resolve as plain text. Naming the version, which is
-// random, keeps that text from being a secret that anyone could guess.
+// Azure hands the app a reference that it cannot resolve as plain text, which the app's settings refuse.
+// Naming the version makes a new secret take effect with the deployment that writes it.
 func fromVault(uriWithVersion string) string => '@Microsoft.KeyVault(SecretUri=${uriWithVersion})'
 
 var moreAsText = toObject(items(more), item => item.key, item => string(item.value))
@@ -89,13 +89,17 @@ resource settings 'Microsoft.Web/sites/config@2023-12-01' = {
       AUTH_JWT_SECRET: empty(authJwksUrl) ? fromVault(vault::jwt.properties.secretUriWithVersion) : ''
       AUTH_JWKS_URL: authJwksUrl
       AUTH_ISSUER: authIssuer
-      CENTRIFUGO_API_URL: '${centrifugoUrl}/api'
-      CENTRIFUGO_WS_URL: 'ws${skip(centrifugoUrl, length('http'))}/connection/websocket'
-      CENTRIFUGO_API_KEY: fromVault(vault::apiKey.properties.secretUriWithVersion)
-      CENTRIFUGO_TOKEN_SECRET: fromVault(vault::token.properties.secretUriWithVersion)
       WEBHOOK_URL: webhookUrl
       WEBHOOK_SECRET: empty(webhookUrl) ? '' : fromVault(vault::webhook.properties.secretUriWithVersion)
     },
+    empty(centrifugoUrl)
+      ? {}
+      : {
+          CENTRIFUGO_API_URL: '${centrifugoUrl}/api'
+          CENTRIFUGO_WS_URL: 'ws${skip(centrifugoUrl, length('http'))}/connection/websocket'
+          CENTRIFUGO_API_KEY: fromVault(vault::apiKey.properties.secretUriWithVersion)
+          CENTRIFUGO_TOKEN_SECRET: fromVault(vault::token.properties.secretUriWithVersion)
+        },
     moreAsText
   )
 }

@@ -22,7 +22,7 @@ param alwaysReady object
 @description('Requests that one instance serves at a time. Azure\'s default for Python is one.')
 param httpConcurrency int
 
-@description('How far the app scales out.')
+@description('How far each scale group scales out.')
 param maximumInstances int
 
 @description('Memory of each instance, in MB.')

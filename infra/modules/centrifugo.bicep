@@ -4,21 +4,29 @@ param name string
 @description('Tags for each resource.')
 param tags object
 
+@description('The resource id of its Container Apps environment.')
+param environmentId string
+
+@description('The resource id of the identity that reads its secrets.')
+param identityId string
+
 @description('The vault that holds Centrifugo\'s secrets.')
 param vaultName string
 
-@description('The Log Analytics workspace that takes its log.')
-param workspaceId string
+@description('The secret of the vault behind each secret variable. Without one for Redis, replicas would share no events.')
+param secretVariables object
 
 @description('The origins of the pages that may connect.')
 param origins array
 
-@description('Whether the vault holds a redis-address. Without Redis, replicas would share no events.')
-param usesRedis bool
+@description('Where the image is pulled from: `address`, and `logins` and `secrets` as a container app takes them.')
+@secure()
+param registry object
 
-var image = 'docker.io/centrifugo/centrifugo:v6.9.1'
+// A mirror keeps the digest, so whatever the registry, this is the same image.
+var image = 'centrifugo/centrifugo:v6.9.1@sha256:8ba0c9443dadedc21b20254b3fc76f35c1998b29acc7cdec877ea0c3636c237e'
 var port = 8000
-var keyVaultSecretsUser = '4633458b-17de-408a-b874-0445c86b69e6'
+var usesRedis = contains(secretVariables, 'CENTRIFUGO_ENGINE_REDIS_ADDRESS')
 
 // No namespace lets a client subscribe, publish or read history: its token alone names its channels.
 var variables = {
@@ -31,83 +39,41 @@ var variables = {
   CENTRIFUGO_USAGE_STATS_DISABLED: 'true'
 }
 
-var secretVariables = concat(
-  [
-    { name: 'CENTRIFUGO_HTTP_API_KEY', secretRef: 'centrifugo-api-key' }
-    { name: 'CENTRIFUGO_CLIENT_TOKEN_HMAC_SECRET_KEY', secretRef: 'centrifugo-token-secret' }
-  ],
-  usesRedis ? [{ name: 'CENTRIFUGO_ENGINE_REDIS_ADDRESS', secretRef: 'redis-address' }] : []
-)
-
 resource vault 'Microsoft.KeyVault/vaults@2023-07-01' existing = {
   name: vaultName
-}
-
-resource secrets 'Microsoft.KeyVault/vaults/secrets@2023-07-01' existing = [
-  for variable in secretVariables: { parent: vault, name: variable.secretRef }
-]
-
-// Its own identity, which can read its own secrets and nothing else.
-resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {
-  name: 'id-${name}'
-  location: resourceGroup().location
-  tags: tags
-}
-
-resource access 'Microsoft.Authorization/roleAssignments@2022-04-01' = [
-  for (variable, index) in secretVariables: {
-    scope: secrets[index]
-    name: guid(vault.id, variable.secretRef, identity.id, keyVaultSecretsUser)
-    properties: {
-      principalId: identity.properties.principalId
-      principalType: 'ServicePrincipal'
-      roleDefinitionId: subscriptionResourceId('Microsoft.Authorization/roleDefinitions', keyVaultSecretsUser)
-    }
-  }
-]
-
-resource environment 'Microsoft.App/managedEnvironments@2024-03-01' = {
-  name: 'cae-${name}'
-  location: resourceGroup().location
-  tags: tags
-  // Logging through Azure Monitor needs no workspace key.
-  properties: { appLogsConfiguration: { destination: 'azure-monitor' } }
-  // A role takes a while to hold, and creating the environment gives it that time.
-  dependsOn: [access]
-}
-
-resource logs 'Microsoft.Insights/diagnosticSettings@2021-05-01-preview' = {
-  scope: environment
-  name: 'logs'
-  properties: { workspaceId: workspaceId, logs: [{ categoryGroup: 'allLogs', enabled: true }] }
 }
 
 resource server 'Microsoft.App/containerApps@2024-03-01' = {
   name: name
   location: resourceGroup().location
   tags: tags
-  identity: { type: 'UserAssigned', userAssignedIdentities: { '${identity.id}': {} } }
+  identity: { type: 'UserAssigned', userAssignedIdentities: { '${identityId}': {} } }
   properties: {
-    environmentId: environment.id
+    environmentId: environmentId
     configuration: {
       activeRevisionsMode: 'Single'
       ingress: { external: true, targetPort: port, transport: 'http', allowInsecure: false }
       // With no version in its address, a changed secret is fetched and restarts the server.
-      secrets: [
-        for (variable, index) in secretVariables: {
-          name: variable.secretRef
-          keyVaultUrl: secrets[index].properties.secretUri
-          identity: identity.id
-        }
-      ]
+      secrets: concat(
+        map(items(secretVariables), item => {
+          name: item.value
+          keyVaultUrl: '${vault.properties.vaultUri}secrets/${item.value}'
+          identity: identityId
+        }),
+        registry.secrets
+      )
+      registries: registry.logins
     }
     template: {
       containers: [
         {
           name: 'centrifugo'
-          image: image
+          image: '${registry.address}/${image}'
           resources: { cpu: json('0.25'), memory: '0.5Gi' }
-          env: concat(map(items(variables), item => { name: item.key, value: item.value }), secretVariables)
+          env: concat(
+            map(items(variables), item => { name: item.key, value: item.value }),
+            map(items(secretVariables), item => { name: item.key, secretRef: item.value })
+          )
           probes: [{ type: 'Liveness', httpGet: { path: '/health', port: port } }]
         }
       ]
@@ -123,5 +89,3 @@ resource server 'Microsoft.App/containerApps@2024-03-01' = {
     }
   }
 }
-
-output url string = 'https://${server.properties.configuration.ingress.fqdn}'

@@ -9,13 +9,17 @@ param tags object
 @description('The Log Analytics workspace that takes its log.')
 param workspaceId string
 
+@description('Where the image is pulled from: `address`, and `logins` and `secrets` as a container app takes them.')
+@secure()
+param registry object
+
 @description('The app can join only one network, so any value stops the deployment, with this name in the error.')
 @allowed([''])
 #disable-next-line no-unused-params
 param subnetIdMustBeEmptyToScanForMalware string
 
 // The tag follows the patches of this long-term release. The image updates its own signatures.
-var image = 'docker.io/clamav/clamav:1.4'
+var image = '${registry.address}/clamav/clamav:1.4'
 var port = 3310
 var appRange = '10.231.0.0/24'
 var scannerRange = '10.231.1.0/24'
@@ -104,6 +108,8 @@ resource server 'Microsoft.App/containerApps@2024-03-01' = {
     workloadProfileName: 'Consumption'
     configuration: {
       activeRevisionsMode: 'Single'
+      registries: registry.logins
+      secrets: registry.secrets
       // In an internal environment, `external` reaches no further than its network.
       ingress: { external: true, transport: 'tcp', targetPort: port, exposedPort: port }
     }

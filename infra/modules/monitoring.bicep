@@ -7,13 +7,16 @@ param tags object
 @description('The principal of the app\'s identity.')
 param principalId string
 
+@description('For how many days logs are kept.')
+param retentionDays int
+
 var monitoringMetricsPublisher = '3913510d-42f4-4e42-8a64-420c390055eb'
 
 resource workspace 'Microsoft.OperationalInsights/workspaces@2022-10-01' = {
   name: 'log-${name}'
   location: resourceGroup().location
   tags: tags
-  properties: { sku: { name: 'PerGB2018' }, retentionInDays: 30 }
+  properties: { sku: { name: 'PerGB2018' }, retentionInDays: retentionDays }
 }
 
 resource insights 'Microsoft.Insights/components@2020-02-02' = {
@@ -21,7 +24,12 @@ resource insights 'Microsoft.Insights/components@2020-02-02' = {
   location: resourceGroup().location
   tags: tags
   kind: 'web'
-  properties: { Application_Type: 'web', WorkspaceResourceId: workspace.id, DisableLocalAuth: true }
+  properties: {
+    Application_Type: 'web'
+    WorkspaceResourceId: workspace.id
+    DisableLocalAuth: true
+    RetentionInDays: retentionDays
+  }
 }
 
 resource access 'Microsoft.Authorization/roleAssignments@2022-04-01' = {

@@ -13,6 +13,12 @@ param origins array
 @description('The app\'s UPLOAD_EXPIRY_SECONDS.')
 param uploadExpirySeconds int
 
+@description('LRS, ZRS, GRS or GZRS.')
+param redundancy string
+
+@description('For how many days a deleted blob or container can be recovered, or 0.')
+param softDeleteDays int
+
 // These three lists repeat shared/resources.py, and a test holds them equal.
 var containerNames = ['incoming', 'originals', 'served', 'documents', 'views']
 var queueNames = [
@@ -33,6 +39,9 @@ var tableNames = ['records', 'pacing']
 var daysPastExpiry = 30
 var strayAfterDays = (uploadExpirySeconds + 86399) / 86400 + daysPastExpiry
 
+// Off unless it is asked for, so that a deletion or an erasure leaves no copy behind.
+var softDelete = softDeleteDays > 0 ? { enabled: true, days: softDeleteDays } : { enabled: false }
+
 var roles = {
   // The Blob trigger asks for Owner. It includes the right to sign user-delegation URLs.
   'Storage Blob Data Owner': 'b7e6dc6d-f1e8-4753-8033-0f276bb0955b'
@@ -45,7 +54,7 @@ resource account 'Microsoft.Storage/storageAccounts@2023-05-01' = {
   location: resourceGroup().location
   tags: tags
   kind: 'StorageV2'
-  sku: { name: 'Standard_LRS' }
+  sku: { name: 'Standard_${redundancy}' }
   properties: {
     accessTier: 'Hot'
     allowBlobPublicAccess: false
@@ -63,8 +72,8 @@ resource blobService 'Microsoft.Storage/storageAccounts/blobServices@2023-05-01'
   parent: account
   name: 'default'
   properties: {
-    // A deletion or an erasure must leave no copy behind.
-    deleteRetentionPolicy: { enabled: false }
+    deleteRetentionPolicy: softDelete
+    containerDeleteRetentionPolicy: softDelete
     isVersioningEnabled: false
     cors: {
       corsRules: [

@@ -31,7 +31,8 @@ def azure_properties(kind, name):
             "secretUri": secret,
             "secretUriWithVersion": f"{secret}/version",
         },
-        "Microsoft.App/containerApps": {"configuration": {"ingress": {"fqdn": "centrifugo.example"}}},
+        "Microsoft.KeyVault/vaults": {"vaultUri": "https://vault.example/"},
+        "Microsoft.App/managedEnvironments": {"defaultDomain": "apps.example", "staticIp": "10.231.1.9"},
         "Microsoft.Web/sites": {"defaultHostName": "app.example"},
     }[kind]
 
@@ -56,6 +57,7 @@ PURE_FUNCTIONS = {
     "div": lambda a, b: a // b,
     "empty": lambda value: not value,
     "extensionResourceId": lambda _scope, kind, name: f"{kind}|{name}",
+    "false": lambda: False,
     "filter": lambda items, keep: [item for item in items if keep(item)],
     "format": str.format,
     "greater": lambda a, b: a > b,
@@ -84,7 +86,7 @@ PURE_FUNCTIONS = {
     "toObject": lambda items, key, value: {key(item): value(item) for item in items},
     "true": lambda: True,
     "tryGet": dict.get,
-    "union": lambda first, second: first | second,
+    "union": lambda *objects: {key: value for each in objects for key, value in each.items()},
     "uniqueString": lambda *parts: digest(parts)[:13],
 }
 

@@ -1,6 +1,7 @@
 """A real Centrifugo, configured by nothing but the variables that the template gives its container."""
 
 import json
+import re
 import time
 from contextlib import closing
 
@@ -31,7 +32,7 @@ def container(deploy):
 
 
 def test_azure_and_the_local_stack_run_the_same_centrifugo(container):
-    assert container["image"].endswith(f"centrifugo:v{CENTRIFUGO_VERSION}")
+    assert re.search(rf"/centrifugo:v{CENTRIFUGO_VERSION}@sha256:[0-9a-f]{{64}}$", container["image"])
     assert json.loads((CHECKOUT / "infra/centrifugo-namespaces.json").read_text()) == NAMESPACES
 
 

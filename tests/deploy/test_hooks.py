@@ -72,11 +72,18 @@ def test_a_failed_question_stops_the_deployment_and_replaces_no_secret(run_hook,
 
 @pytest.mark.parametrize(("failures", "attempts"), [(0, 1), (2, 3), (99, 8)])
 def test_subscribing_is_tried_again_until_the_app_has_started(run_hook, failures, attempts):
-    succeeded, calls = run_hook("subscribe", f"[ $(grep -c '^az ' calls) -gt {failures} ]")
+    succeeded, calls = run_hook("subscribe", f"[ $(grep -c '^az deployment' calls) -gt {failures} ]")
     deployments = [call.split() for call in calls if call.startswith("az deployment group create")]
     assert (succeeded, len(deployments)) == (failures < attempts, attempts)
     assert {"appName=sample-app", "topicName=sample-topic", "sample-subscription"} <= {*deployments[0]}
     assert Path(deployments[0][deployments[0].index("--template-file") + 1]).is_file()
+
+
+@pytest.mark.parametrize("refresh", ["true", "false"])
+def test_the_vault_is_read_again_and_a_failure_of_that_stops_nothing(run_hook, refresh):
+    succeeded, calls = run_hook("subscribe", f"[ $1 != rest ] || {refresh}")
+    assert succeeded
+    assert "/rg-sample/providers/Microsoft.Web/sites/sample-app/config/configreferences/" in calls[0]
 
 
 def test_azure_yaml_names_every_hook_and_the_app_that_the_template_tags(deploy):

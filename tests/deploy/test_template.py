@@ -8,12 +8,12 @@ import pytest
 from shared.formats.model import MIB
 from shared.gateways.clamd import Clamd
 from shared.resources import Container, Queue, Table
-from shared.settings import Settings, load_settings, variable_name
+from shared.settings import Settings, SettingsError, load_settings, variable_name
 from tests.checks.clamd import MARKED, SIGNATURE, ClamdServer
-from tests.deploy import arm
 from tests.support import CHECKOUT
 
 STORAGE = "Microsoft.Storage/storageAccounts"
+CONTAINER_APP = "Microsoft.App/containerApps"
 DAY = 24 * 3600
 
 READ_BY_THE_HOST = {
@@ -38,6 +38,7 @@ CHOICES = {
     "identity provider": {"authJwksUrl": "https://id.example/keys", "authIssuer": "https://id.example"},
     "webhook": {"webhookUrl": "https://forum.example/hook"},
     "own centrifugo": {"centrifugoUrl": "https://push.example/"},
+    "no push": {"push": False},
     "own secrets": GIVEN_SECRETS | {"webhookUrl": "https://forum.example/hook"},
     "more settings": {"settings": {"UNSCANNABLE": "reject", "MAX_VIEWS": 4}},
 }
@@ -84,7 +85,7 @@ def test_bicep_has_nothing_to_say(bicep, name):
 def test_azd_can_set_each_parameter_and_the_manual_names_its_variable(compiled):
     given = json.loads((CHECKOUT / "infra/main.parameters.json").read_text())["parameters"]
     assert given.keys() == compiled("main.bicep")["parameters"].keys()
-    manual = "".join((CHECKOUT / "docs" / page).read_text() for page in ("deploying.md", "checks.md"))
+    manual = "".join((CHECKOUT / "docs" / page).read_text() for page in ("deploying.md", "checks.md", "backup.md"))
     assert [name for name in re.findall(r"AIRLOCK_\w+", json.dumps(given)) if name not in manual] == []
 
 
@@ -105,19 +106,61 @@ def test_each_setting_is_read_and_allowed_on_flex(deploy, choice):
     assert not any(FORBIDDEN_ON_FLEX.fullmatch(name) for name in names)
 
 
-@pytest.mark.parametrize(
-    ("given", "host"), [("", "centrifugo.example"), ("https://push.example/", "push.example")]
-)
-def test_the_app_is_pointed_at_centrifugo(start_app, deploy, given, host):
+@pytest.mark.parametrize("given", ["", "https://push.example/"])
+def test_the_app_is_pointed_at_centrifugo(start_app, deploy, given):
     settings = start_app(centrifugoUrl=given)
+    host = "push.example" if given else deploy().one(CONTAINER_APP)["name"] + ".apps.example"
     assert settings.centrifugo_api_url == f"https://{host}/api"
     assert settings.centrifugo_ws_url == f"wss://{host}/connection/websocket"
-    assert len(deploy(centrifugoUrl=given).all("Microsoft.App/containerApps")) == (0 if given else 1)
+    assert len(deploy(centrifugoUrl=given).all(CONTAINER_APP)) == (0 if given else 1)
+
+
+def test_the_app_deploys_without_centrifugo_and_never_waits_for_its_image(deploy, start_app):
+    assert deploy(push=False).all("Microsoft.App/managedEnvironments") == []
+    assert start_app(push=False, centrifugoUrl="https://push.example").centrifugo_api_url is None
+    declared = deploy().declared.values()
+    waits = [name for resource in declared for name in resource.get("dependsOn", [])]
+    assert any("centrifugo-environment" in name for name in waits)
+    assert not any(name.endswith("'centrifugo')]") for name in waits)
+
+
+@pytest.mark.parametrize("typed", ["mirror.example/hub", "https://mirror.example/hub/"])
+def test_images_come_from_the_chosen_registry_with_its_login(deploy, typed):
+    login = {"imageRegistryUsername": "sample-user", "imageRegistryPassword": "sample-token"}
+    servers = deploy(scanForMalware=True, imageRegistry=typed, **login).all(CONTAINER_APP)
+    assert len(servers) == 2
+    for server in (each["properties"] for each in servers):
+        (registry,) = server["configuration"]["registries"]
+        assert re.match(r"mirror\.example/hub/\w", server["template"]["containers"][0]["image"])
+        assert (registry["server"], registry["username"]) == ("mirror.example", "sample-user")
+        password = {"name": registry["passwordSecretRef"], "value": "sample-token"}
+        assert password in server["configuration"]["secrets"]
+    assert deploy().one(CONTAINER_APP)["properties"]["configuration"]["registries"] == []
+
+
+@pytest.mark.parametrize(
+    ("choice", "sku", "soft_delete", "log_days"),
+    [
+        ({}, "Standard_LRS", {"enabled": False}, 30),
+        (
+            {"storageRedundancy": "GZRS", "softDeleteDays": 7, "logRetentionDays": 90},
+            "Standard_GZRS",
+            {"enabled": True, "days": 7},
+            90,
+        ),
+    ],
+)
+def test_redundancy_and_retention_are_as_chosen(deploy, choice, sku, soft_delete, log_days):
+    deployment = deploy(**choice)
+    blobs = deployment.one(f"{STORAGE}/blobServices")["properties"]
+    assert deployment.one(STORAGE)["sku"]["name"] == sku
+    assert blobs["deleteRetentionPolicy"] == blobs["containerDeleteRetentionPolicy"] == soft_delete
+    assert deployment.one("Microsoft.Insights/components")["properties"]["RetentionInDays"] == log_days
 
 
 @pytest.mark.parametrize(("redis", "replicas"), [("", (1, 1)), (GIVEN_SECRETS["redisAddress"], (2, 10))])
 def test_centrifugo_has_several_replicas_only_with_redis(deploy, redis, replicas):
-    scale = deploy(redisAddress=redis).one("Microsoft.App/containerApps")["properties"]["template"]["scale"]
+    scale = deploy(redisAddress=redis).one(CONTAINER_APP)["properties"]["template"]["scale"]
     assert (scale["minReplicas"], scale["maxReplicas"]) == replicas
 
 
@@ -139,21 +182,15 @@ def test_the_app_runs_on_flex(deploy):
 
 
 @pytest.fixture
-def scanning(monkeypatch):
+def scanning():
     """The parameters for a deployment with ClamAV, and with no other container app."""
-    known, environment = arm.azure_properties, "Microsoft.App/managedEnvironments"
-    monkeypatch.setattr(
-        arm,
-        "azure_properties",
-        lambda kind, name: {"staticIp": "10.231.1.9"} if kind == environment else known(kind, name),
-    )
     return {"scanForMalware": True, "centrifugoUrl": "https://push.example"}
 
 
 def test_clamav_is_deployed_only_when_asked_for(deploy, start_app, scanning):
     assert deploy().all("Microsoft.Network/virtualNetworks") == []
     assert start_app().clamd_address is None
-    ingress = deploy(**scanning).one("Microsoft.App/containerApps")["properties"]["configuration"]["ingress"]
+    ingress = deploy(**scanning).one(CONTAINER_APP)["properties"]["configuration"]["ingress"]
     assert ingress["transport"] == "tcp"
     assert start_app(**scanning).clamd_address == f"10.231.1.9:{ingress['exposedPort']}"
 
@@ -182,13 +219,13 @@ def test_only_the_app_can_reach_clamav(deploy, scanning):
         ("Allow", "AzureLoadBalancer"),
         ("Deny", "*"),
     ]
-    assert "identity" not in deployment.one("Microsoft.App/containerApps")
+    assert "identity" not in deployment.one(CONTAINER_APP)
 
 
 def test_clamd_takes_the_deployed_options_and_they_leave_no_limit_silent(
     deploy, start_app, scanning, tmp_path
 ):
-    (container,) = deploy(**scanning).one("Microsoft.App/containerApps")["properties"]["template"][
+    (container,) = deploy(**scanning).one(CONTAINER_APP)["properties"]["template"][
         "containers"
     ]
     options = {each["name"].removeprefix("CLAMD_CONF_"): each["value"] for each in container["env"]}
@@ -228,7 +265,7 @@ def test_each_role_is_on_one_resource_and_centrifugo_reads_only_its_own_secrets(
     roles = deploy().all("Microsoft.Authorization/roleAssignments")
     assert all("scope" in role for role in roles)
     scopes = [role["scope"] for role in roles if "centrifugo" in role["properties"]["principalId"]]
-    assert [scope.partition("/secrets/")[2] for scope in scopes] == [
+    assert sorted(scope.partition("/secrets/")[2] for scope in scopes) == [
         "centrifugo-api-key",
         "centrifugo-token-secret",
     ]
@@ -242,7 +279,7 @@ def test_the_api_storage_and_centrifugo_allow_the_same_origins(deploy, typed):
     deployment = deploy(webOrigins=typed)
     origins = ["https://forum.example", "http://localhost:5173"]
     (rule,) = deployment.one(f"{STORAGE}/blobServices")["properties"]["cors"]["corsRules"]
-    (container,) = deployment.one("Microsoft.App/containerApps")["properties"]["template"]["containers"]
+    (container,) = deployment.one(CONTAINER_APP)["properties"]["template"]["containers"]
     assert (
         deployment.one("Microsoft.Web/sites")["properties"]["siteConfig"]["cors"]["allowedOrigins"] == origins
     )
@@ -256,6 +293,19 @@ def test_the_lifecycle_rule_waits_a_month_past_an_uploads_expiry(deploy, start_a
     days = rule["definition"]["actions"]["baseBlob"]["delete"]["daysAfterModificationGreaterThan"]
     assert rule["definition"]["filters"]["prefixMatch"] == [f"{Container.INCOMING}/"]
     assert 30 * DAY <= days * DAY - start_app(settings=settings).upload_expiry_seconds < 31 * DAY
+
+
+def test_a_reference_that_azure_could_not_resolve_is_never_taken_for_the_secret(
+    deploy, start_app, monkeypatch
+):
+    start_app()
+    unresolved = {name: value for name, value in app_settings(deploy()).items() if "KeyVault" in value}
+    for name, value in unresolved.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(SettingsError) as refusal:
+        load_settings()
+    assert len(unresolved) == 3
+    assert all(f"{name}: Azure could not read it from Key Vault" in str(refusal.value) for name in unresolved)
 
 
 def test_only_the_first_deployment_generates_secrets(deploy):
@@ -278,7 +328,7 @@ def test_a_secret_is_in_the_vault_and_in_no_output_or_other_resource(deploy, giv
 
 def test_the_deployment_history_keeps_no_secret(compiled):
     main = compiled("main.bicep")
-    assert {main["parameters"][name]["type"] for name in GIVEN_SECRETS} == {"securestring"}
+    assert {main["parameters"][name]["type"] for name in [*GIVEN_SECRETS, "imageRegistryPassword"]} == {"securestring"}
     assert "listKeys" not in json.dumps(main)
     assert "outputs" not in compiled("blob-events.bicep")
 
