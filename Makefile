@@ -17,7 +17,7 @@ REQUIREMENTS := pyproject.toml requirements.txt devkit/requirements.txt
 MODELS_ENV ?= .venv-models
 MODELS ?= examples/models/moderation.toml
 
-.PHONY: dev dev-models bench chaos test test-web test-python test-models lint web setup tools python313
+.PHONY: dev dev-models bench chaos test test-web test-python test-models lint web setup tools python313 package lock
 
 dev: .venv/.installed
 	$(BIN)/airlock dev --demo $(ARGS)
@@ -61,10 +61,17 @@ setup: .venv/.installed-dev web/node_modules/.package-lock.json tools python313
 tools: .venv/.installed
 	$(BIN)/python -m devkit.stack.tools
 
-# Microsoft's worker library, which the contract test runs, needs the Python that Azure has.
+# The contract tests run the deployed package under Microsoft's worker library, on the Python that Azure has.
 python313:
-	@$(if $(PYTHON313),$(MAKE) --no-print-directory --silent .venv-3.13/.installed,\
-		echo "No Python 3.13: the contract test will be skipped.")
+	@$(if $(PYTHON313),$(MAKE) --no-print-directory --silent package,\
+		echo "No Python 3.13: the contract tests will be skipped.")
+
+package: .venv-3.13/.installed
+	.venv-3.13/bin/python -m devkit.package
+
+# Run it after a change to requirements.txt, or to take newer releases.
+lock: .venv-3.13/.installed
+	.venv-3.13/bin/python -m devkit.package --lock
 
 $(BIN)/python $(MODELS_ENV)/bin/python:
 	$(if $(PYTHON),,$(error Airlock needs Python 3.11, 3.12 or 3.13. Install one, or name it with PYTHON=))
@@ -82,9 +89,10 @@ $(MODELS_ENV)/.installed: $(REQUIREMENTS) | $(MODELS_ENV)/bin/python
 	$(MODELS_ENV)/bin/python $(PIP_INSTALL) --editable '.[models]'
 	@touch $@
 
-.venv-3.13/.installed: requirements.txt
+.venv-3.13/.installed:
+	$(if $(PYTHON313),,$(error The package needs Python 3.13. Install it, or name it with PYTHON313=))
 	$(PYTHON313) -m venv .venv-3.13
-	.venv-3.13/bin/python $(PIP_INSTALL) --requirement requirements.txt azure-functions-runtime
+	.venv-3.13/bin/python $(PIP_INSTALL) --no-deps azure-functions-runtime
 	@touch $@
 
 web/node_modules/.package-lock.json: web/package-lock.json

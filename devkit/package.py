@@ -5,6 +5,7 @@ It needs only Python 3.13 and pip, on any system. Run it as `python3.13 -m devki
 
 import argparse
 import compileall
+import hashlib
 import json
 import os
 import shutil
@@ -17,7 +18,9 @@ from tempfile import TemporaryDirectory
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 LOCK_FILE = CHECKOUT / "requirements.lock"
-APP_FILES = ("function_app.py", "host.json", "LICENSE")
+BUILD_FOLDER = CHECKOUT / "dist"
+DEFAULT_ZIP = BUILD_FOLDER / "airlock.zip"
+APP_FILES = ("function_app.py", "host.json", "requirements.txt", "LICENSE")
 # The Functions worker puts this folder on the path.
 DEPENDENCIES = Path(".python_packages/lib/site-packages")
 FOLDER_ON_AZURE = "/home/site/wwwroot"
@@ -35,19 +38,23 @@ _LOCK_HEADING = "# The wheels that are deployed. `make lock` writes this file fr
 
 def build(target: Path) -> str:
     """Write the package, and return a line that gives its size."""
-    with TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        _gather(folder)
-        _compile(folder)
-        files = sorted(path for path in folder.rglob("*") if path.is_file())
-        unpacked = sum(path.stat().st_size for path in files)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-            for path in files:
-                archive.write(path, path.relative_to(folder))
-    packed = target.stat().st_size
+    dependencies = _zipped_dependencies()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=target.parent) as temporary:
+        app, draft = Path(temporary, "app"), Path(temporary, "draft.zip")
+        shutil.copytree(
+            CHECKOUT / "shared", app / "shared", ignore=shutil.ignore_patterns("__pycache__", ".*")
+        )
+        for name in APP_FILES:
+            shutil.copy(CHECKOUT / name, app)
+        shutil.copy(dependencies, draft)
+        _compile_and_add(app, draft)
+        draft.replace(target)
+    with zipfile.ZipFile(target) as archive:
+        sizes = [member.file_size for member in archive.infolist()]
     return (
-        f"{target} has {packed / 1e6:.0f} MB, and unpacks to {unpacked / 1e6:.0f} MB in {len(files):,} files."
+        f"{target} has {target.stat().st_size / 1e6:.0f} MB, "
+        f"and unpacks to {sum(sizes) / 1e6:.0f} MB in {len(sizes):,} files."
     )
 
 
@@ -66,33 +73,42 @@ def lock() -> str:
     return f"{LOCK_FILE.name} pins {len(pins)} wheels."
 
 
-def _gather(folder: Path) -> None:
-    for name in APP_FILES:
-        shutil.copy(CHECKOUT / name, folder)
-    shutil.copytree(
-        CHECKOUT / "shared", folder / "shared", ignore=shutil.ignore_patterns("__pycache__", ".*")
-    )
-    _pip_install(
-        LOCK_FILE, "--require-hashes", "--no-deps", "--no-compile", f"--target={folder / DEPENDENCIES}"
-    )
-    # The dependencies' commands, which name this machine's Python.
-    shutil.rmtree(folder / DEPENDENCIES / "bin", ignore_errors=True)
+def _zipped_dependencies() -> Path:
+    """Return a zip of the locked wheels. It takes a minute to make, so it is kept until its inputs change."""
+    inputs = hashlib.sha256(LOCK_FILE.read_bytes() + Path(__file__).read_bytes())
+    kept = BUILD_FOLDER / f"dependencies-{inputs.hexdigest()[:16]}.zip"
+    if kept.exists():
+        return kept
+    BUILD_FOLDER.mkdir(exist_ok=True)
+    with TemporaryDirectory(dir=BUILD_FOLDER) as temporary:
+        app, draft = Path(temporary, "app"), Path(temporary, "draft.zip")
+        options = ["--require-hashes", "--no-deps", "--no-compile", f"--target={app / DEPENDENCIES}"]
+        _pip_install(LOCK_FILE, *options)
+        # The dependencies' commands, which name this machine's Python.
+        shutil.rmtree(app / DEPENDENCIES / "bin", ignore_errors=True)
+        _compile_and_add(app, draft)
+        for outdated in set(BUILD_FOLDER.glob("dependencies-*.zip")) - {kept}:
+            outdated.unlink(missing_ok=True)
+        return draft.replace(kept)
 
 
-def _compile(folder: Path) -> None:
-    """Add the bytecode. Azure's folder is read-only, so every process would otherwise compile all it imports.
+def _compile_and_add(folder: Path, target: Path) -> None:
+    """Add a folder's files to a zip, with their bytecode.
 
+    The app's folder on Azure is read-only, so every process would otherwise compile all that it imports.
     Unpacking changes the files' times, so the bytecode is marked as needing no comparison with its source.
     """
     if not compileall.compile_dir(
         folder,
         quiet=1,
-        workers=0,
         stripdir=str(folder),
         prependdir=FOLDER_ON_AZURE,
         invalidation_mode=PycInvalidationMode.UNCHECKED_HASH,
     ):
         sys.exit("No package was built, because a file does not compile.")
+    with zipfile.ZipFile(target, "a", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+            archive.write(path, path.relative_to(folder))
 
 
 def _pip_install(requirements: Path, *options: str) -> bytes:
@@ -108,9 +124,7 @@ def _pip_install(requirements: Path, *options: str) -> bytes:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3.13 -m devkit.package", description=__doc__)
-    parser.add_argument(
-        "zip", nargs="?", type=Path, default=Path("dist/airlock.zip"), help="where to write it"
-    )
+    parser.add_argument("zip", nargs="?", type=Path, default=DEFAULT_ZIP, help="where to write it")
     parser.add_argument("--lock", action="store_true", help="write requirements.lock, and build nothing")
     arguments = parser.parse_args()
     if sys.version_info[:2] != PYTHON:

@@ -221,7 +221,7 @@ module centrifugoEnvironment 'modules/centrifugo-environment.bicep' = if (deploy
     tags: tags
     vaultName: vault.outputs.name
     workspaceId: monitoring.outputs.workspaceId
-    secretVariables: centrifugoSecrets
+    variablesFromVault: centrifugoSecrets
   }
 }
 
@@ -234,7 +234,7 @@ module centrifugo 'modules/centrifugo.bicep' = if (deploysCentrifugo) {
     environmentId: centrifugoEnvironment!.outputs.id
     identityId: centrifugoEnvironment!.outputs.identityId
     vaultName: vault.outputs.name
-    secretVariables: centrifugoSecrets
+    variablesFromVault: centrifugoSecrets
     origins: origins
     registry: registry
   }

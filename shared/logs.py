@@ -48,9 +48,9 @@ def belonging_to(context: func.Context) -> Iterator[None]:
     """File what the block logs under this invocation, also from the threads that it starts."""
     invocation, worker = _Invocation(context), sys.modules.get(_WORKER_LIBRARY)
     _invocation.set(invocation)
-    if worker:
-        # The worker sets this only for a synchronous handler.
-        worker.invocation_id_cv.set(context.invocation_id)
+    # The worker sets this only for a synchronous handler. Azure chooses its version, which may lack it.
+    if named_invocation := getattr(worker, "invocation_id_cv", None):
+        named_invocation.set(context.invocation_id)
     _write_late_lines()
     try:
         yield

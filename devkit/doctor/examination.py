@@ -169,7 +169,7 @@ class Examination:
         if upload["status"] == "processing":
             raise Failed(
                 f"The picture is still waiting after {self._wait_seconds:g} s.",
-                "Content Safety or another check is down or refuses the app: look in the log for "
+                "Content Safety is down or refuses the app, or another check does: look in the log for "
                 "content_safety.failed, moderations.failed or clamd.failed. "
                 "If there is none, the function moderate is disabled or behind.",
             )

@@ -13,7 +13,7 @@ param vaultName string
 param workspaceId string
 
 @description('The secret of the vault behind each of Centrifugo\'s secret variables.')
-param secretVariables object
+param variablesFromVault object
 
 var keyVaultSecretsUser = '4633458b-17de-408a-b874-0445c86b69e6'
 
@@ -22,7 +22,7 @@ resource vault 'Microsoft.KeyVault/vaults@2023-07-01' existing = {
 }
 
 resource secrets 'Microsoft.KeyVault/vaults/secrets@2023-07-01' existing = [
-  for variable in items(secretVariables): { parent: vault, name: variable.value }
+  for variable in items(variablesFromVault): { parent: vault, name: variable.value }
 ]
 
 // Its own identity, which can read its own secrets and nothing else.
@@ -33,7 +33,7 @@ resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' 
 }
 
 resource access 'Microsoft.Authorization/roleAssignments@2022-04-01' = [
-  for (variable, index) in items(secretVariables): {
+  for (variable, index) in items(variablesFromVault): {
     scope: secrets[index]
     name: guid(vault.id, variable.value, identity.id, keyVaultSecretsUser)
     properties: {

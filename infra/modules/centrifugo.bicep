@@ -14,7 +14,7 @@ param identityId string
 param vaultName string
 
 @description('The secret of the vault behind each secret variable. Without one for Redis, replicas would share no events.')
-param secretVariables object
+param variablesFromVault object
 
 @description('The origins of the pages that may connect.')
 param origins array
@@ -26,7 +26,7 @@ param registry object
 // A mirror keeps the digest, so whatever the registry, this is the same image.
 var image = 'centrifugo/centrifugo:v6.9.1@sha256:8ba0c9443dadedc21b20254b3fc76f35c1998b29acc7cdec877ea0c3636c237e'
 var port = 8000
-var usesRedis = contains(secretVariables, 'CENTRIFUGO_ENGINE_REDIS_ADDRESS')
+var usesRedis = contains(variablesFromVault, 'CENTRIFUGO_ENGINE_REDIS_ADDRESS')
 
 // No namespace lets a client subscribe, publish or read history: its token alone names its channels.
 var variables = {
@@ -55,7 +55,7 @@ resource server 'Microsoft.App/containerApps@2024-03-01' = {
       ingress: { external: true, targetPort: port, transport: 'http', allowInsecure: false }
       // With no version in its address, a changed secret is fetched and restarts the server.
       secrets: concat(
-        map(items(secretVariables), item => {
+        map(items(variablesFromVault), item => {
           name: item.value
           keyVaultUrl: '${vault.properties.vaultUri}secrets/${item.value}'
           identity: identityId
@@ -72,7 +72,7 @@ resource server 'Microsoft.App/containerApps@2024-03-01' = {
           resources: { cpu: json('0.25'), memory: '0.5Gi' }
           env: concat(
             map(items(variables), item => { name: item.key, value: item.value }),
-            map(items(secretVariables), item => { name: item.key, secretRef: item.value })
+            map(items(variablesFromVault), item => { name: item.key, secretRef: item.value })
           )
           probes: [{ type: 'Liveness', httpGet: { path: '/health', port: port } }]
         }

@@ -1,14 +1,11 @@
-"""The app under the worker library that Azure runs, with only what requirements.txt installs."""
+"""The very package that is deployed, under the worker library that Azure runs, with nothing else."""
 
 import base64
 import json
 import os
 import re
 import shutil
-import subprocess
-from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 
 import httpx
 import pytest
@@ -16,17 +13,17 @@ from azure.storage.queue import QueueClient, TextBase64DecodePolicy
 from cronsim import CronSim
 from starlette.responses import Response
 
-from devkit.cards import sample_photo
+from devkit.cards import card_image, sample_photo
+from devkit.clips import still_video
 from devkit.serving import BackgroundServer
-from devkit.tokens import mint_token
 from shared.resources import Container, Queue
+from tests.contract.unpacked import BASE_URL, Package
+from tests.formats.builders import saved
 from tests.support import CHECKOUT
-from tests.support.stack import EMULATOR_KEY, JWT_SECRET, clean_environment
-from tests.support.users import http
+from tests.support.stack import EMULATOR_KEY, JWT_SECRET
+from tests.support.users import download, http, put_blob
 from tests.support.waiting import wait_for
 
-PYTHON = CHECKOUT / ".venv-3.13" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-BASE_URL = "http://127.0.0.1:7071"
 QUEUE_FUNCTIONS = {
     "moderate": Queue.MODERATION,
     "moderate_poison": Queue.MODERATION_POISON,
@@ -40,54 +37,11 @@ QUEUE_FUNCTIONS = {
 }
 
 
-class Worker:
-    def __init__(self, process):
-        self._process = process
-        self.triggers = self._answer()
-        self.invoked = set()
-
-    def invoke(self, name, value):
-        print(json.dumps([name, value]), file=self._process.stdin, flush=True)
-        answer = self._answer()
-        assert "failure" not in answer, answer
-        self.invoked.add(name)
-        return answer
-
-    def api(self, method, path, body=None):
-        token = mint_token({"AUTH_JWT_SECRET": JWT_SECRET}, "sample-user", roles=["importer"])
-        headers = {"authorization": f"Bearer {token}", "content-type": "application/json"}
-        text = json.dumps(body) if body else ""
-        answer = self.invoke(
-            "api", {"method": method, "url": BASE_URL + path, "headers": headers, "body": text}
-        )
-        assert answer["status"] < 300, answer
-        return json.loads(answer["body"])
-
-    def _answer(self):
-        line = self._process.stdout.readline()
-        assert line, "The worker ended: see its captured stderr"
-        return json.loads(line)
-
-
-@pytest.fixture
-def start_worker(tmp_path):
-    if not PYTHON.exists():
-        pytest.skip("Needs Python 3.13: put python3.13 on PATH, and run `make setup`")
-    # Only what is deployed, so that an import of the devkit would fail.
-    shutil.copytree(CHECKOUT / "shared", tmp_path / "shared", ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copy(CHECKOUT / "function_app.py", tmp_path)
-
-    @contextmanager
-    def start(**settings):
-        command = [PYTHON, "-I", Path(__file__).with_name("worker.py"), tmp_path]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen(command, env=clean_environment() | settings, **pipes) as process:
-            try:
-                yield Worker(process)
-            finally:
-                process.kill()
-
-    return start
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("package")
+    yield Package(folder)
+    shutil.rmtree(folder)
 
 
 @pytest.fixture
@@ -104,8 +58,41 @@ def webhook():
         yield server.url, received
 
 
-def test_it_indexes_exactly_the_expected_functions_with_no_settings(start_worker):
-    with start_worker(BLOB_TRIGGER_SOURCE="EventGrid") as worker:
+@pytest.fixture
+def settings(storage, emulator):
+    return {
+        "AzureWebJobsStorage": storage,
+        "AUTH_JWT_SECRET": JWT_SECRET,
+        "CONTENT_SAFETY_ENDPOINT": emulator.url,
+        "CONTENT_SAFETY_KEY": EMULATOR_KEY,
+        "PUBLIC_BASE_URL": BASE_URL,
+    }
+
+
+@pytest.fixture
+def message_in(storage):
+    def receive(queue):
+        client = QueueClient.from_connection_string(
+            storage, queue, message_decode_policy=TextBase64DecodePolicy()
+        )
+        return wait_for(client.receive_message, f"a message in {queue}").content
+
+    return receive
+
+
+def test_it_holds_the_app_and_wheels_for_linux_and_python_313_within_the_limits_of_flex(package):
+    own = {name for name in package.sizes if not name.startswith(".python_packages/") and ".pyc" not in name}
+    code = {path.relative_to(CHECKOUT).as_posix() for path in CHECKOUT.glob("shared/**/*.py")}
+    assert own == code | {"function_app.py", "host.json", "requirements.txt", "LICENSE"}
+    assert "shared/__pycache__/wiring.cpython-313.pyc" in package.sizes
+    built_for = {tag for name in package.sizes for tag in re.findall(r"\.cpython-([\w-]+)\.so$", name)}
+    assert built_for == {"313-x86_64-linux-gnu"}
+    # A package may have 1 GB, and a deployment unpacks it on a temporary disk of 0.8 GB.
+    assert package.zip.stat().st_size + sum(package.sizes.values()) < 0.8e9
+
+
+def test_it_indexes_exactly_the_expected_functions_with_no_settings(package):
+    with package.worker(BLOB_TRIGGER_SOURCE="EventGrid") as worker:
         triggers = worker.triggers
     assert {name: trigger["type"] for name, trigger in triggers.items()} == {
         "api": "httpTrigger",
@@ -124,25 +111,14 @@ def test_it_indexes_exactly_the_expected_functions_with_no_settings(start_worker
     assert (second - first).total_seconds() == 30
 
 
-def test_it_invokes_every_function(start_worker, storage, emulator, webhook):
-    def message_in(queue):
-        client = QueueClient.from_connection_string(
-            storage, queue, message_decode_policy=TextBase64DecodePolicy()
-        )
-        return wait_for(client.receive_message, f"a message in {queue}").content
-
+def test_it_invokes_every_function(package, settings, message_in, webhook):
     webhook_url, deliveries = webhook
     photo = sample_photo(1, (320, 240))
-    settings = {
-        "AzureWebJobsStorage": storage,
-        "AUTH_JWT_SECRET": JWT_SECRET,
-        "CONTENT_SAFETY_ENDPOINT": emulator.url,
-        "CONTENT_SAFETY_KEY": EMULATOR_KEY,
-        "PUBLIC_BASE_URL": BASE_URL,
+    settings |= {
         "WEBHOOK_URL": webhook_url,
         "WEBHOOK_SECRET": "whsec_" + base64.b64encode(os.urandom(24)).decode(),
     }
-    with start_worker(**settings) as worker:
+    with package.worker(**settings) as worker:
         upload = worker.api("POST", "/api/uploads", {"name": "图.jpg", "size": len(photo)})
         target = upload["target"]
         http.put(target["url"], content=photo, headers=target["headers"]).raise_for_status()
@@ -171,3 +147,53 @@ def test_it_invokes_every_function(start_worker, storage, emulator, webhook):
         judged = worker.api("GET", f"/api/uploads/{upload['id']}")
     assert (judged["status"], judged["name"]) == ("approved", "图.jpg")
     assert worker.invoked == worker.triggers.keys()
+    assert worker.dropped_lines == []
+
+
+def test_it_judges_a_photo_a_pdf_and_a_video_and_the_host_keeps_every_log_line(package, settings, message_in):
+    files = {
+        "photo.jpg": sample_photo(2, (320, 240)),
+        "card.pdf": saved(card_image("violence", 6), "PDF"),
+        "clip.mp4": still_video(2),
+    }
+    with package.worker(**settings) as worker:
+        paths = []
+        for name, content in files.items():
+            upload = worker.api("POST", "/api/uploads", {"name": name, "size": len(content)})
+            put_blob(upload["target"], content)
+            paths.append(f"/api/uploads/{upload['id']}")
+            worker.api("POST", f"{paths[-1]}/complete?wait={name != 'clip.mp4'}")
+        worker.invoke("moderate", message_in(Queue.MODERATION))
+        worker.invoke("moderate_heavy", message_in(Queue.HEAVY))
+
+        def judged():
+            uploads = [worker.api("GET", path) for path in paths]
+            return all(upload["status"] != "processing" for upload in uploads) and uploads
+
+        photo, pdf, video = uploads = wait_for(judged, timeout=60)
+        assert [(each["status"], each["moderation"]["reason"]) for each in uploads] == [
+            ("approved", None),
+            ("rejected", "violence"),
+            ("approved", None),
+        ]
+        assert (photo["file"]["width"], pdf["moderation"]["view"], video["file"]["width"]) == (
+            320,
+            "page 1",
+            640,
+        )
+        assert download(photo["file"]["thumbnail_url"]) and download(video["file"]["url"])
+
+        # An erasure goes on after its request has been answered, so its lines need a later invocation.
+        erasure = worker.api("POST", "/api/erasures", {"owner": photo["owner"]})
+        wait_for(lambda: worker.api("GET", f"/api/erasures/{erasure['id']}")["status"] == "completed")
+        worker.api("GET", "/api/health")
+
+    for upload in uploads:
+        changes = [line for line in worker.kept_lines if line.get("upload_id") == upload["id"]]
+        assert [line["status"] for line in sorted(changes, key=lambda line: line["version"])] == [
+            "pending",
+            "processing",
+            upload["status"],
+            "deleted",
+        ]
+    assert worker.dropped_lines == []

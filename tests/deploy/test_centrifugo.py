@@ -44,7 +44,7 @@ def test_it_carries_the_apps_events_to_the_listed_origins(container, tmp_path):
     claims = {
         "sub": "sample-user",
         "exp": int(time.time()) + 600,
-        "channels": channels.subscriptions("sample-user", ["sample-space"], moderator=True),
+        "channels": channels.subscriptions("sample-user", ["sample-space"], (), is_site_moderator=True),
     }
     token = jwt.encode(claims, SECRETS["centrifugo-token-secret"], "HS256")
     socket_url = f"ws://{LOOPBACK}:{port}/connection/websocket"

@@ -1,18 +1,21 @@
-"""The zip that a deployment uploads: the checkout less what .funcignore names."""
+"""What goes into a deployment. `tests/contract` runs the package itself."""
 
-import json
 import re
-import shutil
 import subprocess
+import sys
 
 import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from pathspec import GitIgnoreSpec
 
+from devkit import package
+from devkit.host.worker import load_functions
+from devkit.package import DEFAULT_ZIP, LOCK_FILE
 from shared.resources import Container
-from tests.contract.test_microsoft_worker import PYTHON, Worker
 from tests.deploy.arm import BLOBS_EXTENSION_KEY, Deployment
 from tests.support import CHECKOUT
-from tests.support.stack import clean_environment
 
 PATTERNS = [line for line in (CHECKOUT / ".funcignore").read_text().splitlines() if not line.startswith("#")]
 # What a checkout gathers in use, some of it secret.
@@ -26,10 +29,6 @@ LITTER = [
     "shared/api/__pycache__/app.cpython-311.pyc",
     "web/node_modules/.package-lock.json",
 ]
-
-needs_python_313 = pytest.mark.skipif(
-    not PYTHON.exists(), reason="Needs Python 3.13: put python3.13 on PATH, and run `make setup`"
-)
 
 
 def azd_ignores(path):
@@ -53,16 +52,6 @@ def checkout():
     return listed.stdout.split("\0")[:-1]
 
 
-@pytest.fixture(scope="module")
-def package(checkout, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("package")
-    for path in checkout:
-        if not azd_ignores(path):
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(CHECKOUT / path, folder / path)
-    return folder
-
-
 @pytest.mark.parametrize("ignores", [azd_ignores, core_tools_ignores])
 def test_it_holds_only_what_runs(checkout, ignores):
     code = {path for path in checkout if path.startswith("shared/")}
@@ -71,47 +60,39 @@ def test_it_holds_only_what_runs(checkout, ignores):
     assert not any(line.startswith("!") or line.endswith("/") for line in PATTERNS)
 
 
-@needs_python_313
-def test_its_requirements_have_wheels_for_linux_and_python_313(package):
-    platforms = [f"--platform=manylinux_2_{glibc}_x86_64" for glibc in range(5, 35)]
-    options = ["--only-binary=:all:", "--platform=manylinux2014_x86_64", *platforms, "--ignore-installed"]
-    resolved = subprocess.run(
-        [
-            PYTHON,
-            "-m",
-            "pip",
-            "install",
-            "--dry-run",
-            "--quiet",
-            "--report=-",
-            *options,
-            "-r",
-            "requirements.txt",
-        ],
-        cwd=package,
-        capture_output=True,
-        text=True,
+def test_the_lock_file_has_what_requirements_txt_asks_for():
+    lines = [line for line in LOCK_FILE.read_text().splitlines() if not line.startswith("#")]
+    pins = dict(re.fullmatch(r"([\w.-]+)==(\S+) --hash=sha256:[0-9a-f]{64}", line).groups() for line in lines)
+    asked = [line for line in (CHECKOUT / "requirements.txt").read_text().splitlines() if line[:1].isalpha()]
+    for requirement in map(Requirement, asked):
+        version = pins.get(canonicalize_name(requirement.name))
+        assert version and version in requirement.specifier, f"Run `make lock` for {requirement}"
+    assert "azure-functions" in pins
+    assert "azure-functions-runtime" not in pins, "It would pin the worker that Azure runs"
+
+
+def test_azd_builds_the_package_and_deploys_it_as_it_is():
+    service = yaml.safe_load((CHECKOUT / "azure.yaml").read_text())["services"]["api"]
+    assert (service["language"], service["remoteBuild"]) == ("custom", False)
+    assert CHECKOUT / service["dist"] == DEFAULT_ZIP
+    assert all(
+        hook["run"].endswith("3.13 -m devkit.package") for hook in service["hooks"]["prepackage"].values()
     )
-    assert resolved.returncode == 0, resolved.stderr
-    names = {
-        item["metadata"]["name"].lower().replace("_", "-") for item in json.loads(resolved.stdout)["install"]
-    }
-    assert "azure-functions" in names
-    assert "azure-functions-runtime" not in names, "It would pin the worker that Azure runs"
 
 
-@needs_python_313
-def test_event_grid_calls_the_blob_trigger_that_microsofts_worker_finds(package, compiled, deploy):
+def test_another_python_builds_no_package(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "argv", ["package", str(tmp_path / "airlock.zip")])
+    monkeypatch.setattr(package, "PYTHON", (3, 0))
+    with pytest.raises(SystemExit, match=r"Run this with Python 3\.13"):
+        package.main()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_event_grid_calls_the_blob_trigger_of_the_app(compiled, deploy, monkeypatch):
     deployment = deploy()
     source = deployment.one("Microsoft.Web/sites/config")["properties"]["BLOB_TRIGGER_SOURCE"]
-    with subprocess.Popen(
-        [PYTHON, "-I", CHECKOUT / "tests/contract/worker.py", package],
-        env=clean_environment() | {"BLOB_TRIGGER_SOURCE": source},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as process:
-        triggers = Worker(process).triggers
+    monkeypatch.setenv("BLOB_TRIGGER_SOURCE", source)
+    triggers = {name: function.trigger for name, function in load_functions(CHECKOUT).items()}
     (name,) = (name for name, trigger in triggers.items() if trigger["type"] == "blobTrigger")
     assert triggers[name]["source"] == "EventGrid"
 

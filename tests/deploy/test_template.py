@@ -85,7 +85,9 @@ def test_bicep_has_nothing_to_say(bicep, name):
 def test_azd_can_set_each_parameter_and_the_manual_names_its_variable(compiled):
     given = json.loads((CHECKOUT / "infra/main.parameters.json").read_text())["parameters"]
     assert given.keys() == compiled("main.bicep")["parameters"].keys()
-    manual = "".join((CHECKOUT / "docs" / page).read_text() for page in ("deploying.md", "checks.md", "backup.md"))
+    manual = "".join(
+        (CHECKOUT / "docs" / page).read_text() for page in ("deploying.md", "checks.md", "backup.md")
+    )
     assert [name for name in re.findall(r"AIRLOCK_\w+", json.dumps(given)) if name not in manual] == []
 
 
@@ -225,9 +227,7 @@ def test_only_the_app_can_reach_clamav(deploy, scanning):
 def test_clamd_takes_the_deployed_options_and_they_leave_no_limit_silent(
     deploy, start_app, scanning, tmp_path
 ):
-    (container,) = deploy(**scanning).one(CONTAINER_APP)["properties"]["template"][
-        "containers"
-    ]
+    (container,) = deploy(**scanning).one(CONTAINER_APP)["properties"]["template"]["containers"]
     options = {each["name"].removeprefix("CLAMD_CONF_"): each["value"] for each in container["env"]}
     stream, scan, file = (
         int(options[name].removesuffix("M")) * MIB
@@ -328,7 +328,9 @@ def test_a_secret_is_in_the_vault_and_in_no_output_or_other_resource(deploy, giv
 
 def test_the_deployment_history_keeps_no_secret(compiled):
     main = compiled("main.bicep")
-    assert {main["parameters"][name]["type"] for name in [*GIVEN_SECRETS, "imageRegistryPassword"]} == {"securestring"}
+    assert {main["parameters"][name]["type"] for name in [*GIVEN_SECRETS, "imageRegistryPassword"]} == {
+        "securestring"
+    }
     assert "listKeys" not in json.dumps(main)
     assert "outputs" not in compiled("blob-events.bicep")
 
