@@ -26,7 +26,7 @@ def doctor(
     wait: Annotated[
         int,
         typer.Option(
-            min=1, metavar="SECONDS", help="How long the Blob trigger and the verdict may each take."
+            min=1, metavar="SECONDS", help="How long each verdict may take. The Blob trigger gets 55 at most."
         ),
     ] = 180,
     data: Data = DEFAULT_DATA,

@@ -4,7 +4,7 @@ import secrets
 import time
 import uuid
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import httpx
 
@@ -157,7 +157,7 @@ class Examination:
                     "Grid subscription is missing or has an old key: run `azd hooks run postdeploy`. "
                     "Or the function blob_arrived is disabled.",
                 )
-            time.sleep(0.25)
+            time.sleep(0.1)
             self._upload = self._client.get(f"/uploads/{self._upload['id']}")
         return f"It noticed the blob in {time.monotonic() - started:.1f} s."
 
@@ -218,12 +218,18 @@ class Examination:
         return f"Pages from {self._origin} are allowed."
 
 
+@cache
+def _http() -> httpx.Client:
+    """Return one client for all requests, since making one reads every trusted certificate."""
+    return httpx.Client(timeout=REQUEST_SECONDS, limits=httpx.Limits(max_keepalive_connections=0))
+
+
 def _request(
     method: str, url: str, cause: str, headers: dict[str, str] | None = None, content: bytes | None = None
 ) -> httpx.Response:
     """One attempt, with no token. `cause` is why no answer might come."""
     try:
-        return httpx.request(method, url, headers=headers, content=content, timeout=REQUEST_SECONDS)
+        return _http().request(method, url, headers=headers, content=content)
     except httpx.TransportError as error:
         raise Failed(
             f"Cannot reach {httpx.URL(url).netloc.decode()} ({type(error).__name__}).", cause

@@ -7,18 +7,22 @@ from typer.testing import CliRunner
 
 from devkit import cli, client
 from devkit.client import Client
+from devkit.doctor import examination
 from devkit.doctor.examination import Examination
-from devkit.doctor.findings import Failed
+from devkit.doctor.findings import Failed, NotChecked
 from devkit.doctor.heavy_queue import check_heavy_queue
 from devkit.serving import free_ports, local_url
-from devkit.stack.azurite import Azurite, allow_browsers, create_resources
+from devkit.stack.azurite import allow_browsers
+from devkit.stack.centrifugo import Centrifugo
 from devkit.tokens import mint_token
-from tests.support.stack import airlock
+from shared.uploads.transitions import SHORTEST_CHECK_INTERVAL
+from tests.support.stack import POLLING_FUNCTIONS, airlock
 
 ORIGIN = "https://forum.example"
 AS_COPIED = " https://Forum.example:443/topics/7?page=2"
 # The wait for a part that the test has broken, and so for one that will never answer.
-HOPELESS_SECONDS = 2
+HOPELESS_SECONDS = 0.3
+QUICKEST_POLLING = {"extensions": {"queues": {"maxPollingInterval": "00:00:00.1"}}}
 
 
 class Report:
@@ -39,9 +43,9 @@ class Report:
 
 @pytest.fixture
 def start(start_app, storage, monkeypatch):
-    monkeypatch.setattr("devkit.host.blobs.SCAN_SECONDS", 0.2)
+    monkeypatch.setattr("devkit.host.blobs.SCAN_SECONDS", 0.1)
     allow_browsers(storage, [ORIGIN])
-    return lambda **settings: start_app(**{"cors": [ORIGIN]} | settings)
+    return lambda **settings: start_app(**{"cors": [ORIGIN], "host_json": QUICKEST_POLLING} | settings)
 
 
 @pytest.fixture
@@ -49,14 +53,22 @@ def doctor(monkeypatch):
     # A broken part stays broken here, so the client's back-off would only cost time.
     monkeypatch.setattr(client, "ATTEMPTS", 1)
 
-    def run(app, *, token=None, origin=AS_COPIED, wait=60):
+    def run(app, *, token=None, origin=AS_COPIED, wait=60, with_video=False):
         arguments = ["--url", app.api_url, "--token", token or app.token(), "--wait", str(wait)]
         arguments += ["--origin", origin] if origin else []
-        result = CliRunner().invoke(cli.app, ["doctor", *arguments], catch_exceptions=False)
+        with monkeypatch.context() as patch:
+            if not with_video:
+                # It takes longer than all the other checks together, and has tests of its own.
+                patch.setattr(examination, "check_heavy_queue", leave_out)
+            result = CliRunner().invoke(cli.app, ["doctor", *arguments], catch_exceptions=False)
         assert "sig=" not in result.output
         return Report(result.exit_code, result.output)
 
     return run
+
+
+def leave_out(*_):
+    raise NotChecked("The test leaves it out.")
 
 
 def quota_used(app):
@@ -72,7 +84,7 @@ def test_it_passes_on_the_local_stack_with_no_option(stack):
 
 def test_it_says_what_it_could_not_check_and_leaves_nothing_behind(start, doctor):
     app = start(CENTRIFUGO_API_URL=None)
-    report = doctor(app, origin=None)
+    report = doctor(app, origin=None, with_video=True)
     assert (report.exit_code, report.failed) == (0, {})
     assert list(report.unchecked) == ["API CORS", "Realtime", "Storage CORS", "Push"]
     assert quota_used(app) == 0
@@ -111,21 +123,25 @@ def test_a_token_signed_with_another_secret(start, doctor):
     doctor(start(), token=token).blames("Token", "AUTH_")
 
 
-def test_stopped_storage(start, doctor, tmp_path):
-    with Azurite(tmp_path, in_memory=True) as azurite:
-        create_resources(azurite.connection_string())
-        app = start(AzureWebJobsStorage=azurite.connection_string())
+def test_stopped_storage(start, doctor, storage):
+    (closed,) = free_ports(1)
+    app = start(AzureWebJobsStorage=re.sub(r":\d+/", f":{closed}/", storage), disable=POLLING_FUNCTIONS)
     doctor(app).blames("Storage", "cannot use its storage account")
 
 
-def test_an_origin_that_nothing_allows(doctor, stack):
-    report = doctor(stack, origin="https://other.example")
+@pytest.mark.usefixtures("centrifugo")
+def test_an_origin_that_nothing_allows(start, doctor, tmp_path):
+    with Centrifugo(tmp_path, origins=[ORIGIN]) as strict:
+        report = doctor(start(**strict.settings), origin="https://other.example")
     assert list(report.failed) == ["API CORS", "Realtime", "Storage CORS"]
     assert "Verdict" in report.passed
 
 
-def test_a_stopped_blob_trigger(start, doctor):
-    report = doctor(start(disable=["blob_arrived"]), wait=HOPELESS_SECONDS)
+def test_a_stopped_blob_trigger(start, doctor, monkeypatch):
+    # However long the wait may be, it must end before the sweep submits the upload.
+    assert SHORTEST_CHECK_INTERVAL.total_seconds() > examination.SECONDS_BEFORE_THE_SWEEP
+    monkeypatch.setattr(examination, "SECONDS_BEFORE_THE_SWEEP", HOPELESS_SECONDS)
+    report = doctor(start(disable=["blob_arrived"]))
     assert "Event Grid subscription" in report.failed["Blob trigger"]
     assert "Verdict" not in report.unchecked
 
@@ -142,7 +158,7 @@ def test_content_safety_refusing_the_app(start, doctor, emulator):
     app = start()
     assert doctor(app).exit_code == 0, "This verdict must not be remembered for the next run"
     emulator.fail(401)
-    assert "Content Safety is down or refuses" in doctor(app, wait=HOPELESS_SECONDS).failed["Verdict"]
+    assert "Content Safety is down or refuses" in doctor(app, wait=1).failed["Verdict"]
     assert quota_used(app) == 0
 
 
@@ -158,7 +174,7 @@ def test_a_wrong_centrifugo_token_secret(start, doctor):
 
 
 def test_a_wrong_centrifugo_api_key(start, doctor, monkeypatch):
-    monkeypatch.setattr("devkit.doctor.examination.PUSH_SECONDS", 1)
+    monkeypatch.setattr(examination, "PUSH_SECONDS", HOPELESS_SECONDS)
     doctor(start(CENTRIFUGO_API_KEY="another key")).blames("Push", "CENTRIFUGO_API_KEY")
 
 
