@@ -139,7 +139,7 @@ class Settings(BaseSettings):
 
     transcription_url: Url | None = None
     transcription_key: SecretStr | None = None
-    transcription_model: str = "whisper-1"
+    transcription_model: str = "gpt-transcribe"
 
     review_severity: Threshold = 4
     review_severity_hate: Threshold | None = None

@@ -89,7 +89,9 @@ def test_a_voice_note_is_transcribed_and_judged_as_text(listening, transcriber):
     (request,) = transcriber.received
     assert request.headers["authorization"] == "Bearer a-key"
     assert (
-        b'filename="sound.ogg"' in request.body and b"whisper-1" in request.body and b"OggS" in request.body
+        b'filename="sound.ogg"' in request.body
+        and b"gpt-transcribe" in request.body
+        and b"OggS" in request.body
     )
 
     transcriber.answer = {"text": card_phrase("hate", 4)}
