@@ -10,10 +10,11 @@ from functools import partial
 from itertools import chain
 
 from devkit.backup import layout
-from devkit.backup.account import Account, ListedBlob
+from devkit.backup.account import Account, ListedBlob, TableRow
 from devkit.backup.catalog import Catalog
 from devkit.backup.folder import Folder
 from devkit.backup.layout import ITEM_TYPE_OF, ITEM_TYPES, PART_PREFIXES, Item
+from devkit.backup.removals import refuse_great_loss
 from devkit.backup.restoring import unfinished_restore
 from devkit.errors import CommandError
 from shared.gateways.blobs import BlobPath
@@ -21,6 +22,7 @@ from shared.records import keys
 from shared.resources import Container
 from shared.threads import in_parallel
 from shared.timing import now
+from shared.uploads.record import Upload
 
 COPIES_AT_ONCE = 8
 # After the first, an attempt is a few reads, so only a record that changes many times a second runs out.
@@ -107,6 +109,8 @@ class _Backup:
         read = partial(self._account.row, partition, item_type.row_key(item_id))
         containers = [container for container, owner in ITEM_TYPE_OF.items() if owner is item_type]
         row = read()
+        if row and self._is_late_copy(item_type, row):
+            return
         for _ in range(ATTEMPTS_FOR_ONE_RECORD):
             layout.remove(self._catalog, item_type, item_id)
             if row is None:
@@ -121,6 +125,14 @@ class _Backup:
             if row == copied:
                 return
         raise CommandError(f"The {item_type.kind} {item_id} changes faster than it can be read. Try again.")
+
+    def _is_late_copy(self, item_type: type[Item], row: TableRow) -> bool:
+        """Return whether this upload was forwarded after the records were first read.
+
+        Its source may have been copied without the mark by which a takedown knows to look for copies.
+        """
+        item = item_type.from_row(row)
+        return isinstance(item, Upload) and item.forward is not None and self._catalog.row(row.key) is None
 
     def _copy_blob(self, blob: ListedBlob) -> None:
         known = self._catalog.blob(blob.path)
@@ -142,11 +154,4 @@ class _Backup:
 def _refuse_great_loss(folder: Folder, draft: Catalog) -> None:
     """Keep an emptied account, or the wrong one, from replacing a good backup."""
     with folder.read() as last:
-        is_gone = [
-            draft.row(row.key) is None for item_type in ITEM_TYPES for row in last.rows(item_type.row_key(""))
-        ]
-    if 2 * sum(is_gone) > len(is_gone):
-        raise CommandError(
-            f"{sum(is_gone):,} of the {len(is_gone):,} uploads and documents in {folder.path} are not in "
-            "this account, so the backup is left as it was. If that is intended, pass --allow-loss."
-        )
+        refuse_great_loss(last, sum(draft.row(row.key) is None for row in layout.item_rows(last)))

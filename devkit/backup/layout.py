@@ -55,6 +55,11 @@ def every(catalog: Catalog, item_type: type[R]) -> Iterator[R]:
     return map(item_type.from_row, catalog.rows(item_type.row_key("")))
 
 
+def item_rows(catalog: Catalog) -> Iterator[TableRow]:
+    for item_type in ITEM_TYPES:
+        yield from catalog.rows(item_type.row_key(""))
+
+
 def remove(catalog: Catalog, item_type: type[Item], item_id: str) -> None:
     for prefix in (item_type.row_key(item_id), *part_prefixes(item_id)):
         catalog.remove_rows(prefix)
@@ -87,7 +92,7 @@ def remove_unused_blobs(catalog: Catalog) -> None:
 
 
 def essential_blobs(item: Item) -> Iterator[BlobPath]:
-    """Yield the blobs that the record says exist, and that nothing could make again."""
+    """Yield the blobs that the record says exist, and that the app would not make again."""
     if isinstance(item, Document):
         if item.revision:
             yield BlobPath(Container.DOCUMENTS, f"{item.id}/{item.revision}")
@@ -95,4 +100,4 @@ def essential_blobs(item: Item) -> Iterator[BlobPath]:
     if item.original:
         yield paths.original(item.id, item.original.generation)
     if item.served:
-        yield paths.served(item.id, item.served.generation)
+        yield from paths.served_copies(item.id, item.served)

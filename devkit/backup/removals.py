@@ -1,20 +1,22 @@
 """What has been taken down, deleted or erased since a backup, and leaving it out of a restore."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
+from enum import IntEnum, auto
 from pathlib import Path
 
 from devkit.backup import layout
 from devkit.backup.account import Account, TableRow
 from devkit.backup.catalog import Catalog
-from devkit.backup.layout import ITEM_TYPES, Item
+from devkit.backup.layout import ITEM_TYPES
 from devkit.errors import CommandError
 from shared.formats.text import as_text
 from shared.imports.record import Document
+from shared.policy import spaces
+from shared.policy.spaces import SpacePolicy
 from shared.records import keys
-from shared.records.record import FORMAT
+from shared.records.record import FORMAT, Record
 from shared.timing import now
 from shared.uploads import transitions
 from shared.uploads.record import Reports, Status, Upload
@@ -23,25 +25,58 @@ _ID = re.compile(r"\b[0-9a-f]{32}\b")
 _LONGEST_BYTE_ORDER_MARK = 4
 
 
-def removed_since(catalog: Catalog, account: Account) -> Iterator[str]:
-    """Yield the id of each upload and document that the backup would bring back to this account."""
-    for item_type in ITEM_TYPES:
-        prefix = item_type.row_key("")
+class _Removal(IntEnum):
+    """How far an upload has been taken from view. Each step leaves fewer ways back than the one before."""
+
+    NONE = auto()
+    REJECTED_IN_A_SPACE = auto()
+    REJECTED = auto()
+    DELETED = auto()
+    ERASED = auto()
+
+
+def removed_since(catalog: Catalog, account: Account, *, allow_loss: bool = False) -> list[str]:
+    """Return the id of each upload, document and space's policy that the backup would bring back."""
+    removed, absent = [], 0
+    for record_type in (*ITEM_TYPES, SpacePolicy):
+        prefix = record_type.row_key("")
         for partition in keys.PARTITIONS:
             present = {row.key: row for row in account.rows_under(partition, prefix)}
             for row in catalog.rows(prefix + partition):
                 latest = present.get(row.key)
-                if latest is None or _is_removed(item_type.from_row(row), item_type.from_row(latest)):
-                    yield keys.id_in(row.key)
+                absent += latest is None and record_type in ITEM_TYPES
+                if latest is None or _is_removed(record_type.from_row(row), record_type.from_row(latest)):
+                    removed.append(keys.id_in(row.key))
+    if not allow_loss:
+        refuse_great_loss(catalog, absent)
+    return removed
 
 
-def _is_removed(then: Item, latest: Item) -> bool:
+def refuse_great_loss(backup: Catalog, absent: int) -> None:
+    """Refuse to take a damaged account, or the wrong one, for one where most things have been erased."""
+    if 2 * absent > (held := sum(1 for _ in layout.item_rows(backup))):
+        raise CommandError(
+            f"This account lacks {absent:,} of the backup's {held:,} uploads and documents, so it may be "
+            "damaged, or the wrong one. Nothing was changed. If they were erased, pass --allow-loss."
+        )
+
+
+def _is_removed(then: Record, latest: Record) -> bool:
     if isinstance(then, Document) and isinstance(latest, Document):
         return then.series not in (None, latest.series)
-    assert isinstance(then, Upload) and isinstance(latest, Upload)
-    if then.status is latest.status:
-        return latest.erased and not then.erased
-    return then.status is Status.APPROVED or latest.status in (Status.REJECTED, Status.DELETED)
+    return isinstance(then, Upload) and isinstance(latest, Upload) and _removal(latest) > _removal(then)
+
+
+def _removal(upload: Upload) -> _Removal:
+    if upload.status is Status.DELETED:
+        return _Removal.ERASED if upload.erased else _Removal.DELETED
+    appeal, moderation = upload.open_appeal, upload.moderation
+    if not (moderation and (appeal or upload.status is Status.REJECTED)):
+        return _Removal.NONE
+    # A policy only keeps a file out of one space, and its owner may move it back.
+    if (appeal.rejected_for if appeal else moderation.reason) == spaces.REASON:
+        return _Removal.NONE
+    return _Removal.REJECTED_IN_A_SPACE if moderation.in_space else _Removal.REJECTED
 
 
 def ids_in(file: Path) -> set[str]:
@@ -54,10 +89,13 @@ def ids_in(file: Path) -> set[str]:
 
 
 def leave_out(catalog: Catalog, ids: set[str]) -> int:
-    """Take these uploads and documents out of a catalog, and return how many of them it had.
+    """Take these uploads, documents and policies out of a catalog, and return how many of them it had.
 
     The files of a document go with it.
     """
+    policies = [key for key in map(SpacePolicy.row_key, ids) if catalog.row(key)]
+    for key in policies:
+        catalog.remove_rows(key)
     found = [(each, item_id) for each in ITEM_TYPES for item_id in ids if catalog.row(each.row_key(item_id))]
     for item_type, item_id in found:
         row = catalog.row(item_type.row_key(item_id))
@@ -72,7 +110,7 @@ def leave_out(catalog: Catalog, ids: set[str]) -> int:
     for upload_id in orphans:
         layout.remove(catalog, Upload, upload_id)
     layout.remove_unused_blobs(catalog)
-    return len(found)
+    return len(found) + len(policies)
 
 
 def _remnant_of_import(row: TableRow) -> TableRow | None:

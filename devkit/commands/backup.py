@@ -28,14 +28,14 @@ AccountOption = Annotated[
         show_default="the local stack",
     ),
 ]
+AllowLoss = Annotated[
+    bool, typer.Option("--allow-loss", help="Go on even if most of the last backup is gone from the account.")
+]
 
 
 def backup(
     directory: BackupFolder,
-    allow_loss: Annotated[
-        bool,
-        typer.Option("--allow-loss", help="Go on even if most of the last backup is gone from the account."),
-    ] = False,
+    allow_loss: AllowLoss = False,
     account: AccountOption = None,
     data: Data = DEFAULT_DATA,
 ) -> None:
@@ -50,12 +50,17 @@ def backup(
     _fail_for(summary.missing, "The backup is finished, but neither it nor the account has")
 
 
-def removals(directory: BackupFolder, account: AccountOption = None, data: Data = DEFAULT_DATA) -> None:
+def removals(
+    directory: BackupFolder,
+    allow_loss: AllowLoss = False,
+    account: AccountOption = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
     """Print the ids of what a backup holds and the account has since taken down, deleted or erased."""
     from devkit.backup.removals import removed_since
 
     with _opened(directory, account, data) as (storage, folder), folder.read() as catalog:
-        ids = list(removed_since(catalog, storage))
+        ids = removed_since(catalog, storage, allow_loss=allow_loss)
     typer.echo("".join(f"{each}\n" for each in ids), nl=False)
 
 
@@ -92,7 +97,7 @@ def restore(
         )
     else:
         typer.echo("Whatever was taken down, deleted or erased after that time is back.")
-    typer.echo("Later blocks, reports and changes of sharing are undone. Repeat any later erasure of a user.")
+    typer.echo("Later blocks, reports and changes of sharing are undone. Repeat any later erasure.")
     _fail_for(summary.damaged, "All else is restored, but the backup has a missing or damaged file for")
 
 
