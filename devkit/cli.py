@@ -6,6 +6,7 @@ import sys
 import typer
 
 from devkit.commands import (
+    backup,
     blocklist,
     dev,
     doctor,
@@ -39,6 +40,9 @@ app.command()(export.export)
 app.command()(retry.retry)
 app.command()(stats.stats)
 app.command()(doctor.doctor)
+app.command()(backup.backup)
+app.command()(backup.removals)
+app.command()(backup.restore)
 app.command()(models.models)
 app.add_typer(blocklist.app, name="blocklist")
 

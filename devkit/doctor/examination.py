@@ -4,7 +4,7 @@ import secrets
 import time
 import uuid
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import httpx
 
@@ -21,6 +21,8 @@ UNFINISHED = ("pending", "uploading", "paused")
 PUSH_SECONDS = 15
 # Allows for a cold start.
 REQUEST_SECONDS = 60
+# The sweep looks for a blob a minute after the upload was created, and would pass for the Blob trigger.
+SECONDS_BEFORE_THE_SWEEP = 55
 
 STORAGE_CAUSE = (
     "The app cannot use its storage account: it is down, lacks the containers, queues and tables, "
@@ -146,15 +148,16 @@ class Examination:
         return f"Storage took {len(self._picture):,} bytes."
 
     def _blob_trigger(self) -> str:
-        started = time.monotonic()
+        started, seconds = time.monotonic(), min(self._wait_seconds, SECONDS_BEFORE_THE_SWEEP)
         while self._upload["status"] in UNFINISHED:
-            if time.monotonic() - started > self._wait_seconds:
+            if time.monotonic() - started > seconds:
                 raise Failed(
-                    f"Nothing noticed the blob in {self._wait_seconds:g} s.",
-                    "The Event Grid subscription is missing or has an old key: run "
-                    "`azd hooks run postdeploy`. Or the function blob_arrived is disabled.",
+                    f"Nothing noticed the blob in {seconds:g} s.",
+                    "An app that has just started can miss an event, so try once more. Otherwise the Event "
+                    "Grid subscription is missing or has an old key: run `azd hooks run postdeploy`. "
+                    "Or the function blob_arrived is disabled.",
                 )
-            time.sleep(0.25)
+            time.sleep(0.1)
             self._upload = self._client.get(f"/uploads/{self._upload['id']}")
         return f"It noticed the blob in {time.monotonic() - started:.1f} s."
 
@@ -166,7 +169,7 @@ class Examination:
         if upload["status"] == "processing":
             raise Failed(
                 f"The picture is still waiting after {self._wait_seconds:g} s.",
-                "Content Safety or another check is down or refuses the app: look in the log for "
+                "Content Safety is down or refuses the app, or another check does: look in the log for "
                 "content_safety.failed, moderations.failed or clamd.failed. "
                 "If there is none, the function moderate is disabled or behind.",
             )
@@ -215,12 +218,18 @@ class Examination:
         return f"Pages from {self._origin} are allowed."
 
 
+@cache
+def _http() -> httpx.Client:
+    """Return one client for all requests, since making one reads every trusted certificate."""
+    return httpx.Client(timeout=REQUEST_SECONDS, limits=httpx.Limits(max_keepalive_connections=0))
+
+
 def _request(
     method: str, url: str, cause: str, headers: dict[str, str] | None = None, content: bytes | None = None
 ) -> httpx.Response:
     """One attempt, with no token. `cause` is why no answer might come."""
     try:
-        return httpx.request(method, url, headers=headers, content=content, timeout=REQUEST_SECONDS)
+        return _http().request(method, url, headers=headers, content=content)
     except httpx.TransportError as error:
         raise Failed(
             f"Cannot reach {httpx.URL(url).netloc.decode()} ({type(error).__name__}).", cause
