@@ -13,7 +13,7 @@ from tempfile import mkdtemp
 
 from chaos.checks import CHECKS, breaches
 from chaos.guards import GUARDS, Guard
-from chaos.plan import Plan
+from chaos.plan import FULL, Plan
 from chaos.run import Evidence, run
 from devkit.errors import CommandError
 from devkit.terminal import interrupt_on_stop_signal
@@ -44,15 +44,11 @@ def main() -> int:
     folder = Path(mkdtemp(prefix="airlock-chaos-"))
     say(f"Logs are in {folder}, and are kept if this fails.")
     if options.guards is None:
-        passed = _holds(
-            Plan(
-                options.seed,
-                options.uploads,
-                options.imports,
-                options.uploads // UPLOADS_FOR_EACH_GROUP_STORY,
-            ),
-            folder,
+        groups = options.uploads // UPLOADS_FOR_EACH_GROUP_STORY
+        plan = replace(
+            FULL, seed=options.seed, uploads=options.uploads, imports=options.imports, groups=groups
         )
+        passed = _holds(plan, folder)
     else:
         names = options.guards or GUARDS
         missed = [name for name in names if not _is_caught(name, GUARDS[name], options.seed, folder)]

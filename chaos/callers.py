@@ -98,7 +98,9 @@ class Caller:
             return str((await grant())["token"])
 
         ear = _Ear(self.name, self._rig)
-        client = Client((await grant())["url"], events=ear, get_token=new_token, timeout=60)
+        client = Client(
+            (await grant())["url"], events=ear, get_token=new_token, timeout=60, max_reconnect_delay=1
+        )
         await client.connect()
         await client.ready()
         try:
@@ -128,6 +130,7 @@ class _Ear(ClientEventHandler):  # type: ignore[misc]
 
     async def on_connected(self, ctx: Any) -> None:
         self._ledger.acts["WebSockets connected"] += 1
+        self._ledger.listening.add(self._name)
 
     async def on_publication(self, ctx: Any) -> None:
         event = ctx.pub.data

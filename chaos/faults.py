@@ -4,13 +4,17 @@ import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from functools import partial
 from random import Random
+
+import psutil
 
 from chaos.rig import Rig
 
 STORIES_FOR_EACH_ROUND = 125
 KILLS_IN_ONE_ROUND = 2
+DRAINING_SECONDS = 1
 # A claim's lease, and then the wait for the next sweep.
 FREEZE_SECONDS = 100
 # A shorter run would be over before the host woke up.
@@ -35,7 +39,8 @@ class Faults:
             # One outage of each outlasts the 20 s for which a worker waits for storage.
             seconds = 25 if round_number == 1 else chance.uniform(2, 5)
             faults += [partial(self._outage, dependency, seconds) for dependency in rig.gates]
-            faults += [self._spoil_answers, *[self._kill] * KILLS_IN_ONE_ROUND]
+            faults += [self._spoil_answers, self._kill_children, *[self._kill] * KILLS_IN_ONE_ROUND]
+            faults += [partial(self._restart, dependency) for dependency in rig.services]
         planned: dict[int, list[Fault]] = defaultdict(list)
         for fault in faults:
             planned[math.ceil(chance.uniform(0.05, 0.8) * self._stories)].append(fault)
@@ -48,6 +53,29 @@ class Faults:
             self._rig.ledger.faults[f"outages of {dependency}"] += 1
             with self._rig.without(dependency):
                 await asyncio.sleep(seconds)
+
+    async def _restart(self, dependency: str) -> None:
+        """Stop a service's process and start it again. Its line is cut meanwhile."""
+        rig, service = self._rig, self._rig.services[dependency]
+        async with self._turns[dependency]:
+            rig.ledger.faults[f"restarts of {dependency}"] += 1
+            listeners = set(rig.ledger.listening)
+            with rig.without(dependency):
+                # What the service has acknowledged must have reached its disk or its listeners.
+                await asyncio.sleep(DRAINING_SECONDS)
+                await asyncio.to_thread(service.stop)
+                if dependency == "Centrifugo":
+                    rig.ledger.listening.clear()
+                await asyncio.to_thread(service.start)
+                # Centrifugo has lost its history, so a listener that came back later would miss events.
+                while not listeners <= rig.ledger.listening:
+                    await asyncio.sleep(0.1)
+
+    async def _kill_children(self) -> None:
+        for child in self._rig.hosts.sandbox_children():
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+                self._rig.ledger.faults["sandbox children killed"] += 1
 
     async def _spoil_answers(self) -> None:
         emulator = self._rig.emulator

@@ -12,6 +12,7 @@ from chaos.stories import Story
 STRICT_POLICIES: tuple[Json, ...] = ({"hold_all": True}, {"review_severity": 0}, {"kinds": ["pdf"]})
 # A verdict that takes longer has met an outage, and the story goes on without it.
 POLLS, POLL_SECONDS = 60, 0.5
+SECONDS_UNTIL_A_BLOCK_IS_KNOWN = 30
 
 
 class GroupStory(Story):
@@ -20,6 +21,7 @@ class GroupStory(Story):
             "founder": self._found_a_group,
             "policy": self._enter_a_strict_space,
             "forwarding": self._forward_during_a_takedown,
+            "edited copy": self._save_a_blocked_picture_again,
             "back end": self._keep_drafts_and_erase_a_space,
         }
         await plots[kind]()
@@ -91,6 +93,16 @@ class GroupStory(Story):
 
         await pass_on(source, owners[:1])
         await asyncio.gather(pass_on(source, owners), take_down())
+
+    async def _save_a_blocked_picture_again(self) -> None:
+        first, edited = self.files.pattern_and_edit()
+        upload = await self._post(self.owner, first)
+        if upload["status"] == "approved":
+            await self.cast.moderators[0].decide(upload, "reject", block=True)
+        if first.sha256 in self.ledger.blocked_hashes:
+            await asyncio.sleep(SECONDS_UNTIL_A_BLOCK_IS_KNOWN)
+            self.ledger.edited_copies.add((await self._post(self.owner, edited))["id"])
+            self.ledger.acts["edited copies"] += 1
 
     async def _keep_drafts_and_erase_a_space(self) -> None:
         admin, space = self.cast.moderators[0], f"closed-{self._number}"

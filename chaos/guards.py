@@ -87,6 +87,12 @@ GUARDS = {
         "shared.policy.rules.Rules.status_at",
         lambda sound, rules, category, severity: sound(rules, category, severity - 1),
     ),
+    "file-checks": Guard(
+        "nothing is served unjudged",
+        "shared.checks.runner.CheckRunner.check_file",
+        lambda *_: [],
+        replace(_WHOLE, uploads=64),
+    ),
     "sealed-original": Guard(
         "what is served was judged", "shared.pipeline.seal.Sealer.seal", _publish_from_incoming, _SWAPS
     ),
@@ -131,6 +137,18 @@ GUARDS = {
         "shared.review.blocking.BlockList.take_down_copies",
         lambda *_: True,
         _COPIES,
+    ),
+    "edited-copies": Guard(
+        "people's decisions hold",
+        "shared.checks.runner.CheckRunner.check_hashes",
+        lambda *_: [],
+        _groups("edited copy"),
+    ),
+    "owner-share": Guard(
+        "nobody holds up the rest",
+        "shared.formats.sandbox.budget.Budget.__init__",
+        lambda sound, budget, capacity, share=None: sound(budget, capacity),
+        replace(_WHOLE, uploads=4, costly_files=12),
     ),
     "owed-event": Guard(
         "every audience is told", "shared.events.dispatcher.Dispatcher.send_overdue", _drop_overdue_events

@@ -10,6 +10,8 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+import psutil
+
 from devkit.host import APP_ROOT
 from devkit.serving import free_ports, local_url
 from devkit.stack.environment import settings_in
@@ -22,7 +24,7 @@ _OUTAGE = "shared.errors.Unavailable"
 class Hosts:
     def __init__(self, settings: Mapping[str, str], logs: Path, broken_guard: str | None) -> None:
         inherited = {name: value for name, value in os.environ.items() if name not in settings_in(os.environ)}
-        self._environment = {**inherited, **settings, "PYTHONPATH": str(APP_ROOT)}
+        self._environment = {**inherited, **settings}
         self._module = ["chaos.broken_host", broken_guard] if broken_guard else ["devkit.host"]
         self._logs = (logs / f"host-{number}.log" for number in count(1))
         self._started: list[Child] = []
@@ -33,10 +35,12 @@ class Hosts:
             await asyncio.sleep(0.1)
         return local_url(chance.choice(self._serving).ports[0])
 
-    async def add(self) -> None:
+    async def add(self, code: Path = APP_ROOT) -> None:
         ports = free_ports(1)
         command = [sys.executable, "-P", "-m", *self._module, str(ports[0])]
-        host = Child("A host", command, self._environment, ports, next(self._logs))
+        host = Child(
+            "A host", command, self._environment | {"PYTHONPATH": str(code)}, ports, next(self._logs)
+        )
         await asyncio.to_thread(host.start)
         self._started.append(host)
         self._serving.append(host)
@@ -45,6 +49,13 @@ class Hosts:
         """Kill a host, and return when another has taken its place."""
         os.kill((await self._take_out(chance)).pid, signal.SIGKILL)
         await self.add()
+
+    def kill_all(self) -> None:
+        while self._serving:
+            os.kill(self._serving.pop().pid, signal.SIGKILL)
+
+    def sandbox_children(self) -> list[psutil.Process]:
+        return [child for host in self._serving for child in psutil.Process(host.pid).children()]
 
     async def freeze_one(self, chance: Random, seconds: float) -> None:
         """Suspend a host for a while. Its workers wake up believing that they still hold their claims."""

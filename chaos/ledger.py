@@ -92,6 +92,13 @@ class Ledger:
     # The act, and the upload whose earlier URL still worked once the act was acknowledged.
     surviving_urls: list[tuple[str, str]] = field(default_factory=list)
 
+    # Uploads of a blocked picture that was saved again.
+    edited_copies: set[str] = field(default_factory=set)
+    # Photos that had no verdict until another user's costly file was stopped.
+    held_up: list[str] = field(default_factory=list)
+
+    # The users whose WebSocket is connected.
+    listening: set[str] = field(default_factory=set)
     answers: set[State] = field(default_factory=set)
     events: list[Event] = field(default_factory=list)
     # Answers that the contract does not allow, and exceptions in the hosts' logs.

@@ -15,7 +15,7 @@ WAYS = {
     "misdeclared": 5,
     "abandoned": 5,
 }
-GROUP_STORIES = ("founder", "policy", "forwarding", "back end")
+GROUP_STORIES = ("founder", "policy", "forwarding", "back end", "edited copy")
 ODDS = Odds(lost_request=0.01, lost_answer=0.01, delay=0.01, dropped_message=0.1, duplicated_message=0.15)
 
 
@@ -34,6 +34,11 @@ class Plan:
     # The share of moderators' rejections that also block the bytes.
     blocking: float = 0.1
     odds: Odds = ODDS
+    # The stories that begin on the first release, and go on after the upgrade.
+    before_upgrade: int = 0
+    # What one user sends at once, while another's photos must get through.
+    costly_files: int = 0
 
 
+FULL = Plan(before_upgrade=40, costly_files=12)
 SHORT = Plan(uploads=40, imports=3, groups=4)

@@ -1,6 +1,5 @@
 """The stack under test: real Azurite, Centrifugo and hosts, with a gate on every line out of the app."""
 
-import asyncio
 import base64
 import json
 import secrets
@@ -16,12 +15,15 @@ from aiohttp import ClientSession, ClientTimeout, TCPConnector, web
 from chaos.gates import ContentSafetyGate, Gate, Odds, QueueGate, serving
 from chaos.hosts import Hosts
 from chaos.ledger import Event, Ledger
+from chaos.specimens import LISTED_WORD
 from devkit import emulator
 from devkit.emulator import EmulatorControl
 from devkit.serving import BackgroundServer, local_url
 from devkit.stack.azurite import Azurite, create_resources
 from devkit.stack.centrifugo import Centrifugo
+from devkit.stack.process import Child
 from devkit.stack.state import Secrets
+from tests.checks.clamd import ClamdServer
 
 G = TypeVar("G", bound=Gate)
 
@@ -34,7 +36,7 @@ REQUEST_SECONDS = 300
 
 
 class Forum:
-    """The app's neighbours: a converter that holds the files to import, and the webhook's receiver."""
+    """The app's neighbours: a converter with the files to import, a second classifier, and the webhook."""
 
     def __init__(self, ledger: Ledger) -> None:
         self.files: dict[str, bytes] = {}
@@ -42,6 +44,9 @@ class Forum:
         self._ledger = ledger
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
+        if request.path == "/moderations":
+            await request.content.read()
+            return web.json_response({"results": [{"category_scores": {"violence": 0}}]})
         if request.method == "POST":
             event = json.loads(await request.read())
             self._ledger.events.append(Event("webhook", event["type"], event["audience"], event["data"]))
@@ -67,15 +72,17 @@ class Rig:
     gates: dict[str, list[Gate]]
     queue_gate: QueueGate
     judge_gate: ContentSafetyGate
+    # Those that can be restarted, by the name of the dependency.
+    services: dict[str, Child]
 
     @contextmanager
     def without(self, dependency: str) -> Iterator[None]:
-        for gate in self.gates[dependency]:
+        for gate in self.gates.get(dependency, ()):
             gate.shut = True
         try:
             yield
         finally:
-            for gate in self.gates[dependency]:
+            for gate in self.gates.get(dependency, ()):
                 gate.shut = False
 
     @contextmanager
@@ -96,14 +103,17 @@ class Rig:
 
 
 @asynccontextmanager
-async def start_rig(folder: Path, seed: int, host_count: int, broken_guard: str | None) -> AsyncIterator[Rig]:
+async def start_rig(folder: Path, seed: int, broken_guard: str | None) -> AsyncIterator[Rig]:
+    """Start everything but the hosts."""
     ledger, keys = Ledger(), Secrets()
     async with AsyncExitStack() as running:
         session = ClientSession(connector=TCPConnector(limit=0), timeout=ClientTimeout(REQUEST_SECONDS))
         await running.enter_async_context(session)
-        azurite = running.enter_context(Azurite(folder / "azurite", in_memory=True))
+        azurite = running.enter_context(Azurite(folder / "azurite"))
         create_resources(azurite.connection_string())
         centrifugo = running.enter_context(Centrifugo(folder / "centrifugo", secrets=keys))
+        (folder / "clamd").mkdir()
+        scanner = running.enter_context(ClamdServer(folder / "clamd", "StreamMaxLength 100M"))
         judge = running.enter_context(BackgroundServer(emulator.create_app(keys.content_safety)))
         forum = Forum(ledger)
         forum_port = await running.enter_async_context(serving(forum.handle))
@@ -124,6 +134,8 @@ async def start_rig(folder: Path, seed: int, host_count: int, broken_guard: str 
         judge_gate = await put_gate(ContentSafetyGate, "Content Safety", judge.port)
         await put_gate(Gate, "Centrifugo", centrifugo.ports[0])
         await put_gate(Gate, "webhook", forum_port)
+        classifier_port = await running.enter_async_context(serving(forum.handle))
+        await put_gate(Gate, "the second classifier", classifier_port)
 
         connection = azurite.connection_string()
         for port in azurite.ports:
@@ -134,6 +146,9 @@ async def start_rig(folder: Path, seed: int, host_count: int, broken_guard: str 
             "CONTENT_SAFETY_ENDPOINT": gated[judge.port],
             "CONTENT_SAFETY_KEY": keys.content_safety,
             "CENTRIFUGO_API_URL": f"{gated[centrifugo.ports[0]]}/api",
+            "MODERATION_URL": gated[classifier_port],
+            "CLAMD_ADDRESS": scanner.address,
+            "BLOCKED_WORDS": LISTED_WORD,
             "WEBHOOK_URL": f"{gated[forum_port]}/webhook",
             "WEBHOOK_SECRET": base64.b64encode(secrets.token_bytes(32)).decode(),
             "DOC_CONVERT_BASE_URL": local_url(forum_port),
@@ -143,7 +158,9 @@ async def start_rig(folder: Path, seed: int, host_count: int, broken_guard: str 
             "UPLOAD_EXPIRY_SECONDS": str(UPLOAD_EXPIRY_SECONDS),
         }
         hosts = running.enter_context(closing(Hosts(settings, folder, broken_guard)))
-        await asyncio.gather(*(hosts.add() for _ in range(host_count)))
         control = running.enter_context(closing(EmulatorControl(judge.url)))
         direct = azurite.connection_string()
-        yield Rig(ledger, session, settings, direct, hosts, control, forum, gates, queue_gate, judge_gate)
+        services = {"storage": azurite, "Centrifugo": centrifugo, "ClamAV": scanner}
+        yield Rig(
+            ledger, session, settings, direct, hosts, control, forum, gates, queue_gate, judge_gate, services
+        )

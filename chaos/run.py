@@ -9,7 +9,9 @@ from itertools import count, cycle, islice
 from pathlib import Path
 from random import Random
 
+from benchmarks.harness.stack import FIRST_RELEASE, export_commit
 from chaos.callers import Stuck
+from chaos.costly_files import send_photos_behind_costly_files
 from chaos.faults import Faults
 from chaos.group_stories import GroupStory
 from chaos.ledger import Ledger
@@ -19,10 +21,13 @@ from chaos.rig import start_rig
 from chaos.settling import settle
 from chaos.stories import Story
 from chaos.survey import Survey, take_survey
+from devkit.host import APP_ROOT
 
 HOSTS = 2
 STORIES_AT_ONCE = 16
 UPLOADS_FOR_EACH_ERASURE = 200
+# A story's number sets the marks of its files, so these are numbered after all the others.
+FIRST_STORY_BEFORE_UPGRADE = 1800
 
 Progress = Callable[[str], None]
 
@@ -42,10 +47,18 @@ async def run(
     def say(news: str) -> None:
         progress(f"{time.monotonic() - started:4.0f} s  {news}")
 
-    async with start_rig(folder, plan.seed, HOSTS, broken_guard) as rig:
+    async with start_rig(folder, plan.seed, broken_guard) as rig:
         rig.emulator.configure(latency_seconds=plan.judging_seconds)
         cast = Cast(rig)
+        first_code = export_commit(FIRST_RELEASE, folder) if plan.before_upgrade else APP_ROOT
+        await asyncio.gather(*(rig.hosts.add(first_code) for _ in range(HOSTS)))
         async with cast.listening():
+            if plan.before_upgrade:
+                await _upgrade_under_traffic(cast, plan)
+                say(f"upgraded from {FIRST_RELEASE}")
+            if plan.costly_files:
+                await send_photos_behind_costly_files(cast, plan.costly_files)
+                say("sent photos behind costly files")
             with rig.at_odds(plan.odds):
                 await _tell_stories(cast, plan, say)
             await settle(rig, say)
@@ -53,6 +66,23 @@ async def run(
             say("surveyed")
         rig.ledger.surprises += rig.hosts.mishaps()
     return Evidence(rig.ledger, survey)
+
+
+async def _upgrade_under_traffic(cast: Cast, plan: Plan) -> None:
+    """Kill the first release's hosts with work under way, restart storage, and start the present hosts."""
+    rig, upgrade = cast.rig, asyncio.Barrier(plan.before_upgrade + 1)
+    async with asyncio.TaskGroup() as running:
+        for number in range(plan.before_upgrade):
+            running.create_task(
+                Story(cast, plan, FIRST_STORY_BEFORE_UPGRADE + number).across_upgrade(upgrade)
+            )
+        while upgrade.n_waiting < plan.before_upgrade:
+            await asyncio.sleep(0.05)
+        rig.hosts.kill_all()
+        await asyncio.to_thread(rig.services["storage"].stop)
+        await asyncio.to_thread(rig.services["storage"].start)
+        await asyncio.gather(*(rig.hosts.add() for _ in range(HOSTS)))
+        await upgrade.wait()
 
 
 async def _tell_stories(cast: Cast, plan: Plan, say: Progress) -> None:

@@ -56,6 +56,20 @@ class Story:
         if self.chance.random() < 0.15:
             await self.owner.delete_document(key)
 
+    async def across_upgrade(self, upgrade: asyncio.Barrier) -> None:
+        """Send a file or a document to the first release, and go on with it once that has been replaced."""
+        kinds = (self.files.picture, self.files.text, self.files.animation)
+        file, way = self.chance.choice(kinds)(self.files.any_severity()), self._number % 4
+        upload = await self.owner.create(file, **self._any_sharing())
+        await self.owner.put_part(upload, file, 0)
+        if way == 0:
+            await self.owner.put_document(f"post-{self._number}", self.draft(self._addresses(3)))
+        elif way != 1:
+            await self.owner.complete(upload, wait=way == 2)
+        await upgrade.wait()
+        await self._finish(upload, optional=False)
+        await self._meddle_with(upload, as_owner=True)
+
     async def departure(self) -> None:
         """Someone is erased while their files are still being judged."""
         self.owner = Owner(self.rig, f"leaver-{self._number}")

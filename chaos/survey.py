@@ -93,12 +93,21 @@ def _read_table(connection: str, survey: Survey) -> None:
             survey.report_rows[name] += 1
         elif kind == "quota":
             survey.quotas[name] = row["used"].value
-            survey.hours[name] = row["hour_ends_at"].value - 3600, row["checks"].value
+            if "checks" in row:
+                survey.hours[name] = row["hour_ends_at"].value - 3600, row["checks"].value
         elif text:
             # A record that is kept beside another has its own kind last.
-            survey.records[rest[-1] if rest else kind][name] = json.loads(text)
+            record = survey.records[rest[-1] if rest else kind][name] = json.loads(text)
+            if (kind, row["format"].value) == ("upload", 1):
+                _fill_in_format_1(record)
         else:
             survey.index_keys.append(row["RowKey"])
+
+
+def _fill_in_format_1(upload: Json) -> None:
+    """Add the fields that the checks read. Nobody reports a file before the upgrade."""
+    upload |= {"reports": {"made": 0, "dismissed": 0}, "deleted_with_open_case": False}
+    upload.get("served", {})["variants"] = {}
 
 
 def _read_blobs(connection: str, survey: Survey) -> None:

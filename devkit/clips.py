@@ -20,18 +20,18 @@ _REPEATABLE = {"fflags": "+bitexact"}
 
 def sample_video(seed: int) -> bytes:
     """Return a silent MP4 that pans over hills at dusk, different for each seed."""
-    return _mp4(_pan(seed))
+    return mp4_of(_pan(seed))
 
 
 def still_video(seed: int) -> bytes:
     """Return a short MP4 of one picture, which costs one paid call."""
-    return _mp4([Image.open(io.BytesIO(sample_photo(seed, SIZE)))] * 2)
+    return mp4_of([Image.open(io.BytesIO(sample_photo(seed, SIZE)))] * 2)
 
 
 def card_video(category: str, severity: int, seed: int = 0) -> bytes:
     """Return a sample video in which a test card shows for half a second, from `CARD_START`."""
     card = card_image(category, severity, SIZE)
-    return _mp4(
+    return mp4_of(
         [card if CARD_START <= n / FRAME_RATE < CARD_END else each for n, each in enumerate(_pan(seed))]
     )
 
@@ -61,11 +61,11 @@ def _pan(seed: int) -> list[Image.Image]:
     return [hills.crop((left, 0, left + width, height)) for left in lefts]
 
 
-def _mp4(pictures: list[Image.Image]) -> bytes:
-    output = io.BytesIO()
+def mp4_of(pictures: list[Image.Image]) -> bytes:
+    output, (width, height) = io.BytesIO(), pictures[0].size
     with av.open(output, "w", "mp4", container_options=_REPEATABLE) as mp4:
         options = {"preset": "veryfast", "threads": "1"}
-        stream = mp4.add_stream("libx264", FRAME_RATE, options, width=SIZE[0], height=SIZE[1])
+        stream = mp4.add_stream("libx264", FRAME_RATE, options, width=width, height=height)
         for picture in pictures:
             mp4.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(picture), "rgb24")))
         mp4.mux(stream.encode(None))

@@ -43,6 +43,16 @@ def python(module: str, *arguments: object) -> list[str]:
     return [sys.executable, "-m", module, *map(str, arguments)]
 
 
+def export_commit(commit: str, parent: Path) -> Path:
+    """Write the files of one of this checkout's commits into a new folder, and return that folder."""
+    export = subprocess.run(["git", "archive", commit], cwd=CHECKOUT, capture_output=True)
+    if export.returncode:
+        raise CommandError(f"Git could not export {commit}: {export.stderr.decode().strip()}")
+    with tarfile.open(fileobj=BytesIO(export.stdout)) as archive:
+        archive.extractall(parent / commit, filter="data")
+    return parent / commit
+
+
 class Server(Child):
     """A child that answers HTTP on its first port."""
 
@@ -75,13 +85,7 @@ class Stack:
 
     def earlier_host(self) -> Server:
         """Return an instance of the earlier commit's app. It runs on this environment's libraries."""
-        code = self.folder / earlier_commit
-        export = subprocess.run(["git", "archive", earlier_commit], cwd=CHECKOUT, capture_output=True)
-        if export.returncode:
-            raise CommandError(f"Git could not export {earlier_commit}: {export.stderr.decode().strip()}")
-        with tarfile.open(fileobj=BytesIO(export.stdout)) as archive:
-            archive.extractall(code, filter="data")
-        return self.host(PYTHONPATH=str(code))
+        return self.host(PYTHONPATH=str(export_commit(earlier_commit, self.folder)))
 
     def server(self, name: str, command: Sequence[str], port: int, settings: Mapping[str, str]) -> Server:
         """Any other server, to start with `with`. It is given the stack's settings under its own."""

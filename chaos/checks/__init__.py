@@ -15,6 +15,7 @@ CHECKS: dict[str, Check] = {
     "every upload has its outcome": verdicts.every_upload_has_its_outcome,
     "repeats are harmless": verdicts.repeats_are_harmless,
     "people's decisions hold": verdicts.decisions_hold,
+    "nobody holds up the rest": verdicts.nobody_holds_up_the_rest,
     "every audience is told": audiences.every_audience_is_told,
     "imports change only links": documents.imports_change_only_links,
     "approvals stay in their space": groups.approvals_stay_in_their_space,

@@ -48,6 +48,8 @@ def _blobs_of(upload: Json) -> Iterator[str]:
     # Without a date for its end, it is not evidence, and a deleted upload may keep nothing else.
     if "original" in upload and (upload["status"] != "deleted" or "kept_until" in upload["original"]):
         yield blob_name(upload, "original")
+        if preview := upload["original"].get("preview"):
+            yield f"originals/{upload['id']}/{preview['generation']}/preview"
     if upload["status"] == "approved":
         yield blob_name(upload, "served")
         if upload["served"]["has_thumbnail"]:
@@ -69,7 +71,7 @@ def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
                 if "space" in each["options"]
             ),
             *(f"blocked.TIME.{id_}" for id_, ruling in records["ruling"].items() if "blocked_at" in ruling),
-            *(f"due.TIME.answers.expiry.{id_}" for id_ in records["answers"]),
+            *(f"due.TIME.{kind}.expiry.{id_}" for kind in ("answers", "scores") for id_ in records[kind]),
         ]
     )
     found = Counter(_TIME.sub(".TIME.", key) for key in survey.index_keys)

@@ -30,6 +30,7 @@ MOVES = {
     "imported_again": ({"failed"}, {"pending"}),
     "deleted": ({*UNFINISHED, "processing", *OUTCOMES}, {"deleted"}),
 }
+BY_A_PERSON = ("rejected_before", "approved_before", "blocklist", "similar_to_blocked", "space_policy")
 DECISIONS = {"approve": {"approved"}, "reject": {"rejected", "blocked"}}
 
 
@@ -98,8 +99,8 @@ def _wrong_verdicts(ledger: Ledger, survey: Survey, upload: Json) -> Iterator[st
             if entry["action"] != "judged":
                 continue
             reason = entry["moderation"]["reason"]
-            is_by_a_person = reason in ("rejected_before", "approved_before", "blocklist", "space_policy")
-            if not is_by_a_person and reason != "unscannable" and entry["status"] != deserved:
+            # How many files may be `undecodable` is another check's concern.
+            if reason not in (*BY_A_PERSON, "unscannable", "undecodable") and entry["status"] != deserved:
                 yield f"{upload['id']} was judged {entry['status']} ({reason}), and deserves {deserved}"
 
 
@@ -164,9 +165,25 @@ def decisions_hold(ledger: Ledger, survey: Survey) -> Iterator[str]:
             yield f"{upload_id} was deleted, and is {upload['status']} with the name {upload.get('name')}"
         if upload["status"] == "approved" and upload["sha256"] in ledger.blocked_hashes:
             yield f"{upload_id} is approved, though its bytes are blocked"
+    for upload_id in ledger.edited_copies:
+        if survey.uploads[upload_id]["status"] == "approved":
+            yield f"{upload_id} is approved, and is an edited copy of a blocked picture"
     for act, upload_id in ledger.surviving_urls:
         yield f"{upload_id} was {act}, and an earlier URL still worked"
     for kind in ("upload", "document"):
         for record_id, record in survey.records[kind].items():
             if record["owner"] in ledger.erased_owners or record.get("erased"):
                 yield f"The {kind} {record_id} has outlived its owner's erasure"
+
+
+def nobody_holds_up_the_rest(ledger: Ledger, survey: Survey) -> Iterator[str]:
+    """Costly files delay no other user's photo, and a killed sandbox child costs one file at most."""
+    yield from (f"{upload_id} waited for another user's costly files" for upload_id in ledger.held_up)
+    stopped = [
+        upload_id
+        for upload_id, history in survey.histories.items()
+        for entry in history
+        if entry["action"] == "judged" and entry["moderation"]["reason"] == "undecodable"
+    ]
+    if len(stopped) > (killed := ledger.faults["sandbox children killed"]):
+        yield f"{killed} sandbox children were killed, and these files are undecodable: {stopped}"

@@ -20,6 +20,9 @@ def test_every_guarantee_holds_through_faults(tmp_path):
     assert evidence.survey.reachable
     assert evidence.ledger.faults.keys() >= {
         "hosts killed",
+        "sandbox children killed",
+        "restarts of storage",
+        "restarts of Centrifugo",
         "outages of storage",
         "outages of Content Safety",
         "outages of Centrifugo",

@@ -1,8 +1,5 @@
 """A small file that costs far more than its size holds up nobody else. The host is a process of its own."""
 
-import zlib
-from functools import cache
-
 import psutil
 import pytest
 
@@ -10,30 +7,11 @@ from benchmarks.harness.usage import peak_megabytes
 from shared.formats.sandbox.pool import SLOTS_FOR_ONE_OWNER
 from shared.settings import MIB
 from tests.formats.builders import Pdf
+from tests.formats.costly import pdf_of_shadings, pdf_of_spaces
 from tests.support.users import Caller, User, body, photo, unique
 from tests.support.waiting import has_ended, wait_for
 
 MOST_MEGABYTES = 1500
-TWICE_DEFLATED = b"/Filter [/FlateDecode /FlateDecode]"
-
-
-@cache
-def pdf_of_spaces():
-    """Return a few kilobytes whose one page inflates to a gibibyte of spaces."""
-    deflater = zlib.compressobj(wbits=-15)
-    # A block that ends in a full flush stands alone, so it can be repeated.
-    block = deflater.compress(b" " * MIB) + deflater.flush(zlib.Z_FULL_FLUSH)
-    pdf = Pdf()
-    return pdf.page_of(pdf.stream(zlib.compress(b"\x78\x9c" + block * 1024), TWICE_DEFLATED)).write()
-
-
-def pdf_of_shadings():
-    """Return under a kilobyte that paints the whole page 20,000 times."""
-    colours = b"<< /FunctionType 2 /Domain [0 1] /C0 [1 0 0] /C1 [0 0 1] /N 1 >>"
-    shading = b"/ShadingType 3 /ColorSpace /DeviceRGB /Coords [300 400 0 300 400 900] /Function " + colours
-    pdf = Pdf()
-    drawing = pdf.stream(zlib.compress(zlib.compress(b"/S sh " * 20_000)), TWICE_DEFLATED)
-    return pdf.page_of(drawing, b"/Shading << /S << %s >> >>" % shading).write()
 
 
 def marks(count):
