@@ -93,7 +93,8 @@ def _read_table(connection: str, survey: Survey) -> None:
             survey.report_rows[name] += 1
         elif kind == "quota":
             survey.quotas[name] = row["used"].value
-            if "checks" in row:
+            # The first release counted no checks, so its users' hour has not begun.
+            if "hour_ends_at" in row and row["hour_ends_at"].value:
                 survey.hours[name] = row["hour_ends_at"].value - 3600, row["checks"].value
         elif text:
             # A record that is kept beside another has its own kind last.
