@@ -138,7 +138,9 @@ class QueueGate(Gate):
         delay = self._chance.choice((0, self._chance.uniform(0, LATEST_DUPLICATE_SECONDS)))
         with suppress(TimeoutError):
             await asyncio.wait_for(self.hurry.wait(), delay)
-        await super()._pass_on(request, body)
+        # Storage may be restarting.
+        with suppress(ClientError):
+            await super()._pass_on(request, body)
 
 
 class ContentSafetyGate(Gate):
