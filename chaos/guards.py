@@ -91,7 +91,7 @@ GUARDS = {
         "nothing is served unjudged",
         "shared.checks.runner.CheckRunner.check_file",
         lambda *_: [],
-        replace(_WHOLE, uploads=64),
+        replace(_WHOLE, ways={"listed": 1}),
     ),
     "sealed-original": Guard(
         "what is served was judged", "shared.pipeline.seal.Sealer.seal", _publish_from_incoming, _SWAPS

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from chaos.gates import Odds
 
 WAYS = {
-    "whole": 37,
+    "whole": 33,
+    "listed": 4,
     "overruled": 5,
     "popular": 10,
     "in parts": 16,

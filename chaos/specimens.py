@@ -83,7 +83,6 @@ class Specimens:
             self.pdf: 5,
             self.letter: 3,
             self.archive: 4,
-            self.listed: 6,
         }
         return self._chance.choices(list(kinds), list(kinds.values()))[0](self.any_severity())
 
@@ -144,7 +143,7 @@ class Specimens:
             archive.writestr(zipfile.ZipInfo("notes.txt"), self._words(severity, 2))
         return self._noted("notes.zip", saved.getvalue(), severity)
 
-    def listed(self, _: int = 0) -> Specimen:
+    def listed(self) -> Specimen:
         """Return a text that no classifier minds, with a listed word or with the scanner's signature."""
         addition, severity = self._chance.choice(((LISTED_WORD.encode(), 4), (MARKED, 6)))
         return self._noted("notes.txt", self._words(0, 2).encode() + addition, severity)

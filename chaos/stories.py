@@ -32,6 +32,7 @@ class Story:
         senders: dict[str, Callable[[], Awaitable[Json]]] = {
             "whole": lambda: self._send_whole(self.files.any()),
             "popular": lambda: self._send_whole(self._popular_file()),
+            "listed": lambda: self._send_whole(self.files.listed()),
             "overruled": self._send_and_overrule,
             "in parts": self._send_in_parts,
             "swapped": self._send_and_swap,
