@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from shared.formats.registry import identify
-from tests.formats.awkward import AWKWARD, LIMITS
+from tests.formats.awkward import LIMITS
+from tests.formats.awkward_table import AWKWARD
 
 FILES = {case.name: case for case in AWKWARD}
 
