@@ -19,7 +19,8 @@ from shared.records import keys
 from shared.records.record import FORMAT, Record
 from shared.timing import now
 from shared.uploads import transitions
-from shared.uploads.record import Reports, Status, Upload
+from shared.uploads.record import Status, Upload
+from shared.uploads.sections import Reports
 
 _ID = re.compile(r"\b[0-9a-f]{32}\b")
 _LONGEST_BYTE_ORDER_MARK = 4

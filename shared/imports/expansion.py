@@ -20,7 +20,8 @@ from shared.threads import in_parallel
 from shared.timing import now
 from shared.uploads import transitions
 from shared.uploads.origin import Origin
-from shared.uploads.record import Status, Step, Upload, Visibility
+from shared.uploads.record import Status, Upload, Visibility
+from shared.uploads.sections import Step
 from shared.uploads.sharing import Sharing
 from shared.uploads.store import UploadStore
 

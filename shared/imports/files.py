@@ -11,7 +11,8 @@ from shared.records import index, keys
 from shared.threads import in_parallel
 from shared.uploads.access import Caller, level_of
 from shared.uploads.origin import files_in
-from shared.uploads.record import Fault, Status
+from shared.uploads.record import Status
+from shared.uploads.sections import Fault
 from shared.uploads.store import UploadStore
 
 

@@ -14,7 +14,8 @@ from shared.resources import Container
 from shared.threads import in_parallel
 from shared.uploads import paths
 from shared.uploads.moderation import Contents, Moderation
-from shared.uploads.record import Original, Served, Status, Step, Upload
+from shared.uploads.record import Status, Upload
+from shared.uploads.sections import Original, Served, Step
 from shared.uploads.served import copy_served
 from shared.uploads.store import UploadStore
 from shared.uploads.transitions import SOURCE_WITHDRAWN, Verdict

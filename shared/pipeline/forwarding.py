@@ -12,7 +12,8 @@ from shared.timing import now
 from shared.uploads import access, claims, names, transitions
 from shared.uploads.access import Caller, Role
 from shared.uploads.quota import AlreadyCreated
-from shared.uploads.record import Forward, Place, Status, Step, Upload
+from shared.uploads.record import Place, Status, Upload
+from shared.uploads.sections import Forward, Step
 from shared.uploads.served import served_sha256
 from shared.uploads.store import UploadStore
 

@@ -21,7 +21,8 @@ from shared.resources import Container
 from shared.threads import Once, in_parallel
 from shared.timing import now
 from shared.uploads import paths, transitions
-from shared.uploads.record import Preview, Served, Status, Upload
+from shared.uploads.record import Status, Upload
+from shared.uploads.sections import Preview, Served
 from shared.uploads.transitions import Verdict
 from shared.uploads.views import ViewStore
 

@@ -12,7 +12,8 @@ from shared.pipeline.attempt import Attempt, HeavyWork
 from shared.pipeline.extract import Extractor, SandboxJob
 from shared.pipeline.seal import Sealer
 from shared.records.lease import Lease
-from shared.uploads.record import Original, Upload
+from shared.uploads.record import Upload
+from shared.uploads.sections import Original
 from shared.uploads.store import UploadStore
 from shared.uploads.views import KeptView, ViewStore
 

@@ -14,7 +14,8 @@ from shared.gateways.blobs import BlobPath, Blobs
 from shared.pipeline.attempt import Attempt
 from shared.pipeline.intake import IN_MEMORY_BYTES, Intake
 from shared.uploads import claims, paths
-from shared.uploads.record import Original, Upload
+from shared.uploads.record import Upload
+from shared.uploads.sections import Original
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from shared.formats.model import Coverage
 from shared.policy.rules import Rules
 from shared.settings import HARM_CATEGORIES
 from shared.uploads.moderation import Clearance, Contents, Finding, Moderation, Views
-from shared.uploads.record import Status, Step
+from shared.uploads.record import Status
+from shared.uploads.sections import Step
 from shared.uploads.transitions import Verdict
 
 # A row has a size limit, and more findings of one kind could change no later verdict.

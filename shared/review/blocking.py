@@ -18,7 +18,8 @@ from shared.threads import in_parallel
 from shared.timing import now
 from shared.uploads import indexes, responses
 from shared.uploads.cleanup import Cleanup
-from shared.uploads.record import PendingDecision, Upload
+from shared.uploads.record import Upload
+from shared.uploads.sections import PendingDecision
 from shared.uploads.store import UploadStore
 
 # An instance whose index is not fresh yet can approve a file whose served copy is blocked. So the copies

@@ -10,7 +10,8 @@ from shared.uploads import responses
 from shared.uploads.history import Entry
 from shared.uploads.moderation import SIMILAR
 from shared.uploads.presenter import Presenter
-from shared.uploads.record import Original, Status, Upload
+from shared.uploads.record import Status, Upload
+from shared.uploads.sections import Original
 
 _BY_OWNER = ("created", "started", "paused", "resumed", "shared", "appealed")
 

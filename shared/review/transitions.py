@@ -9,16 +9,9 @@ from shared.errors import Code, FaultCode, Refusal
 from shared.policy.spaces import as_elsewhere
 from shared.uploads import claims, space_cases, transitions
 from shared.uploads.moderation import Clearance, Moderation
-from shared.uploads.record import (
-    Appeal,
-    PendingDecision,
-    Report,
-    Served,
-    Status,
-    Step,
-    Upload,
-)
+from shared.uploads.record import Status, Upload
 from shared.uploads.reports import pseudonym
+from shared.uploads.sections import Appeal, PendingDecision, Report, Served, Step
 from shared.uploads.transitions import Verdict
 
 # The request itself has this long to note its decision against the bytes, before the sweep steps in.

@@ -8,7 +8,8 @@ from datetime import datetime, timedelta
 from shared.errors import FaultCode
 from shared.timing import back_off
 from shared.uploads import transitions
-from shared.uploads.record import Original, Status, Step, Upload
+from shared.uploads.record import Status, Upload
+from shared.uploads.sections import Original, Step
 from shared.uploads.transitions import FIRST_REMINDER
 
 # host.json's `maxDequeueCount`, so that the last attempt and the poison queue coincide.

@@ -7,7 +7,8 @@ from shared.records import keys
 from shared.records.index import Page, PageRequest, remove_rows
 from shared.records.record import FORMAT, Stored, json_in
 from shared.uploads.moderation import Moderation
-from shared.uploads.record import Fault, Status, Upload
+from shared.uploads.record import Status, Upload
+from shared.uploads.sections import Fault
 
 
 class Entry(Stored):

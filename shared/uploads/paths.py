@@ -2,7 +2,8 @@
 
 from shared.gateways.blobs import BlobPath
 from shared.resources import Container
-from shared.uploads.record import Served, Upload
+from shared.uploads.record import Upload
+from shared.uploads.sections import Served
 
 
 def incoming(upload_id: str) -> BlobPath:

@@ -13,8 +13,9 @@ from shared.timing import now
 from shared.uploads import access, names, paths, responses, space_cases
 from shared.uploads.access import AccessLevel, Caller
 from shared.uploads.parts import Parts, read_parts
-from shared.uploads.record import Original, Served, Upload
+from shared.uploads.record import Upload
 from shared.uploads.reports import ReportRows
+from shared.uploads.sections import Original, Served
 from shared.uploads.views import KeptView
 
 # A read URL stays the same for this share of its life, so that browsers can cache the file.

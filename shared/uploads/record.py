@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic import Field
 
@@ -11,12 +11,24 @@ from shared.errors import FaultCode
 from shared.events.outbox import OutboxRecord
 from shared.records import keys
 from shared.records.lease import Claimable
-from shared.records.record import Stored
 from shared.resources import Container, Queue
 from shared.sizes import VariantSize
 from shared.uploads import indexes
-from shared.uploads.moderation import Clearance, Moderation
+from shared.uploads.moderation import Moderation
 from shared.uploads.origin import Origin
+from shared.uploads.sections import (
+    Appeal,
+    Fault,
+    Forward,
+    Original,
+    PendingDecision,
+    Reports,
+    Retired,
+    Served,
+    Step,
+    Transfer,
+    Work,
+)
 
 
 class Status(StrEnum):
@@ -51,155 +63,6 @@ class Place(NamedTuple):
     def posted_in(self) -> str | None:
         """The space that lists the file once it is approved, and whose policy applies to it."""
         return None if self.visibility is Visibility.PRIVATE else self.space
-
-
-class Transfer(Stored):
-    """The client's part of an upload."""
-
-    part_size: int
-    declared_sha256: str | None = None
-    declared_md5: str | None = None
-    # Digests of the Idempotency-Key, and of the request that first used it.
-    idempotency_key: str | None = None
-    request_digest: str | None = None
-    url_expires_at: datetime
-    active_at: datetime
-    # What the sweep last found in storage, so that arriving parts count as activity.
-    bytes_seen: int = 0
-    # When the sweep next looks for the blob. None once the upload no longer waits for its client.
-    check_at: datetime | None = None
-    # The admin who sends it in the owner's name.
-    sender: str | None = None
-
-
-class Forward(Stored):
-    """Where a forwarded copy comes from."""
-
-    # The upload that was first sent, then each copy of the one before. The last is this copy's source.
-    ancestors: list[str]
-    idempotency_key: str | None = None
-    request_digest: str | None = None
-
-
-class Work(Stored):
-    """The worker's part. Only `wake` means anything while no work is open."""
-
-    # A message with another number is dropped. 0 until the upload is first submitted.
-    wake: int = 0
-    since: datetime | None = None
-    not_before: datetime | None = None
-    # When the latest message was sent.
-    queued_at: datetime | None = None
-    overdue_at: datetime | None = None
-    attempts: int = 0
-    setbacks: int = 0
-    reminders: int = 0
-    # Whether a failing service has put the verdict off.
-    is_delayed: bool = False
-    is_heavy: bool = False
-    # Whether the file has left the space whose policy alone kept it back, so that only the copying is left.
-    is_approved: bool = False
-
-
-class Preview(Stored):
-    """A converted copy for moderators, of a picture that browsers cannot all show."""
-
-    generation: str
-    content_type: str
-
-
-class Original(Stored):
-    generation: str
-    content_type: str
-    # Whether it is a picture that every browser shows.
-    inline: bool
-    preview: Preview | None = None
-    # The hash of the copy that is served, or would be. Members who save the file have these bytes.
-    copy_sha256: str | None = None
-    # The PDQ hash of each picture view. None if the file has not been decoded since these are kept.
-    pdq: list[str] | None = None
-    # Set once the original is only evidence.
-    kept_until: datetime | None = None
-
-
-class Served(Stored):
-    generation: str
-    content_type: str
-    extension: str | None = None
-    inline: bool
-    size: int
-    width: int | None = None
-    height: int | None = None
-    duration: float | None = None
-    has_thumbnail: bool = False
-    placeholder: str | None = None
-    # The width and height of each variant that was made.
-    variants: dict[str, tuple[int, int]] = Field(default_factory=dict)
-
-
-class Retired(Stored):
-    container: Container
-    generation: str
-    since: datetime
-    due: datetime
-
-
-class Fault(Stored):
-    code: FaultCode
-    message: str
-
-
-class Report(Stored):
-    reporter: str  # a digest
-    reason: str
-    at: datetime
-    revision: int
-
-
-class Reports(Stored):
-    """The count of an upload's reports. They are numbered from 1, and `reports.py` keeps each in a row."""
-
-    made: int = 0
-    # Those up to this number are dismissed.
-    dismissed: int = 0
-    # Format 1 kept the open reports in the record, where they stay as the first ones.
-    first: list[Report] = Field(default_factory=list)
-    dismissed_in_format_1: list[str] = Field(default_factory=list)
-    # Set once the file has moved with reports open: the space whose moderators may see them, or "" for none.
-    made_in: str | None = None
-    # The reports that this write adds.
-    new: list[Report] = Field(default_factory=list, exclude=True)
-
-    @property
-    def open(self) -> int:
-        return self.made - self.dismissed
-
-
-class Appeal(Stored):
-    message: str
-    at: datetime
-    rejected_for: str | None = None
-
-
-class Step(Stored):
-    """Why the version last rose. The store copies it into the history."""
-
-    action: str
-    actor: str | None = None
-    note: str | None = None
-
-
-class PendingDecision(Stored):
-    """A moderator's decision, still to be noted against these bytes in the hash's own partition."""
-
-    sha256: str
-    copy_sha256: str | None = None
-    verdict: Literal["approve", "reject", "block"]
-    clearance: Clearance | None = None
-    moderator: str
-    note: str | None = None
-    at: datetime
-    due: datetime
 
 
 class Upload(OutboxRecord, Claimable):

@@ -7,7 +7,8 @@ from shared.gateways.tables import TableGateway, Write
 from shared.records import keys
 from shared.records.index import remove_rows
 from shared.records.record import FORMAT, json_in
-from shared.uploads.record import Report, Upload
+from shared.uploads.record import Upload
+from shared.uploads.sections import Report
 
 # More reports tell a moderator nothing new. The rest are only counted.
 MOST_REPORTS_SHOWN = 100

@@ -5,7 +5,8 @@ import hashlib
 from shared.gateways.blobs import Blobs
 from shared.threads import in_parallel
 from shared.uploads import paths
-from shared.uploads.record import Served, Upload
+from shared.uploads.record import Upload
+from shared.uploads.sections import Served
 
 
 def copy_served(blobs: Blobs, source: tuple[str, Served], target: tuple[str, Served]) -> None:

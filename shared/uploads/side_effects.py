@@ -11,7 +11,8 @@ from shared.events.outbox import (
     reported_to,
     space_audience,
 )
-from shared.uploads.record import OUTCOMES, Retired, Status, Upload
+from shared.uploads.record import OUTCOMES, Status, Upload
+from shared.uploads.sections import Retired
 from shared.uploads.space_cases import waits_in_space
 from shared.uploads.transitions import CLOCK_MARGIN
 

@@ -22,7 +22,8 @@ from shared.uploads.access import Caller, Role
 from shared.uploads.parts import Parts, block_id, part_size_for, read_parts
 from shared.uploads.presenter import progress
 from shared.uploads.quota import AlreadyCreated
-from shared.uploads.record import Status, Step, Transfer, Upload, Visibility
+from shared.uploads.record import Status, Upload, Visibility
+from shared.uploads.sections import Step, Transfer
 from shared.uploads.store import UploadStore
 
 MOST_MISSING_PARTS_NAMED = 10

@@ -10,20 +10,8 @@ from datetime import datetime, timedelta
 from shared.errors import Code, FaultCode, Refusal
 from shared.events.outbox import OWNER
 from shared.uploads.moderation import Moderation
-from shared.uploads.record import (
-    OUTCOMES,
-    UNFINISHED,
-    Fault,
-    Place,
-    Reports,
-    Served,
-    Status,
-    Step,
-    Transfer,
-    Upload,
-    Visibility,
-    Work,
-)
+from shared.uploads.record import OUTCOMES, UNFINISHED, Place, Status, Upload, Visibility
+from shared.uploads.sections import Fault, Reports, Served, Step, Transfer, Work
 
 # A message that is this late is taken for lost.
 FIRST_REMINDER = timedelta(seconds=45)

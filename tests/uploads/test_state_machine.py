@@ -14,7 +14,8 @@ from shared.records.lease import ClaimLost
 from shared.review import transitions as review
 from shared.uploads import claims, transitions
 from shared.uploads.moderation import Moderation
-from shared.uploads.record import Original, Place, Served, Status, Step, Transfer, Upload, Visibility
+from shared.uploads.record import Place, Status, Upload, Visibility
+from shared.uploads.sections import Original, Served, Step, Transfer
 from shared.uploads.side_effects import add_side_effects
 
 RETENTION, IDLE_LIMIT = timedelta(days=30), timedelta(days=3)
