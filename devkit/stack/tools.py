@@ -39,7 +39,8 @@ def azurite_command() -> list[str]:
         run_installer("Azurite", command, folder)
 
     folder = install_once("Azurite", AZURITE_VERSION, install)
-    return [node, str(folder / "node_modules/azurite/dist/src/azurite.js")]
+    # Azurite makes much short-lived garbage, and collects it less often with this much room for it.
+    return [node, "--max-semi-space-size=64", str(folder / "node_modules/azurite/dist/src/azurite.js")]
 
 
 def centrifugo_command() -> list[str]:
