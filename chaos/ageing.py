@@ -50,12 +50,17 @@ def age_records(table: TableGateway, row_keys: Iterable[str], by: timedelta) -> 
 
 def age_due_records(table: TableGateway, by: timedelta) -> int:
     """Age the records and tasks whose work that makes overdue, and return their number."""
-    row_keys = []
-    for key in due_within(table, by):
+    due, records, tasks = due_within(table, by), set(), []
+    for key in due:
         _, kind, duty, record_id = key.split(".")
-        row_keys.append(DUE_INDEX + key if duty == CLEARING else RECORD_TYPES[kind].row_key(record_id))
-    age_records(table, row_keys, by)
-    return len(row_keys)
+        if duty == CLEARING:
+            tasks.append(DUE_INDEX + key)
+        # A document's record says for how long its sent files are kept, so it must age before its task.
+        if duty != CLEARING or kind == Document.kind:
+            records.add(RECORD_TYPES[kind].row_key(record_id))
+    age_records(table, records, by)
+    age_records(table, tasks, by)
+    return len(due)
 
 
 def due_within(table: TableGateway, time: timedelta) -> list[str]:

@@ -155,7 +155,7 @@ GUARDS = {
     ),
     "exact-rewrite": Guard(
         "imports change only links",
-        "shared.imports.manifest.rewrite",
+        "shared.imports.planner.rewrite",
         lambda sound, markdown, replacements: sound(markdown, replacements).replace("\r", ""),
         replace(_WHOLE, uploads=0, imports=2),
     ),

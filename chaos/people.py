@@ -100,12 +100,24 @@ class Owner(Person):
             self._rig.ledger.deletions.add(upload["id"])
             await self._expect_dead(url, "deleted", upload)
 
-    async def put_document(self, key: str, draft: Draft) -> Json:
-        body = {"markdown": draft.text(), "visibility": draft.visibility, "space": SPACES[0]}
+    async def put_document(self, key: str, draft: Draft, **fields: object) -> Json:
+        body = {"markdown": draft.text(), "visibility": draft.visibility, "space": SPACES[0], **fields}
         document = (await self.call("PUT", f"/documents/{key}", body)).json
         self._rig.ledger.documents[self.name, key] = draft
         self._rig.ledger.acts["PUTs of documents"] += 1
         return document
+
+    async def send_files(self, key: str, files: dict[str, Specimen]) -> list[Json]:
+        """Send a document's own files, by their paths, and return the list that its PUT needs."""
+        listed = [
+            {"path": path, "size": len(each.data), "sha256": each.sha256} for path, each in files.items()
+        ]
+        targets = (await self.call("POST", f"/documents/{key}/files", {"files": listed})).json["targets"]
+        for path, file in files.items():
+            self._rig.ledger.linked[path] = file.sha256
+            await self._write(targets[file.sha256]["url"], file.data, targets[file.sha256]["headers"])
+        self._rig.ledger.acts["files sent with documents"] += len(files)
+        return listed
 
     async def delete_document(self, key: str) -> None:
         await self.call("DELETE", f"/documents/{key}")

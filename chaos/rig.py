@@ -15,8 +15,9 @@ from aiohttp import ClientSession, ClientTimeout, TCPConnector, web
 from chaos.gates import ContentSafetyGate, Gate, Odds, QueueGate, serving
 from chaos.hosts import Hosts
 from chaos.ledger import Event, Ledger
-from chaos.specimens import LISTED_WORD
+from chaos.specimens import LISTED_WORD, mark_of
 from devkit import emulator
+from devkit.cards import card_phrase
 from devkit.emulator import EmulatorControl
 from devkit.serving import BackgroundServer, local_url
 from devkit.stack.azurite import Azurite, create_resources
@@ -36,7 +37,7 @@ REQUEST_SECONDS = 300
 
 
 class Forum:
-    """The app's neighbours: a converter with the files to import, a second classifier, and the webhook."""
+    """The app's neighbours: a converter with files to import, a classifier, a transcriber and the webhook."""
 
     def __init__(self, ledger: Ledger) -> None:
         self.files: dict[str, bytes] = {}
@@ -47,6 +48,8 @@ class Forum:
         if request.path == "/moderations":
             await request.content.read()
             return web.json_response({"results": [{"category_scores": {"violence": 0}}]})
+        if request.path == "/audio/transcriptions":
+            return web.json_response({"text": self._transcript((await request.post())["file"])})
         if request.method == "POST":
             event = json.loads(await request.read())
             self._ledger.events.append(Event("webhook", event["type"], event["audience"], event["data"]))
@@ -56,6 +59,12 @@ class Forum:
             return web.Response(status=503)
         file = self.files.get(request.path)
         return web.Response(body=file, status=200 if file else 404)
+
+    def _transcript(self, sound: object) -> str:
+        assert isinstance(sound, web.FileField)
+        mark = mark_of(sound.file.read())
+        severity = self._ledger.severities[mark]
+        return f"This is {mark}. " + (card_phrase("hate", severity) if severity else "")
 
 
 @dataclass
@@ -136,6 +145,8 @@ async def start_rig(folder: Path, seed: int, broken_guard: str | None) -> AsyncI
         await put_gate(Gate, "webhook", forum_port)
         classifier_port = await running.enter_async_context(serving(forum.handle))
         await put_gate(Gate, "the second classifier", classifier_port)
+        transcriber_port = await running.enter_async_context(serving(forum.handle))
+        await put_gate(Gate, "the transcriber", transcriber_port)
 
         connection = azurite.connection_string()
         for port in azurite.ports:
@@ -147,6 +158,7 @@ async def start_rig(folder: Path, seed: int, broken_guard: str | None) -> AsyncI
             "CONTENT_SAFETY_KEY": keys.content_safety,
             "CENTRIFUGO_API_URL": f"{gated[centrifugo.ports[0]]}/api",
             "MODERATION_URL": gated[classifier_port],
+            "TRANSCRIPTION_URL": gated[transcriber_port],
             "CLAMD_ADDRESS": scanner.address,
             "BLOCKED_WORDS": LISTED_WORD,
             "WEBHOOK_URL": f"{gated[forum_port]}/webhook",

@@ -16,6 +16,7 @@ import pillow_heif
 from PIL import Image, UnidentifiedImageError
 
 from chaos.ledger import Ledger
+from chaos.voice_notes import is_sound, number_in, voice_note_of
 from devkit.cards import CATEGORIES, card_image, card_phrase, sample_photo
 from devkit.clips import mp4_of
 from tests.checks.clamd import MARKED
@@ -47,7 +48,9 @@ class Specimen:
 
 
 def mark_of(data: bytes) -> str:
-    """Return what survives re-encoding. No two pictures or videos share a size, and no texts a label."""
+    """Return what survives re-encoding. No two pictures or videos share a size, and no others a label."""
+    if is_sound(data):
+        return f"specimen-{number_in(data)}"
     with suppress(UnidentifiedImageError), Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
         return f"{picture.width}x{picture.height}"
     if drawing := _DRAWING.match(data):
@@ -80,6 +83,7 @@ class Specimens:
             self.phone_photo: 4,
             self.drawing: 4,
             self.video: 6,
+            self.voice_note: 4,
             self.pdf: 5,
             self.letter: 3,
             self.archive: 4,
@@ -124,6 +128,10 @@ class Specimens:
         scene = self._frame(size, 0)
         ending = self._frame(size, severity) if severity else scene
         return self._noted("clip.mp4", mp4_of([scene] * 5 + [ending] * 10), severity)
+
+    def voice_note(self, severity: int = 0) -> Specimen:
+        """The run's transcriber hears the severity that is noted here."""
+        return self._noted("voice.wav", voice_note_of(next(self._serials)), severity)
 
     def text(self, severity: int = 0, lines: int = 2) -> Specimen:
         return self._noted("notes.txt", self._words(severity, lines).encode(), severity)

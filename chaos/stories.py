@@ -46,7 +46,12 @@ class Story:
 
     async def document(self) -> None:
         key, addresses = f"post-{self._number}", self._addresses(self.chance.choice((1, 3, 4, 6, 8, 22)))
-        document = await self.owner.put_document(key, self.draft(addresses))
+        beside = {
+            f"images/{self._number}-{number}": self.files.picture(self.files.any_severity())
+            for number in range(self.chance.choice((0, 2)))
+        }
+        sent = await self.owner.send_files(key, beside) if beside else []
+        document = await self.owner.put_document(key, self.draft([*addresses, *beside]), files=sent)
         for _ in range(self.chance.randrange(3)):
             await asyncio.sleep(self.chance.uniform(0, 4))
             if self.chance.random() < 0.2:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -44,12 +45,16 @@ def python(module: str, *arguments: object) -> list[str]:
 
 
 def export_commit(commit: str, parent: Path) -> Path:
-    """Write the files of one of this checkout's commits into a new folder, and return that folder."""
+    """Write the files of one of this checkout's commits into a new folder, and return that folder.
+
+    It gets the present local host, so that only the app differs. The first release's fails on Python 3.13.
+    """
     export = subprocess.run(["git", "archive", commit], cwd=CHECKOUT, capture_output=True)
     if export.returncode:
         raise CommandError(f"Git could not export {commit}: {export.stderr.decode().strip()}")
     with tarfile.open(fileobj=BytesIO(export.stdout)) as archive:
         archive.extractall(parent / commit, filter="data")
+    shutil.copytree(CHECKOUT / "devkit/host", parent / commit / "devkit/host", dirs_exist_ok=True)
     return parent / commit
 
 

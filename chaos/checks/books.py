@@ -64,12 +64,7 @@ def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
     wanted = Counter(
         [
             *(f"{index}.{id_}" for id_, upload in survey.uploads.items() for index in _indexes_of(upload)),
-            *(f"documents.{_digest(each['owner'])}.{id_}" for id_, each in records["document"].items()),
-            *(
-                f"documents-in.{_digest(each['options']['space'])}.{id_}"
-                for id_, each in records["document"].items()
-                if "space" in each["options"]
-            ),
+            *(f"{index}.{id_}" for id_, each in records["document"].items() for index in _lists_of(each)),
             *(f"blocked.TIME.{id_}" for id_, ruling in records["ruling"].items() if "blocked_at" in ruling),
             *(f"due.TIME.{kind}.expiry.{id_}" for kind in ("answers", "scores") for id_ in records[kind]),
         ]
@@ -87,6 +82,15 @@ def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
     for owner in ledger.erased_owners:
         if _digest(owner) in survey.quotas:
             yield f"{owner} is erased, and has a quota row"
+
+
+def _lists_of(document: Json) -> Iterator[str]:
+    owner = _digest(document["owner"])
+    yield f"documents.{owner}"
+    if "revision" in document:
+        yield f"documents-listed.{owner}.TIME"
+    if "space" in document["options"]:
+        yield f"documents-in.{_digest(document['options']['space'])}"
 
 
 def _indexes_of(upload: Json) -> Iterator[str]:
