@@ -1,12 +1,16 @@
 import gc
 import os
+import signal
 from collections import Counter
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("tests.support.users")
+pytest.register_assert_rewrite("tests.support.users", "tests.imports.authors")
 pytest_plugins = ["tests.support.stack", "tests.support.fixtures"]
+
+# A background job ignores SIGINT, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The same examples on every run, and no verdict that depends on how busy the machine is.
 settings.register_profile(
@@ -14,9 +18,21 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SERVER_FIXTURES = {"azurite", "oauth_azurite", "centrifugo", "private_centrifugo", "stack", "dev", "flagged"}
+# These start servers of their own, or other programs: a browser, Node.js, Bicep, ffmpeg or sandbox children.
+STARTS_PROGRAMS = (
+    *("tests/web/", "tests/deploy/", "tests/contract/", "tests/imports/test_download.py"),
+    *("tests/devkit/test_dev.py", "tests/devkit/test_first_start.py", "tests/devkit/test_install.py"),
+    *("tests/formats/test_media_", "tests/formats/test_sandbox.py"),
+)
 
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A whole stack polls until the session ends, so the files that start one run last."""
+    for item in items:
+        if not (SERVER_FIXTURES & set(item.fixturenames) or item.nodeid.startswith(STARTS_PROGRAMS)):
+            item.add_marker("quick")
+    # A whole stack polls until the session ends, so the files that start one run last.
     late = {item.path for item in items if {"stack", "dev"} & set(item.fixturenames)}
     items.sort(key=lambda item: item.path in late)
 

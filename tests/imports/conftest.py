@@ -6,10 +6,8 @@ import pytest
 
 from shared.gateways.origin import PUBLIC_ONLY, Origins
 from shared.imports import batches, download
+from tests.imports.authors import Author
 from tests.imports.origin import Origin
-
-pytest.register_assert_rewrite("tests.imports.authors")
-from tests.imports.authors import Author  # noqa: E402
 
 QUICKEST_POLLING = {
     "extensions": {"queues": {"maxPollingInterval": "00:00:00.1", "visibilityTimeout": "00:00:00"}}

@@ -56,11 +56,6 @@ def held(gate, then):
     return send
 
 
-def busiest_second(times):
-    times = sorted(times)
-    return max(sum(start <= at < start + 1 for at in times) for start in times)
-
-
 class Origin(ThreadingHTTPServer):
     request_queue_size = 128
 
