@@ -20,8 +20,8 @@ MODELS ?= examples/models/moderation.toml
 
 FORUM_PORT ?= 8000
 
-.PHONY: dev dev-models forum bench chaos test test-web test-python test-models lint web setup tools python313
-.PHONY: package lock run-dev run-forum early-azurite early-centrifugo
+.PHONY: dev dev-models forum bench chaos fuzz test test-web test-python test-quick test-models lint web setup
+.PHONY: tools python313 package lock run-dev run-forum early-azurite early-centrifugo
 
 # On a new machine the stack's tools are installed while pip works, and the stack does not wait for Centrifugo.
 ifneq ($(filter $(MAKECMDGOALS),dev forum),)
@@ -57,6 +57,9 @@ test-web: setup
 test-python: setup
 	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder $(ARGS)
 
+test-quick: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses $(JOBS) -m quick $(ARGS)
+
 test-models: .venv/.installed-dev tools $(MODELS_ENV)/.installed
 	AIRLOCK_MODELS_PYTHON=$(abspath $(MODELS_ENV))/bin/python $(BIN)/pytest tests/models/end_to_end.py $(ARGS)
 
@@ -68,6 +71,11 @@ bench: .venv/.installed-dev tools
 chaos: .venv/.installed-dev tools
 	$(BIN)/python -m chaos $(ARGS)
 	$(if $(ARGS),,$(BIN)/python -m chaos --break)
+
+# One parser, for ten minutes: make fuzz ARGS=jpeg
+fuzz: .venv/.installed-dev
+	@$(BIN)/python $(PIP_INSTALL) 'atheris>=3,<4'
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 lint: .venv/.installed-dev web/node_modules/.package-lock.json
 	$(BIN)/ruff check

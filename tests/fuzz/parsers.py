@@ -1,0 +1,152 @@
+"""Airlock's own parsers: what each must do with any bytes, and sound files for a fuzzer to start from."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from shared.formats import archives, text
+from shared.formats.images import avif, jxl
+from shared.formats.model import ImageTooLarge, Source, Undecodable
+from shared.formats.registry import identify
+from shared.formats.svg import SVG, markup, references
+from shared.formats.text import as_text
+from shared.imports import links, loose_links
+from tests.formats import builders, documents, heif_builders
+from tests.formats.awkward import LIMITS
+from tests.formats.drawing_builders import embedded, svg
+from tests.formats.examine import examine
+from tests.formats.jxl_builders import tagged_jxl
+from tests.formats.test_containers import PARSERS as STRIPPERS
+from tests.formats.test_containers import SIGNATURE_BYTES, samples
+from tests.imports.test_links import LINKS
+
+FEW_PIXELS = replace(LIMITS, max_image_pixels=10_000)
+NEW_ADDRESS = "http://files.test/0123456789abcdef0123456789abcdef.png"
+
+
+@dataclass(frozen=True)
+class Parser:
+    check: Callable[[bytes], None]
+    """Returns for any bytes, and raises only if the parser is at fault."""
+    seeds: Callable[[], Iterable[bytes]]
+
+
+def picture_parser(format):
+    """A stripper also reads the picture's EXIF and its colour profile."""
+
+    def check(content):
+        if content[: SIGNATURE_BYTES[format]] != samples(format)[0][: SIGNATURE_BYTES[format]]:
+            return
+        try:
+            copy = STRIPPERS[format](content)
+        except Undecodable:
+            return
+        assert STRIPPERS[format](copy.content) == copy
+
+    return Parser(check, lambda: samples(format))
+
+
+def check_boxes(content):
+    with suppress(Undecodable):
+        jxl.colour_tag(content)
+    for is_animated in (False, True):
+        with suppress(Undecodable):
+            properties = avif.properties_of(avif.with_alpha_size(content), is_animated)
+            avif.colour_tag(properties)
+            avif.crop_box(properties, (16, 16))
+
+
+def box_seeds():
+    picture = builders.scene((16, 16))
+    yield heif_builders.with_crop_box(builders.saved(picture, "AVIF"), (16, 16), (2, 2, 10, 10))
+    yield heif_builders.without_alpha_size(
+        builders.saved(builders.card_only_on("black").resize((16, 16)), "AVIF")
+    )
+    yield heif_builders.cropped_animation([picture, picture.rotate(90)], (2, 2, 10, 10))
+    yield from (tagged_jxl(builders.scene((64, 64)), 9, 16, in_boxes) for in_boxes in (False, True))
+
+
+def examined_as(format):
+    def check(content):
+        if identify(content)[0] is format:
+            with suppress(ImageTooLarge):
+                examine(content, FEW_PIXELS)
+
+    return check
+
+
+PARAGRAPH = '<w:p><w:r><w:t>a_x0041_</w:t><w:tab/></w:r><w:del><f>"b"</f></w:del></w:p><sheet name="c"/>'
+
+
+def zip_seeds():
+    members = {
+        "trip/": b"",
+        "trip/notes.txt": b"See you at three.",
+        "trip/.DS_Store": documents.DS_STORE[:64],
+    }
+    yield from (documents.zipped(members, **{option: True}) for option in ("descriptors", "zip64"))
+    yield documents.zipped({"inner.zip": documents.zipped(members, method=0)}, method=0, comment=b"Photos")
+    yield documents.zipped_with_legacy_names({"会议记录.txt": b"Notes"}, "gb18030")
+    yield documents.zipped(
+        {
+            "[Content_Types].xml": b'<Types><Default Extension="xml" ContentType="application/xml"/></Types>',
+            "_rels/.rels": b'<R><Relationship Type="a/officeDocument" Target="word/document.xml"/></R>',
+            "word/document.xml": f"<w:document>{PARAGRAPH}</w:document>".encode(),
+        },
+        method=0,
+    )
+
+
+def check_markup(content):
+    if identify(content)[1] != SVG:
+        examined_as(text.MARKUP_FORMAT)(content)
+        return
+    # The renderer is not ours, and is left out.
+    with suppress(Undecodable):
+        root = markup.parse(as_text(content))
+        references.Contents(Source(content, SVG, len(content), FEW_PIXELS)).take_from(root)
+        markup.declared_size(root)
+
+
+def markup_seeds():
+    picture = builders.saved(builders.scene((4, 4)), "PNG")
+    address = documents.data_address(picture)
+    yield svg(
+        embedded(picture) + '<text y="1">a<tspan x="2">bc</tspan></text>', 'viewBox="0 0 9 9" width="1in"'
+    )
+    yield svg(embedded(svg("")) + '<switch><foreignObject><p/></foreignObject><use href="#a"/></switch>')
+    yield (
+        f'<!DOCTYPE html><title>a</title><style>p {{ background: url("data:,b") }}</style><!-- c --><![if d]>'
+        f'<p>e&amp;<b>f</b><img alt="g" src="{address}"><svg viewBox="0 0 1 1"><text>h</text></svg><script>i'
+    ).encode()
+    prologue = '<?xml version="1.0"?><!DOCTYPE a [<!ENTITY b "c">]>'
+    yield f'{prologue}<a title="&b;" d="{address}">{PARAGRAPH}</a>'.encode()
+
+
+def check_markdown(content):
+    markdown = content.decode(errors="ignore")
+    found = links.scan(markdown)
+    places = sorted({(link.start, link.end) for link in found.links})
+    edges = [edge for place in places for edge in place]
+    assert edges == sorted(edges)
+    rewritten = links.rewrite(markdown, [(link, NEW_ADDRESS) for link in found.links])
+    assert rewritten.count(NEW_ADDRESS) >= len(places)
+    list(loose_links.in_doubt(found.rest, ["/static/"]))
+    for start, _ in places:
+        found.tables.must_keep_its_width(start)
+
+
+def markdown_seeds():
+    yield from (form.format(written).encode() for form, written, _ in LINKS)
+    yield b'---\ncover: /static/a.png\nmore: ["b.png", c.jpg]\n---\n![d](e f.png =1x2) ![[g.png]] url(h.png)'
+    yield b"+---+---+\n| ![a](b) | c |\n+---+---+\n\n  a   b\n  --- ---\n    ![c](d)  e\n"
+    yield b"| a |\n|-|\n| [b](c) |"
+
+
+PARSERS = {
+    **{format.lower(): picture_parser(format) for format in STRIPPERS},
+    "boxes": Parser(check_boxes, box_seeds),
+    "zip": Parser(examined_as(archives.FORMAT), zip_seeds),
+    "markup": Parser(check_markup, markup_seeds),
+    "markdown": Parser(check_markdown, markdown_seeds),
+}
