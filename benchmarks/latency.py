@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
+from benchmarks.baseline import POLL_SECONDS
 from benchmarks.harness import Figure, percentile, print_figures, print_table, run_stack
 from benchmarks.harness.member import Member, signed_in
 from benchmarks.harness.photos import phone_photo, small_photo
@@ -20,8 +21,9 @@ NOTIFY, POLLING, EQUAL = "NOTIFY baseline", "polling baseline", "equal-work base
 WARM_UP_ROUNDS = 2
 # What an app still does after it has pushed the verdict counts as its CPU time.
 SETTLING_SECONDS = 0.1
-# Random, so that no contender falls into step with its own polling.
-LONGEST_PAUSE_SECONDS = 0.3
+# Pauses are random. One that may last a whole polling interval keeps a poller from falling into step.
+LONGEST_PAUSE_SECONDS = {QUEUE: 1, POLLING: POLL_SECONDS}
+LONGEST_OTHER_PAUSE_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ async def _take_turns(
     chance = random.Random(0)
     results = {name: Result() for name in contenders}
     for name, each in [*contenders.items()] * rounds:
-        await asyncio.sleep(chance.uniform(0, LONGEST_PAUSE_SECONDS))
+        await asyncio.sleep(chance.uniform(0, LONGEST_PAUSE_SECONDS.get(name, LONGEST_OTHER_PAUSE_SECONDS)))
         content = photo()
         with cpu_seconds(each.processes, results[name].cpu_seconds):
             started = time.perf_counter()

@@ -5,6 +5,7 @@ stores a stripped copy and a thumbnail. It never keeps a quota or a history.
 """
 
 CONTAINER = "baseline"
+POLL_SECONDS = 2
 SCHEMA = """
 CREATE TABLE tasks (
     id text PRIMARY KEY,

@@ -12,7 +12,7 @@ import psycopg
 from azure.storage.blob import ContainerClient
 from PIL import Image, ImageOps
 
-from benchmarks.baseline import CONTAINER
+from benchmarks.baseline import CONTAINER, POLL_SECONDS
 from shared.events import channels
 from shared.events.outbox import OWNER
 from shared.gateways.content_safety import ContentSafety
@@ -21,7 +21,6 @@ from shared.settings import load_settings
 
 # As many as a batch of Airlock's queue.
 THREADS = 16
-POLL_SECONDS = 2
 THUMBNAIL_SIZE = (512, 512)
 NEXT_TASK = """
 SELECT id, owner FROM tasks WHERE status = 'processing' ORDER BY created_at LIMIT 1 FOR UPDATE SKIP LOCKED
