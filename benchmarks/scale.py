@@ -18,7 +18,7 @@ from benchmarks.harness import (
 )
 from benchmarks.harness.archive import REGULAR, SPACE, Archive
 from benchmarks.harness.member import Member, signed_in
-from benchmarks.harness.photos import small_photo
+from benchmarks.harness.photos import noise_photo, small_photo
 from devkit.errors import CommandError
 from shared.resources import Container
 from shared.uploads.transitions import CLOCK_MARGIN
@@ -98,7 +98,8 @@ class _Probe:
             f"Rows read by a page of {name}": rows_read(await self._calls(self._full_page(path)))
             for name, path in pages.items()
         }
-        photo = small_photo()
+        # A scene of its own, since a block also bars every photo that has the same pixels, or nearly.
+        photo = noise_photo()
         copies = [await self.member.by_express(photo) for _ in range(BLOCKED_COPIES)]
         version = (await self.member.call("GET", f"/uploads/{copies[0]}"))["version"]
         decision = {"verdict": "reject", "version": version, "block": True}

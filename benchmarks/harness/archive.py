@@ -28,7 +28,7 @@ class Archive:
     def __init__(self, stack: Stack) -> None:
         connection = stack.info.settings["AzureWebJobsStorage"]
         self._table = TableGateway(TableClient.from_connection_string(connection, Table.RECORDS))
-        self._began = now() - timedelta(days=1)
+        self._oldest, self._newest = now() - timedelta(days=2), now() - timedelta(days=1)
         self._size = 0
 
     def grow_to(self, size: int, model_id: str) -> None:
@@ -52,10 +52,12 @@ class Archive:
         upload.owner = REGULAR if number % 10 == 0 else f"owner-{number % OTHER_OWNERS}"
         upload.id = keys.new_id(upload.owner)
         upload.sha256 = hashlib.sha256(b"%d" % number).hexdigest()
-        upload.created_at = upload.updated_at = self._began + timedelta(seconds=number)
+        # It grows in the middle, so that a list's first page has the same uploads at every size.
+        step = timedelta(seconds=number)
+        upload.created_at = upload.updated_at = self._oldest + step if number % 8 < 4 else self._newest - step
         if number % 4 == 1:
             upload.status, upload.served, upload.listed_for_review_at = Status.REVIEW, None, upload.created_at
-        elif number % 8 == 3 and upload.original:
+        elif number % 4 == 3 and upload.original:
             upload.status, upload.served = Status.REJECTED, None
             upload.original.kept_until = upload.created_at + timedelta(days=30)
         # The sweep has long since done all that it had to.

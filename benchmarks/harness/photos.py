@@ -20,6 +20,13 @@ def phone_photo() -> bytes:
     return _made_distinct(_grainy((4032, 3024), 3_000_000))
 
 
+def noise_photo() -> bytes:
+    """A tiny picture that resembles no other."""
+    encoded = BytesIO()
+    Image.frombytes("L", (64, 64), secrets.token_bytes(64 * 64)).save(encoded, "JPEG")
+    return encoded.getvalue()
+
+
 @cache
 def _grainy(size: tuple[int, int], weight: int) -> bytes:
     """Grain is what a drawn scene lacks to be as slow to decode as a photograph."""
