@@ -98,6 +98,28 @@ class KeyedLocks:
         return self._locks.of(key)
 
 
+class Recent(Generic[T]):
+    """The values that were last put under a few keys, shared by the threads of this instance."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._lock = threading.Lock()
+        self._values: dict[str, T] = {}
+
+    def get(self, key: str) -> T | None:
+        return self._values.get(key)
+
+    def replace(self, key: str, value: T | None) -> T | None:
+        """Keep the value, or with None forget the key. Return what the key had before."""
+        with self._lock:
+            before = self._values.pop(key, None)
+            if value is not None:
+                self._values[key] = value
+            if len(self._values) > self._most:
+                del self._values[next(iter(self._values))]
+        return before
+
+
 class Delayed:
     """Runs background work after a fixed delay, unless newer work under the same key replaces it.
 

@@ -69,6 +69,7 @@ from shared.uploads.record import Upload
 from shared.uploads.reports import ReportRows
 from shared.uploads.sharing import Sharing
 from shared.uploads.store import CLEARING, UploadStore
+from shared.uploads.targets import Targets
 from shared.uploads.transfers import Transfers
 from shared.uploads.views import ViewStore
 
@@ -111,8 +112,9 @@ class Services:
         self.uploads = UploadStore(
             self.records, self.transports, self.presenter.event, self._on_import_outcome, settings
         )
+        self.targets = Targets(self.signer, settings.upload_url_seconds)
         self.transfers = Transfers(
-            self.uploads, self.blobs, self.signer, self.centrifugo, sandbox(), settings
+            self.uploads, self.blobs, self.targets, self.centrifugo, sandbox(), settings
         )
         self.blob_events = BlobEvents(self.uploads, self.blobs, settings)
         self.cleanup = Cleanup(self.uploads, self.blobs, settings)
@@ -173,7 +175,7 @@ class Services:
         expander = Expander(store, files, self.uploads, self.sharing, self.queues, self.settings.import_rate)
         planner = partial(Planner, settings=self.settings, preview_url=self.presenter.preview_url)
         batches = Batches(store, files, expander, self.queues, destinations, planner)
-        sent = SentFiles(store, self.blobs, self.signer, self.settings.upload_url_seconds)
+        sent = SentFiles(store, self.blobs, self.targets)
         removal = Removal(store, files, self.uploads, self.cleanup, sent, destinations)
         presenter = document_presenter.DocumentPresenter(files, self.presenter.preview_url)
         self.documents: Documents = Documents(

@@ -11,7 +11,6 @@ from datetime import datetime, timedelta
 
 from shared.errors import FaultCode, FileFault
 from shared.gateways.blobs import BlobPath, Blobs
-from shared.gateways.signing import UrlSigner
 from shared.gateways.tables import Write
 from shared.imports.record import Document
 from shared.imports.store import DocumentStore
@@ -22,6 +21,7 @@ from shared.threads import in_parallel
 from shared.timing import now
 from shared.uploads.responses import Target
 from shared.uploads.store import CLEARING
+from shared.uploads.targets import Targets
 
 # From the end of the last SAS: time to send the PUT, or to run an interrupted command again.
 KEPT_FOR = timedelta(hours=1)
@@ -31,8 +31,7 @@ KEPT_FOR = timedelta(hours=1)
 class SentFiles:
     documents: DocumentStore
     blobs: Blobs
-    signer: UrlSigner
-    url_seconds: int
+    issuer: Targets
 
     def waiting(self, document: Document) -> set[str]:
         """Return the hashes under which something has been sent."""
@@ -40,7 +39,7 @@ class SentFiles:
 
     def targets(self, document: Document, hashes: Collection[str]) -> dict[str, Target]:
         """Return where to send each file, and keep those that are already there for as long as these."""
-        expires_at = now().replace(microsecond=0) + timedelta(seconds=self.url_seconds)
+        expires_at = self.issuer.next_expiry()
         until = expires_at + KEPT_FOR
 
         def keep(draft: Document) -> None:
@@ -48,14 +47,7 @@ class SentFiles:
 
         self._plan_clearing(document.id, until)
         self.documents.update(document, keep)
-        return {
-            sha256: Target(
-                url=self.signer.write_url(_path(document.id, sha256), expires_at),
-                headers={"x-ms-blob-type": "BlockBlob"},
-                expires_at=expires_at,
-            )
-            for sha256 in hashes
-        }
+        return {sha256: self.issuer.sign(_path(document.id, sha256), expires_at) for sha256 in hashes}
 
     def read(self, document_id: str, sha256: str, max_bytes: int) -> bytes:
         """Return a file's bytes, or raise `FileFault` if they are not the ones that were declared."""

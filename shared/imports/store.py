@@ -1,7 +1,6 @@
 """The store of documents: a row, and for each revision of the text a blob that never changes."""
 
 import secrets
-import threading
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
@@ -17,7 +16,7 @@ from shared.imports.record import Document
 from shared.records.store import Change, Store
 from shared.resources import Container
 from shared.settings import MIB
-from shared.threads import KeyedLocks, in_parallel
+from shared.threads import KeyedLocks, Recent, in_parallel
 from shared.timing import FUNCTION_TIMEOUT, now
 
 # Every link's worker needs its manifest, and the queue brings one document's links together.
@@ -45,17 +44,11 @@ class DocumentStore(Store[Document]):
         self._read_large = lru_cache(1)(self._read_blob)
         self._readers = KeyedLocks()
         self.dispatcher = Dispatcher(self, compose_event, transports)
-        self._last_read: dict[str, Document] = {}
-        self._last_read_lock = threading.Lock()
+        self._last_read = Recent[Document](DOCUMENTS_IN_MEMORY)
 
     def get(self, record_id: str) -> Document | None:
         document = super().get(record_id)
-        with self._last_read_lock:
-            self._last_read.pop(record_id, None)
-            if document and document.batch:
-                self._last_read[record_id] = document
-            if len(self._last_read) > DOCUMENTS_IN_MEMORY:
-                del self._last_read[next(iter(self._last_read))]
+        self._last_read.replace(record_id, document if document and document.batch else None)
         return document
 
     def recall(self, document_id: str) -> Document | None:

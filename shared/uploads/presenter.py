@@ -202,9 +202,8 @@ def _evidence(upload: Upload, *, may_be_original: bool) -> tuple[BlobPath, str] 
     if preview := original.preview:
         return paths.preview(upload.id, preview.generation), preview.content_type
     if served and (not may_be_original or (served.inline and not original.inline)):
-        return paths.served(
-            upload.id, served.generation
-        ), served.content_type if served.inline else OPAQUE_TYPE
+        content_type = served.content_type if served.inline else OPAQUE_TYPE
+        return paths.served(upload.id, served.generation), content_type
     if not may_be_original:
         return None
     is_safe = original.inline or original.content_type.startswith(("video/", "audio/"))

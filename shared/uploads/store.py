@@ -1,6 +1,5 @@
 """The store of uploads. It says what is written with each change, and who is told of it."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, nullcontext, suppress
@@ -14,7 +13,7 @@ from shared.gateways.tables import TableGateway, Write
 from shared.records.record import FORMAT, due_key
 from shared.records.store import Change, Store
 from shared.settings import Settings
-from shared.threads import KeyedLocks
+from shared.threads import KeyedLocks, Recent
 from shared.timing import now
 from shared.uploads import claims
 from shared.uploads.history import History
@@ -48,14 +47,14 @@ class UploadStore(Store[Upload]):
         self._on_import_outcome = on_import_outcome
         self._owners = KeyedLocks()
         self._watchers: dict[Future[Upload], str] = {}
-        self._unfinished: OrderedDict[str, Upload] = OrderedDict()
+        self._unfinished = Recent[Upload](UNFINISHED_IN_MEMORY)
 
     def recall(self, upload_id: str) -> Upload | None:
         """Return an unfinished upload as this instance last wrote it, which spares its `complete` a read.
 
         It may be out of date, so it serves only as the start of a conditional write.
         """
-        return self._unfinished.pop(upload_id, None)
+        return self._unfinished.replace(upload_id, None)
 
     def wake_if_overdue(self, upload: Upload) -> None:
         """Make good a dead worker or a lost message. The sweep calls this."""
@@ -88,20 +87,13 @@ class UploadStore(Store[Upload]):
             self._write_rows(upload, [*rows, self.quota.adjust(before, upload)] if changes_charge else rows)
 
     def _announce(self, change: Change[Upload]) -> None:
-        self._remember(change.after)
+        self._unfinished.replace(change.after.id, change.after if change.after.awaits_client else None)
         if _is_new_version(change):
             _log(change.after)
         self.dispatcher.send_new(change)
         self._wake_worker(change)
         if change.before and change.before.awaits_worker and not change.after.awaits_worker:
             self._announce_outcome(change.after)
-
-    def _remember(self, upload: Upload) -> None:
-        self._unfinished.pop(upload.id, None)
-        if upload.awaits_client:
-            self._unfinished[upload.id] = upload
-            if len(self._unfinished) > UNFINISHED_IN_MEMORY:
-                self._unfinished.popitem(last=False)
 
     def _wake_worker(self, change: Change[Upload]) -> None:
         upload, work = change.after, change.after.work

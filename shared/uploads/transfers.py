@@ -12,7 +12,6 @@ from shared.events.outbox import OWNER
 from shared.formats.sandbox.pool import Sandbox
 from shared.gateways.blobs import Blobs
 from shared.gateways.centrifugo import Centrifugo
-from shared.gateways.signing import UrlSigner
 from shared.records import keys
 from shared.settings import Settings
 from shared.sizes import VariantSize
@@ -25,6 +24,7 @@ from shared.uploads.quota import AlreadyCreated
 from shared.uploads.record import Status, Upload, Visibility
 from shared.uploads.sections import Step, Transfer
 from shared.uploads.store import UploadStore
+from shared.uploads.targets import Targets
 
 MOST_MISSING_PARTS_NAMED = 10
 
@@ -55,14 +55,14 @@ class Transfers:
         self,
         store: UploadStore,
         blobs: Blobs,
-        signer: UrlSigner,
+        targets: Targets,
         centrifugo: Centrifugo | None,
         sandbox: Sandbox,
         settings: Settings,
     ) -> None:
         self._store = store
         self._blobs = blobs
-        self._signer = signer
+        self._targets = targets
         self._centrifugo = centrifugo
         self._sandbox = sandbox
         self._settings = settings
@@ -76,7 +76,7 @@ class Transfers:
         if file.owner or file.created_at or file.trusted:
             caller.require_role(Role.ADMIN)
         self._check_size(file.size)
-        moment, expires_at, owner = now(), self._url_expiry(), file.owner or caller.id
+        moment, expires_at, owner = now(), self._targets.next_expiry(), file.owner or caller.id
         upload = Upload(
             id=keys.new_id(owner),
             version=1,
@@ -132,7 +132,7 @@ class Transfers:
         ).after
 
     def resume(self, upload: Upload) -> tuple[Upload, responses.Target]:
-        expires_at = self._url_expiry()
+        expires_at = self._targets.next_expiry()
 
         def edit(draft: Upload) -> None:
             transitions.set_transfer_status(draft, Status.UPLOADING, "resumed", now())
@@ -179,22 +179,14 @@ class Transfers:
     def _create_again(self, upload: Upload, file: Declaration) -> tuple[Upload, Parts, responses.Target]:
         if upload.transfer is None or upload.transfer.request_digest != file.digest:
             raise Refusal(Code.KEY_REUSED, "This Idempotency-Key was used before, with another body.")
-        expires_at = self._url_expiry()
+        expires_at = self._targets.next_expiry()
         upload = self._store.update(
             upload, lambda draft: transitions.issue_url(draft, expires_at, self._idle_limit, now())
         ).after
         return upload, read_parts(self._blobs, upload), self._target(upload, expires_at)
 
-    def _url_expiry(self) -> datetime:
-        # A SAS counts in whole seconds.
-        return now().replace(microsecond=0) + timedelta(seconds=self._settings.upload_url_seconds)
-
     def _target(self, upload: Upload, expires_at: datetime) -> responses.Target:
-        return responses.Target(
-            url=self._signer.write_url(paths.incoming(upload.id), expires_at),
-            headers={"x-ms-blob-type": "BlockBlob"},
-            expires_at=expires_at,
-        )
+        return self._targets.sign(paths.incoming(upload.id), expires_at)
 
     def _push_progress(self, upload: Upload, parts: Parts) -> None:
         """Push the progress, without the outbox: the next report supersedes a lost one."""

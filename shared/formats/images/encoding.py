@@ -16,9 +16,8 @@ from shared.formats.pictures.picture import Picture
 
 JPEG_QUALITY, LONGEST_JPEG_SIDE = 90, 65_500
 _LONGEST_ICON_SIDE, _LONGEST_AVIF_SIDE = 256, 16_384
-_LARGEST_DRAWING = (
-    4_000_000  # Pixels. A larger picture is likely a photo or a scan, and would make a huge PNG.
-)
+# A picture of more pixels is likely a photo or a scan, and would make a huge PNG.
+_LARGEST_DRAWING = 4_000_000
 _LARGEST_AVIF = 9_000_000  # Pixels. Beyond it, the encoder takes too much time and memory.
 # The creation and modification times of an animation's movie, track and media headers.
 _DATES = re.compile(rb"((?:mvhd|tkhd|mdhd)\x01...).{16}", re.DOTALL)

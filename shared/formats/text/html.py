@@ -9,21 +9,9 @@ from shared.formats.text.xml import XmlReader
 
 # Any other element, known or not, may stand in the middle of a word.
 _BLOCKS = {
-    *(
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "br",
-        "button",
-        "caption",
-        "dd",
-        "div",
-        "dt",
-        "figcaption",
-    ),
-    *("footer", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main", "nav", "option", "p"),
-    *("pre", "section", "summary", "td", "text", "th", "title"),
+    *("address", "article", "aside", "blockquote", "br", "button", "caption", "dd", "div", "dt"),
+    *("figcaption", "footer", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main", "nav"),
+    *("option", "p", "pre", "section", "summary", "td", "text", "th", "title"),
 }
 _SHOWN_ATTRIBUTES = {"alt", "title", "value", "placeholder", "label", "srcdoc", "string"}
 # Browsers ignore these anywhere in an address.
