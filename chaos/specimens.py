@@ -165,7 +165,8 @@ class Specimens:
 
     def pattern_and_edit(self) -> tuple[Specimen, Specimen]:
         """Return a harmless picture that looks like no other, and the same one saved as JPEG."""
-        blocks = Image.frombytes("L", (8, 8), self._chance.randbytes(64)).convert("RGB")
+        # PDQ reads 16 frequencies each way. In a coarser pattern the higher ones would be only noise.
+        blocks = Image.frombytes("L", (16, 16), self._chance.randbytes(256)).convert("RGB")
         picture, first, edited = blocks.resize(self._next_size()), io.BytesIO(), io.BytesIO()
         picture.save(first, "PNG")
         picture.save(edited, "JPEG", quality=60)

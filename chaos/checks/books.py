@@ -33,9 +33,11 @@ def no_orphan_blob(ledger: Ledger, survey: Survey) -> Iterator[str]:
     for document in survey.records["document"].values():
         if "revision" in document:
             wanted.add(f"documents/{document['id']}/{document['revision']}")
-    # An original's views may be there or not, since some are made only when a moderator asks.
-    view_folders = {name.replace("originals/", "views/").rpartition("/")[0] for name in wanted}
-    for name in sorted(survey.blobs.keys() - wanted):
+    # These go with their original, and may be there or not. Some views are made only when a moderator asks,
+    # and a preview stays if the worker that sealed the original then lost its claim.
+    originals = {name.removesuffix("/original") for name in wanted if name.endswith("/original")}
+    view_folders = {folder.replace("originals/", "views/") for folder in originals}
+    for name in sorted(survey.blobs.keys() - wanted - {f"{folder}/preview" for folder in originals}):
         if not (name.startswith("views/") and name.rpartition("/")[0] in view_folders):
             yield f"{name} belongs to nothing"
     yield from (f"{name} is missing" for name in sorted(wanted - survey.blobs.keys()))

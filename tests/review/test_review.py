@@ -1,12 +1,15 @@
 """The review list, decisions, and the history that they leave."""
 
 import threading
+from io import BytesIO
 
 import pytest
+from PIL import Image
 
 from shared.pipeline.intake import FromIncoming
 from shared.pipeline.publish import Publisher
 from shared.review import decisions
+from tests.formats.builders import saved
 from tests.support.users import User, body, card, download, http, photo, problem
 from tests.support.waiting import wait_for
 
@@ -176,3 +179,19 @@ def test_stats_show_the_backlog_and_the_longest_waits(start_app, backstage):
 
     assert stats["backlog"] == {"moderation": 2, "heavy": 0, "imports": 0, "webhooks": 0}
     assert (stats["oldest_waiting_seconds"] // 3600, stats["oldest_review_seconds"] // 3600) == (1, 2)
+
+
+def test_the_preview_of_a_worker_that_was_overtaken_goes_with_the_original(
+    app, moderator, owner, backstage, gate
+):
+    verdict = gate(Publisher, "record")
+    upload = owner.complete(owner.send(saved(Image.open(BytesIO(photo())), "TIFF"), "scan.tiff"))
+    verdict.wait_until_reached()
+    moderator.decide(upload, "reject")
+    verdict.open()
+    assert sorted(name.rpartition("/")[2] for name in backstage.blobs("originals")) == ["original", "preview"]
+
+    backstage.let_pass(days=31)
+    app.sweep()
+
+    assert backstage.blobs("originals") == []
