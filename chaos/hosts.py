@@ -67,7 +67,7 @@ class Hosts:
 
     def mishaps(self) -> list[str]:
         """Return the hosts that died by themselves, and the errors logged for any cause but an outage."""
-        found = [death for host in self._serving if (death := host.obituary())]
+        found = [death for host in self._serving if (death := host.exit_message())]
         for log in (host.log for host in self._started if host.log):
             for entry in _ENTRY.split(log.read_text()):
                 lines = entry.strip().splitlines()
@@ -77,7 +77,7 @@ class Hosts:
 
     def close(self) -> None:
         for host in self._started:
-            if host.obituary() is None:
+            if host.exit_message() is None:
                 os.kill(host.pid, signal.SIGKILL)
             host.stop()
 

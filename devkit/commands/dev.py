@@ -96,7 +96,7 @@ def dev(
             _demonstrate(stack.info, data)
         _announce(stack, host_log)
         while not stopping.wait(0.25):
-            stack.tend()
+            stack.supervise()
     print("Stopped.")
 
 

@@ -63,10 +63,10 @@ class Stack:
         self.children.append(self.start(child))
         self.info.pids[name] = child.pid
 
-    def tend(self) -> None:
+    def supervise(self) -> None:
         """Report each child that has died, and start Centrifugo once it is installed."""
         for child in list(self.children):
-            if ended := child.obituary():
+            if ended := child.exit_message():
                 log.error("%s The rest of the stack is still running.", ended)
                 self.children.remove(child)
         if self.late_centrifugo and not self.is_installing():

@@ -86,7 +86,7 @@ class Child:
             self._process.kill()
             self._process.wait()
 
-    def obituary(self) -> str | None:
+    def exit_message(self) -> str | None:
         """How the child ended, or None while it runs."""
         if (code := self._process.poll()) is None:
             return None
@@ -96,7 +96,7 @@ class Child:
     def _wait_for_ports(self) -> None:
         deadline = time.monotonic() + self.start_seconds
         while not all(map(is_listening, self.ports)):
-            if ended := self.obituary():
+            if ended := self.exit_message():
                 raise CommandError(ended)
             if time.monotonic() > deadline:
                 raise CommandError(f"{self.name} did not start within {self.start_seconds} seconds.")
