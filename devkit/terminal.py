@@ -15,6 +15,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
+def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 file" or "1,200 files"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def redacted(text: str) -> str:
     """Text less its signatures, keys and tokens, which an SDK's exception may quote."""
     return _SECRET.sub(r"\1REDACTED", text)

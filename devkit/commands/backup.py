@@ -11,6 +11,7 @@ import typer
 
 from devkit.commands.options import DEFAULT_DATA, Data
 from devkit.errors import CommandError
+from devkit.terminal import counted
 
 if TYPE_CHECKING:
     from devkit.backup.account import Account
@@ -44,8 +45,8 @@ def backup(
 
     with _opened(directory, account, data) as (storage, folder):
         summary = back_up(storage, folder, allow_loss=allow_loss)
-    held = " and ".join(_count(number, kind) for kind, number in reversed(summary.records.items()))
-    copied = f"{_count(summary.blobs_copied, 'blob')} ({summary.bytes_copied / 1e6:,.1f} MB)"
+    held = " and ".join(counted(number, kind) for kind, number in reversed(summary.records.items()))
+    copied = f"{counted(summary.blobs_copied, 'blob')} ({summary.bytes_copied / 1e6:,.1f} MB)"
     typer.echo(f"{directory} holds {held}. This run copied {copied}.")
     _fail_for(summary.missing, "The backup is finished, but neither it nor the account has")
 
@@ -90,10 +91,10 @@ def restore(
             )
         ids = ids_in(without) if without else set()
         summary = restoring.restore(storage, folder, catalog, ids)
-    typer.echo(f"Restored the backup of {began}, with {_count(summary.woken, 'file')} still to be judged.")
+    typer.echo(f"Restored the backup of {began}, with {counted(summary.woken, 'file')} still to be judged.")
     if without:
         typer.echo(
-            f"{without} has {_count(len(ids), 'id')}, and the {summary.left_out:,} in the backup stayed out."
+            f"{without} has {counted(len(ids), 'id')}, and the {summary.left_out:,} in the backup stayed out."
         )
     else:
         typer.echo("Whatever was taken down, deleted or erased after that time is back.")
@@ -123,8 +124,4 @@ def _opened(directory: Path, account: str | None, data: Path) -> Iterator[tuple[
 def _fail_for(blobs: Sequence["BlobPath"], problem: str) -> None:
     if blobs:
         names = "".join(sorted(f"\n  {path.container}/{path.name}" for path in blobs))
-        raise CommandError(f"{problem} {_count(len(blobs), 'blob')}:{names}")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+        raise CommandError(f"{problem} {counted(len(blobs), 'blob')}:{names}")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, connect
+from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, open_client
 from devkit.doctor.findings import Finding, Result
 from devkit.errors import CommandError
 from devkit.terminal import printable, redacted
@@ -42,7 +42,7 @@ def doctor(
         _show(finding)
 
     page = origin or (None if url else StackInfo.read(data).web_url)
-    with connect(url, token, data) as client:
+    with open_client(url, token, data, waits_out_limits=False) as client:
         Examination(client, _origin_of(page) if page else None, wait).run(report)
     typer.echo("\n" + ", ".join(f"{results[result]} {result.lower()}" for result in Result) + ".")
     if results[Result.FAILED]:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, open_client
+from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, check_encoding, open_client
 from devkit.commands.upload import Visibility
 from devkit.errors import CommandError
-from devkit.terminal import printable
+from devkit.terminal import counted, printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -74,15 +74,12 @@ def import_documents(
     Run it again to resume, or to retry the links that failed.
     Exits with 1 if a link or a document failed, and with 5 if one is still importing.
     """
-    import webencodings
-
     from devkit.importer import Importer
     from devkit.local_files import Disk
 
     if root and not local:
         raise typer.BadParameter("It has a meaning only with --local.", param_hint="--root")
-    if not webencodings.lookup(encoding):
-        raise typer.BadParameter("Use a name such as cp1252 or gb18030.", param_hint="--encoding")
+    check_encoding(encoding)
     fields: DocumentOptions = {
         "remote": remote,
         "link_template": link_template,
@@ -184,7 +181,7 @@ def _preview(importer: "Importer", job: "Job") -> Report:
     new = sum(link["action"] == "import" for link in links)
     lines = [f"  {link['action']:6} {link['source']}  {link['reason'] or ''}".rstrip() for link in links]
     return 0, [
-        f"{job.file.path}: would import {new} of {_count(len(links), 'link')}",
+        f"{job.file.path}: would import {new} of {counted(len(links), 'link')}",
         *lines,
         *_notices(plan, job),
     ]
@@ -217,9 +214,9 @@ def _import(importer: "Importer", job: "Job", target: Path, bars: "Progress") ->
 def _summary(document: "Document", job: "Job") -> str:
     counts = document["counts"]
     tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count and status != "total")
-    parts = [f"{job.file.path}: {_count(counts['total'], 'link')}" + (f" ({tally})" if tally else "")]
+    parts = [f"{job.file.path}: {counted(counts['total'], 'link')}" + (f" ({tally})" if tally else "")]
     if job.local_files:
-        parts.append(f"{_count(job.files_sent, 'file')} sent")
+        parts.append(f"{counted(job.files_sent, 'file')} sent")
     if document["skipped"]:
         parts.append(f"{len(document['skipped'])} skipped")
     return ", ".join(parts)
@@ -244,7 +241,3 @@ def _cause(source: Path, error: Exception) -> str:
     if isinstance(error, OSError):
         return f"{error.filename2 or error.filename or source}: {error.strerror}"
     return f"{source}: {error}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

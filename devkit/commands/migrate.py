@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, open_client
+from devkit.commands.options import DEFAULT_DATA, Data, Token, Url, check_encoding, open_client
 from devkit.commands.upload import Visibility
 from devkit.errors import CommandError
 
@@ -60,7 +60,6 @@ def migrate(
     Run it again to resume, or to retry the bad rows.
     Exits with 1 if a row is bad or an upload failed, and with 5 if a file has no verdict yet.
     """
-    import webencodings
     from dateutil import tz
 
     from devkit.migration import report
@@ -68,8 +67,7 @@ def migrate(
     from devkit.migration.manifest import read_manifest
     from devkit.migration.rows import RowReader
 
-    if not webencodings.lookup(encoding):
-        raise typer.BadParameter("Use a name such as cp1252 or gb18030.", param_hint="--encoding")
+    check_encoding(encoding)
     if not (zone := tz.gettz(timezone)):
         raise typer.BadParameter("Use a name such as Europe/Paris.", param_hint="--timezone")
     map_path = map_path or Path(f"{source.resolve().stem}.map.jsonl")
@@ -91,7 +89,7 @@ def migrate(
         if not (total := sum(1 for _ in rows())):
             raise CommandError(f"{source} has no files.")
         if dry_run:
-            raise typer.Exit(report.rehearse(rows()))
+            raise typer.Exit(report.dry_run(rows()))
         with open_client(url, token, data, roles=["admin"]) as client:
             code = report.migrate(
                 client, rows(), total, map_path, trusted=trusted, parallel=parallel, wait=wait

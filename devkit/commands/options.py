@@ -12,7 +12,6 @@ from devkit.terminal import printable
 
 if TYPE_CHECKING:
     from airlock_client import ApiError, Client
-    from devkit import client
 
 DEFAULT_DATA = Path(".airlock")
 DEFAULT_USER = "sample-user"
@@ -48,20 +47,19 @@ def api_url(url: str) -> str:
 
 
 def open_client(
-    url: str | None, token: str | None, data: Path, *, spaces: Iterable[str] = (), roles: Iterable[str] = ()
+    url: str | None,
+    token: str | None,
+    data: Path,
+    *,
+    spaces: Iterable[str] = (),
+    roles: Iterable[str] = (),
+    waits_out_limits: bool = True,
 ) -> "Client":
     """Return a client for the app at `url`, or for the local stack, whose token gets `spaces` and `roles`."""
     from airlock_client import Client
 
     address, token = _address_and_token(url, token, data, spaces, roles)
-    return Client(address, token, attempts=ATTEMPTS, on_rate_limit=_say_waiting)
-
-
-def connect(url: str | None, token: str | None, data: Path) -> "client.Client":
-    """Return the client that `airlock doctor` uses."""
-    from devkit import client
-
-    return client.Client(*_address_and_token(url, token, data, (), ()))
+    return Client(address, token, attempts=ATTEMPTS, on_rate_limit=_say_waiting if waits_out_limits else None)
 
 
 def _address_and_token(
@@ -78,6 +76,13 @@ def _address_and_token(
     if not (token.isascii() and token.isprintable() and token):
         raise CommandError("--token must be a JWT, on one line.")
     return address, token
+
+
+def check_encoding(name: str) -> None:
+    import webencodings
+
+    if not webencodings.lookup(name):
+        raise typer.BadParameter("Use a name such as cp1252 or gb18030.", param_hint="--encoding")
 
 
 def _say_waiting(refusal: "ApiError") -> None:

@@ -2,21 +2,20 @@
 
 import secrets
 import time
-import uuid
 from collections.abc import Callable
 from functools import cache, partial
 
 import httpx
 
+from airlock_client import UNFINISHED, AirlockError, ApiError, Client, Upload
+from airlock_client.errors import UNEXPECTED_RESPONSE
+from airlock_client.models import Target
 from devkit.cards import sample_photo
-from devkit.client import ApiError, Client, Json
 from devkit.doctor import malware
 from devkit.doctor.findings import Failed, Finding, NotChecked, Result
 from devkit.doctor.heavy_queue import check_heavy_queue
 from devkit.doctor.push import Listener
-from devkit.errors import CommandError
 
-UNFINISHED = ("pending", "uploading", "paused")
 # An event is sent straight after the write that causes it.
 PUSH_SECONDS = 15
 # Allows for a cold start.
@@ -38,14 +37,16 @@ ORIGIN_CAUSE = "That origin is not in AIRLOCK_WEB_ORIGINS or, locally, in `airlo
 class Examination:
     """Each check returns what it saw, or raises Failed or NotChecked."""
 
+    # The check "Storage" sets these, and every check that reads them needs it.
+    _upload: Upload
+    _target: Target
+
     def __init__(self, client: Client, origin: str | None, wait_seconds: float) -> None:
         self._client = client
         self._origin = origin
         self._wait_seconds = wait_seconds
         # A picture that the app has seen before would get a remembered verdict, and hide an outage.
         self._picture = sample_photo(secrets.randbits(32), (320, 240))
-        self._upload: Json = {}
-        self._target: Json = {}
         self._listener: Listener | None = None
         self._results: dict[str, Result] = {}
 
@@ -85,7 +86,7 @@ class Examination:
             finding = Finding(name, Result.NOT_CHECKED, str(reason))
         except Failed as failure:
             finding = Finding(name, Result.FAILED, str(failure), failure.likely_cause)
-        except CommandError as error:
+        except AirlockError as error:
             finding = Finding(name, Result.FAILED, str(error), _likely_cause(error))
         self._results[name] = finding.result
         return finding
@@ -95,7 +96,7 @@ class Examination:
         response = _request("GET", url, "The app is not running, or --url is wrong.")
         if response.is_success and "json" in response.headers.get("content-type", ""):
             return f"{self._client.api_url} answers."
-        if (error := ApiError(response)).code:
+        if (error := ApiError.from_response(response)).code != UNEXPECTED_RESPONSE:
             raise Failed(error, "A setting is missing or wrong, or a Key Vault reference did not resolve.")
         raise Failed(
             f"{url} answered {response.status_code}, and not as Airlock would.",
@@ -108,7 +109,7 @@ class Examination:
     def _token(self) -> str:
         # No upload has this id, and the app knows that without storage, so only the token is tried.
         try:
-            self._client.get("/uploads/doctor")
+            self._client.get_upload("doctor")
         except ApiError as error:
             if error.code == "unauthorized":
                 raise Failed(
@@ -122,7 +123,7 @@ class Examination:
 
     def _realtime(self) -> str:
         try:
-            grant = self._client.post("/realtime/token")
+            grant = self._client.realtime_token()
         except ApiError as error:
             if error.status == httpx.codes.SERVICE_UNAVAILABLE:
                 raise NotChecked("The app has no Centrifugo, so clients poll.") from None
@@ -131,11 +132,8 @@ class Examination:
         return f"Connected to {grant['url']}."
 
     def _storage(self) -> str:
-        new = {"name": "airlock-doctor.jpg", "size": len(self._picture), "visibility": "private"}
-        self._upload = self._client.request(
-            "POST", "/uploads", new, headers={"Idempotency-Key": uuid.uuid4().hex}
-        )
-        self._target = self._upload["target"]
+        created = self._client.create_upload("airlock-doctor.jpg", len(self._picture), visibility="private")
+        self._upload, self._target = created, created["target"]
         return f"The app recorded upload {self._upload['id']}."
 
     def _storage_cors(self) -> str:
@@ -158,13 +156,13 @@ class Examination:
                     "Or the function blob_arrived is disabled.",
                 )
             time.sleep(0.1)
-            self._upload = self._client.get(f"/uploads/{self._upload['id']}")
+            self._upload = self._client.get_upload(self._upload["id"])
         return f"It noticed the blob in {time.monotonic() - started:.1f} s."
 
     def _verdict(self) -> str:
         started = time.monotonic()
         if self._upload["status"] in UNFINISHED:
-            self._upload = self._client.post(f"/uploads/{self._upload['id']}/complete")
+            self._upload = self._client.complete(self._upload, wait=0)
         self._upload = upload = self._client.wait_for_outcome(self._upload, self._wait_seconds)
         if upload["status"] == "processing":
             raise Failed(
@@ -196,8 +194,8 @@ class Examination:
 
     def _clean_up(self) -> str:
         try:
-            self._client.request("DELETE", f"/uploads/{self._upload['id']}")
-        except CommandError as error:
+            self._client.delete_upload(self._upload["id"])
+        except AirlockError as error:
             raise Failed(f"Upload {self._upload['id']} remains: {error}", _likely_cause(error)) from None
         return "Deleted the upload."
 
@@ -242,7 +240,7 @@ def _require_success(response: httpx.Response) -> None:
         raise Failed(f"Storage answered {response.status_code} ({code}).", SIGNED_URL_CAUSE)
 
 
-def _likely_cause(error: CommandError) -> str:
+def _likely_cause(error: AirlockError) -> str:
     """Of a failed call to an API whose health and token have been checked."""
     if not isinstance(error, ApiError):
         return "The app has stopped."

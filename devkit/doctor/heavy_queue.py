@@ -3,7 +3,7 @@
 import secrets
 import time
 
-from devkit.client import Client
+from airlock_client import Client
 from devkit.clips import still_video
 from devkit.doctor.findings import Failed
 from devkit.doctor.trial import try_upload
@@ -17,6 +17,6 @@ def check_heavy_queue(client: Client, wait_seconds: float) -> str:
             f"The video is still waiting after {wait_seconds:g} s.",
             "The queue heavy is missing: run `azd provision`. Or moderate_heavy is disabled or behind.",
         )
-    if upload["error"] or upload["moderation"]["reason"] == "undecodable":
+    if upload["error"] or (upload["moderation"] and upload["moderation"]["reason"] == "undecodable"):
         raise Failed("The video could not be decoded.", f"Search the app's log for {upload['id']}.")
     return f"A video got its verdict after {time.monotonic() - started:.1f} s."

@@ -8,7 +8,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from websockets.sync.client import connect
 from websockets.typing import Origin
 
-from devkit.client import Json
+from airlock_client import Json
 from devkit.doctor.findings import Failed
 
 CONNECT_SECONDS = 15

@@ -1,4 +1,4 @@
-"""Runs a migration, or a rehearsal of one, and tells the user how it goes."""
+"""Runs a migration, or a dry run of one, and tells the user how it goes."""
 
 import sys
 import time
@@ -16,7 +16,7 @@ from devkit.migration.journal import Journal
 from devkit.migration.mover import Mover, claim
 from devkit.migration.rows import BadRow, Row, RowError
 from devkit.migration.sources import locate
-from devkit.terminal import printable, redacted
+from devkit.terminal import counted, printable, redacted
 
 T = TypeVar("T")
 FAILED, UNFINISHED = 1, 5
@@ -24,7 +24,7 @@ FAILED, UNFINISHED = 1, 5
 PROGRESS_LINE_SECONDS = 10
 
 
-def rehearse(rows: Iterable[Row | BadRow]) -> int:
+def dry_run(rows: Iterable[Row | BadRow]) -> int:
     """Print each row as it was understood, and return the exit code. No request is made."""
     tally: Counter[str] = Counter()
     with closing(Journal(None)) as journal:
@@ -41,7 +41,7 @@ def rehearse(rows: Iterable[Row | BadRow]) -> int:
             date = f"{row.created_at:%Y-%m-%d %H:%M:%S} UTC" if row.created_at else "no date"
             space = f" in {row.space}" if row.space else ""
             print(_one_line(f"{row.id.partition('?')[0]}: {row.owner}{space}, {row.visibility}, {date}"))
-    print(f"Would move {_count(tally['good'], 'file')}, with {tally['bytes']:,} bytes on this disk.")
+    print(f"Would move {counted(tally['good'], 'file')}, with {tally['bytes']:,} bytes on this disk.")
     return _close_list(tally["bad"])
 
 
@@ -64,7 +64,7 @@ def migrate(
         try:
             mover.refresh()
             with closing(mover.move(rows)) as results, _progress_bar() as bar:
-                for result in _counted(results, total, bar):
+                for result in _with_progress(results, total, bar):
                     tally["bad" if isinstance(result, BadRow) else "new" if result else "before"] += 1
                     if isinstance(result, BadRow):
                         _list(result)
@@ -78,7 +78,7 @@ def migrate(
         counts = journal.counts()
     before = f", and skipped {tally['before']:,} that had been moved before" if tally["before"] else ""
     statuses = ", ".join(f"{number:,} {status}" for status, number in counts.items())
-    print(f"Moved {_count(tally['new'], 'file')}{before}.")
+    print(f"Moved {counted(tally['new'], 'file')}{before}.")
     print(printable(f"The map is in {map_path}: {statuses or 'it is empty'}."))
     if _close_list(tally["bad"]) or "failed" in counts:
         return FAILED
@@ -93,7 +93,7 @@ def _progress_bar() -> progress.Progress:
     )
 
 
-def _counted(results: Iterable[T], total: int, bar: progress.Progress) -> Iterator[T]:
+def _with_progress(results: Iterable[T], total: int, bar: progress.Progress) -> Iterator[T]:
     task, said_at = bar.add_task("", total=total), time.monotonic()
     for done, result in enumerate(results, 1):
         yield result
@@ -109,13 +109,9 @@ def _list(row: BadRow) -> None:
 
 def _close_list(bad_rows: int) -> int:
     if bad_rows:
-        print(f"Left out {_count(bad_rows, 'bad row')}, listed above. Mend and run again.", file=sys.stderr)
+        print(f"Left out {counted(bad_rows, 'bad row')}, listed above. Mend and run again.", file=sys.stderr)
     return FAILED if bad_rows else 0
 
 
 def _one_line(text: str) -> str:
     return printable(redacted(text)).replace("\n", " ")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,8 +5,9 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from devkit import cli, client
-from devkit.client import Client
+from airlock_client import Client
+from devkit import cli
+from devkit.commands import options
 from devkit.doctor import examination
 from devkit.doctor.examination import Examination
 from devkit.doctor.findings import Failed, NotChecked
@@ -51,7 +52,7 @@ def start(start_app, storage, monkeypatch):
 @pytest.fixture
 def doctor(monkeypatch):
     # A broken part stays broken here, so the client's back-off would only cost time.
-    monkeypatch.setattr(client, "ATTEMPTS", 1)
+    monkeypatch.setattr(options, "ATTEMPTS", 1)
 
     def run(app, *, token=None, origin=AS_COPIED, wait=60, with_video=False):
         arguments = ["--url", app.api_url, "--token", token or app.token(), "--wait", str(wait)]
@@ -73,7 +74,7 @@ def leave_out(*_):
 
 def quota_used(app):
     with Client(app.api_url, app.token()) as api:
-        return api.get("/limits")["quota"]["used"]
+        return api.limits()["quota"]["used"]
 
 
 def test_it_passes_on_the_local_stack_with_no_option(stack):
