@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from shared.formats.sandbox.budget import Budget
 from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.records.record import FORMAT
 
@@ -29,7 +30,8 @@ class Pacer:
         self._table = table
         self._interval = (1 + _GRACE_SECONDS) / rate
         self._run = math.ceil(rate * _RUN_SECONDS)
-        self._places = threading.Semaphore(concurrency)
+        # A semaphore would let the thread that comes last take a place before those that are waiting.
+        self._places = Budget(concurrency)
         self._lock = threading.Lock()
         self._slots: deque[float] = deque()
         self._write_seconds = 0.0
@@ -37,7 +39,7 @@ class Pacer:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Wait until one request may start, and hold one of this instance's places while it runs."""
-        with self._places:
+        with self._places.reserve(1, owner="", check_wanted=lambda: None):
             while True:
                 slot = self._next_slot()
                 time.sleep(max(0, slot - time.time()))

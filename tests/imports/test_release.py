@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from shared.errors import Busy
-from shared.imports import documents, expansion, shares
+from shared.formats.sandbox.budget import Budget
+from shared.imports import documents, expansion, pacing, shares
 from shared.imports.expansion import LINKS_FOR_EVERY_DOCUMENT
 from shared.imports.manifest import MAX_LINKS
-from shared.imports.pacing import Pacer
 from shared.uploads.store import UploadStore
 from tests.imports.authors import Author, images, statuses
 from tests.imports.origin import held, reply
@@ -84,8 +84,8 @@ def test_a_link_gives_way_while_its_owner_has_every_place_unless_it_has_begun(mo
 def test_another_owner_gets_the_next_place_when_one_site_is_slow(
     start_importing, origin, release, monkeypatch, no_delays
 ):
-    first_ends, in_line, turn = threading.Event(), [], Pacer.turn
-    monkeypatch.setattr(Pacer, "turn", lambda pacer: in_line.append(pacer) or turn(pacer))
+    first_ends, places = threading.Event(), Budget(1)
+    monkeypatch.setattr(pacing, "Budget", lambda _: places)
     origin.serve("/static/first", held(first_ends, reply(status=404)))
     origin.serve("/static/other", reply(status=404))
     origin.otherwise = held(release, reply(status=404))
@@ -96,7 +96,7 @@ def test_another_owner_gets_the_next_place_when_one_site_is_slow(
     slow.start(images(*"ab"))
     wait_for(lambda: [upload["status"] for upload in uploads_of(slow)] == ["processing"] * 3)
     other.start(images("other"))
-    wait_for(lambda: len(in_line) > 1)
+    wait_for(lambda: places.has_waiting(""))
 
     first_ends.set()
 
