@@ -182,10 +182,11 @@ def test_a_cancel_made_offline_outlives_its_tab_and_claims_no_more_than_is_true(
     expect(row(page, name)).to_contain_text("Checking")
     emulator.wait_for_held()
     page.context.set_offline(True)
+    # Playwright puts a closing tab back online for a moment, in which its cancel could get through.
+    page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError('Failed to fetch')); }")
     row(page, name).get_by_label("Cancel").click()
     expect(row(page, name)).to_contain_text("Cancelling Waiting for the server to confirm.")
     expect(page.get_by_text("Cancelled")).to_have_count(0)
-    # Playwright puts a closing tab back online for a moment, in which its cancel could get through.
     url = page.url
     page.goto("about:blank")
     page.close()
