@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from chaos.checks import audiences, books, documents, groups, verdicts
+from chaos.checks import audiences, documents, groups, storage, verdicts
 from chaos.ledger import Ledger
 from chaos.survey import Survey
 
@@ -22,9 +22,9 @@ CHECKS: dict[str, Check] = {
     "policies hold": groups.policies_hold,
     "takedowns reach copies": groups.takedowns_reach_copies,
     "drafts and erased spaces go": groups.drafts_and_erased_spaces_go,
-    "quotas are exact": books.quotas_are_exact,
-    "no orphan blob": books.no_orphan_blob,
-    "no orphan row": books.no_orphan_row,
+    "quotas are exact": storage.quotas_are_exact,
+    "no orphan blob": storage.no_orphan_blob,
+    "no orphan row": storage.no_orphan_row,
     "no unexpected error": lambda ledger, _: iter(ledger.surprises),
 }
 
