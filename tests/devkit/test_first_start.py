@@ -49,6 +49,8 @@ def test_the_sample_verdicts_come_while_centrifugo_is_built_and_push_follows(tmp
         assert "centrifugo" in StackInfo.read(dev.data).pids
         user = User(dev)
         events = listen(user)
+        # The samples' events have failed, so the app leaves Centrifugo alone for a moment.
+        wait_for(lambda: user.upload(photo()) and events.events, "the app to push again")
         events.hears(user.upload(photo()), status="approved")
 
 
