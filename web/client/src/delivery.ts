@@ -87,7 +87,9 @@ export class Delivery {
     // An expired upload holds nothing, and would be listed as a failure beside its successor.
     if (upload?.error?.code === "expired") await http.request("DELETE", uploadPath(upload.id), PATIENT);
     const ended = this.ticket;
-    const { account, body, fingerprint, key, cancel } = ended;
+    const { account, body, fingerprint, key } = ended;
+    // A cancel that is over was meant for the earlier upload alone.
+    const cancel = ended.cancel === "pending" ? "pending" : null;
     // Tabs that both find it ended must agree on the next key.
     this.ticket = tickets.add({ account, body, fingerprint, cancel, key: `${key}+` });
     tickets.remove(ended);

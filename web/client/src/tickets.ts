@@ -27,6 +27,14 @@ export interface Ticket {
   dismissed?: boolean;
 }
 
+// Each of these has an entry of its own in localStorage. Were the whole ticket written at each change, a tab
+// that notes a part could undo a cancel that it has yet to hear of.
+const CHANGING = ["requested", "id", "sent", "cancel", "dismissed", "expiresAt"] as const;
+type Change = Partial<Pick<Ticket, (typeof CHANGING)[number]>>;
+
+const entryName = (key: string, field?: string) => PREFIX + key + (field ? `/${field}` : "");
+const partsOf = (name: string) => name.slice(PREFIX.length).split("/") as [key: string, field?: string];
+
 /** The tickets in localStorage, as every tab changes them. Subscribers are told of each change. */
 class Tickets extends Store<{ changes: number }> {
   #held?: Map<string, Ticket>;
@@ -47,22 +55,27 @@ class Tickets extends Store<{ changes: number }> {
   add(fields: Pick<Ticket, "account" | "body"> & Partial<Ticket>): Ticket {
     const now = Date.now();
     const key = fields.key ?? randomKey();
-    const ticket = this.#byKey.get(key) ?? { ...fields, key, chosenAt: now, expiresAt: now + KEEP_MS };
+    const held = this.#byKey.get(key);
+    if (held) return held;
+    const ticket = { ...fields, key, chosenAt: now, expiresAt: now + KEEP_MS };
     this.#byKey.set(key, ticket);
-    this.change(ticket, {});
+    write(entryName(key), ticket);
+    this.#announce();
     return ticket;
   }
 
   /** Changes the ticket in place. One that has been removed is not stored again. */
-  change(ticket: Ticket, fields: Partial<Ticket>): void {
+  change(ticket: Ticket, fields: Change): void {
+    const changed = CHANGING.filter((field) => field in fields && fields[field] !== (ticket[field] ?? null));
     Object.assign(ticket, fields);
     if (this.#byKey.has(ticket.key))
-      withStorage((storage) => storage.setItem(PREFIX + ticket.key, JSON.stringify(ticket)));
+      for (const field of changed) write(entryName(ticket.key, field), ticket[field]);
     this.#announce();
   }
 
   remove({ key }: Ticket): void {
-    withStorage((storage) => storage.removeItem(PREFIX + key));
+    for (const field of [undefined, ...CHANGING])
+      withStorage((storage) => storage.removeItem(entryName(key, field)));
     if (this.#byKey.delete(key)) this.#announce();
   }
 
@@ -79,11 +92,15 @@ class Tickets extends Store<{ changes: number }> {
     if (!this.#held) {
       this.#held = new Map();
       withStorage((storage) => {
-        for (const [name, text] of Object.entries<string>(storage)) {
-          this.#read(name, text);
+        // A ticket's name sorts before those of its fields.
+        const entries = Object.entries<string>(storage).sort(([a], [b]) => (a < b ? -1 : 1));
+        for (const [name, text] of entries) this.#read(name, text);
+        const current = new Set(this.all().map(({ key }) => key));
+        for (const key of this.#byKey.keys()) if (!current.has(key)) this.#byKey.delete(key);
+        for (const [name, text] of entries) {
           const isOver = name.startsWith(DATED_PREFIX)
             ? !(Date.now() - parseInt(text) < KEEP_MS)
-            : name.startsWith(PREFIX) && !((parse(text)?.expiresAt ?? 0) > Date.now());
+            : name.startsWith(PREFIX) && !current.has(partsOf(name)[0]);
           if (isOver) storage.removeItem(name);
         }
         addEventListener("storage", ({ key, newValue }) => key && this.#read(key, newValue));
@@ -94,9 +111,11 @@ class Tickets extends Store<{ changes: number }> {
 
   #read(name: string, text: string | null): void {
     if (!name.startsWith(PREFIX)) return;
-    const key = name.slice(PREFIX.length);
-    const stored = parse(text);
-    if (stored?.body) this.#byKey.set(key, Object.assign(this.#byKey.get(key) ?? stored, stored));
+    const [key, field] = partsOf(name);
+    const [held, stored] = [this.#byKey.get(key), parse(text)];
+    if (field) {
+      if (held && stored !== undefined) Object.assign(held, { [field]: stored });
+    } else if ((stored as Ticket | undefined)?.body) this.#byKey.set(key, held ?? (stored as Ticket));
     else this.#byKey.delete(key);
     this.#announce();
   }
@@ -108,7 +127,9 @@ class Tickets extends Store<{ changes: number }> {
 
 export const tickets = new Tickets({ changes: 0 });
 
-const parse = (text: string | null) => withStorage(() => JSON.parse(text ?? "") as Ticket | null);
+const parse = (text: string | null) => withStorage(() => JSON.parse(text ?? "") as unknown);
+const write = (name: string, value: unknown) =>
+  withStorage((storage) => storage.setItem(name, JSON.stringify(value)));
 
 function withStorage<Result>(action: (storage: Storage) => Result): Result | undefined {
   try {
