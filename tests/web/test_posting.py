@@ -155,6 +155,9 @@ def test_a_reload_warns_first_and_afterwards_names_every_file_to_its_owner_alone
         page.get_by_role("button", name="Choose files").click()
     chooser.value.set_files(photos)
     expect(entry(page, "Your uploads", "Uploading")).to_have_count(6)
+    # Each file is read for a moment before it gets its ticket, and no person reloads as soon as this.
+    is_stored = "names => names.every(name => JSON.stringify(localStorage).includes(name))"
+    page.wait_for_function(is_stored, arg=[chosen["name"] for chosen in photos])
     page.reload()
     assert warnings == ["beforeunload"]
     for chosen in photos:
