@@ -22,7 +22,9 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="session")
 def chromium():
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    # The headless shell is the quickest, since it prepares no toolbar for each new window.
+    first = os.environ.get("CHROMIUM", "chromium-headless-shell")
+    names = [first, "chromium", "chromium-browser", "google-chrome"]
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("Needs Chromium: `apt-get install chromium`, or set CHROMIUM to its path")
     return program
