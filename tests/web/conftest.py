@@ -26,7 +26,7 @@ def chromium():
     first = os.environ.get("CHROMIUM", "chromium-headless-shell")
     names = [first, "chromium", "chromium-browser", "google-chrome"]
     if not (program := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("Needs Chromium: `apt-get install chromium`, or set CHROMIUM to its path")
+        pytest.skip("Needs Chromium: `apt-get install chromium-headless-shell`, or set CHROMIUM to its path")
     return program
 
 
