@@ -146,7 +146,7 @@ GUARDS = {
     ),
     "owner-share": Guard(
         "nobody holds up the rest",
-        "shared.formats.sandbox.budget.Budget.__init__",
+        "shared.capacity.Capacity.__init__",
         lambda sound, budget, capacity, share=None: sound(budget, capacity),
         replace(_WHOLE, uploads=4, costly_files=12),
     ),

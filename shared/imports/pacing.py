@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from shared.formats.sandbox.budget import Budget
+from shared.capacity import Capacity
 from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.records.record import FORMAT
 
@@ -31,7 +31,7 @@ class Pacer:
         self._interval = (1 + _GRACE_SECONDS) / rate
         self._run = math.ceil(rate * _RUN_SECONDS)
         # A semaphore would let the thread that comes last take a place before those that are waiting.
-        self._places = Budget(concurrency)
+        self._places = Capacity(concurrency)
         self._lock = threading.Lock()
         self._slots: deque[float] = deque()
         self._write_seconds = 0.0

@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any
 
 from shared import logs, threads
+from shared.capacity import Capacity
 from shared.errors import Busy, Unavailable
-from shared.formats.sandbox.budget import Budget
 from shared.gateways.blobs import BlobFacts, Blobs
 from shared.pipeline.intake import IN_MEMORY_BYTES, FromIncoming
 from shared.pipeline.pipeline import Pipeline
@@ -42,7 +42,7 @@ class Express:
         self._blobs = blobs
         self._transfers = transfers
         self._pipeline = pipeline
-        self._slots = Budget(SLOTS, min(SLOTS, SLOTS_FOR_ONE_OWNER))
+        self._slots = Capacity(SLOTS, min(SLOTS, SLOTS_FOR_ONE_OWNER))
         # The work has its own thread, because it must go on when the request has been answered.
         self._executor = ThreadPoolExecutor(SLOTS, "express")
 

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
+from shared.capacity import Capacity
 from shared.errors import Busy
-from shared.formats.sandbox.budget import Budget
 from shared.formats.sandbox.pool import SLOTS_FOR_ONE_OWNER, for_a_while
 
 # Under host.json's `newBatchThreshold`, so that the host goes on fetching messages, and finds other owners'.
@@ -80,13 +80,13 @@ class HeavyTurns:
     """Lets in as many heavy files as the sandbox will take, and one of each owner. Others wait a while."""
 
     def __init__(self) -> None:
-        self._budget = Budget(SLOTS_FOR_ONE_OWNER, share=1)
+        self._capacity = Capacity(SLOTS_FOR_ONE_OWNER, share=1)
 
     @contextmanager
     def take(self, owner: str) -> Iterator[None]:
         with ExitStack() as turn:
             try:
-                turn.enter_context(self._budget.reserve(1, owner, for_a_while(lambda: None, "no turn")))
+                turn.enter_context(self._capacity.reserve(1, owner, for_a_while(lambda: None, "no turn")))
             except Busy:
                 # To the back of the queue, so that other owners' files and other instances get their chance.
                 raise NoTurn(0) from None

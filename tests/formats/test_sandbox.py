@@ -10,10 +10,10 @@ from contextlib import ExitStack, closing
 import psutil
 import pytest
 
+from shared.capacity import Capacity
 from shared.errors import Unavailable
 from shared.formats.model import Undecodable
 from shared.formats.sandbox import pool
-from shared.formats.sandbox.budget import Budget
 from shared.formats.sandbox.messages import FormatBug, Job
 from shared.formats.sandbox.pool import JobStopped, Sandbox
 from tests.formats.awkward import LIMITS
@@ -145,14 +145,14 @@ run(busy, toy("a", before_views="spin", argument=sys.argv[1]))
 
 
 def test_a_large_reservation_is_not_starved_by_later_small_ones(executor):
-    budget, served, waiting = Budget(4), [], set()
+    capacity, served, waiting = Capacity(4), [], set()
 
     def reserve(name, amount):
-        with budget.reserve(amount, name, lambda: waiting.add(name)):
+        with capacity.reserve(amount, name, lambda: waiting.add(name)):
             served.append(name)
 
     with ExitStack() as first:
-        first.enter_context(budget.reserve(1, "first", lambda: None))
+        first.enter_context(capacity.reserve(1, "first", lambda: None))
         for name, amount in (("large", 9), ("small", 1)):
             executor.submit(reserve, name, amount)
             wait_for(lambda name=name: name in waiting)

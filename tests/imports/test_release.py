@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from shared.capacity import Capacity
 from shared.errors import Busy
-from shared.formats.sandbox.budget import Budget
 from shared.imports import documents, expansion, pacing, shares
 from shared.imports.expansion import LINKS_FOR_EVERY_DOCUMENT
 from shared.imports.manifest import MAX_LINKS
@@ -84,8 +84,8 @@ def test_a_link_gives_way_while_its_owner_has_every_place_unless_it_has_begun(mo
 def test_another_owner_gets_the_next_place_when_one_site_is_slow(
     start_importing, origin, release, monkeypatch, no_delays
 ):
-    first_ends, places = threading.Event(), Budget(1)
-    monkeypatch.setattr(pacing, "Budget", lambda _: places)
+    first_ends, places = threading.Event(), Capacity(1)
+    monkeypatch.setattr(pacing, "Capacity", lambda _: places)
     origin.serve("/static/first", held(first_ends, reply(status=404)))
     origin.serve("/static/other", reply(status=404))
     origin.otherwise = held(release, reply(status=404))

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
 
+from shared.capacity import Capacity
 from shared.errors import Busy
 from shared.formats.model import DISK_BYTES, DISK_BYTES_FOR_ONE_JOB, MIB, PictureHash, Rendition, ViewSet
-from shared.formats.sandbox.budget import Budget
 from shared.formats.sandbox.child import Child, ChildDied
 from shared.formats.sandbox.children import Children, Priority
 from shared.formats.sandbox.messages import Hashed, Job, MemoryWanted, Started, TimeWanted
@@ -48,9 +48,9 @@ class _NeverStarted(Exception):
 
 class Sandbox:
     def __init__(self) -> None:
-        self._slots = Budget(SLOTS, SLOTS_FOR_ONE_OWNER)
-        self._file_memory, self._pixel_memory = Budget(FILE_MEMORY), Budget(PIXEL_MEMORY)
-        self._disk = Budget(DISK_BYTES, DISK_BYTES_FOR_ONE_JOB)
+        self._slots = Capacity(SLOTS, SLOTS_FOR_ONE_OWNER)
+        self._file_memory, self._pixel_memory = Capacity(FILE_MEMORY), Capacity(PIXEL_MEMORY)
+        self._disk = Capacity(DISK_BYTES, DISK_BYTES_FOR_ONE_JOB)
         self._children = Children(most=SLOTS + 1)
 
     def warm(self) -> None:
@@ -190,7 +190,7 @@ class _Watch:
 
 
 def for_a_while(check_wanted: Callable[[], object], lacking: str) -> Callable[[], None]:
-    """Return a check for a `Budget`, which also raises `Busy` once the wait has been long."""
+    """Return a check for a `Capacity`, which also raises `Busy` once the wait has been long."""
     give_up_at = time.monotonic() + LONGEST_WAIT_FOR_A_SLOT_SECONDS
 
     def check() -> None:

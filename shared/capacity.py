@@ -15,14 +15,14 @@ class _Request:
     amount: int
 
 
-class Budget:
+class Capacity:
     """Serves requests in the order of their arrival, so that many small ones cannot starve a large one.
 
     One owner holds at most `share`. A request that waits only for its owner's share holds up nobody else.
     """
 
-    def __init__(self, capacity: int, share: int | None = None) -> None:
-        self._capacity, self._share = capacity, share or capacity
+    def __init__(self, total: int, share: int | None = None) -> None:
+        self._total, self._share = total, share or total
         self._held: Counter[str] = Counter()
         self._waiting: list[_Request] = []
         self._changed = threading.Condition()
@@ -55,5 +55,5 @@ class Budget:
     def _next(self) -> _Request | None:
         for request in self._waiting:
             if self._held[request.owner] + request.amount <= self._share:
-                return request if self._held.total() + request.amount <= self._capacity else None
+                return request if self._held.total() + request.amount <= self._total else None
         return None
