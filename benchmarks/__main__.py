@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 
-from benchmarks import burst, fairness, latency, memory, migration, review, scale, start, steps, transfer
+from benchmarks import bulk_upload, burst, fairness, latency, memory, review, scale, start, steps, transfer
 from benchmarks.harness import stack, usage
 from benchmarks.harness.stack import python
 from devkit.errors import CommandError
@@ -25,7 +25,7 @@ BENCHMARKS = {
     "start": start.run,
     "scale": scale.run,
     "memory": memory.run,
-    "migration": migration.run,
+    "migration": bulk_upload.run,
 }
 # These have one size, and run as programs of their own.
 PROGRAMS = ("media", "video", "containers", "imports", "hashes")

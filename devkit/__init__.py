@@ -1,1 +1,1 @@
-"""The `airlock` command and the local stack. Never deployed."""
+"""The local stack: a Functions host, an emulator and the services around them. Never deployed."""

@@ -34,7 +34,7 @@ def print_logs() -> None:
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(_SafeFormatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
-    for name in ("airlock", "devkit"):
+    for name in ("airlock", "airlock_cli", "devkit"):
         logging.getLogger(name).setLevel(logging.INFO)
     for name in ("azure", "urllib3"):
         logging.getLogger(name).setLevel(logging.ERROR)

@@ -128,7 +128,7 @@ def run_stack() -> Iterator[Stack]:
         log = folder / "dev.log"
         dev = running.enter_context(
             subprocess.Popen(
-                python("devkit", "dev", "--no-host", "--port", 0, "--data", folder),
+                python("airlock_cli", "dev", "--no-host", "--port", 0, "--data", folder),
                 env=environment({}),
                 cwd=folder,
                 stdout=running.enter_context(log.open("wb")),

@@ -16,5 +16,5 @@ class ModelServer(Child):
     def __init__(self, file: Path, port: int, key: str) -> None:
         self.settings = Choice.read(file).settings(f"{local_url(port)}/v1")
         self.settings |= {name.replace("_URL", "_KEY"): key for name in self.settings}
-        command = [sys.executable, "-P", "-m", "devkit", "models", "--port", str(port), "--", str(file)]
+        command = [sys.executable, "-P", "-m", "devkit.models", str(file), str(port)]
         super().__init__("The model server", command, os.environ | {"AIRLOCK_MODELS_KEY": key}, [port])

@@ -1,7 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from devkit import cli
+from airlock_cli import cli
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from filelock import FileLock
 
-from devkit.backup.account import Account
+from airlock_cli.backup.account import Account
 from devkit.errors import CommandError
 from shared import timing
 from shared.errors import Unavailable

@@ -6,7 +6,7 @@ import threading
 from collections import Counter, defaultdict
 from itertools import count
 
-from devkit.backup.backing_up import _Backup
+from airlock_cli.backup.backing_up import _Backup
 from shared.imports.record import document_id
 from shared.records import keys
 from shared.resources import Container

@@ -5,10 +5,10 @@ import hashlib
 import pytest
 from typer.testing import CliRunner
 
+from airlock_cli import cli
+from airlock_cli.hash_lists import HashList, Kind
 from airlock_client.calls.moderation import HASHES_IN_A_REQUEST
-from devkit import cli
 from devkit.errors import CommandError
-from devkit.hash_lists import HashList, Kind
 from shared.formats.pictures.pdq import hash_picture
 from tests.checks.edits import detailed_photo, jpeg
 from tests.support.users import body, photo, problem

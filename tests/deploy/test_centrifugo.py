@@ -9,8 +9,8 @@ import cent
 import jwt
 import pytest
 
-from devkit.doctor.findings import Failed
-from devkit.doctor.push import Listener
+from airlock_cli.doctor.findings import Failed
+from airlock_cli.doctor.push import Listener
 from devkit.serving import LOOPBACK, free_ports, local_url
 from devkit.stack.centrifugo import NAMESPACES
 from devkit.stack.process import Child

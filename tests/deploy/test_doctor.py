@@ -5,13 +5,13 @@ import re
 import pytest
 from typer.testing import CliRunner
 
+from airlock_cli import cli
+from airlock_cli.commands import options
+from airlock_cli.doctor import examination
+from airlock_cli.doctor.examination import Examination
+from airlock_cli.doctor.findings import Failed, NotChecked
+from airlock_cli.doctor.heavy_queue import check_heavy_queue
 from airlock_client import Client
-from devkit import cli
-from devkit.commands import options
-from devkit.doctor import examination
-from devkit.doctor.examination import Examination
-from devkit.doctor.findings import Failed, NotChecked
-from devkit.doctor.heavy_queue import check_heavy_queue
 from devkit.serving import free_ports, local_url
 from devkit.stack.azurite import allow_browsers
 from devkit.stack.centrifugo import Centrifugo

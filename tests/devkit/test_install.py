@@ -10,8 +10,8 @@ import venv
 import psutil
 import pytest
 
+from airlock_cli.commands.options import DEFAULT_USER
 from devkit.cards import sample_photo
-from devkit.commands.options import DEFAULT_USER
 from tests.support import CHECKOUT
 from tests.support.stack import airlock, run_dev
 from tests.support.users import User, body, download

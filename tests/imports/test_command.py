@@ -8,8 +8,8 @@ from codecs import BOM_UTF16_LE
 
 import pytest
 
-from devkit.commands.import_documents import REASONS
-from devkit.importer import DocumentError, MarkdownFile
+from airlock_cli.commands.import_documents import REASONS
+from airlock_cli.importer import DocumentError, MarkdownFile
 from tests.imports.authors import images
 from tests.imports.origin import Origin, held, reply
 from tests.imports.shell import PREVIEW, Shell

@@ -17,7 +17,7 @@ from tests.support import CHECKOUT
 from tests.support.stack import airlock, run_dev
 from tests.support.users import User, photo
 
-AIRLOCK = [os.environ["AIRLOCK_MODELS_PYTHON"], "-m", "devkit"]
+AIRLOCK = [os.environ["AIRLOCK_MODELS_PYTHON"], "-m", "airlock_cli"]
 CHEERFUL, GLOOMY = "What a lovely day, and what fine company. ", "This is dreadful, and I hate all of it. "
 
 

@@ -36,7 +36,7 @@ from shared import wiring
 from tests.support.users import http
 from tests.support.waiting import wait_for
 
-AIRLOCK = [sys.executable, "-m", "devkit"]
+AIRLOCK = [sys.executable, "-m", "airlock_cli"]
 JWT_SECRET = "a secret for tests, long enough for HS256"
 EMULATOR_KEY = "a-key-for-tests"
 ACCOUNTS = [f"test{number}" for number in range(1000)]
@@ -153,7 +153,7 @@ def stack(tmp_path_factory):
     app = shutil.copytree(APP_ROOT / "shared", folder / "app" / "shared").parent
     for name in ("function_app.py", "host.json", "requirements.txt"):
         shutil.copy(APP_ROOT / name, app)
-    with run_dev(folder, "--no-host", command=[sys.executable, "-P", "-m", "devkit"], cwd=app) as dev:
+    with run_dev(folder, "--no-host", command=[sys.executable, "-P", "-m", "airlock_cli"], cwd=app) as dev:
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         environment = clean_environment() | {"PATH": path, "FUNCTIONS_CORE_TOOLS_TELEMETRY_OPTOUT": "1"}
         with Child("func", [func, "start"], environment, [urlsplit(dev.api_url).port], app / "func.log"):

@@ -1,0 +1,3 @@
+from airlock_cli.cli import main
+
+main()

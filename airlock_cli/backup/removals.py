@@ -1,0 +1,128 @@
+"""What has been taken down, deleted or erased since a backup, and leaving it out of a restore."""
+
+import re
+from dataclasses import replace
+from datetime import timedelta
+from enum import IntEnum, auto
+from pathlib import Path
+
+from airlock_cli.backup import layout
+from airlock_cli.backup.account import Account, TableRow
+from airlock_cli.backup.catalog import Catalog
+from airlock_cli.backup.layout import ITEM_TYPES
+from devkit.errors import CommandError
+from shared.formats.text import as_text
+from shared.imports.record import Document
+from shared.policy import spaces
+from shared.policy.spaces import SpacePolicy
+from shared.records import keys
+from shared.records.record import FORMAT, Record
+from shared.timing import now
+from shared.uploads import transitions
+from shared.uploads.record import Status, Upload
+from shared.uploads.sections import Reports
+
+_ID = re.compile(r"\b[0-9a-f]{32}\b")
+_LONGEST_BYTE_ORDER_MARK = 4
+
+
+class _Removal(IntEnum):
+    """How far an upload has been taken from view. Each step leaves fewer ways back than the one before."""
+
+    NONE = auto()
+    REJECTED_IN_A_SPACE = auto()
+    REJECTED = auto()
+    DELETED = auto()
+    ERASED = auto()
+
+
+def removed_since(catalog: Catalog, account: Account, *, allow_loss: bool = False) -> list[str]:
+    """Return the id of each upload, document and space's policy that the backup would bring back."""
+    removed, absent = [], 0
+    for record_type in (*ITEM_TYPES, SpacePolicy):
+        prefix = record_type.row_key("")
+        for partition in keys.PARTITIONS:
+            present = {row.key: row for row in account.rows_under(partition, prefix)}
+            for row in catalog.rows(prefix + partition):
+                latest = present.get(row.key)
+                absent += latest is None and record_type in ITEM_TYPES
+                if latest is None or _is_removed(record_type.from_row(row), record_type.from_row(latest)):
+                    removed.append(keys.id_in(row.key))
+    if not allow_loss:
+        refuse_great_loss(catalog, absent)
+    return removed
+
+
+def refuse_great_loss(backup: Catalog, absent: int) -> None:
+    """Refuse to take a damaged account, or the wrong one, for one where most things have been erased."""
+    if 2 * absent > (held := sum(1 for _ in layout.item_rows(backup))):
+        raise CommandError(
+            f"This account lacks {absent:,} of the backup's {held:,} uploads and documents, so it may be "
+            "damaged, or the wrong one. Nothing was changed. If they were erased, pass --allow-loss."
+        )
+
+
+def _is_removed(then: Record, latest: Record) -> bool:
+    if isinstance(then, Document) and isinstance(latest, Document):
+        return then.series not in (None, latest.series)
+    return isinstance(then, Upload) and isinstance(latest, Upload) and _removal(latest) > _removal(then)
+
+
+def _removal(upload: Upload) -> _Removal:
+    if upload.status is Status.DELETED:
+        return _Removal.ERASED if upload.erased else _Removal.DELETED
+    appeal, moderation = upload.open_appeal, upload.moderation
+    if not (moderation and (appeal or upload.status is Status.REJECTED)):
+        return _Removal.NONE
+    # A policy only keeps a file out of one space, and its owner may move it back.
+    if (appeal.rejected_for if appeal else moderation.reason) == spaces.REASON:
+        return _Removal.NONE
+    return _Removal.REJECTED_IN_A_SPACE if moderation.in_space else _Removal.REJECTED
+
+
+def ids_in(file: Path) -> set[str]:
+    """Return every id in a text file, whatever stands around it, so that an exported log will do."""
+    content = file.read_bytes()
+    text = as_text(content)
+    if not text and len(content) > _LONGEST_BYTE_ORDER_MARK:
+        raise CommandError(f"{file} is not text. Save it as CSV, or with one id on each line.")
+    return set(_ID.findall(text.lower()))
+
+
+def leave_out(catalog: Catalog, ids: set[str]) -> int:
+    """Take these uploads, documents and policies out of a catalog, and return how many of them it had.
+
+    The files of a document go with it.
+    """
+    policies = [key for key in map(SpacePolicy.row_key, ids) if catalog.row(key)]
+    for key in policies:
+        catalog.remove_rows(key)
+    found = [(each, item_id) for each in ITEM_TYPES for item_id in ids if catalog.row(each.row_key(item_id))]
+    for item_type, item_id in found:
+        row = catalog.row(item_type.row_key(item_id))
+        layout.remove(catalog, item_type, item_id)
+        if row and item_type is Upload and (remnant := _remnant_of_import(row)):
+            catalog.add_rows([remnant])
+    orphans = [
+        upload.id
+        for upload in layout.every(catalog, Upload)
+        if upload.origin and not catalog.row(Document.row_key(upload.origin.document_id))
+    ]
+    for upload_id in orphans:
+        layout.remove(catalog, Upload, upload_id)
+    layout.remove_unused_blobs(catalog)
+    return len(found) + len(policies)
+
+
+def _remnant_of_import(row: TableRow) -> TableRow | None:
+    """Return an imported file's row as that of a deleted one, so that its document does not fetch it again.
+
+    A row of an older format leaves none, because the backup may be going back to the release that wrote it.
+    """
+    upload = Upload.from_row(row)
+    if upload.origin is None or row.values["format"] < FORMAT:
+        return None
+    upload.original, upload.reports = None, Reports()
+    transitions.delete(upload, timedelta(), now())
+    upload.listed_for_review_at = None
+    return replace(row, values=upload.to_values())

@@ -1,0 +1,156 @@
+"""Writes a backup into an empty account, whose app may be running.
+
+Nothing works on a record until a due row or a message names it, so those are written last. No row is ever
+replaced, so a restore that was interrupted can be run again.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TypeVar
+
+from airlock_cli.backup import layout, removals
+from airlock_cli.backup.account import Account, TableRow
+from airlock_cli.backup.catalog import Catalog, CopiedBlob
+from airlock_cli.backup.folder import Folder
+from devkit.errors import CommandError
+from shared.gateways.blobs import BlobPath
+from shared.gateways.queues import WakeUp
+from shared.gateways.tables import Write
+from shared.records import keys
+from shared.records.record import DUE_INDEX, FORMAT
+from shared.records.store import index_writes
+from shared.resources import Container, Table
+from shared.threads import in_parallel
+from shared.timing import patiently
+from shared.uploads.record import Upload
+
+T = TypeVar("T")
+
+WRITES_AT_ONCE = 8
+# What is taken from the catalog at a time, so that memory does not grow with the backup.
+ITEMS_IN_ONE_ROUND = 1000
+# The partition and the key of a row in `pacing`, which is there from the start of a restore to its end.
+_MARK = "restore", "unfinished"
+
+
+@dataclass
+class Summary:
+    left_out: int
+    woken: int = 0
+    # Those whose file in the backup is missing or damaged.
+    damaged: list[BlobPath] = field(default_factory=list)
+
+
+def unfinished_restore(account: Account) -> str | None:
+    """Return what names the restore that has begun in this account and not ended, if there is one."""
+    mark = account.row(*_MARK, Table.PACING)
+    return mark.values["name"] if mark else None
+
+
+def restore(account: Account, folder: Folder, catalog: Catalog, without: set[str]) -> Summary:
+    """Restore the folder's backup, less the uploads and documents with these ids. This edits the catalog."""
+    name = keys.digest(f"{catalog.began_at} {sorted(without)}")
+    is_resumed = unfinished_restore(account) == name
+    if not is_resumed and any(any(account.rows(table)) for table in layout.TABLES):
+        raise CommandError(
+            "This account holds data already. A restore needs an empty one, or the same backup and options "
+            "as the restore that was interrupted in it."
+        )
+    account.commit(_MARK[0], [Write("upsert", _MARK[1], {"format": FORMAT, "name": name})], Table.PACING)
+    summary = Summary(left_out=removals.leave_out(catalog, without))
+    _Restore(account, folder, catalog, summary, is_resumed).run()
+    return summary
+
+
+@dataclass(frozen=True)
+class _Restore:
+    account: Account
+    folder: Folder
+    catalog: Catalog
+    summary: Summary
+    is_resumed: bool
+
+    def run(self) -> None:
+        catalog = self.catalog
+        _for_each(
+            self._write_blob, (b for b in catalog.blobs() if b.path.container is not Container.INCOMING)
+        )
+        # Before the uploads, since the app adjusts a quota row whenever one of them changes.
+        _for_each(self._write_row, self._quota_rows())
+        _for_each(self._write_row, (row for row in catalog.rows() if "indexes" not in row.values))
+        _for_each(self._write_row, (row for row in catalog.rows() if "indexes" in row.values))
+        # After the uploads, since the Blob trigger removes a blob that has no record.
+        _for_each(self._write_blob, (b for b in catalog.blobs() if b.path.container is Container.INCOMING))
+        _for_each(self._write_due_row, filter(_due_keys, catalog.rows()))
+        self._wake_workers()
+        self._clear_pacing()
+
+    def _write_blob(self, blob: CopiedBlob) -> None:
+        if self.is_resumed and self.account.has_blob(blob.path):
+            return
+        if file := self.folder.verified_file(blob):
+            self.account.upload(blob.path, file, blob.content_type)
+        else:
+            self.summary.damaged.append(blob.path)
+
+    def _write_row(self, row: TableRow) -> None:
+        """Write a row as it was, in its own format. A record gets the index rows that it lists."""
+        listed = index_writes(frozenset(), _index_keys(row) - _due_keys(row))
+        self.account.commit(row.partition, [Write("create", row.key, row.values), *listed], row.table)
+
+    def _write_due_row(self, row: TableRow) -> None:
+        # After an interruption, the sweep may have done the duty already.
+        latest = self.account.row(row.partition, row.key, row.table) if self.is_resumed else row
+        if latest and _due_keys(latest) == _due_keys(row):
+            self.account.commit(row.partition, index_writes(frozenset(), _due_keys(row)), row.table)
+
+    def _quota_rows(self) -> list[TableRow]:
+        used: Counter[str] = Counter()
+        unfinished: Counter[str] = Counter()
+        for upload in layout.every(self.catalog, Upload):
+            if not upload.erased:
+                used[keys.digest(upload.owner)] += upload.charge
+                unfinished[keys.digest(upload.owner)] += upload.awaits_client
+        return [
+            TableRow(
+                key=layout.QUOTA_PREFIX + owner,
+                values={"format": FORMAT, "used": used[owner], "open_at_most": unfinished[owner]},
+                etag="",
+                partition=keys.partition_of(owner),
+            )
+            for owner in used
+        ]
+
+    def _wake_workers(self) -> None:
+        """Send the messages that were in the queues. The sweep would, but at intervals of up to an hour."""
+
+        def wake(upload: Upload) -> None:
+            patiently(
+                lambda: self.account.queues.send(upload.queue, WakeUp(id=upload.id, wake=upload.work.wake))
+            )
+
+        waiting = (upload for upload in layout.every(self.catalog, Upload) if upload.awaits_worker)
+        self.summary.woken = _for_each(wake, waiting)
+
+    def _clear_pacing(self) -> None:
+        """Remove our mark, and the app's note that it has reindexed what was then an empty account."""
+        for row in sorted(self.account.rows(Table.PACING), key=lambda row: (row.partition, row.key) == _MARK):
+            self.account.commit(row.partition, [Write("delete", row.key)], Table.PACING)
+
+
+def _index_keys(row: TableRow) -> frozenset[str]:
+    return frozenset(row.values.get("indexes", "").split())
+
+
+def _due_keys(row: TableRow) -> frozenset[str]:
+    return frozenset(key for key in _index_keys(row) if key.startswith(DUE_INDEX))
+
+
+def _for_each(action: Callable[[T], None], items: Iterable[T]) -> int:
+    """Run the action on each item, several at a time, and return how many there were."""
+    remaining, count = iter(items), 0
+    while batch := list(islice(remaining, ITEMS_IN_ONE_ROUND)):
+        count += len(in_parallel(action, batch, at_once=WRITES_AT_ONCE))
+    return count

@@ -1,3 +1,0 @@
-from devkit.cli import main
-
-main()
