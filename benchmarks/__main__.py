@@ -27,8 +27,14 @@ BENCHMARKS = {
     "memory": memory.run,
     "migration": bulk_upload.run,
 }
-# These have one size, and run as programs of their own.
-PROGRAMS = ("media", "video", "containers", "imports", "hashes")
+# These have one size, and run as programs of their own. Each name leads to its module.
+PROGRAMS = {
+    "media": "media",
+    "video": "video",
+    "containers": "members",
+    "imports": "imports",
+    "hashes": "hashes",
+}
 
 
 def main() -> None:
@@ -64,7 +70,7 @@ def _ran(name: str, quick: bool) -> bool:
     started = time.monotonic()
     try:
         if name in PROGRAMS:
-            subprocess.run(python(f"benchmarks.{name}"), check=True)
+            subprocess.run(python(f"benchmarks.{PROGRAMS[name]}"), check=True)
         else:
             asyncio.run(BENCHMARKS[name](quick))
     except (CommandError, subprocess.CalledProcessError) as error:

@@ -30,7 +30,7 @@ from shared.checks.block_index import LARGEST_DISTANCE
 from shared.checks.hamming import HammingIndex
 from shared.formats.images.extraction import extract
 from shared.formats.model import Source
-from shared.formats.pictures.pdq import hash_picture
+from shared.formats.pixels.pdq import hash_picture
 from shared.formats.registry import identify
 from tests.checks.edits import EDITS_TO_CATCH, cropped, detailed_photo, jpeg
 

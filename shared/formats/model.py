@@ -183,7 +183,7 @@ class Source:
     room: int = 0
     """How many bytes the files in `folder` may take together."""
     is_served: ClassVar[bool] = True
-    """Whether its rendition will be wanted. That of a container's member is not."""
+    """Whether its rendition will be wanted. That of a member is not."""
 
     @cached_property
     def content(self) -> bytes:

@@ -7,7 +7,7 @@ from PIL import Image
 
 from shared.checks import block_index
 from shared.checks.block_index import BlockIndex
-from shared.formats.pictures.pdq import hash_picture
+from shared.formats.pixels.pdq import hash_picture
 from shared.records.store import Store
 from shared.uploads.record import Upload
 from tests.checks.edits import EDITS_TO_CATCH, detailed_photo, jpeg

@@ -1,4 +1,4 @@
-"""ZIP archives, and the budget that every container shares with its members."""
+"""ZIP archives, and the budget that every file shares with its members."""
 
 import struct
 import subprocess
@@ -321,7 +321,7 @@ def test_a_damaged_zip_is_never_complete_with_other_content(offset, damage):
 
 
 @pytest.mark.parametrize(("size", "is_heavy"), [(200_000, False), (20 * MIB, True)])
-def test_only_a_large_container_is_heavy_work(size, is_heavy):
+def test_only_a_large_archive_is_heavy_work(size, is_heavy):
     for content in (SMALL, pdf_with_pages(1), b"<html></html>"):
         assert registry.identify(content)[0].is_heavy(size) == is_heavy
 

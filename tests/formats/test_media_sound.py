@@ -47,7 +47,7 @@ VOICE_NOTES = {
 
 
 @pytest.mark.parametrize("name", VOICE_NOTES)
-def test_a_voice_note_is_sound_whatever_its_container(name):
+def test_a_voice_note_is_sound_whatever_its_file_format(name):
     build, content_type, codec = VOICE_NOTES[name]
     found = examine(build(), LISTENING)
     view_set, served = found.view_set, found.rendition

@@ -16,8 +16,8 @@ from tests.formats.awkward import LIMITS
 from tests.formats.drawing_builders import embedded, svg
 from tests.formats.examine import examine
 from tests.formats.jxl_builders import tagged_jxl
-from tests.formats.test_containers import PARSERS as STRIPPERS
-from tests.formats.test_containers import SIGNATURE_BYTES, samples
+from tests.formats.test_stripping import PARSERS as STRIPPERS
+from tests.formats.test_stripping import SIGNATURE_BYTES, samples
 from tests.imports.test_links import LINKS
 
 FEW_PIXELS = replace(LIMITS, max_image_pixels=10_000)

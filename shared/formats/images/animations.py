@@ -8,8 +8,8 @@ from itertools import islice
 from PIL import Image
 
 from shared.formats.model import Coverage, View, ViewSet
-from shared.formats.pictures.picture import Picture
-from shared.formats.pictures.views import ViewPlan, flattened
+from shared.formats.pixels.picture import Picture
+from shared.formats.pixels.views import ViewPlan, flattened
 from shared.formats.sampling import Candidate, choose, detour
 
 # A few kilobytes can declare hours of decoding. These allow 8 minutes at 10 frames a second, or 480 frames

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from shared.formats.images.boxes import FileBox, boxes_in, payload_of, with_payload
-from shared.formats.images.containers.parts import not_too_many, unpack
-from shared.formats.images.display import ColourTag
-from shared.formats.pictures.picture import Box, Size
+from shared.formats.images.stripping.parts import not_too_many, unpack
+from shared.formats.pixels.colour_tags import ColourTag
+from shared.formats.pixels.picture import Box, Size
 
 _TRACK_PROPERTIES = (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"av01")
 _MOST_LINKS = 255  # Their count is one byte.

@@ -10,9 +10,8 @@ from PIL import AvifImagePlugin, IcoImagePlugin, Image, ImageFile, PngImagePlugi
 
 from shared.formats import images
 from shared.formats.images import animations, avif, jpeg_ending, jxl, tiff
-from shared.formats.images.containers import gif, jpeg, png, webp
-from shared.formats.images.containers.parts import Stripped
-from shared.formats.images.display import ColourTag, Display
+from shared.formats.images.stripping import gif, jpeg, png, webp
+from shared.formats.images.stripping.parts import Stripped
 from shared.formats.model import (
     HEAD_BYTES,
     MIB,
@@ -23,10 +22,12 @@ from shared.formats.model import (
     Undecodable,
     decoder_errors,
 )
-from shared.formats.pictures.picture import Size, scaled
-from shared.formats.pictures.previews import scale_for_thumbnail
-from shared.formats.pictures.profiles import MAX_PROFILE_BYTES, read_profile
-from shared.formats.pictures.views import is_within_view_limits, scale_for_judging
+from shared.formats.pixels.colour_tags import ColourTag
+from shared.formats.pixels.display import Display
+from shared.formats.pixels.picture import Size, scaled
+from shared.formats.pixels.previews import scale_for_thumbnail
+from shared.formats.pixels.profiles import MAX_PROFILE_BYTES, read_profile
+from shared.formats.pixels.views import is_within_view_limits, scale_for_judging
 
 # An embedded thumbnail need not match its picture, so none may stand in for it.
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)

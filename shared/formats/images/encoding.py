@@ -1,4 +1,4 @@
-"""Encode the judged pixels afresh, for formats whose containers can hold too much to list.
+"""Encode the judged pixels afresh, for formats that can hold too much to list.
 
 Further sizes and layers, thumbnails, depth maps and metadata are all left behind.
 """
@@ -10,9 +10,9 @@ from typing import Any
 from PIL import ExifTags, Image
 
 from shared.formats import images
-from shared.formats.images.display import Display
 from shared.formats.model import FileType
-from shared.formats.pictures.picture import Picture
+from shared.formats.pixels.display import Display
+from shared.formats.pixels.picture import Picture
 
 JPEG_QUALITY, LONGEST_JPEG_SIDE = 90, 65_500
 _LONGEST_ICON_SIDE, _LONGEST_AVIF_SIDE = 256, 16_384

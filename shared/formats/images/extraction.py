@@ -9,9 +9,9 @@ from PIL.IcoImagePlugin import IcoImageFile
 from shared.formats.images import HEIC, JPEG, WEBP, animations, encoding, scans
 from shared.formats.images.decoding import Opened, open_image
 from shared.formats.model import Coverage, Extraction, FileType, Rendition, Source, View, ViewSet
-from shared.formats.pictures.picture import Picture
-from shared.formats.pictures.previews import Preview
-from shared.formats.pictures.views import ViewPlan
+from shared.formats.pixels.picture import Picture
+from shared.formats.pixels.previews import Preview
+from shared.formats.pixels.views import ViewPlan
 
 _Encode = Callable[[], tuple[bytes, FileType]]
 

@@ -10,9 +10,9 @@ from io import BytesIO
 
 from PIL import Image, ImageChops
 
-from shared.formats.images.containers.jpeg import END_MARKER
+from shared.formats.images.stripping.jpeg import END_MARKER
 from shared.formats.model import Undecodable, decoder_errors
-from shared.formats.pictures.picture import Size
+from shared.formats.pixels.picture import Size
 
 # A decoder that waits for a restart marker skips all else, so the noise holds each of the eight.
 _NOISE = b"".join(

@@ -1,7 +1,7 @@
 """Reads a JPEG XL's colour tag, which pylibjxl does not report. ISO/IEC 18181-1 describes the header."""
 
 from shared.formats.images.boxes import payload_of
-from shared.formats.images.display import BT709, LINEAR, ColourTag
+from shared.formats.pixels.colour_tags import BT709, LINEAR, ColourTag
 
 _SIGNATURE = b"\xff\x0a"
 _HEADER_BYTES = 4096  # The tag comes within 20 bytes, unless there are many channels with long names.

@@ -11,7 +11,7 @@ from typing import Literal
 from PIL import Image
 
 from shared.formats.model import Undecodable
-from shared.formats.pictures.picture import Box, Size, size_of
+from shared.formats.pixels.picture import Box, Size, size_of
 
 # What becomes of a layer's area before the next is drawn.
 Cleanup = Literal["keep", "clear", "restore"]

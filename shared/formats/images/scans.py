@@ -9,14 +9,14 @@ from typing import Any
 from PIL import Image
 from PIL.PdfParser import PdfDict, PdfName, PdfParser
 
-from shared.formats.images.display import Display
 from shared.formats.images.encoding import JPEG_QUALITY, LONGEST_JPEG_SIDE
 from shared.formats.images.tiff import Page, load_page
 from shared.formats.model import Coverage, Extraction, Rendition, Source, View, ViewSet
 from shared.formats.pdf import PDF
-from shared.formats.pictures.picture import Picture
-from shared.formats.pictures.previews import Preview
-from shared.formats.pictures.views import ViewPlan, flattened
+from shared.formats.pixels.display import Display
+from shared.formats.pixels.picture import Picture
+from shared.formats.pixels.previews import Preview
+from shared.formats.pixels.views import ViewPlan, flattened
 
 # Sets the deadline, with room to spare. A page is decoded twice, so that only one is held at a time.
 _SLOWEST_PIXELS_A_SECOND = 5_000_000

@@ -11,7 +11,7 @@ from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from shared.formats.model import Undecodable, decoder_errors
-from shared.formats.pictures.picture import Size
+from shared.formats.pixels.picture import Size
 
 # A few kilobytes can declare hours of decoding. These allow 450 pages of A4 at 300 dpi, or 1,000 of a fax.
 MAX_PAGES, MAX_TOTAL_PIXELS = 1000, 4_000_000_000

@@ -7,8 +7,8 @@ from functools import partial
 from shared.formats import images
 from shared.formats.images.decoding import open_image
 from shared.formats.model import Rendition, Source, Variant
-from shared.formats.pictures.picture import Box, Picture, Size, scaled, size_of
-from shared.formats.pictures.previews import in_srgb, webp
+from shared.formats.pixels.picture import Box, Picture, Size, scaled, size_of
+from shared.formats.pixels.previews import in_srgb, webp
 from shared.sizes import VariantSize
 
 _QUALITY = 82

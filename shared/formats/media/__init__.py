@@ -5,7 +5,7 @@ import re
 from shared.formats.model import MAX_STREAMED_BYTES, Extraction, FileType, Format, Limits, Source
 from shared.formats.signatures import Signatures
 
-# The first bytes tell only the container. Whether it holds video or sound alone is known once it is opened.
+# The first bytes tell only the file format. Whether it holds video or sound alone is known once it is opened.
 MP4 = FileType("video/mp4", ".mp4", "video", inline=True)
 M4A = FileType("audio/mp4", ".m4a", "audio", inline=True)
 WEBM = FileType("video/webm", ".webm", "video", inline=True)

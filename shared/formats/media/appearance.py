@@ -10,7 +10,7 @@ import av
 from av.video.reformatter import ColorTrc
 
 from shared.formats.media.colours import tone_mapping
-from shared.formats.pictures.picture import Size, scaled
+from shared.formats.pixels.picture import Size, scaled
 
 # These curves are so alike that it matters little which of them a browser applies.
 _SDR = (

@@ -1,4 +1,4 @@
-"""The one gate by which FFmpeg reads a file: listed containers, listed codecs, and no other file."""
+"""The one gate by which FFmpeg reads a file: listed demuxers, listed codecs, and no other file."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ MAX_FRAME_PIXELS = 4096 * 2304
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS * 9 // 8)}
 
 # FFmpeg knows hundreds of each, among them playlists and scripts, which name other files to read.
-_CONTAINERS = ("mov", "matroska", "avi", "ogg", "mp3", "aac", "wav", "flac", "amr", "caf")
+_DEMUXERS = ("mov", "matroska", "avi", "ogg", "mp3", "aac", "wav", "flac", "amr", "caf")
 DECODERS = (
     *("h264", "hevc", "vp8", "vp9", "libdav1d", "mpeg4", "h263", "mjpeg", "prores", "theora"),
     *("aac", "mp3float", "opus", "vorbis", "flac", "alac", "ac3", "eac3", "amrnb", "amrwb", "gsm_ms"),
@@ -24,7 +24,7 @@ DECODERS = (
     *("pcm_alaw", "pcm_mulaw", "adpcm_ima_wav", "adpcm_ima_qt", "adpcm_ms"),
 )
 _OPTIONS = {
-    "format_whitelist": ",".join(_CONTAINERS),
+    "format_whitelist": ",".join(_DEMUXERS),
     "codec_whitelist": ",".join(DECODERS),
     # The file comes as an object, so no protocol is needed: not even `file`.
     "protocol_whitelist": "none",

@@ -28,8 +28,8 @@ from shared.formats.model import (
     View,
     ViewSet,
 )
-from shared.formats.pictures.picture import Picture
-from shared.formats.pictures.previews import Preview
+from shared.formats.pixels.picture import Picture
+from shared.formats.pixels.previews import Preview
 
 # A clip that was cut to the limit runs over it by a frame or an encoder's padding.
 _GRACE_SECONDS = 0.5

@@ -17,8 +17,8 @@ from PIL import Image
 from shared.formats.media.appearance import Appearance, Converter
 from shared.formats.media.timeline import clock
 from shared.formats.model import View
-from shared.formats.pictures.picture import Picture
-from shared.formats.pictures.views import ViewPlan
+from shared.formats.pixels.picture import Picture
+from shared.formats.pixels.views import ViewPlan
 from shared.formats.sampling import Candidate, choose, detour
 
 # 720p keeps a caption legible, at under half the cost of full HD.

@@ -1,4 +1,4 @@
-"""Writes the copy to serve: one video track and one sound track in a new container, with its index first."""
+"""Writes the copy to serve: one video track and one sound track in a new file, with its index first."""
 
 import heapq
 import math
@@ -16,7 +16,7 @@ from shared.formats.media.demuxing import open_stream
 from shared.formats.media.recording import Recording
 from shared.formats.media.survey import Track
 from shared.formats.model import FileType, Rendition, Undecodable
-from shared.formats.pictures.picture import Size
+from shared.formats.pixels.picture import Size
 
 # Encoding an hour of sound takes minutes, and at this bit rate it fits the room that any file gets.
 MAX_ENCODED_SECONDS = 3600
@@ -31,7 +31,7 @@ _COMMON_PROFILES = {
 
 
 @dataclass(frozen=True)
-class _Container:
+class _Target:
     muxer: str
     file_type: FileType
     sound_codecs: tuple[str, ...] = ()
@@ -41,27 +41,27 @@ class _Container:
 
 
 _INDEX_FIRST, _CUES_FIRST = {"movflags": "+faststart"}, {"cues_to_front": "1"}
-_MP4 = _Container("mp4", media.MP4, ("aac",), options=_INDEX_FIRST)
-_WEBM = _Container("webm", media.WEBM, ("opus",), "libopus", _CUES_FIRST)
-_M4A = _Container("mp4", media.M4A, ("aac",), options=_INDEX_FIRST)
+_MP4 = _Target("mp4", media.MP4, ("aac",), options=_INDEX_FIRST)
+_WEBM = _Target("webm", media.WEBM, ("opus",), "libopus", _CUES_FIRST)
+_M4A = _Target("mp4", media.M4A, ("aac",), options=_INDEX_FIRST)
 _FOR_VIDEO = {"h264": _MP4, "vp8": _WEBM, "vp9": _WEBM}
 _FOR_SOUND = (
     _M4A,
-    _Container("webm", media.WEBM_SOUND, ("opus",), options=_CUES_FIRST),
-    _Container("mp3", media.MP3, ("mp3",), options={"id3v2_version": "0"}),
-    _Container("wav", media.WAV, ("pcm_s16le",)),
-    _Container("flac", media.FLAC, ("flac",)),
+    _Target("webm", media.WEBM_SOUND, ("opus",), options=_CUES_FIRST),
+    _Target("mp3", media.MP3, ("mp3",), options={"id3v2_version": "0"}),
+    _Target("wav", media.WAV, ("pcm_s16le",)),
+    _Target("flac", media.FLAC, ("flac",)),
 )
 # These take any codec. They are for a file that browsers cannot play, and that is too long to encode.
 _FOR_DOWNLOAD = {
-    "video": _Container("matroska", media.MATROSKA),
-    "audio": _Container("matroska", media.MATROSKA_SOUND),
+    "video": _Target("matroska", media.MATROSKA),
+    "audio": _Target("matroska", media.MATROSKA_SOUND),
 }
 
 
 @dataclass(frozen=True)
 class _Plan:
-    container: _Container
+    target: _Target
     encodes_video: bool = False
     encodes_sound: bool = False
 
@@ -74,7 +74,7 @@ def must_encode_video(recording: Recording) -> bool:
 def write_copy(recording: Recording, frames: Frames | None = None) -> Rendition:
     """Write the copy. If its video is encoded, then from `frames`, or else from a decoding of its own."""
     source, plan = recording.source, _plan(recording)
-    served = plan.container.file_type
+    served = plan.target.file_type
     assert source.folder
     path = source.folder / f"copy{served.extension}"
     _write(recording, plan, path, frames)
@@ -94,18 +94,18 @@ def _plan(recording: Recording) -> _Plan:
     sound = recording.sound and recording.sound.track
     sound_codec = sound.codec if sound and sound.channels <= 2 and _can_copy(recording, sound) else None
     if recording.video:
-        as_it_is = _container_that_plays_video(recording, recording.video.track)
-        container, encodes_video = as_it_is or _MP4, as_it_is is None
+        as_it_is = _target_that_plays_video(recording, recording.video.track)
+        target, encodes_video = as_it_is or _MP4, as_it_is is None
     else:
-        container = next((each for each in _FOR_SOUND if sound_codec in each.sound_codecs), _M4A)
+        target = next((each for each in _FOR_SOUND if sound_codec in each.sound_codecs), _M4A)
         encodes_video = False
-    encodes_sound = sound is not None and sound_codec not in container.sound_codecs
+    encodes_sound = sound is not None and sound_codec not in target.sound_codecs
     is_too_long = recording.seconds > max(MAX_ENCODED_SECONDS, recording.source.limits.max_video_seconds)
     if (encodes_video and recording.has_too_many_pixels) or (
         is_too_long and (encodes_video or encodes_sound)
     ):
         return _Plan(_FOR_DOWNLOAD[recording.kind])
-    return _Plan(container, encodes_video, encodes_sound)
+    return _Plan(target, encodes_video, encodes_sound)
 
 
 def _can_copy(recording: Recording, track: Track) -> bool:
@@ -113,19 +113,19 @@ def _can_copy(recording: Recording, track: Track) -> bool:
     return is_common and track.is_regular and not recording.timeline.has_gaps
 
 
-def _container_that_plays_video(recording: Recording, track: Track) -> _Container | None:
-    appearance, container = recording.appearance, _FOR_VIDEO.get(track.codec)
+def _target_that_plays_video(recording: Recording, track: Track) -> _Target | None:
+    appearance, target = recording.appearance, _FOR_VIDEO.get(track.codec)
     # Only MP4's rotation is honoured everywhere.
-    is_upright = appearance.is_only_rotated if container is _MP4 else not appearance.is_turned
-    return container if is_upright and appearance.has_common_colours and _can_copy(recording, track) else None
+    is_upright = appearance.is_only_rotated if target is _MP4 else not appearance.is_turned
+    return target if is_upright and appearance.has_common_colours and _can_copy(recording, track) else None
 
 
 def _write(recording: Recording, plan: _Plan, path: Path, frames: Frames | None) -> None:
     # `bitexact` leaves out the muxer's name and the date.
-    options = plan.container.options | {"fflags": "+bitexact"}
+    options = plan.target.options | {"fflags": "+bitexact"}
     with (
         ExitStack() as inputs,
-        av.open(str(path), "w", plan.container.muxer, container_options=options) as output,
+        av.open(str(path), "w", plan.target.muxer, container_options=options) as output,
     ):
         room = recording.source.room
         for packet in heapq.merge(*_add_tracks(recording, plan, output, inputs, frames), key=_decoding_time):
@@ -150,7 +150,7 @@ def _add_tracks(
     if (sound := recording.sound) and plan.encodes_sound:
         recording.reserve_for_sound()
         added.append(
-            tracks.encoded_sound(output, sound.frames(), plan.container.sound_encoder, sound.track.channels)
+            tracks.encoded_sound(output, sound.frames(), plan.target.sound_encoder, sound.track.channels)
         )
     elif sound:
         added.append(copied(sound.track))

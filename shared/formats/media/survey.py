@@ -39,7 +39,7 @@ class Track:
     hidden_seconds: float = 0
     """How much of it an edit list hides."""
     is_regular: bool = True
-    """Whether its packets could go into another container as they are."""
+    """Whether its packets could go into another file as they are."""
     last_dts: float = field(default=-math.inf, repr=False)
 
     def count(self, packet: "av.Packet[Any]", duration: float) -> None:

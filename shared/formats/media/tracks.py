@@ -17,7 +17,7 @@ from shared.formats.media.decoding import USUAL_FRAME_SECONDS
 from shared.formats.media.demuxing import packets_of
 from shared.formats.media.sound import frame_of, resampled
 from shared.formats.media.timeline import LONGEST_GAP_SECONDS
-from shared.formats.pictures.picture import Size
+from shared.formats.pixels.picture import Size
 
 Packets = Iterator["av.Packet[Any]"]
 

@@ -1,4 +1,4 @@
-"""Gathers a container's own text and pictures, and the views of its members, into one `ViewSet`."""
+"""Gathers a file's own text and pictures, and the views of its members, into one `ViewSet`."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -48,7 +48,7 @@ class Contents:
         self._views_left_out += views
 
     def add_text(self, text: str) -> None:
-        """Add lines to the container's own text. All of it shares passages, so a short part costs no call."""
+        """Add lines to the file's own text. All of it shares passages, so a short part costs no call."""
         room = max(0, longest_text(self._source.limits) - self._text.tell())
         self._characters_left_out += max(0, len(text) - room)
         if text and room:

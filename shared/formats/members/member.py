@@ -54,7 +54,7 @@ class Member:
 
 @dataclass(frozen=True, kw_only=True)
 class MemberSource(Source):
-    """A member, as its format gets it. If that is a container too, it goes on with the same budget."""
+    """A member, as its format gets it. If it has members too, it goes on with the same budget."""
 
     is_served: ClassVar[bool] = False
     budget: Budget

@@ -13,9 +13,9 @@ from shared.formats.model import Coverage, Extraction, Rendition, Source, Undeco
 from shared.formats.pdf import PDF, bytes_needed
 from shared.formats.pdf.attachments import read_annotations, read_attachments
 from shared.formats.pdf.sheets import Sheets
-from shared.formats.pictures.picture import Picture
-from shared.formats.pictures.previews import Preview
-from shared.formats.pictures.views import ViewPlan
+from shared.formats.pixels.picture import Picture
+from shared.formats.pixels.previews import Preview
+from shared.formats.pixels.views import ViewPlan
 
 # No page is begun after this much work, so a slow document is still judged in part.
 MAX_CPU_SECONDS = 60

@@ -15,8 +15,8 @@ from PIL import Image
 from pypdfium2 import raw
 
 from shared.formats.members.contents import Contents
-from shared.formats.pictures.picture import Picture
-from shared.formats.pictures.views import LONGEST_SIDE, ViewPlan
+from shared.formats.pixels.picture import Picture
+from shared.formats.pixels.views import LONGEST_SIDE, ViewPlan
 
 # At 16 to a sheet, 200 pages leave 86 of 100 views for their text, which is 4,000 characters a page.
 PAGES_ACROSS = 4

@@ -23,7 +23,7 @@ from shared.formats.model import (
     ViewSet,
     decoder_errors,
 )
-from shared.formats.pictures.pdq import hash_views
+from shared.formats.pixels.pdq import hash_views
 from shared.formats.sandbox.messages import (
     FormatBug,
     Hashed,

@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element, tostring
 from PIL import Image
 
 from shared.formats.model import Source, decoder_errors
-from shared.formats.pictures.picture import Size
-from shared.formats.pictures.views import LONGEST_SIDE, scale_for_judging
+from shared.formats.pixels.picture import Size
+from shared.formats.pixels.views import LONGEST_SIDE, scale_for_judging
 from shared.formats.svg import fonts, markup
 
 # A drawing that declares no size is often an icon of 24 units, which a page would enlarge.

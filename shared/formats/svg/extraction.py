@@ -5,9 +5,9 @@ from itertools import islice
 from shared.formats.images import PNG
 from shared.formats.images.encoding import encode_still
 from shared.formats.model import Coverage, Extraction, Rendition, Source, Undecodable, ViewSet
-from shared.formats.pictures.picture import Picture
-from shared.formats.pictures.previews import Preview
-from shared.formats.pictures.views import ViewPlan
+from shared.formats.pixels.picture import Picture
+from shared.formats.pixels.previews import Preview
+from shared.formats.pixels.views import ViewPlan
 from shared.formats.svg import fonts, markup
 from shared.formats.svg.drawing import draw
 from shared.formats.svg.references import Contents

@@ -13,8 +13,8 @@ from shared.formats import images, svg
 from shared.formats.images.decoding import open_image
 from shared.formats.images.encoding import JPEG_QUALITY
 from shared.formats.model import HEAD_BYTES, FileType, ImageTooLarge, Source, Undecodable, View
-from shared.formats.pictures.picture import Picture, Size, scaled
-from shared.formats.pictures.views import ViewPlan, scale_for_judging
+from shared.formats.pixels.picture import Picture, Size, scaled
+from shared.formats.pixels.views import ViewPlan, scale_for_judging
 from shared.formats.svg import markup
 from shared.formats.text import as_text
 

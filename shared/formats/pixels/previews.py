@@ -7,8 +7,8 @@ from io import BytesIO
 from PIL import Image
 
 from shared.formats.model import Rendition
-from shared.formats.pictures.picture import Box, Picture, Size, scaled, size_of
-from shared.formats.pictures.profiles import Profile
+from shared.formats.pixels.picture import Box, Picture, Size, scaled, size_of
+from shared.formats.pixels.profiles import Profile
 
 THUMBNAIL_SIDE = 512
 PLACEHOLDER_SIDE = 16

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from shared.formats.images.display import BT2020, DCI_P3, DISPLAY_P3, HLG, LINEAR, PQ, ColourTag
+from shared.formats.pixels.colour_tags import BT2020, DCI_P3, DISPLAY_P3, HLG, LINEAR, PQ, ColourTag
 
 Levels = NDArray[np.floating]
 

@@ -8,7 +8,8 @@ from itertools import chain
 
 from PIL import Image, ImageFile
 
-from shared.formats.images.containers.parts import (
+from shared.formats.images.playback import Cleanup, Layer, composite
+from shared.formats.images.stripping.parts import (
     Stripped,
     colours_only,
     not_too_many,
@@ -16,10 +17,9 @@ from shared.formats.images.containers.parts import (
     take,
     unpack,
 )
-from shared.formats.images.playback import Cleanup, Layer, composite
 from shared.formats.model import Undecodable, decoder_errors
-from shared.formats.pictures.picture import Picture
-from shared.formats.pictures.profiles import MAX_PROFILE_BYTES
+from shared.formats.pixels.picture import Picture
+from shared.formats.pixels.profiles import MAX_PROFILE_BYTES
 
 _SIGNATURE, _END = b"\x89PNG\r\n\x1a\n", b"\0\0\0\0IEND\xaeB`\x82"
 # gAMA, cHRM and cICP are left out on purpose. Viewers differ on them, and an extreme gamma is the

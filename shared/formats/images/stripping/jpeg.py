@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from io import BytesIO
 
-from shared.formats.images.containers.parts import (
+from shared.formats.images.stripping.parts import (
     Stripped,
     colours_only,
     not_too_many,

@@ -8,7 +8,7 @@ from io import BytesIO
 from PIL import Image
 
 from shared.formats.model import View
-from shared.formats.pictures.picture import Box, Picture, Size, scaled, size_of
+from shared.formats.pixels.picture import Box, Picture, Size, scaled, size_of
 
 # Content Safety's limits. Its documentation allows 7,200 px, but its API description only 2,048.
 SHORTEST_SIDE, LONGEST_SIDE, MAX_VIEW_BYTES = 50, 2048, 4_000_000

@@ -1,4 +1,4 @@
-"""Helpers that the container parsers share."""
+"""Helpers that the strippers share."""
 
 import struct
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from PIL import ExifTags
 
 from shared.formats.model import Undecodable
-from shared.formats.pictures.exif import orientation_in
-from shared.formats.pictures.profiles import read_profile
+from shared.formats.pixels.exif import orientation_in
+from shared.formats.pixels.profiles import read_profile
 
 Part = TypeVar("Part")
 

@@ -8,10 +8,10 @@ from io import BytesIO
 
 from PIL import Image
 
-from shared.formats.images.containers.parts import Stripped, not_too_many, unpack
 from shared.formats.images.playback import Cleanup, Layer, composite
+from shared.formats.images.stripping.parts import Stripped, not_too_many, unpack
 from shared.formats.model import Undecodable, decoder_errors
-from shared.formats.pictures.picture import Box, size_of
+from shared.formats.pixels.picture import Box, size_of
 
 _FRAME, _EXTENSION, _END = b",!;"
 _LONGEST_SIDE = 0xFFFF

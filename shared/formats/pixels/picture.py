@@ -7,8 +7,8 @@ from functools import cached_property
 from PIL import Image, ImageMath
 
 from shared.formats.model import decoder_errors
-from shared.formats.pictures.exif import orientation_in
-from shared.formats.pictures.profiles import read_profile
+from shared.formats.pixels.exif import orientation_in
+from shared.formats.pixels.profiles import read_profile
 
 Box = tuple[int, int, int, int]
 Size = tuple[int, int]

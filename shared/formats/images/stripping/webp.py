@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from itertools import islice
 
-from shared.formats.images.containers.parts import (
+from shared.formats.images.stripping.parts import (
     Stripped,
     colours_only,
     not_too_many,
