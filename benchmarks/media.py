@@ -30,9 +30,7 @@ from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import sandbox
 from tests.formats.builders import display_p3, noise
 
-LIMITS = Limits(
-    max_image_pixels=120_000_000, max_views=16, max_document_views=100, max_jpeg_pixels=210_000_000
-)
+LIMITS = Limits(max_image_pixels=120_000_000, max_views=16, max_total_views=100, max_jpeg_pixels=210_000_000)
 ROUNDS, CROWD = 9, 16
 PHOTO = (4032, 3024)
 MOST_CPU_SHARE, MOST_ADDED_MEGABYTES = 0.5, 100

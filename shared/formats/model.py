@@ -16,7 +16,7 @@ HEAD_BYTES = 8192
 MAX_INSPECTED_BYTES = 128 * MIB
 # A streamed file and what is made from it share the temporary disk, of which Flex Consumption has 0.8 GB.
 DISK_BYTES, MAX_STREAMED_BYTES = 700 * MIB, 300 * MIB
-# This leaves room for a short document beside the largest video.
+# This leaves room for a short PDF beside the largest video.
 DISK_BYTES_FOR_ONE_JOB = 620 * MIB
 # The type that no browser runs or renders.
 OPAQUE_TYPE = "application/octet-stream"
@@ -37,7 +37,7 @@ class FileType:
 class Limits:
     max_image_pixels: int
     max_views: int
-    max_document_views: int
+    max_total_views: int
     max_video_seconds: int = 600
     max_video_views: int = 48
     wants_sound: bool = False

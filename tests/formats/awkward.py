@@ -10,7 +10,7 @@ from shared.formats.model import Limits
 from tests.formats import builders as make
 from tests.formats.builders import PHRASE, SECRET, Pdf, card, pasted, saved, saved_together, scene
 
-LIMITS = Limits(max_image_pixels=120_000_000, max_views=16, max_document_views=100)
+LIMITS = Limits(max_image_pixels=120_000_000, max_views=16, max_total_views=100)
 
 
 def archive(name="notes.txt", content=SECRET):

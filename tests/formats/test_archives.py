@@ -242,7 +242,7 @@ def test_a_repeated_picture_is_judged_once():
 @pytest.mark.parametrize(("limit", "coverage"), [(9, Coverage.COMPLETE), (8, Coverage.UNSCANNABLE)])
 def test_inner_archives_share_the_views(limit, coverage):
     inner = {f"{name}.zip": zipped({f"{name}{n}": f"Note {name}{n}" for n in range(3)}) for name in "ab"}
-    found = examine(zipped(inner), replace(LIMITS, max_document_views=limit))
+    found = examine(zipped(inner), replace(LIMITS, max_total_views=limit))
     assert (found.coverage, len(found.views), found.total_views) == (coverage, limit, 9)
 
 
@@ -262,7 +262,7 @@ def test_time_that_members_ask_for_does_not_add_up():
     granted = []
     allowance = budget.Allowance()
     allowance.extend_deadline = granted.append
-    shared = budget.Budget(0, allowance)
+    shared = budget.MemberBudget(0, allowance)
     for _ in range(100):
         shared.begin_step()
         shared.extend_deadline(50)

@@ -118,7 +118,7 @@ def test_a_card_in_an_embedded_picture_is_caught_even_where_it_cannot_be_seen(hi
 
 def test_a_repeated_picture_is_judged_once_and_too_many_hold_the_file():
     pictures = "".join(embedded(saved(make.noise((8, 8), seed), "PNG")) * 2 for seed in range(4))
-    found = examine(svg(pictures + SCENE), replace(LIMITS, max_document_views=3))
+    found = examine(svg(pictures + SCENE), replace(LIMITS, max_total_views=3))
     assert (found.coverage, len(found.views), found.total_views) == (Coverage.UNSCANNABLE, 3, 5)
 
 

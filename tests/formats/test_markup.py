@@ -96,7 +96,7 @@ def test_words_after_an_address_stay_in_the_text(flagged):
     ids=["font", "example", "program", "damaged picture", "too long"],
 )
 def test_a_page_is_complete_only_if_all_that_it_shows_is_judged(body, coverage):
-    assert examine((PAGE + body).encode(), replace(LIMITS, max_document_views=4)).coverage == coverage
+    assert examine((PAGE + body).encode(), replace(LIMITS, max_total_views=4)).coverage == coverage
 
 
 def test_a_page_past_the_size_limit_is_unscannable(monkeypatch):

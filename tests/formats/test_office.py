@@ -298,7 +298,7 @@ def test_an_old_doc_or_ppt_or_a_file_with_a_password_is_unscannable():
 
 
 def test_a_document_with_too_much_text_is_unscannable():
-    found = examine(letter(body=FILLER * 30), replace(LIMITS, max_document_views=4))
+    found = examine(letter(body=FILLER * 30), replace(LIMITS, max_total_views=4))
     assert (found.coverage, len(found.views)) == (Coverage.UNSCANNABLE, 4)
     assert found.total_views > 30
 

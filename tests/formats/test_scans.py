@@ -112,7 +112,7 @@ def test_a_preview_or_a_mask_is_no_page(kind, flagged):
 
 
 def test_pages_past_the_limit_of_views_hold_the_file_and_are_not_lost():
-    found = examine(saved_together([scene()] * 5, "TIFF"), replace(LIMITS, max_document_views=3))
+    found = examine(saved_together([scene()] * 5, "TIFF"), replace(LIMITS, max_total_views=3))
 
     assert (found.coverage, len(found.views), found.total_views) == (Coverage.PARTLY_CHECKED, 3, 5)
     assert len(pages_of(found)) == 5

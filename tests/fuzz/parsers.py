@@ -104,7 +104,7 @@ def check_markup(content):
     # The renderer is not ours, and is left out.
     with suppress(Undecodable):
         root = markup.parse(as_text(content))
-        references.Contents(Source(content, SVG, len(content), FEW_PIXELS)).take_from(root)
+        references.DrawingParts(Source(content, SVG, len(content), FEW_PIXELS)).take_from(root)
         markup.declared_size(root)
 
 

@@ -1,6 +1,6 @@
 """ZIP archives, and the office files and e-books that are stored as one. All are served unchanged."""
 
-from shared.formats.members.budget import is_long_document
+from shared.formats.members.budget import is_long_work
 from shared.formats.model import MAX_STREAMED_BYTES, FileType, Format, Limits
 from shared.formats.signatures import Signatures
 
@@ -19,5 +19,5 @@ FORMAT = Format(
     bytes_needed,
     f"{__name__}.extraction:extract",
     is_streamed=True,
-    is_heavy=is_long_document,
+    is_heavy=is_long_work,
 )

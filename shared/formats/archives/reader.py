@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from io import SEEK_END, BufferedReader
 from typing import IO
 
-from shared.formats.members.contents import Contents
+from shared.formats.members.collector import ViewCollector
 from shared.formats.members.member import Member
 from shared.formats.model import MIB, Undecodable, decoder_errors
 from shared.formats.text import encoding_of
@@ -45,10 +45,10 @@ class _DirectoryFile(BufferedReader):
 
 
 class ZipReader:
-    """Lists a ZIP's entries, or raises `Undecodable`. It tells `contents` of whatever cannot be judged."""
+    """Lists a ZIP's entries, or raises `Undecodable`. It tells `collector` of whatever cannot be judged."""
 
-    def __init__(self, file: IO[bytes], contents: Contents) -> None:
-        self._file, self._contents = _DirectoryFile(file), contents  # type: ignore[arg-type]
+    def __init__(self, file: IO[bytes], collector: ViewCollector) -> None:
+        self._file, self._collector = _DirectoryFile(file), collector  # type: ignore[arg-type]
         with decoder_errors(), zipfile.ZipFile(self._file) as directory:
             infos = sorted(directory.infolist(), key=lambda info: info.header_offset)
         # Undeclared names share one code page, and one name alone is too short to tell which.
@@ -66,7 +66,7 @@ class ZipReader:
         has_unlisted_bytes = ends[0] != 0 or self._file.read(len(_END_SIGNATURE)) != _END_SIGNATURE
         files = [entry.name for entry in self.entries if not entry.name.endswith("/")]
         if has_unlisted_bytes or len(set(files)) < len(files):
-            contents.leave_out()
+            collector.leave_out()
 
     def open(self, entry: Entry) -> Member | None:
         """Return an entry as a member, or None if it is empty or cannot be read."""
@@ -75,11 +75,11 @@ class ZipReader:
             zipfile.ZIP_STORED,
             zipfile.ZIP_DEFLATED,
         ):
-            self._contents.leave_out()
+            self._collector.leave_out()
             return None
-        if not self._contents.budget.take_bytes(info.file_size):
+        if not self._collector.budget.take_bytes(info.file_size):
             return None
-        return self._contents.open_member(entry.name, info.file_size, self._checked_chunks(entry))
+        return self._collector.open_member(entry.name, info.file_size, self._checked_chunks(entry))
 
     def _start_of_data(self, info: zipfile.ZipInfo, end: int) -> int:
         """Read an entry's own header, which must agree with the directory and leave no gap before `end`."""
@@ -95,10 +95,10 @@ class ZipReader:
             or size not in (info.compress_size, *_SIZE_IS_ELSEWHERE)
             or gap not in (_DESCRIPTOR_LENGTHS if info.flag_bits & _HAS_DESCRIPTOR else (0,))
         ):
-            self._contents.leave_out()
+            self._collector.leave_out()
         if gap < 0 and end <= self._file.seek(0, SEEK_END):
             # Members that share their bytes are how a ZIP inflates further than deflate alone can.
-            self._contents.budget.is_stopped = True
+            self._collector.budget.is_stopped = True
         return start
 
     def _checked_chunks(self, entry: Entry) -> Iterator[bytes]:
@@ -109,11 +109,11 @@ class ZipReader:
             length, checksum = length + len(chunk), zlib.crc32(chunk, checksum)
             if length > info.file_size:
                 # Only the declared size has been counted against the budget.
-                self._contents.budget.is_stopped = True
+                self._collector.budget.is_stopped = True
                 return
             yield chunk
         if (length, checksum) != (info.file_size, info.CRC):
-            self._contents.leave_out()
+            self._collector.leave_out()
 
     def _stored_chunks(self, entry: Entry) -> Iterator[bytes]:
         end = entry.start + entry.info.compress_size
@@ -133,9 +133,9 @@ class ZipReader:
                     break
                 yield chunk
         except zlib.error:
-            self._contents.leave_out()
+            self._collector.leave_out()
         if not inflater.eof or inflater.unused_data or next(chunks, None):
-            self._contents.leave_out()
+            self._collector.leave_out()
 
 
 def _stored_name(info: zipfile.ZipInfo) -> bytes:

@@ -24,7 +24,7 @@ _POINTS_PER_INCH, _LONGEST_PAGE_POINTS = 72, 14_400  # Acrobat shows no longer p
 
 
 def extract_pages(image: Image.Image, pages: list[Page], source: Source) -> Extraction:
-    limit = source.limits.max_document_views
+    limit = source.limits.max_total_views
     source.allowance.extend_deadline(sum(page.decoded_pixels for page in pages) / _SLOWEST_PIXELS_A_SECOND)
     views: list[View] = []
     previews: list[Preview] = []

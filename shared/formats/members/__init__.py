@@ -1,4 +1,4 @@
 """What every file with members shares: it hands its members back to the registry, under one budget.
 
-`contents.Contents` gathers one file's views. `budget.Budget` holds the limits of the whole upload.
+`ViewCollector` gathers the views of one file. `MemberBudget` holds the limits of the whole upload.
 """

@@ -17,14 +17,14 @@ MAX_INFLATED_BYTES = 2 * MAX_STREAMED_BYTES
 # No member is begun after this much work, which is enough for a hundred of a phone's photos.
 MAX_CPU_SECONDS = 180
 # A letter, a worksheet or an invoice is smaller, and takes a second or so.
-LARGEST_SHORT_DOCUMENT = 2 * MIB
+LARGEST_QUICK_FILE = 2 * MIB
 
 
-def is_long_document(size: int) -> bool:
-    return size > LARGEST_SHORT_DOCUMENT
+def is_long_work(size: int) -> bool:
+    return size > LARGEST_QUICK_FILE
 
 
-class Budget(Allowance):
+class MemberBudget(Allowance):
     """Counts what an upload's members have used, and asks the sandbox for memory and time on their behalf."""
 
     def __init__(self, size: int, allowance: Allowance) -> None:

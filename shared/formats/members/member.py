@@ -7,7 +7,7 @@ from itertools import chain
 from typing import ClassVar
 
 from shared.formats import registry
-from shared.formats.members.budget import Budget
+from shared.formats.members.budget import MemberBudget
 from shared.formats.model import HEAD_BYTES, Source
 
 # A label is stored with each finding, and a ZIP allows names of 65,535 bytes.
@@ -57,5 +57,5 @@ class MemberSource(Source):
     """A member, as its format gets it. If it has members too, it goes on with the same budget."""
 
     is_served: ClassVar[bool] = False
-    budget: Budget
+    budget: MemberBudget
     depth: int

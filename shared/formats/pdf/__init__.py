@@ -2,7 +2,7 @@
 
 import re
 
-from shared.formats.members.budget import is_long_document
+from shared.formats.members.budget import is_long_work
 from shared.formats.model import MAX_INSPECTED_BYTES, FileType, Format, Limits
 from shared.formats.signatures import Signatures
 
@@ -22,6 +22,4 @@ def bytes_needed(size: int, _: Limits) -> int:
     return size if size <= MAX_INSPECTED_BYTES else 0
 
 
-FORMAT = Format(
-    recognise, bytes_needed, f"{__name__}.pages:extract", is_streamed=True, is_heavy=is_long_document
-)
+FORMAT = Format(recognise, bytes_needed, f"{__name__}.pages:extract", is_streamed=True, is_heavy=is_long_work)

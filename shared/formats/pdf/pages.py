@@ -8,7 +8,7 @@ from itertools import islice
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
-from shared.formats.members.contents import Contents
+from shared.formats.members.collector import ViewCollector
 from shared.formats.model import Coverage, Extraction, Rendition, Source, Undecodable
 from shared.formats.pdf import PDF, bytes_needed
 from shared.formats.pdf.attachments import read_annotations, read_attachments
@@ -17,7 +17,7 @@ from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.previews import Preview
 from shared.formats.pixels.views import ViewPlan
 
-# No page is begun after this much work, so a slow document is still judged in part.
+# No page is begun after this much work, so a slow PDF is still judged in part.
 MAX_CPU_SECONDS = 60
 # Up to this many pages, a view for each costs under a cent, and shows a moderator the page at full size.
 MOST_PAGES_WITHOUT_SHEETS = 10
@@ -34,74 +34,74 @@ _LINE_END_HYPHEN = "\ufffe"  # How PDFium marks a word that is broken over two l
 def extract(source: Source) -> Extraction:
     if not bytes_needed(source.size, source.limits):
         return Extraction.without_views(Coverage.PARTLY_CHECKED, PDF.content_type, PDF.extension)
-    contents = Contents(source)
+    collector = ViewCollector(source)
     try:
         with (
-            contents.budget.holding_memory(source.size * _MEMORY_FOR_EACH_BYTE),
-            closing(pdfium.PdfDocument(source.start)) as document,
+            collector.budget.holding_memory(source.size * _MEMORY_FOR_EACH_BYTE),
+            closing(pdfium.PdfDocument(source.start)) as pdf,
         ):
-            if _has_scripts_or_xfa(document):
-                contents.leave_out()
-            preview = _read_pages(document, source, contents)
-            read_attachments(document, contents)
+            if _has_scripts_or_xfa(pdf):
+                collector.leave_out()
+            preview = _read_pages(pdf, source, collector)
+            read_attachments(pdf, collector)
     except pdfium.PdfiumError as error:
         if error.err_code in _LOCKED:
             return Extraction.without_views(Coverage.UNSCANNABLE, PDF.content_type, PDF.extension)
         raise Undecodable(str(error)) from error
     rendition = Rendition(None, PDF.content_type, PDF.extension)
     return Extraction(
-        contents.view_set(Coverage.PARTLY_CHECKED),
+        collector.view_set(Coverage.PARTLY_CHECKED),
         lambda: preview.added_to(rendition) if preview else rendition,
     )
 
 
-def _read_pages(document: pdfium.PdfDocument, source: Source, contents: Contents) -> Preview | None:
-    """Add each page's picture, text and annotations to the contents. Return the preview of the first."""
+def _read_pages(pdf: pdfium.PdfDocument, source: Source, collector: ViewCollector) -> Preview | None:
+    """Add each page's picture, text and annotations to the collector. Return the preview of the first."""
     deadline = time.thread_time() + MAX_CPU_SECONDS
-    if document.get_formtype() == raw.FORMTYPE_ACRO_FORM:
-        document.init_forms()  # Or filled fields are not drawn.
+    if pdf.get_formtype() == raw.FORMTYPE_ACRO_FORM:
+        pdf.init_forms()  # Or filled fields are not drawn.
     # A member has no thumbnail, and must leave views for the other members.
-    is_member = contents.depth > 0
-    uses_sheets = len(document) > (1 if is_member else MOST_PAGES_WITHOUT_SHEETS)
-    sheets, preview = Sheets(contents), None
-    for index in range(len(document)):
-        if not (contents.views_left and time.thread_time() <= deadline and contents.budget.begin_step()):
-            contents.leave_out(len(document) - index)
+    is_member = collector.depth > 0
+    uses_sheets = len(pdf) > (1 if is_member else MOST_PAGES_WITHOUT_SHEETS)
+    sheets, preview = Sheets(collector), None
+    for index in range(len(pdf)):
+        if not (collector.views_left and time.thread_time() <= deadline and collector.budget.begin_step()):
+            collector.leave_out(len(pdf) - index)
             break
-        with closing(document[index]) as page:
+        with closing(pdf[index]) as page:
             with closing(page.get_textpage()) as text:
-                contents.add_text(text.get_text_range().replace(_LINE_END_HYPHEN, ""))
-            read_annotations(page, contents)
+                collector.add_text(text.get_text_range().replace(_LINE_END_HYPHEN, ""))
+            read_annotations(page, collector)
             image_pixels = _largest_image(page)
             if image_pixels > source.limits.max_image_pixels:
-                contents.leave_out(1)
+                collector.leave_out(1)
                 continue
             scale, page_pixels = _scale(*page.get_size())
-            contents.budget.reserve_memory((image_pixels + page_pixels) * _BYTES_PER_PIXEL)
+            collector.budget.reserve_memory((image_pixels + page_pixels) * _BYTES_PER_PIXEL)
             if uses_sheets and sheets.suits(page) and (preview or is_member):
                 sheets.add(page, index + 1)
                 continue
             with closing(page.render(scale=scale)) as bitmap:
                 picture = Picture(bitmap.to_pil())
-                _add_picture(picture, f"page {index + 1}", contents)
+                _add_picture(picture, f"page {index + 1}", collector)
                 preview = preview or Preview(picture)
                 del picture
     sheets.finish()
     return preview
 
 
-def _add_picture(picture: Picture, name: str, contents: Contents) -> None:
-    room = contents.views_left
+def _add_picture(picture: Picture, name: str, collector: ViewCollector) -> None:
+    room = collector.views_left
     plan = ViewPlan(picture, room)
-    contents.add_views(islice(plan.views(name), room))
+    collector.add_views(islice(plan.views(name), room))
     if len(plan) > room:
-        contents.leave_out(len(plan) - room)
+        collector.leave_out(len(plan) - room)
 
 
-def _has_scripts_or_xfa(document: pdfium.PdfDocument) -> bool:
+def _has_scripts_or_xfa(pdf: pdfium.PdfDocument) -> bool:
     """Look for scripts and XFA forms, which can show what no rendered page does."""
-    has_xfa = document.get_formtype() in (raw.FORMTYPE_XFA_FULL, raw.FORMTYPE_XFA_FOREGROUND)
-    return bool(has_xfa or raw.FPDFDoc_GetJavaScriptActionCount(document) > 0)
+    has_xfa = pdf.get_formtype() in (raw.FORMTYPE_XFA_FULL, raw.FORMTYPE_XFA_FOREGROUND)
+    return bool(has_xfa or raw.FPDFDoc_GetJavaScriptActionCount(pdf) > 0)
 
 
 def _scale(width: float, height: float) -> tuple[float, int]:

@@ -14,7 +14,7 @@ import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from PIL import Image
 from pypdfium2 import raw
 
-from shared.formats.members.contents import Contents
+from shared.formats.members.collector import ViewCollector
 from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.views import LONGEST_SIDE, ViewPlan
 
@@ -31,8 +31,8 @@ _GRAPHICS = (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_SHA
 
 
 class Sheets:
-    def __init__(self, contents: Contents) -> None:
-        self._contents = contents
+    def __init__(self, collector: ViewCollector) -> None:
+        self._collector = collector
         self._pages: dict[int, Image.Image] = {}
         self._graphics_seen: set[Hashable] = set()
 
@@ -55,7 +55,7 @@ class Sheets:
             self.finish()
 
     def finish(self) -> None:
-        """Add the sheet that has been begun to the contents."""
+        """Add the sheet that has been begun to the collector."""
         if not self._pages:
             return
         pages, first, last = self._pages.values(), min(self._pages), max(self._pages)
@@ -65,7 +65,7 @@ class Sheets:
         for place, page in enumerate(pages):
             sheet.paste(page, (place % across * width, place // across * height))
         name = f"page {first}" if first == last else f"pages {first} to {last}"
-        self._contents.add_views(ViewPlan(Picture(sheet), 1).views(name))
+        self._collector.add_views(ViewPlan(Picture(sheet), 1).views(name))
         self._pages = {}
 
 

@@ -10,7 +10,7 @@ from shared.formats.pixels.previews import Preview
 from shared.formats.pixels.views import ViewPlan
 from shared.formats.svg import fonts, markup
 from shared.formats.svg.drawing import draw
-from shared.formats.svg.references import Contents
+from shared.formats.svg.references import DrawingParts
 from shared.formats.text import as_text, passages
 
 # `UNSCANNABLE` decides about a drawing that is too large, damaged or beyond the renderer.
@@ -23,10 +23,10 @@ def extract(source: Source) -> Extraction:
 
 def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extraction:
     """Draw and judge this markup. `is_whole` tells whether it holds all that the source file shows."""
-    contents, limits = Contents(source), source.limits
+    parts, limits = DrawingParts(source), source.limits
     try:
         root = markup.parse(svg)
-        contents.take_from(root)
+        parts.take_from(root)
         image = draw(root, source)
     except Undecodable:
         # Entities that expand too far hold a file whatever `UNSCANNABLE` says.
@@ -36,12 +36,12 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
     picture = Picture(image)
     is_blank = image.getbbox() is None
 
-    plan, text_views = ViewPlan(picture, limits.max_views), passages(contents.text)
+    plan, text_views = ViewPlan(picture, limits.max_views), passages(parts.text)
     views = [] if is_blank else list(islice(plan.views(), limits.max_views))
-    views += [*text_views, *contents.views][: max(0, limits.max_document_views - len(views))]
-    total = (0 if is_blank else len(plan)) + len(text_views) + contents.total_views
+    views += [*text_views, *parts.views][: max(0, limits.max_total_views - len(views))]
+    total = (0 if is_blank else len(plan)) + len(text_views) + parts.total_views
 
-    is_drawn = is_whole and contents.can_be_drawn and fonts.can_write(contents.text) and not is_blank
+    is_drawn = is_whole and parts.can_be_drawn and fonts.can_write(parts.text) and not is_blank
     if not is_drawn or len(views) < total:
         # The views are still judged, and may reject the file. A PNG could lose a part in silence.
         return Extraction(ViewSet(views, total, Coverage.UNSCANNABLE), UNSCANNABLE.render)

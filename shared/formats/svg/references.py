@@ -32,7 +32,7 @@ class _Embedded:
     """The size of a raster picture before it was shrunk."""
 
 
-class Contents:
+class DrawingParts:
     """What a drawing holds besides its shapes: text, and embedded pictures, which may be drawings too."""
 
     def __init__(self, source: Source) -> None:
@@ -88,7 +88,7 @@ class Contents:
         self._pixels_left -= opened.size[0] * opened.size[1]
         picture = Picture(next(opened.play()))
         plan, self._pictures = ViewPlan(picture, limits.max_views), self._pictures + 1
-        room = limits.max_document_views - len(self.views)
+        room = limits.max_total_views - len(self.views)
         self.views += islice(plan.views(f"picture {self._pictures}"), room)
         self.total_views += len(plan)
 

@@ -5,7 +5,7 @@ import unicodedata
 
 import chardet
 
-from shared.formats.members.budget import is_long_document
+from shared.formats.members.budget import is_long_work
 from shared.formats.model import MIB, FileType, Format, Limits, View
 from shared.formats.signatures import Signatures
 
@@ -70,7 +70,7 @@ def recognise(head: bytes) -> FileType | None:
 
 def longest_text(limits: Limits) -> int:
     """Return how many bytes or characters are sure to fill every view, and so are worth reading."""
-    return (limits.max_document_views + 1) * PASSAGE_LENGTH * _LONGEST_CHARACTER_BYTES
+    return (limits.max_total_views + 1) * PASSAGE_LENGTH * _LONGEST_CHARACTER_BYTES
 
 
 def encoding_of(content: bytes) -> str:
@@ -114,7 +114,7 @@ MARKUP_FORMAT = Format(
     lambda size, _: min(size, MAX_MARKUP_BYTES),
     f"{__name__}.extraction:extract_markup",
     is_streamed=True,
-    is_heavy=is_long_document,
+    is_heavy=is_long_work,
 )
 # It is not streamed, so that a note never waits for room on the disk.
 FORMAT = Format(

@@ -4,7 +4,7 @@ import binascii
 import re
 from urllib.parse import unquote_to_bytes
 
-from shared.formats.members.contents import Contents
+from shared.formats.members.collector import ViewCollector
 from shared.formats.members.unseen import is_font
 
 # Anything shorter is a placeholder or an example, and too short for a picture of anything.
@@ -27,8 +27,8 @@ def without_base64(text: str) -> str:
 
 
 class EmbeddedFiles:
-    def __init__(self, contents: Contents) -> None:
-        self._contents = contents
+    def __init__(self, collector: ViewCollector) -> None:
+        self._collector = collector
         self._count = 0
 
     def take_from(self, text: str) -> str:
@@ -56,6 +56,6 @@ class EmbeddedFiles:
         if len(content) < _SHORTEST_FILE:
             return
         self._count += 1
-        member = self._contents.open_member(f"embedded file {self._count}", len(content), [content])
+        member = self._collector.open_member(f"embedded file {self._count}", len(content), [content])
         if member and not is_font(member):
-            self._contents.add_member(member)
+            self._collector.add_member(member)

@@ -1,6 +1,6 @@
 """Turns plain text, HTML and XML into passages, and the files that they embed into members."""
 
-from shared.formats.members.contents import Contents
+from shared.formats.members.collector import ViewCollector
 from shared.formats.model import OPAQUE_TYPE, Coverage, Extraction, Rendition, Source
 from shared.formats.text import HTML, TEXT, as_text, longest_text, passages
 from shared.formats.text.embedded import EmbeddedFiles, without_base64
@@ -12,12 +12,12 @@ _MEMORY_FOR_EACH_BYTE_OF_MARKUP = 16
 
 
 def extract_text(source: Source) -> Extraction:
-    contents, content = Contents(source), source.content
-    text = EmbeddedFiles(contents).take_from(as_text(content) if source.file_type == TEXT else "")
-    contents.add_text(text)
+    collector, content = ViewCollector(source), source.content
+    text = EmbeddedFiles(collector).take_from(as_text(content) if source.file_type == TEXT else "")
+    collector.add_text(text)
     if len(content) < source.size:
-        contents.leave_out(max(1, len(passages(text)) * (source.size - len(content)) // len(content)))
-    view_set = contents.view_set(Coverage.PARTLY_CHECKED)
+        collector.leave_out(max(1, len(passages(text)) * (source.size - len(content)) // len(content)))
+    view_set = collector.view_set(Coverage.PARTLY_CHECKED)
     if not view_set.views and not text.strip():
         return Extraction.without_views(Coverage.UNSCANNABLE)
     return Extraction(view_set, lambda: Rendition(None, TEXT.content_type, None))
@@ -25,18 +25,18 @@ def extract_text(source: Source) -> Extraction:
 
 def extract_markup(source: Source) -> Extraction:
     """Judge both the text that a browser shows and the source that an editor shows."""
-    contents = Contents(source)
-    embedded = EmbeddedFiles(contents)
-    with contents.budget.holding_memory(len(source.content) * _MEMORY_FOR_EACH_BYTE_OF_MARKUP):
+    collector = ViewCollector(source)
+    embedded = EmbeddedFiles(collector)
+    with collector.budget.holding_memory(len(source.content) * _MEMORY_FOR_EACH_BYTE_OF_MARKUP):
         text = as_text(source.content)
         markup, longest = without_base64(text), longest_text(source.limits)
         if len(markup) > longest:
             # It cannot be judged in full, so the rest is not worth parsing.
             text = text[:longest]
         # XML that is not well formed is read as a browser would read it in a file named .html.
-        if source.file_type == HTML or not XmlReader(contents, embedded).read([text]):
-            read_html(text, contents, embedded)
-        contents.add_text(markup)
+        if source.file_type == HTML or not XmlReader(collector, embedded).read([text]):
+            read_html(text, collector, embedded)
+        collector.add_text(markup)
     if not text or len(source.content) < source.size:
-        contents.leave_out()
-    return Extraction(contents.view_set(Coverage.UNSCANNABLE), lambda: Rendition(None, OPAQUE_TYPE, None))
+        collector.leave_out()
+    return Extraction(collector.view_set(Coverage.UNSCANNABLE), lambda: Rendition(None, OPAQUE_TYPE, None))

@@ -2,7 +2,7 @@
 
 from html.parser import HTMLParser
 
-from shared.formats.members.contents import Contents
+from shared.formats.members.collector import ViewCollector
 from shared.formats.text.embedded import EmbeddedFiles
 from shared.formats.text.inline_svg import InlineSvg
 from shared.formats.text.xml import XmlReader
@@ -18,28 +18,28 @@ _SHOWN_ATTRIBUTES = {"alt", "title", "value", "placeholder", "label", "srcdoc", 
 _IGNORED_IN_ADDRESSES = str.maketrans("", "", "\t\r\n")
 
 
-def read_html(source: str, contents: Contents, embedded: EmbeddedFiles) -> str:
-    """Add a page's text and its embedded files to `contents`. Return its scripts, styles and comments."""
+def read_html(source: str, collector: ViewCollector, embedded: EmbeddedFiles) -> str:
+    """Add a page's text and its embedded files to `collector`. Return its scripts, styles and comments."""
     if "<!ENTITY" in source:
         # An XHTML reader would expand it.
-        XmlReader(contents, embedded).read([source])
-    page = _Page(contents, embedded)
+        XmlReader(collector, embedded).read([source])
+    page = _Page(collector, embedded)
     # The tag ends the last text. `close` would too, but takes quadratic time over unfinished tags.
     page.feed(source + "<br>")
     page.end_drawing()
     for text in ("".join(page.shown), *page.labels):
-        contents.add_text("\n".join(filter(str.strip, embedded.take_from(text).splitlines())))
+        collector.add_text("\n".join(filter(str.strip, embedded.take_from(text).splitlines())))
     return "\n".join(map(embedded.take_from, [*page.code, page.rawdata])).strip()
 
 
 class _Page(HTMLParser):
-    def __init__(self, contents: Contents, embedded: EmbeddedFiles) -> None:
+    def __init__(self, collector: ViewCollector, embedded: EmbeddedFiles) -> None:
         super().__init__()
         self.shown: list[str] = []
         self.labels: list[str] = []
         """Text that is shown outside the flow of the page, such as a picture's alternative text."""
         self.code: list[str] = []
-        self._contents, self._embedded = contents, embedded
+        self._collector, self._embedded = collector, embedded
         self._drawing: InlineSvg | None = None
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -84,6 +84,6 @@ class _Page(HTMLParser):
         """Hand over the inline SVG that is open, as a file of its own."""
         drawing, self._drawing = self._drawing, None
         if drawing and drawing.is_too_deep:
-            self._contents.leave_out()
+            self._collector.leave_out()
         elif drawing and drawing.has_shapes:
             self._embedded.add(drawing.as_file())

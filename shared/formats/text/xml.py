@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from xml.parsers import expat
 
-from shared.formats.members.contents import Contents
+from shared.formats.members.collector import ViewCollector
 from shared.formats.text.embedded import EmbeddedFiles, without_base64
 
 Attributes = dict[str, str]
@@ -54,20 +54,20 @@ def _local(name: str) -> str:
 
 
 class XmlReader:
-    """Adds the text and the embedded files of one XML document after another to `contents`."""
+    """Adds the text and the embedded files of one XML file after another to `collector`."""
 
-    def __init__(self, contents: Contents, embedded: EmbeddedFiles) -> None:
+    def __init__(self, collector: ViewCollector, embedded: EmbeddedFiles) -> None:
         self.reads_cells = False
         """Whether each paragraph is a workbook's cell, which is dropped if it is a number or a repeat."""
-        self.watchers: dict[str, Callable[[Attributes], object]] = {"svg": lambda _: contents.leave_out()}
+        self.watchers: dict[str, Callable[[Attributes], object]] = {"svg": lambda _: collector.leave_out()}
         """What to call for each element of a name. A drawing inside other XML is not drawn."""
-        self._contents, self._embedded = contents, embedded
+        self._collector, self._embedded = collector, embedded
         self._values: set[str] = set()
         # The text outside any paragraph, and then that of each paragraph that is open.
         self._open: list[list[str]] = [[]]
 
     def read(self, chunks: Iterable[bytes | str]) -> bool:
-        """Read a document. Return False if it is not well formed, or was not read to its end."""
+        """Read one file. Return False if it is not well formed, or was not read to its end."""
         parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
@@ -77,11 +77,11 @@ class XmlReader:
         try:
             for chunk in chunks:
                 parser.Parse(chunk)
-                if self._contents.is_full_of_text or not self._contents.budget.begin_step():
+                if self._collector.is_full_of_text or not self._collector.budget.begin_step():
                     return False
             parser.Parse(b"", True)
         except _EntityRefused:
-            self._contents.budget.is_stopped = True
+            self._collector.budget.is_stopped = True
             return False
         except (expat.ExpatError, ValueError, LookupError):  # The last two are for an encoding that it lacks.
             return False
@@ -129,7 +129,7 @@ class XmlReader:
         elif self.reads_cells or name not in _PARAGRAPHS:
             self._add_value(text)
         else:
-            self._contents.add_text(self._embedded.take_from(text.strip()))
+            self._collector.add_text(self._embedded.take_from(text.strip()))
 
     def _end_value(self) -> None:
         text = "".join(self._open[0])
@@ -142,11 +142,11 @@ class XmlReader:
 
     def _add_value(self, text: str) -> None:
         """Add text that stands on its own, unless it is a number or has been added before."""
-        if _NUMBER.fullmatch(text) or text in self._values or self._contents.is_full_of_text:
+        if _NUMBER.fullmatch(text) or text in self._values or self._collector.is_full_of_text:
             return
         self._values.add(text)
         text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
-        self._contents.add_text(self._embedded.take_from(text).strip())
+        self._collector.add_text(self._embedded.take_from(text).strip())
 
 
 def _drop_indentation(pieces: list[str]) -> None:

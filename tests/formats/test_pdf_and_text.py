@@ -20,7 +20,7 @@ from tests.formats.builders import PHRASE, Pdf, card, saved, scene
 from tests.formats.documents import PROGRAM, zipped
 from tests.formats.examine import examine
 
-FEW_VIEWS = replace(LIMITS, max_document_views=4)
+FEW_VIEWS = replace(LIMITS, max_total_views=4)
 
 
 @pytest.mark.parametrize("encoding", [*ENCODINGS, "utf-32"])

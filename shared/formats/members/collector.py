@@ -10,7 +10,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 
-from shared.formats.members.budget import MAX_DEPTH, Budget
+from shared.formats.members.budget import MAX_DEPTH, MemberBudget
 from shared.formats.members.member import Member, MemberSource
 from shared.formats.model import Coverage, ImageTooLarge, Source, Undecodable, View, ViewSet
 from shared.formats.text import PASSAGE_LENGTH, longest_text, passages
@@ -20,13 +20,13 @@ _MEMORY_FOR_EACH_BYTE = 4
 _JUDGED_IN_FULL = (Coverage.COMPLETE, Coverage.SAMPLED)
 
 
-class Contents:
+class ViewCollector:
     def __init__(self, source: Source) -> None:
         if isinstance(source, MemberSource):
             self.budget, self.depth = source.budget, source.depth
         else:
-            self.budget, self.depth = Budget(source.size, source.allowance), 0
-        self._source, self._max_views = source, source.limits.max_document_views
+            self.budget, self.depth = MemberBudget(source.size, source.allowance), 0
+        self._source, self._max_views = source, source.limits.max_total_views
         self._views: list[View] = []
         self._sound: list[View] = []
         self._text = StringIO()
@@ -121,7 +121,7 @@ class Contents:
             MemberSource,
             file_type=member.file_type,
             size=member.size,
-            limits=replace(outer.limits, max_document_views=self.views_left),
+            limits=replace(outer.limits, max_total_views=self.views_left),
             allowance=self.budget,
             budget=self.budget,
             depth=self.depth + 1,
