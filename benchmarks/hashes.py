@@ -32,7 +32,7 @@ from shared.formats.images.extraction import extract
 from shared.formats.model import Source
 from shared.formats.pixels.pdq import hash_picture
 from shared.formats.registry import identify
-from tests.checks.edits import EDITS_TO_CATCH, cropped, detailed_photo, jpeg
+from testkit.edits import EDITS_TO_CATCH, cropped, detailed_photo, jpeg
 
 ROUNDS, LISTED_HASHES, GENERATED_PHOTOS = 31, 100_000, 40
 MOST_MATCHING_MS, MOST_HASHING_MS, MOST_BITS_FROM_REFERENCE, LEAST_SHARE_CAUGHT = 10, 5, 10, 0.95

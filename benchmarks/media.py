@@ -28,7 +28,7 @@ from shared.formats.model import HEAD_BYTES, Coverage, Limits, Source
 from shared.formats.registry import identify
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import sandbox
-from tests.formats.builders import display_p3, noise
+from testkit.builders import display_p3, noise
 
 LIMITS = Limits(max_image_pixels=120_000_000, max_views=16, max_total_views=100, max_jpeg_pixels=210_000_000)
 ROUNDS, CROWD = 9, 16

@@ -22,8 +22,8 @@ from shared.formats import archives
 from shared.formats.model import Coverage, ViewSet
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import Sandbox
-from tests.formats.builders import noise
-from tests.formats.documents import workbook, zipped
+from testkit.builders import noise
+from testkit.office_files import workbook, zipped
 
 GROWTH, ROUNDS = 10, 3
 PHOTO = (3264, 2448)

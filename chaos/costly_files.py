@@ -6,7 +6,7 @@ from random import Random
 from chaos.ledger import Json
 from chaos.people import Cast, Owner
 from chaos.specimens import Specimen, Specimens
-from tests.formats.costly import pdf_of_shadings
+from testkit.costly import pdf_of_shadings
 
 PHOTOS = 4
 # No story draws from this series.

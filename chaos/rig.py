@@ -24,7 +24,7 @@ from devkit.stack.azurite import Azurite, create_resources
 from devkit.stack.centrifugo import Centrifugo
 from devkit.stack.process import Child
 from devkit.stack.state import Secrets
-from tests.checks.clamd import ClamdServer
+from testkit.clamd import ClamdServer
 
 G = TypeVar("G", bound=Gate)
 

@@ -19,8 +19,8 @@ from chaos.ledger import Ledger
 from chaos.voice_notes import is_sound, number_in, voice_note_of
 from devkit.cards import CATEGORIES, card_image, card_phrase, sample_photo
 from devkit.clips import mp4_of
-from tests.checks.clamd import MARKED
-from tests.formats.builders import Pdf
+from testkit.builders import Pdf
+from testkit.clamd import MARKED
 
 pillow_heif.register_heif_opener()
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from airlock_cli.bulk_upload.rows import Row, RowError
-from airlock_cli.commands.verdicts import cause_of
+from airlock_cli.verdicts import cause_of
 from airlock_client import Upload
 from devkit.errors import CommandError
 

@@ -18,7 +18,7 @@ def retry(
 
     Exits as `upload` does.
     """
-    from airlock_cli.commands.verdicts import exit_code, print_verdict
+    from airlock_cli.verdicts import exit_code, print_verdict
 
     with open_client(url, token, data, roles=["admin"]) as client:
         restarted = client.retry_upload(upload_id.strip())

@@ -42,7 +42,7 @@ def upload(
 
     Exits with 0 if all are approved; otherwise 1 (failed), 3 (rejected), 4 (in review) or 5 (no verdict yet).
     """
-    from airlock_cli.commands.verdicts import exit_code
+    from airlock_cli.verdicts import exit_code
 
     sharing: UploadOptions = {}
     if space:
@@ -68,7 +68,7 @@ def upload_files(
     as_json: bool = False,
 ) -> list[str]:
     """Print each file's verdict and return its status. One file's trouble does not stop the others."""
-    from airlock_cli.commands.verdicts import print_verdict
+    from airlock_cli.verdicts import print_verdict
     from airlock_client import AirlockError
 
     statuses: list[str] = []

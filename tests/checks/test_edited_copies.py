@@ -10,7 +10,7 @@ from shared.checks.block_index import BlockIndex
 from shared.formats.pixels.pdq import hash_picture
 from shared.records.store import Store
 from shared.uploads.record import Upload
-from tests.checks.edits import EDITS_TO_CATCH, detailed_photo, jpeg
+from testkit.edits import EDITS_TO_CATCH, detailed_photo, jpeg
 from tests.formats.recordings import filmed
 from tests.support.users import body
 

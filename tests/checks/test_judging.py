@@ -6,8 +6,8 @@ import pytest
 
 from devkit.cards import BLOCKLIST_NAME, BLOCKLIST_PHRASE, card_image, sample_photo
 from shared.checks.runner import VIEWS_AT_ONCE
+from testkit.builders import display_p3, moving_frames, saved, saved_together
 from tests.formats.awkward import FILLER, pdf_with_pages
-from tests.formats.builders import display_p3, moving_frames, saved, saved_together
 from tests.formats.examine import opened
 from tests.support.users import User, body, card, download, photo, problem
 from tests.support.waiting import wait_for

@@ -11,7 +11,7 @@ from PIL import Image
 from shared.checks.block_index import LARGEST_DISTANCE
 from shared.checks.hamming import HammingIndex
 from shared.formats.pixels.pdq import hash_picture
-from tests.checks.edits import EDITS_TO_CATCH, detailed_photo, jpeg
+from testkit.edits import EDITS_TO_CATCH, detailed_photo, jpeg
 
 
 def distance(first, second):

@@ -15,7 +15,7 @@ from shared.errors import InputRefused, Throttled, Unavailable
 from shared.formats.text import PASSAGE_LENGTH, PASSAGE_OVERLAP
 from shared.gateways.content_safety import ContentSafety
 from shared.settings import HARM_CATEGORIES, Settings
-from tests.formats.builders import saved
+from testkit.builders import saved
 from tests.support.stack import EMULATOR_KEY
 from tests.support.waiting import wait_for
 

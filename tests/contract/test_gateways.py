@@ -13,8 +13,8 @@ from shared.errors import InputRefused, Throttled, Unavailable
 from shared.gateways.clamd import Clamd
 from shared.gateways.openai import OpenAiService
 from shared.gateways.refusals import LONGEST_RETRY_AFTER_SECONDS, refusal_for
-from tests.checks.clamd import MARKED, SIGNATURE, ClamdServer
-from tests.formats.documents import zipped
+from testkit.clamd import MARKED, SIGNATURE, ClamdServer
+from testkit.office_files import zipped
 from tests.support.receiver import Receiver
 
 

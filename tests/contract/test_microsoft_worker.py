@@ -17,8 +17,8 @@ from devkit.cards import card_image, sample_photo
 from devkit.clips import still_video
 from devkit.serving import BackgroundServer
 from shared.resources import Container, Queue
+from testkit.builders import saved
 from tests.contract.unpacked import BASE_URL, Package
-from tests.formats.builders import saved
 from tests.support import CHECKOUT
 from tests.support.stack import EMULATOR_KEY, JWT_SECRET
 from tests.support.users import download, http, put_blob

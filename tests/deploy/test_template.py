@@ -9,7 +9,7 @@ from shared.formats.model import MIB
 from shared.gateways.clamd import Clamd
 from shared.resources import Container, Queue, Table
 from shared.settings import Settings, SettingsError, load_settings, variable_name
-from tests.checks.clamd import MARKED, SIGNATURE, ClamdServer
+from testkit.clamd import MARKED, SIGNATURE, ClamdServer
 from tests.support import CHECKOUT
 
 STORAGE = "Microsoft.Storage/storageAccounts"

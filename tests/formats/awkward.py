@@ -7,8 +7,8 @@ from collections.abc import Callable
 from PIL import Image
 
 from shared.formats.model import Limits
-from tests.formats import builders as make
-from tests.formats.builders import PHRASE, SECRET, Pdf, card, pasted, saved, saved_together, scene
+from testkit import builders as make
+from testkit.builders import PHRASE, SECRET, Pdf, card, pasted, saved, saved_together, scene
 
 LIMITS = Limits(max_image_pixels=120_000_000, max_views=16, max_total_views=100)
 

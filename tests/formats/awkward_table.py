@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from shared.formats.model import Coverage
-from tests.formats import builders as make
+from testkit import builders as make
+from testkit.builders import PHRASE, SECRET, Pdf, card, saved, saved_together, scene
 from tests.formats.awkward import (
     ANIMATED,
     ENCODINGS,
@@ -24,7 +25,6 @@ from tests.formats.awkward import (
     pdf_with_huge_picture,
     pdf_with_pages,
 )
-from tests.formats.builders import PHRASE, SECRET, Pdf, card, saved, saved_together, scene
 from tests.formats.drawing_builders import SCENE, embedded, emf, svg
 from tests.formats.jxl_builders import jxl
 

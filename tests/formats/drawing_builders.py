@@ -3,7 +3,7 @@
 import base64
 import struct
 
-from tests.formats.builders import QUADRANTS, saved
+from testkit.builders import QUADRANTS, saved
 
 SCENE = "".join(
     f'<rect x="{120 * (n % 2)}" y="{80 * (n // 2)}" width="120" height="80" fill="rgb{colour}"/>'

@@ -2,7 +2,7 @@
 
 import struct
 
-from tests.formats.builders import saved
+from testkit.builders import saved
 
 BT709, BT2020, DISPLAY_P3 = 1, 9, 12
 SRGB, PQ, HLG = 13, 16, 18

@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw
 
 from devkit.cards import sample_photo
 from devkit.clips import still_video
-from tests.formats import builders, documents
-from tests.formats.builders import Pdf, saved
+from testkit import builders, office_files
+from testkit.builders import Pdf, saved
 
 _WORDS = (
     "the a garden meeting seeds water spring plan notes we will order more for next week after lunch shed"
@@ -77,15 +77,15 @@ def invoice(chance):
 
 
 def letter(chance):
-    return "docx", documents.letter(body=sentence(chance, 400), picture=_jpeg(chance))
+    return "docx", office_files.letter(body=sentence(chance, 400), picture=_jpeg(chance))
 
 
 def workbook(chance):
-    return "xlsx", documents.workbook(rows=chance.choice([10, 2000]), last_sheet=sentence(chance))
+    return "xlsx", office_files.workbook(rows=chance.choice([10, 2000]), last_sheet=sentence(chance))
 
 
 def slides(chance):
-    return "pptx", documents.slides(
+    return "pptx", office_files.slides(
         count=chance.choice([3, 30]), body=sentence(chance), picture=_jpeg(chance)
     )
 
@@ -101,7 +101,7 @@ def log(chance):
 
 
 def page(chance):
-    picture = documents.data_address(_jpeg(chance, (320, 240)), "image/jpeg")
+    picture = office_files.data_address(_jpeg(chance, (320, 240)), "image/jpeg")
     return "html", f'<!DOCTYPE html><title>Notes</title><p>{sentence(chance)}<img src="{picture}">'.encode()
 
 
@@ -115,9 +115,11 @@ def archive(chance):
     files = dict(_made(maker, number, chance) for number, maker in enumerate(makers, 1))
     members = {"trip/": b"", **{f"trip/{name}": content for name, content in files.items()}}
     if chance.random() < 0.5:
-        return "zip", documents.zipped(members | {"trip/Thumbs.db": documents.OLE, "trip/new.txt": b""})
-    forks = {f"__MACOSX/trip/._{name}": documents.APPLE_DOUBLE for name in files}
-    return "zip", documents.zipped(members | forks | {"trip/.DS_Store": documents.DS_STORE}, descriptors=True)
+        return "zip", office_files.zipped(members | {"trip/Thumbs.db": office_files.OLE, "trip/new.txt": b""})
+    forks = {f"__MACOSX/trip/._{name}": office_files.APPLE_DOUBLE for name in files}
+    return "zip", office_files.zipped(
+        members | forks | {"trip/.DS_Store": office_files.DS_STORE}, descriptors=True
+    )
 
 
 # Photos and screenshots are the commonest, so they take more turns.

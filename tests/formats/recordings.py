@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.formats.builders import SECRET, saved, scene
+from testkit.builders import SECRET, saved, scene
 
 SIZE = (240, 160)
 RATE = 8000

@@ -16,10 +16,9 @@ from shared.formats.members import budget
 from shared.formats.model import MIB, Coverage, Extraction, FileType, Format, View, ViewSet
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import Sandbox
-from tests.formats import builders, ordinary, recordings
-from tests.formats.awkward import LIMITS, TOO_LARGE, pdf_with_pages
-from tests.formats.builders import PHRASE, Pdf, card, saved, scene
-from tests.formats.documents import (
+from testkit import builders
+from testkit.builders import PHRASE, Pdf, card, saved, scene
+from testkit.office_files import (
     APPLE_DOUBLE,
     DS_STORE,
     OLE,
@@ -28,6 +27,8 @@ from tests.formats.documents import (
     zipped,
     zipped_with_legacy_names,
 )
+from tests.formats import ordinary, recordings
+from tests.formats.awkward import LIMITS, TOO_LARGE, pdf_with_pages
 from tests.formats.examine import examine
 
 CARD, PHOTO = saved(card(), "PNG"), saved(scene(), "JPEG")

@@ -4,9 +4,9 @@ import pytest
 from PIL import Image
 
 from shared.formats.model import Coverage
+from testkit.builders import SECRET, scene
 from tests.formats.awkward import TOO_LARGE
 from tests.formats.awkward_table import AWKWARD, PDF
-from tests.formats.builders import SECRET, scene
 from tests.formats.examine import difference, examine, metadata_in, opened, upright
 from tests.support import CHECKOUT, reference
 from tests.support.users import User, download, http

@@ -12,9 +12,9 @@ from shared.formats.registry import identify
 from shared.formats.sandbox import pool
 from shared.formats.sandbox.messages import Job
 from shared.formats.svg import fonts, markup
-from tests.formats import builders as make
+from testkit import builders as make
+from testkit.builders import PHRASE, SECRET, card, saved, scene
 from tests.formats.awkward import LIMITS
-from tests.formats.builders import PHRASE, SECRET, card, saved, scene
 from tests.formats.drawing_builders import SCENE, data_address, embedded, emf, emf_record, emf_text, svg, wmf
 from tests.formats.examine import difference, examine, metadata_in, opened
 

@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 
 from shared.formats.model import Coverage, ImageTooLarge
-from tests.formats import builders as make
+from testkit import builders as make
+from testkit.builders import SECRET, card, scene
 from tests.formats import heif_builders as heif
 from tests.formats.awkward import LIMITS, half
-from tests.formats.builders import SECRET, card, scene
 from tests.formats.examine import difference, examine, metadata_in, opened
 from tests.formats.jxl_builders import jxl, tagged_jxl
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from shared.formats import text
 from shared.formats.model import Coverage
 from shared.formats.text.html import read_html
+from testkit.builders import PHRASE, card, noise, saved
+from testkit.office_files import FONT, PROGRAM, data_address, zipped
 from tests.formats.awkward import FILLER, LIMITS
-from tests.formats.builders import PHRASE, card, noise, saved
-from tests.formats.documents import FONT, PROGRAM, data_address, zipped
 from tests.formats.examine import examine
 
 CARD = saved(card(), "PNG")

@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 from devkit.cards import sample_photo
 from devkit.clips import card_video, sample_video
 from shared.formats.model import Coverage
+from testkit.builders import card, noise, pasted
 from tests.formats.awkward import LIMITS
-from tests.formats.builders import card, noise, pasted
 from tests.formats.examine import examine
 from tests.formats.recordings import filmed
 

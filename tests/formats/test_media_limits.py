@@ -13,9 +13,9 @@ from shared.formats.model import MAX_STREAMED_BYTES, Coverage, Source, Undecodab
 from shared.formats.registry import identify
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import Sandbox
+from testkit.builders import SECRET, noise, scene
 from tests.formats import recordings as make
 from tests.formats.awkward import LIMITS, half
-from tests.formats.builders import SECRET, noise, scene
 from tests.formats.examine import difference, examine, opened
 from tests.formats.recordings import H264, HEVC, TAGS, VP8, codecs_in, ffmpeg, filmed, still, tone
 

@@ -7,9 +7,9 @@ import pytest
 
 from devkit.clips import sample_voice_note
 from shared.formats.model import Coverage
+from testkit.builders import SECRET, card, noise
 from tests.formats import recordings as make
 from tests.formats.awkward import LIMITS
-from tests.formats.builders import SECRET, card, noise
 from tests.formats.examine import examine
 from tests.formats.recordings import H264, RATE, TAGS, codecs_in, ffmpeg, pitch_of, samples_of, still, tone
 

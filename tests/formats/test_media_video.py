@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from shared.formats.model import Coverage
+from testkit.builders import PHRASE, SECRET, card, saved, scene
 from tests.formats import recordings as make
-from tests.formats.builders import PHRASE, SECRET, card, saved, scene
 from tests.formats.examine import difference, examine, opened
 from tests.formats.recordings import (
     H264,

@@ -8,9 +8,8 @@ from functools import cache
 import pytest
 
 from shared.formats.model import Coverage
-from tests.formats.awkward import FILLER, LIMITS
-from tests.formats.builders import PHRASE, card, noise, saved
-from tests.formats.documents import (
+from testkit.builders import PHRASE, card, noise, saved
+from testkit.office_files import (
     EMF,
     FONT,
     OLE,
@@ -24,6 +23,7 @@ from tests.formats.documents import (
     with_related_part,
     workbook,
 )
+from tests.formats.awkward import FILLER, LIMITS
 from tests.formats.examine import examine
 
 CARD, SCRAMBLED = saved(card(), "PNG"), noise((32, 32)).tobytes()

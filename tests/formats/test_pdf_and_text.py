@@ -15,9 +15,9 @@ from shared.formats import pdf
 from shared.formats.model import Coverage
 from shared.formats.pdf import pages
 from shared.formats.text import PASSAGE_LENGTH, PASSAGE_OVERLAP, as_text, passages
+from testkit.builders import PHRASE, Pdf, card, saved, scene
+from testkit.office_files import PROGRAM, zipped
 from tests.formats.awkward import ENCODINGS, LIMITS, NOTE, pdf_with_pages
-from tests.formats.builders import PHRASE, Pdf, card, saved, scene
-from tests.formats.documents import PROGRAM, zipped
 from tests.formats.examine import examine
 
 FEW_VIEWS = replace(LIMITS, max_total_views=4)

@@ -9,10 +9,10 @@ import pytest
 from PIL import Image, ImageSequence
 
 from shared.formats.model import Coverage, ImageTooLarge
-from tests.formats import builders as make
+from testkit import builders as make
+from testkit.builders import SECRET, card, pasted, saved, scene
 from tests.formats import heif_builders as heif
 from tests.formats.awkward import LIMITS
-from tests.formats.builders import SECRET, card, pasted, saved, scene
 from tests.formats.examine import difference, examine, opened
 from tests.support.users import User, download
 

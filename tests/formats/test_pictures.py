@@ -12,9 +12,9 @@ from PIL import Image, ImageCms, ImageSequence
 from shared.formats import images
 from shared.formats.images import animations
 from shared.formats.model import Coverage, ImageTooLarge
-from tests.formats import builders as make
+from testkit import builders as make
+from testkit.builders import card, pasted, saved, saved_together, scene
 from tests.formats.awkward import ANIMATED, LIMITS, deep_grey, hidden_by_gamma
-from tests.formats.builders import card, pasted, saved, saved_together, scene
 from tests.formats.examine import difference, examine, opened
 
 

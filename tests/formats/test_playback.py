@@ -9,8 +9,8 @@ from playwright.sync_api import sync_playwright
 
 from devkit.serving import BackgroundServer
 from shared.formats.model import Coverage
+from testkit.builders import card, scene
 from tests.formats import recordings as make
-from tests.formats.builders import card, scene
 from tests.formats.examine import difference, examine, opened
 from tests.formats.recordings import H264, HEVC, VP8, VP9, ffmpeg, filmed, tone
 from tests.web.conftest import QUIET, chromium  # noqa: F401

@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw, TiffImagePlugin
 
 from shared.formats.images import tiff
 from shared.formats.model import Coverage, ImageTooLarge
-from tests.formats import builders as make
+from testkit import builders as make
+from testkit.builders import SECRET, card, saved, saved_together, scene
 from tests.formats.awkward import LIMITS
-from tests.formats.builders import SECRET, card, saved, saved_together, scene
 from tests.formats.examine import difference, examine, opened
 
 NEW_SUBFILE_TYPE, ORIENTATION = 254, 274

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from shared.formats.images.stripping import gif, jpeg, png, webp
 from shared.formats.model import ImageTooLarge, Undecodable
 from shared.formats.pixels.exif import orientation_in
-from tests.formats import builders as make
+from testkit import builders as make
 from tests.formats.awkward import LIMITS
 from tests.formats.examine import examine, metadata_in
 

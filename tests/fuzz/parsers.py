@@ -11,7 +11,8 @@ from shared.formats.registry import identify
 from shared.formats.svg import SVG, markup, references
 from shared.formats.text import as_text
 from shared.imports import links, loose_links
-from tests.formats import builders, documents, heif_builders
+from testkit import builders, office_files
+from tests.formats import heif_builders
 from tests.formats.awkward import LIMITS
 from tests.formats.drawing_builders import embedded, svg
 from tests.formats.examine import examine
@@ -82,12 +83,12 @@ def zip_seeds():
     members = {
         "trip/": b"",
         "trip/notes.txt": b"See you at three.",
-        "trip/.DS_Store": documents.DS_STORE[:64],
+        "trip/.DS_Store": office_files.DS_STORE[:64],
     }
-    yield from (documents.zipped(members, **{option: True}) for option in ("descriptors", "zip64"))
-    yield documents.zipped({"inner.zip": documents.zipped(members, method=0)}, method=0, comment=b"Photos")
-    yield documents.zipped_with_legacy_names({"会议记录.txt": b"Notes"}, "gb18030")
-    yield documents.zipped(
+    yield from (office_files.zipped(members, **{option: True}) for option in ("descriptors", "zip64"))
+    yield office_files.zipped({"inner.zip": office_files.zipped(members, method=0)}, method=0, comment=b"Photos")
+    yield office_files.zipped_with_legacy_names({"会议记录.txt": b"Notes"}, "gb18030")
+    yield office_files.zipped(
         {
             "[Content_Types].xml": b'<Types><Default Extension="xml" ContentType="application/xml"/></Types>',
             "_rels/.rels": b'<R><Relationship Type="a/officeDocument" Target="word/document.xml"/></R>',
@@ -110,7 +111,7 @@ def check_markup(content):
 
 def markup_seeds():
     picture = builders.saved(builders.scene((4, 4)), "PNG")
-    address = documents.data_address(picture)
+    address = office_files.data_address(picture)
     yield svg(
         embedded(picture) + '<text y="1">a<tspan x="2">bc</tspan></text>', 'viewBox="0 0 9 9" width="1in"'
     )

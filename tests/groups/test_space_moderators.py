@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from tests.formats.builders import Pdf
+from testkit.builders import Pdf
 from tests.groups.helpers import GPS, listed, outcome, with_gps
 from tests.support.users import Caller, User, body, download, http, problem
 from tests.support.waiting import wait_for

@@ -6,8 +6,8 @@ import pytest
 from benchmarks.harness.usage import peak_megabytes
 from shared.formats.sandbox.pool import SLOTS_FOR_ONE_OWNER
 from shared.settings import MIB
-from tests.formats.builders import Pdf
-from tests.formats.costly import pdf_of_shadings, pdf_of_spaces
+from testkit.builders import Pdf
+from testkit.costly import pdf_of_shadings, pdf_of_spaces
 from tests.support.users import Caller, User, body, photo, unique
 from tests.support.waiting import has_ended, wait_for
 

@@ -12,7 +12,7 @@ from shared.records.lease import Lease
 from shared.resources import Queue
 from shared.timing import now
 from shared.uploads import claims
-from tests.formats.builders import Pdf
+from testkit.builders import Pdf
 from tests.formats.recordings import codecs_in, phone_video, tags_in
 from tests.support.receiver import Receiver
 from tests.support.users import User, body, download, http, photo

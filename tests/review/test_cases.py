@@ -10,7 +10,7 @@ from shared import wiring
 from shared.gateways.blobs import Blobs
 from shared.records.store import Store
 from shared.review.reporting import Reporting
-from tests.formats.builders import Pdf
+from testkit.builders import Pdf
 from tests.support.users import User, body, card, download, http, photo, problem
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 from shared.pipeline.intake import FromIncoming
 from shared.pipeline.publish import Publisher
 from shared.review import decisions
-from tests.formats.builders import saved
+from testkit.builders import saved
 from tests.support.users import User, body, card, download, http, photo, problem
 from tests.support.waiting import wait_for
 

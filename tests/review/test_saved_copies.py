@@ -9,7 +9,7 @@ from shared.checks import block_index
 from shared.pipeline.publish import Publisher
 from shared.records.store import Store
 from shared.uploads.record import Upload
-from tests.formats.builders import saved as encoded_as
+from testkit.builders import saved as encoded_as
 from tests.support.users import User, body, card, download, photo, problem
 from tests.support.waiting import wait_for
 

@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from devkit.cards import card_image, card_phrase
-from tests.formats.builders import Pdf, saved
+from testkit.builders import Pdf, saved
 from tests.web.helpers import unique
 from tests.web.moderating import (
     button,

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from shared.uploads import quota
-from tests.checks.edits import EDITS_TO_CATCH, detailed_photo, jpeg
-from tests.formats.documents import zipped
+from testkit.edits import EDITS_TO_CATCH, detailed_photo, jpeg
+from testkit.office_files import zipped
 from tests.support.users import User, body
 from tests.support.users import card as card_bytes
 from tests.web.group import running_group, toast

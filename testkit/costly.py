@@ -4,7 +4,7 @@ import zlib
 from functools import cache
 
 from shared.settings import MIB
-from tests.formats.builders import Pdf
+from testkit.builders import Pdf
 
 TWICE_DEFLATED = b"/Filter [/FlateDecode /FlateDecode]"
 
