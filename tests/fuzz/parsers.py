@@ -86,7 +86,9 @@ def zip_seeds():
         "trip/.DS_Store": office_files.DS_STORE[:64],
     }
     yield from (office_files.zipped(members, **{option: True}) for option in ("descriptors", "zip64"))
-    yield office_files.zipped({"inner.zip": office_files.zipped(members, method=0)}, method=0, comment=b"Photos")
+    yield office_files.zipped(
+        {"inner.zip": office_files.zipped(members, method=0)}, method=0, comment=b"Photos"
+    )
     yield office_files.zipped_with_legacy_names({"会议记录.txt": b"Notes"}, "gb18030")
     yield office_files.zipped(
         {
