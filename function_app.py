@@ -10,6 +10,7 @@ from azurefunctions.extensions.bindings.blob import BlobClient  # type: ignore[i
 from shared import logs, threads, wiring
 from shared.api.app import create_api
 from shared.resources import Container, Queue
+from shared.timing import Clock
 
 STORAGE = "AzureWebJobsStorage"
 # Flex Consumption offers only EventGrid, and Azurite sends no events.
@@ -19,12 +20,12 @@ BLOB_SOURCE = func.BlobSource(os.environ.get("BLOB_TRIGGER_SOURCE") or "LogsAndC
 BACKGROUND_WORK_SECONDS = 2
 
 app = func.FunctionApp()
-routes = func.AsgiMiddleware(create_api())  # type: ignore[no-untyped-call]
+routes = func.AsgiMiddleware(create_api(wiring.services))  # type: ignore[no-untyped-call]
 
 
 @contextmanager
 def invocation(context: func.Context) -> Iterator[wiring.Services]:
-    with logs.belonging_to(context), threads.awaiting_background_work(BACKGROUND_WORK_SECONDS):
+    with logs.belonging_to(context), threads.awaiting_background_work(Clock(), BACKGROUND_WORK_SECONDS):
         yield wiring.services()
 
 

@@ -17,7 +17,7 @@ from shared.records import index, keys
 from shared.records.record import DUE_INDEX, FORMAT, Record, due_key
 from shared.records.store import Store
 from shared.threads import in_parallel
-from shared.timing import now
+from shared.timing import Clock
 from shared.uploads.record import Upload
 from shared.uploads.store import CLEARING
 
@@ -38,7 +38,7 @@ def age_records(table: TableGateway, row_keys: Iterable[str], by: timedelta) -> 
                 with suppress(WriteConflict):
                     table.commit(keys.partition_of(record_id), moved)
             case [kind, record_id] | [HashDecision.kind, record_id, kind] if kind in RECORD_TYPES:
-                store = Store(table, RECORD_TYPES[kind])
+                store = Store(table, RECORD_TYPES[kind], Clock())
                 # A worker or the sweep may remove it at any moment.
                 with suppress(Refusal):
                     if record := store.get(record_id):
@@ -64,7 +64,7 @@ def age_due_records(table: TableGateway, by: timedelta) -> int:
 
 
 def due_within(table: TableGateway, time: timedelta) -> list[str]:
-    return index.scan(table, DUE_INDEX, ALL, before=keys.oldest_first(now() + time))
+    return index.scan(table, DUE_INDEX, ALL, before=keys.oldest_first(Clock().now() + time))
 
 
 def _earlier(value: Any, by: timedelta) -> Any:

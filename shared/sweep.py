@@ -1,6 +1,5 @@
 """The sweep: finds what is overdue and does it, which makes good every lost message and dead worker."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ from shared.records import index, keys
 from shared.records.record import DUE_INDEX
 from shared.records.store import R, Store
 from shared.threads import in_parallel
-from shared.timing import now
+from shared.timing import Clock
 
 # Duties run side by side, each within this budget, so a backlog in one never starves another.
 SECONDS_FOR_EACH_DUTY = 20
@@ -22,8 +21,8 @@ MOST_RECORDS_IN_ONE_SWEEP = 8000
 
 
 class Sweep:
-    def __init__(self, table: TableGateway) -> None:
-        self._table = table
+    def __init__(self, table: TableGateway, clock: Clock) -> None:
+        self._table, self._clock = table, clock
         self._kinds: dict[str, tuple[Store[Any], Mapping[str, Callable[[Any], object]]]] = {}
         self._tasks: dict[tuple[str, str], Callable[[str], object]] = {}
 
@@ -38,17 +37,17 @@ class Sweep:
     def run(self) -> None:
         overdue: dict[tuple[str, str], list[str]] = defaultdict(list)
         for key in index.scan(
-            self._table, DUE_INDEX, MOST_RECORDS_IN_ONE_SWEEP, before=keys.oldest_first(now())
+            self._table, DUE_INDEX, MOST_RECORDS_IN_ONE_SWEEP, before=keys.oldest_first(self._clock.now())
         ):
             _, kind, duty, _ = key.split(".")
             overdue[kind, duty].append(DUE_INDEX + key)
         in_parallel(lambda group: self._work_off(*group, overdue[group]), overdue)
 
     def _work_off(self, kind: str, duty: str, due_keys: list[str]) -> None:
-        deadline = time.monotonic() + SECONDS_FOR_EACH_DUTY
+        deadline = self._clock.monotonic() + SECONDS_FOR_EACH_DUTY
 
         def visit_in_time(due_key: str) -> bool:
-            if time.monotonic() >= deadline:
+            if self._clock.monotonic() >= deadline:
                 return False
             record_id = keys.id_in(due_key)
             with _failure_logged(kind, duty, record_id):
@@ -66,7 +65,7 @@ class Sweep:
     def _visit(self, kind: str, record_id: str) -> None:
         """Do every duty of this record that is due. Its due row names only the earliest."""
         store, handlers = self._kinds[kind]
-        started, record = now(), store.get(record_id)
+        started, record = self._clock.now(), store.get(record_id)
         duties = record.duties() if record else {}
         for number, duty in enumerate(
             duty for duty in handlers if duty in duties and duties[duty] <= started

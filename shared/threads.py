@@ -1,21 +1,57 @@
 """Small helpers for running the synchronous SDKs side by side."""
 
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 from shared import logs
+from shared.timing import Clock
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 _background_work: ContextVar[list[Future[None]]] = ContextVar("background_work")
+
+
+class Runner:
+    """Starts every thread outside the sandbox, and waits for their results."""
+
+    def pool(self, size: int, name: str) -> Executor:
+        return ThreadPoolExecutor(size, name)
+
+    def start_unawaited(self, executor: Executor, action: Callable[[], None]) -> Future[None]:
+        return start(executor, action)
+
+    def start_daemon(self, name: str, action: Callable[[], None]) -> None:
+        threading.Thread(target=action, name=name, daemon=True).start()
+
+    def wait_for_any(self, futures: Iterable[Future[Any]], seconds: float | None = None) -> bool:
+        return bool(wait(futures, seconds, FIRST_COMPLETED).done)
+
+    @contextmanager
+    def repeating(self, seconds: float, action: Callable[[], object]) -> Iterator[None]:
+        """Run an action at this interval for the length of the block."""
+        done = threading.Event()
+
+        def repeat() -> None:
+            while not done.wait(seconds):
+                action()
+
+        with self.pool(1, "repeating") as executor:
+            in_background(executor, repeat)
+            try:
+                yield
+            finally:
+                done.set()
+
+
+# A test may replace it with one that uses no threads, so always read it as `threads.runner`.
+runner = Runner()
 
 
 def start(executor: Executor, action: Callable[[], T]) -> Future[T]:
@@ -28,20 +64,20 @@ def in_parallel(action: Callable[[T], U], items: Iterable[T], *, at_once: int = 
     queued = list(items)
     if len(queued) < 2:
         return [action(item) for item in queued]
-    with ThreadPoolExecutor(min(at_once, len(queued))) as executor:
+    with runner.pool(min(at_once, len(queued)), "parallel") as executor:
         futures = [start(executor, partial(action, item)) for item in queued]
     return [future.result() for future in futures]
 
 
 def in_background(executor: Executor, action: Callable[[], object]) -> Future[None]:
     """Start work that the sweep repeats if it is lost, and so only log its failure."""
-    future = start(executor, partial(_log_failure, action))
+    future = runner.start_unawaited(executor, partial(_log_failure, action))
     _background_work.get([]).append(future)
     return future
 
 
 @contextmanager
-def awaiting_background_work(seconds: float) -> Iterator[None]:
+def awaiting_background_work(clock: Clock, seconds: float) -> Iterator[None]:
     """End the block only when the background work that it has led to is done, or after this long."""
     started: list[Future[None]] = []
     token = _background_work.set(started)
@@ -49,10 +85,10 @@ def awaiting_background_work(seconds: float) -> Iterator[None]:
         yield
     finally:
         _background_work.reset(token)
-        deadline = time.monotonic() + seconds
+        deadline = clock.monotonic() + seconds
         # The list may grow meanwhile, since background work can start more.
         for future in started:
-            wait([future], max(0, deadline - time.monotonic()))
+            runner.wait_for_any([future], max(0, deadline - clock.monotonic()))
 
 
 def _log_failure(action: Callable[[], object]) -> None:
@@ -126,8 +162,8 @@ class Delayed:
     Work that is still waiting when the process ends is lost.
     """
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
+    def __init__(self, clock: Clock, seconds: float) -> None:
+        self._clock, self._seconds = clock, seconds
         self._lock = threading.Lock()
         # In the order of their times, since the delay is fixed.
         self._waiting: dict[str, tuple[float, Callable[[], object]]] = {}
@@ -137,10 +173,10 @@ class Delayed:
         with self._lock:
             self._waiting.pop(key, None)
             in_context = partial(copy_context().run, _log_failure, action)
-            self._waiting[key] = time.monotonic() + self._seconds, in_context
+            self._waiting[key] = self._clock.monotonic() + self._seconds, in_context
             if not self._is_running:
                 self._is_running = True
-                threading.Thread(target=self._run, name="delayed", daemon=True).start()
+                runner.start_daemon("delayed", self._run)
 
     def cancel(self, key: str) -> None:
         with self._lock:
@@ -156,7 +192,7 @@ class Delayed:
                 self._is_running = False
                 return None
             key, (due, action) = next(iter(self._waiting.items()))
-            if (remaining := due - time.monotonic()) > 0:
-                return partial(time.sleep, remaining)
+            if (remaining := due - self._clock.monotonic()) > 0:
+                return partial(self._clock.sleep, remaining)
             del self._waiting[key]
             return action

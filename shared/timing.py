@@ -17,8 +17,17 @@ FUNCTION_TIMEOUT = timedelta(minutes=30)
 SHORT_OUTAGE_SECONDS = 20
 
 
-def now() -> datetime:
-    return datetime.now(UTC)
+class Clock:
+    """The real time. Whatever decides by time is given a clock, so that a test can give it another."""
+
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    def monotonic(self) -> float:
+        return time.monotonic()
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
 
 
 def back_off(failures: int, *, first: float, longest: float) -> timedelta:
@@ -27,23 +36,25 @@ def back_off(failures: int, *, first: float, longest: float) -> timedelta:
     return timedelta(seconds=seconds * random.uniform(0.75, 1))
 
 
-def patiently(action: Callable[[], T]) -> T:
+def patiently(clock: Clock, action: Callable[[], T]) -> T:
     """Repeat `action` through a short outage."""
-    deadline = time.monotonic() + SHORT_OUTAGE_SECONDS
+    deadline = clock.monotonic() + SHORT_OUTAGE_SECONDS
     while True:
         try:
             return action()
         except Unavailable:
-            if time.monotonic() > deadline:
+            if clock.monotonic() > deadline:
                 raise
-            time.sleep(random.uniform(0.5, 1.5))
+            clock.sleep(random.uniform(0.5, 1.5))
 
 
 class Breaker:
     """Remembers that a dependency is failing, so that this instance stops preparing calls to it."""
 
-    def __init__(self, dependency: str, *, tolerated_failures: int, pause_seconds: float) -> None:
-        self._dependency = dependency
+    def __init__(
+        self, dependency: str, clock: Clock, *, tolerated_failures: int, pause_seconds: float
+    ) -> None:
+        self._dependency, self._clock = dependency, clock
         self._tolerated_failures = tolerated_failures
         self._pause_seconds = pause_seconds
         self._lock = threading.Lock()
@@ -51,7 +62,7 @@ class Breaker:
         self._open_until = 0.0
 
     def check(self) -> None:
-        remaining = self._open_until - time.monotonic()
+        remaining = self._open_until - self._clock.monotonic()
         if remaining > 0:
             raise Unavailable(self._dependency, "recent calls failed", retry_after=remaining)
 
@@ -63,7 +74,7 @@ class Breaker:
             with self._lock:
                 self._failures += 1
                 if self._failures > self._tolerated_failures:
-                    self._open_until = time.monotonic() + (error.retry_after or self._pause_seconds)
+                    self._open_until = self._clock.monotonic() + (error.retry_after or self._pause_seconds)
             raise
         with self._lock:
             self._failures = 0

@@ -6,6 +6,7 @@ from functools import partial
 from shared.admin.erasure import Eraser
 from shared.admin.reindexing import Reindexer
 from shared.admin.stats import StatsReader
+from shared.checks import transcription
 from shared.checks.block_index import BlockIndex
 from shared.checks.cache import Cache, Format1Scores
 from shared.checks.rate_limit import ImportLimiter, Limiter, LiveLimiter
@@ -14,15 +15,8 @@ from shared.checks.transcription import Transcriber
 from shared.events.dispatcher import Transports
 from shared.events.webhooks import Webhooks
 from shared.formats.model import Limits
-from shared.formats.sandbox.pool import sandbox
-from shared.gateways import storage
-from shared.gateways.blobs import Blobs
-from shared.gateways.centrifugo import Centrifugo
-from shared.gateways.queues import Queues
-from shared.gateways.signing import UrlSigner
-from shared.gateways.tables import TableGateway
+from shared.gateways.connections import Gateways
 from shared.gateways.tokens import TokenVerifier
-from shared.gateways.webhook import Webhook
 from shared.imports import presenter as document_presenter
 from shared.imports.batches import Batches
 from shared.imports.documents import Documents
@@ -53,15 +47,16 @@ from shared.pipeline.worker import Worker
 from shared.policy.rules import Rules
 from shared.policy.spaces import SpacePolicy
 from shared.records.store import Store
-from shared.resources import Queue, Table
+from shared.resources import Queue
 from shared.review.blocking import BlockList
 from shared.review.cases import Cases
 from shared.review.decisions import Decisions
 from shared.review.policies import Policies
 from shared.review.reporting import Reporting
-from shared.settings import Settings, SettingsError, load_settings
+from shared.settings import Settings, load_settings
 from shared.sweep import Sweep
 from shared.threads import Once
+from shared.timing import Clock
 from shared.uploads.blob_events import BlobEvents
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.presenter import Presenter
@@ -75,46 +70,35 @@ from shared.uploads.views import ViewStore
 
 
 class Services:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self._connect()
+    def __init__(self, settings: Settings, gateways: Gateways, clock: Clock) -> None:
+        self.settings, self.gateways, self.clock = settings, gateways, clock
+        self.blobs, self.queues = gateways.blobs, gateways.queues
+        self.records, self.pacing = gateways.records, gateways.pacing
+        self.tokens = TokenVerifier(settings, clock)
+        self.transports = Transports(
+            gateways.centrifugo, self.queues, has_webhook=gateways.webhook is not None
+        )
         self._build_uploads()
         self._build_pipeline()
         self._build_documents()
         self._build_review_and_admin()
         self.imports = Once(self._build_import_worker)
         self.webhooks = Webhooks(
-            self.webhook, self.queues, [self.uploads.dispatcher, self.documents.store.dispatcher]
+            gateways.webhook, self.queues, [self.uploads.dispatcher, self.documents.store.dispatcher]
         )
         self._plan_sweep()
 
-    def _connect(self) -> None:
-        """Make the clients. None of them calls its service yet."""
-        try:
-            self.account = storage.connect(self.settings)
-        except ValueError:
-            raise SettingsError(
-                "AzureWebJobsStorage: not a connection string for blobs, queues and tables"
-            ) from None
-        self.blobs = Blobs(self.account.blobs)
-        self.signer = UrlSigner(self.account.blobs)
-        self.queues = Queues(self.account.queues)
-        self.records = TableGateway(self.account.tables.get_table_client(Table.RECORDS))
-        self.pacing = TableGateway(self.account.tables.get_table_client(Table.PACING))
-        self.centrifugo = Centrifugo.configured(self.settings)
-        self.webhook = Webhook.configured(self.settings)
-        self.tokens = TokenVerifier(self.settings)
-        self.transports = Transports(self.centrifugo, self.queues, has_webhook=self.webhook is not None)
-
     def _build_uploads(self) -> None:
         settings = self.settings
-        self.presenter = Presenter(self.blobs, self.signer, ReportRows(self.records), settings)
-        self.uploads = UploadStore(
-            self.records, self.transports, self.presenter.event, self._on_import_outcome, settings
+        self.presenter = Presenter(
+            self.blobs, self.gateways.signer, ReportRows(self.records), settings, self.clock
         )
-        self.targets = Targets(self.signer, settings.upload_url_seconds)
+        self.uploads = UploadStore(
+            self.records, self.transports, self.presenter.event, self._on_import_outcome, settings, self.clock
+        )
+        self.targets = Targets(self.gateways.signer, settings.upload_url_seconds, self.clock)
         self.transfers = Transfers(
-            self.uploads, self.blobs, self.targets, self.centrifugo, sandbox(), settings
+            self.uploads, self.blobs, self.targets, self.gateways.centrifugo, self.gateways.sandbox, settings
         )
         self.blob_events = BlobEvents(self.uploads, self.blobs, settings)
         self.cleanup = Cleanup(self.uploads, self.blobs, settings)
@@ -130,32 +114,35 @@ class Services:
             settings.max_document_views,
             settings.max_video_seconds,
             settings.max_video_views,
-            wants_sound=settings.transcription_url is not None,
+            wants_sound=self.gateways.transcription is not None,
             max_jpeg_pixels=settings.max_jpeg_pixels,
         )
-        self.sealer = Sealer(self.blobs, sandbox(), limits)
-        self.extractor = Extractor(sandbox(), limits)
-        self.block_index = BlockIndex(self.records)
-        self.checks = configured_checks(settings, self.block_index)
-        self.cache = Cache(self.records)
+        self.sealer = Sealer(self.blobs, self.gateways.sandbox, limits)
+        self.extractor = Extractor(self.gateways.sandbox, limits)
+        self.block_index = BlockIndex(self.records, self.clock)
+        self.checks = configured_checks(settings, self.gateways, self.block_index)
+        self.cache = Cache(self.records, self.clock)
         self.publisher = Publisher(self.blobs, self.cleanup.retention)
         self.rules = Rules.of_site(settings)
-        self.policies = Policies(Store(self.records, SpacePolicy), self.rules, settings.max_upload_bytes)
+        self.policies = Policies(
+            Store(self.records, SpacePolicy, self.clock), self.rules, settings.max_upload_bytes
+        )
         self.decoder = Redecoder(self.uploads, self.sealer, self.extractor, ViewStore(self.blobs))
         self.placer = Placer(self.policies.store, self.decoder)
         self.sharing = Sharing(self.uploads, self.blobs, self.cleanup, self.placer.verdict_after_move)
-        pipeline = self._pipeline(partial(LiveLimiter, pacing=self.pacing))
+        pipeline = self._pipeline(partial(LiveLimiter, pacing=self.pacing, clock=self.clock))
         self.forwarding = Forwarding(self.uploads, self.blobs, pipeline)
         worker = partial(
             Worker, intake=FromIncoming(self.blobs), pipeline=pipeline, store=self.uploads, queues=self.queues
         )
-        self.worker = worker(Queue.MODERATION, turns=OwnerShares(QUEUED_FILES_FOR_ONE_OWNER))
+        self.worker = worker(Queue.MODERATION, turns=OwnerShares(QUEUED_FILES_FOR_ONE_OWNER, self.clock))
         self.heavy = worker(Queue.HEAVY, turns=HeavyTurns())
         self.express = Express(self.uploads, self.blobs, self.transfers, pipeline)
 
     def _pipeline(self, limiter: Callable[[str], Limiter]) -> Pipeline:
         limiters = {check: limiter(check.name) for check in self.checks}
-        transcriber = Transcriber.configured(self.settings, limiter)
+        service = self.gateways.transcription
+        transcriber = Transcriber(service, limiter(transcription.NAME)) if service else None
         checker = Checker(limiters, transcriber, self.cache, self.block_index, self.blobs, self.uploads.quota)
         copier = Copier(self.uploads, self.blobs, self.placer, self.publisher)
         return Pipeline(
@@ -170,7 +157,13 @@ class Services:
         )
 
     def _build_documents(self) -> None:
-        store = DocumentStore(self.records, self.blobs, self.transports, document_presenter.event)
+        store = DocumentStore(
+            self.records,
+            self.blobs,
+            self.transports,
+            partial(document_presenter.event, self.clock),
+            self.clock,
+        )
         files, destinations = Files(self.uploads), self.transports.destinations
         expander = Expander(store, files, self.uploads, self.sharing, self.queues, self.settings.import_rate)
         planner = partial(Planner, settings=self.settings, preview_url=self.presenter.preview_url)
@@ -195,32 +188,33 @@ class Services:
         )
         self.reporting = Reporting(self.uploads)
         self.cases = Cases(self.decoder, self.block_list, self.presenter)
-        self.reindexer = Reindexer([self.uploads, self.documents.store], self.pacing)
+        self.reindexer = Reindexer([self.uploads, self.documents.store], self.pacing, self.clock)
         self.eraser = Eraser(
             self.uploads, self.cleanup, self.documents.removal, self.policies, self.reindexer
         )
-        self.stats = StatsReader(self.records, self.queues)
+        self.stats = StatsReader(self.records, self.queues, self.clock)
 
     def _build_import_worker(self) -> ImportMessages:
         # Imported here so that the HTTP API starts without httpx and the address guard.
-        from shared.gateways.origin import Origins
         from shared.imports.download import Downloader
         from shared.imports.intake import FromLink
 
         settings, documents = self.settings, self.documents
         max_bytes = largest_file(settings)
-        pacer = Pacer(self.pacing, settings.import_rate, settings.import_concurrency)
-        downloader = Downloader(Origins(max_bytes), pacer.turn, settings.import_timeout_seconds)
+        pacer = Pacer(self.pacing, settings.import_rate, settings.import_concurrency, self.clock)
+        downloader = Downloader(
+            self.gateways.origins(max_bytes), pacer.turn, settings.import_timeout_seconds, self.clock
+        )
         shares = DownloadShares(settings.import_concurrency, settings.import_rate)
         intake = FromLink(
             documents.store, documents.removal, downloader, shares, documents.sent_files, max_bytes
         )
-        pipeline = self._pipeline(partial(ImportLimiter, pacing=self.pacing))
+        pipeline = self._pipeline(partial(ImportLimiter, pacing=self.pacing, clock=self.clock))
         worker = Worker(Queue.IMPORTS, intake, pipeline, self.uploads, self.queues)
         return ImportMessages(worker, documents.batches)
 
     def _plan_sweep(self) -> None:
-        self.sweep = Sweep(self.records)
+        self.sweep = Sweep(self.records, self.clock)
         self.sweep.serve(
             self.uploads,
             {
@@ -247,7 +241,7 @@ class Services:
         self.sweep.serve_task(Document.kind, CLEARING, self.documents.sent_files.clear)
         self.sweep.serve(self.block_index.entries, {"copies": self.block_list.search_again})
         self.sweep.serve(self.cache.store, {"expiry": self.cache.store.remove})
-        old_scores = Store(self.records, Format1Scores)
+        old_scores = Store(self.records, Format1Scores, self.clock)
         self.sweep.serve(old_scores, {"expiry": old_scores.remove})
         self.sweep.serve(self.eraser.store, {"erase": self.eraser.run})
 
@@ -255,4 +249,5 @@ class Services:
 @Once
 def services() -> Services:
     """Return the services. They are built on first use, since a failure at import would hide its cause."""
-    return Services(load_settings())
+    settings, clock = load_settings(), Clock()
+    return Services(settings, Gateways.connect(settings, clock), clock)

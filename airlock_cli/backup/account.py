@@ -21,7 +21,7 @@ from shared.gateways.queues import Queues
 from shared.gateways.tables import MOST_ROWS_IN_PAGE, Row, TableGateway, Write, WriteConflict
 from shared.records import keys
 from shared.resources import Container, Table
-from shared.timing import patiently
+from shared.timing import Clock, patiently
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ class Account:
         return account
 
     def row(self, partition: str, key: str, table: Table = Table.RECORDS) -> TableRow | None:
-        row = patiently(partial(self._tables[table].get, partition, key))
+        row = patiently(Clock(), partial(self._tables[table].get, partition, key))
         return _placed(row, table) if row else None
 
     def rows_under(self, partition: str, prefix: str) -> Iterator[TableRow]:
@@ -75,7 +75,7 @@ class Account:
         read = partial(self._tables[Table.RECORDS].between, partition)
         after, count = prefix, MOST_ROWS_IN_PAGE
         while count == MOST_ROWS_IN_PAGE:
-            rows = patiently(partial(read, after, prefix + keys.END, MOST_ROWS_IN_PAGE))
+            rows = patiently(Clock(), partial(read, after, prefix + keys.END, MOST_ROWS_IN_PAGE))
             yield from (_placed(row, Table.RECORDS) for row in rows)
             after, count = rows[-1].key if rows else after, len(rows)
 
@@ -87,7 +87,7 @@ class Account:
     def commit(self, partition: str, writes: Sequence[Write], table: Table = Table.RECORDS) -> None:
         """Make all the writes, or none if a row to create is there already or one to delete is not."""
         with suppress(WriteConflict):
-            patiently(partial(self._tables[table].commit, partition, writes))
+            patiently(Clock(), partial(self._tables[table].commit, partition, writes))
 
     def blobs(self, container: Container, prefix: str | None = None) -> Iterator[list[ListedBlob]]:
         """Yield a container's blobs, a page at a time."""
@@ -145,7 +145,7 @@ def _connect(name_or_connection: str) -> storage.StorageAccount:
 
 
 def _call(action: Callable[[], T]) -> T:
-    return patiently(storage.storage_errors()(action))
+    return patiently(Clock(), storage.storage_errors()(action))
 
 
 def _pages(pages: Iterator[Iterator[T]]) -> Iterator[list[T]]:

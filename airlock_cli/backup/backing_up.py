@@ -21,7 +21,7 @@ from shared.gateways.blobs import BlobPath
 from shared.records import keys
 from shared.resources import Container
 from shared.threads import in_parallel
-from shared.timing import now
+from shared.timing import Clock
 from shared.uploads.record import Upload
 
 COPIES_AT_ONCE = 8
@@ -59,7 +59,7 @@ class _Backup:
     def __init__(self, account: Account, folder: Folder, catalog: Catalog) -> None:
         self._account, self._folder, self._catalog = account, folder, catalog
         self._summary, self._counting = Summary(), threading.Lock()
-        catalog.begin(now())
+        catalog.begin(Clock().now())
 
     def copy_items(self) -> None:
         for item_type in ITEM_TYPES:

@@ -17,7 +17,7 @@ from shared.policy import spaces
 from shared.policy.spaces import SpacePolicy
 from shared.records import keys
 from shared.records.record import FORMAT, Record
-from shared.timing import now
+from shared.timing import Clock
 from shared.uploads import transitions
 from shared.uploads.record import Status, Upload
 from shared.uploads.sections import Reports
@@ -123,6 +123,6 @@ def _remnant_of_import(row: TableRow) -> TableRow | None:
     if upload.origin is None or row.values["format"] < FORMAT:
         return None
     upload.original, upload.reports = None, Reports()
-    transitions.delete(upload, timedelta(), now())
+    transitions.delete(upload, timedelta(), Clock().now())
     upload.listed_for_review_at = None
     return replace(row, values=upload.to_values())

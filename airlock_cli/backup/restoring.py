@@ -23,7 +23,7 @@ from shared.records.record import DUE_INDEX, FORMAT
 from shared.records.store import index_writes
 from shared.resources import Container, Table
 from shared.threads import in_parallel
-from shared.timing import patiently
+from shared.timing import Clock, patiently
 from shared.uploads.record import Upload
 
 T = TypeVar("T")
@@ -128,7 +128,8 @@ class _Restore:
 
         def wake(upload: Upload) -> None:
             patiently(
-                lambda: self.account.queues.send(upload.queue, WakeUp(id=upload.id, wake=upload.work.wake))
+                Clock(),
+                lambda: self.account.queues.send(upload.queue, WakeUp(id=upload.id, wake=upload.work.wake)),
             )
 
         waiting = (upload for upload in layout.every(self.catalog, Upload) if upload.awaits_worker)

@@ -13,7 +13,7 @@ from shared.gateways.tables import MOST_ROWS_IN_TRANSACTION, TableGateway, Write
 from shared.records import keys
 from shared.records.record import FORMAT, Record
 from shared.resources import Table
-from shared.timing import now
+from shared.timing import Clock
 from shared.uploads.record import Status, Upload
 
 SPACE = "archive"
@@ -28,7 +28,7 @@ class Archive:
     def __init__(self, stack: Stack) -> None:
         connection = stack.info.settings["AzureWebJobsStorage"]
         self._table = TableGateway(TableClient.from_connection_string(connection, Table.RECORDS))
-        self._oldest, self._newest = now() - timedelta(days=2), now() - timedelta(days=1)
+        self._oldest, self._newest = Clock().now() - timedelta(days=2), Clock().now() - timedelta(days=1)
         self._size = 0
 
     def grow_to(self, size: int, model_id: str) -> None:
@@ -39,7 +39,7 @@ class Archive:
         writes: dict[str, list[Write]] = defaultdict(list)
         for number in range(self._size, size):
             upload = self._copy(model, number)
-            answers = CachedAnswers(id=str(upload.sha256), expires_at=now() + REMEMBERED_FOR)
+            answers = CachedAnswers(id=str(upload.sha256), expires_at=Clock().now() + REMEMBERED_FOR)
             writes[keys.partition_of(upload.id)] += _rows(upload)
             writes[keys.partition_of(answers.id)] += _rows(answers)
         for partition, rows in writes.items():

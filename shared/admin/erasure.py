@@ -1,12 +1,11 @@
 """Erasing a user's or a space's files. It works from the indexes, so a run resumes where the last ended."""
 
-import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from functools import partial
 from typing import ClassVar
 
+from shared import threads
 from shared.admin.reindexing import Reindexer
 from shared.imports.removal import Removal
 from shared.records import index, keys
@@ -14,7 +13,6 @@ from shared.records.record import Record
 from shared.records.store import Store
 from shared.review.policies import Policies
 from shared.threads import in_background, in_parallel
-from shared.timing import now
 from shared.uploads import indexes, transitions
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Upload
@@ -51,18 +49,18 @@ class Eraser:
     ) -> None:
         self._policies = policies
         self._reindexer = reindexer
-        self.store = Store(uploads.table, Erasure)
+        self.store = Store(uploads.table, Erasure, uploads.clock)
         self._documents = documents
         self._uploads = uploads
         self._cleanup = cleanup
-        self._executor = ThreadPoolExecutor(1, "erasure")
+        self._executor = threads.runner.pool(1, "erasure")
 
     def start(self, *, owner: str | None, space: str | None) -> Erasure:
         erasure = Erasure(
             id=keys.new_id(owner or space or ""),
             owner_digest=owner and keys.digest(owner),
             space_digest=space and keys.digest(space),
-            resume_at=now() + timedelta(seconds=SECONDS_FOR_ONE_RUN),
+            resume_at=self.store.clock.now() + timedelta(seconds=SECONDS_FOR_ONE_RUN),
         )
         erasure = self.store.insert(erasure).after
         in_background(self._executor, lambda: self.run(erasure))
@@ -70,10 +68,10 @@ class Eraser:
 
     def run(self, erasure: Erasure) -> None:
         """Erase for a limited time. The sweep calls this again until nothing is left."""
-        deadline = time.monotonic() + SECONDS_FOR_ONE_RUN
+        deadline = self.store.clock.monotonic() + SECONDS_FOR_ONE_RUN
         for goes_on in self._steps(erasure):
             while goes_on():
-                if time.monotonic() > deadline:
+                if self.store.clock.monotonic() > deadline:
                     return
 
         def complete(draft: Erasure) -> None:
@@ -116,7 +114,7 @@ class Eraser:
 
         def delete_with_evidence(draft: Upload) -> None:
             if is_listed(draft):
-                transitions.delete(draft, timedelta(), now())
+                transitions.delete(draft, timedelta(), self.store.clock.now())
                 draft.original = None
 
         upload = self._uploads.update(upload, delete_with_evidence).after

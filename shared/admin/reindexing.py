@@ -3,7 +3,6 @@
 This is the one job that reads every record. The sweep does it once after an upgrade, a little at a time.
 """
 
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -15,6 +14,7 @@ from shared.records import keys
 from shared.records.record import FORMAT
 from shared.records.store import Store
 from shared.threads import in_parallel
+from shared.timing import Clock
 
 # Raise it whenever `index_prefixes` lists uploads or documents somewhere new.
 EDITION = 3
@@ -24,13 +24,13 @@ _PARTITION = "reindexing"
 
 
 class Reindexer:
-    def __init__(self, stores: Sequence[Store[Any]], pacing: TableGateway) -> None:
-        self._stores, self._pacing = stores, pacing
+    def __init__(self, stores: Sequence[Store[Any]], pacing: TableGateway, clock: Clock) -> None:
+        self._stores, self._pacing, self._clock = stores, pacing, clock
         self._is_done = False
 
     def run(self) -> bool:
         """Go on from where the last run ended, and return whether every record is listed as it should be."""
-        deadline = time.monotonic() + SECONDS_FOR_ONE_RUN
+        deadline = self._clock.monotonic() + SECONDS_FOR_ONE_RUN
         self._is_done = self._is_done or all(self._go_through(store, deadline) for store in self._stores)
         return self._is_done
 
@@ -39,7 +39,7 @@ class Reindexer:
         progress_key = f"edition.{EDITION}.{store.record_type.kind}"
         progress = self._pacing.get(_PARTITION, progress_key)
         start = after = progress.values["after"] if progress else store.record_type.row_key("")
-        while after != keys.END and time.monotonic() < deadline:
+        while after != keys.END and self._clock.monotonic() < deadline:
             rows = _next_rows(store, after)
             in_parallel(partial(_reindex, store), rows, at_once=4)
             after = rows[-1].key if rows else keys.END

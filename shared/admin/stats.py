@@ -10,7 +10,7 @@ from shared.gateways.tables import TableGateway
 from shared.records import index, keys
 from shared.resources import Queue
 from shared.threads import in_parallel
-from shared.timing import now
+from shared.timing import Clock
 from shared.uploads import indexes
 
 MOST_RETRYABLE_LISTED = 100
@@ -44,6 +44,7 @@ class Stats(Load):
 class StatsReader:
     table: TableGateway
     queues: Queues
+    clock: Clock
 
     def stats(self) -> Stats:
         return Stats(
@@ -78,5 +79,5 @@ class StatsReader:
 
     def _age_of_first(self, prefix: str) -> int | None:
         for key in index.scan(self.table, prefix, 1):
-            return max(0, int((now() - keys.moment_of(key.partition(".")[0])).total_seconds()))
+            return max(0, int((self.clock.now() - keys.moment_of(key.partition(".")[0])).total_seconds()))
         return None

@@ -7,7 +7,6 @@ from shared.admin.stats import Stats
 from shared.api import schemas
 from shared.api.dependencies import Admin, App, Id, VisibleUpload
 from shared.errors import Code, Refusal
-from shared.timing import now
 from shared.uploads import responses, transitions
 
 # Generated clients are grouped by tag, so these routes keep the one that they were released with.
@@ -17,7 +16,7 @@ router = APIRouter(tags=["moderation"])
 @router.post("/uploads/{id}/retry")
 def retry(app: App, caller: Admin, upload: VisibleUpload) -> responses.Upload:
     """Restart an upload that failed with `processing_failed`."""
-    change = app.uploads.update(upload, lambda draft: transitions.retry(draft, caller.id, now()))
+    change = app.uploads.update(upload, lambda draft: transitions.retry(draft, caller.id, app.clock.now()))
     return app.presenter.to_caller(caller, change.after)
 
 

@@ -1,5 +1,6 @@
 """The FastAPI app, which one catch-all HTTP trigger serves."""
 
+from collections.abc import Callable
 from typing import Any
 
 from anyio.to_thread import current_default_thread_limiter
@@ -7,6 +8,7 @@ from fastapi import FastAPI
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from shared import wiring
 from shared.api import admin, documents, general, policy, problems, review, uploads
 from shared.api.schemas import Problem
 from shared.errors import Code, Refusal
@@ -28,7 +30,7 @@ class _Api(FastAPI):
         return description
 
 
-def create_api() -> FastAPI:
+def create_api(services: Callable[[], wiring.Services] = wiring.services) -> FastAPI:
     problem = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     api = _Api(
         title="Airlock",
@@ -43,6 +45,7 @@ def create_api() -> FastAPI:
         responses={"default": {"description": "An error", "content": problem}},
         exception_handlers=dict.fromkeys(problems.EXPECTED, problems.handle),
     )
+    api.state.services = services
     api.add_middleware(_Envelope)
     for router in (
         uploads.router,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import Depends, Path, Query
+from fastapi import Depends, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -37,8 +37,9 @@ class _Claims(BaseModel):
     moderates: frozenset[_Text] | None = None
 
 
-async def _services() -> wiring.Services:
-    return wiring.services()
+async def _services(request: Request) -> wiring.Services:
+    services: wiring.Services = request.app.state.services()
+    return services
 
 
 App = Annotated[wiring.Services, Depends(_services)]

@@ -12,7 +12,6 @@ from shared.errors import Code, Refusal, Unavailable
 from shared.events import channels
 from shared.records.keys import digest
 from shared.settings import KINDS
-from shared.timing import now
 from shared.uploads import access
 from shared.uploads.access import Role
 
@@ -59,7 +58,7 @@ def preview(
 @router.post("/realtime/token")
 def create_realtime_token(app: App, caller: User, body: RealtimeScope | None = None) -> RealtimeToken:
     """Return a Centrifugo token that subscribes its holder to their own events and their spaces'."""
-    if app.centrifugo is None:
+    if app.gateways.centrifugo is None:
         raise Unavailable("Push", "no Centrifugo is configured, so poll instead", retry_after=3600)
     named = (
         caller.spaces | caller.moderates if body is None or body.spaces is None else frozenset(body.spaces)
@@ -78,9 +77,9 @@ def create_realtime_token(app: App, caller: User, body: RealtimeScope | None = N
     # Centrifugo keeps a connection's channels when its token is refreshed, and refuses a token for another
     # user. With the channels in the user's id, a removed member cannot refresh their way into staying.
     listener = digest(" ".join(subscriptions))
-    expires_at = min(caller.expires_at, now() + LONGEST_REALTIME_TOKEN)
-    token = app.centrifugo.token(listener, subscriptions, int(expires_at.timestamp()))
-    return RealtimeToken(url=app.centrifugo.websocket_url, token=token)
+    expires_at = min(caller.expires_at, app.clock.now() + LONGEST_REALTIME_TOKEN)
+    token = app.gateways.centrifugo.token(listener, subscriptions, int(expires_at.timestamp()))
+    return RealtimeToken(url=app.gateways.centrifugo.websocket_url, token=token)
 
 
 @router.get("/limits")

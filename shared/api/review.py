@@ -14,7 +14,6 @@ from shared.review import transitions as review
 from shared.review.blocking import describe
 from shared.review.cases import as_seen_in_space
 from shared.review.lists import page_of_cases
-from shared.timing import now
 from shared.uploads import access, responses
 
 _STATUS = "With `rejected`, the list is of the latest rejections that can still be undone."
@@ -63,7 +62,7 @@ def report(app: App, caller: User, upload: VisibleUpload, body: schemas.NewRepor
 @router.post("/uploads/{id}/appeal")
 def appeal(app: App, caller: User, upload: OwnUpload, body: schemas.NewAppeal) -> responses.Upload:
     """Send the owner's rejected file to review, once."""
-    change = app.uploads.update(upload, lambda draft: review.appeal(draft, body.message, now()))
+    change = app.uploads.update(upload, lambda draft: review.appeal(draft, body.message, app.clock.now()))
     return app.presenter.to_caller(caller, change.after)
 
 
@@ -79,7 +78,7 @@ def get_history(app: App, caller: AnyModerator, upload: VisibleUpload, paging: P
 @router.get("/blocklist")
 def list_blocklist(app: App, _: Moderator, paging: Paging) -> schemas.BlocklistPage:
     page = app.block_list.page(paging)
-    entries = [describe(entry) for entry in page.items]
+    entries = [describe(entry, app.clock.now()) for entry in page.items]
     return schemas.BlocklistPage(items=entries, next_cursor=page.next_cursor)
 
 

@@ -1,7 +1,7 @@
 """The bodies of requests, and of the answers that are not an upload."""
 
 import json
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -16,7 +16,6 @@ from pydantic import (
 )
 
 from shared.records import keys
-from shared.timing import now
 from shared.uploads import responses
 from shared.uploads.record import Status, Visibility
 
@@ -46,12 +45,6 @@ def _storable(metadata: dict[str, Any]) -> dict[str, Any]:
     if size > MAX_METADATA_BYTES:
         raise ValueError(f"has {size} bytes as JSON, and the limit is {MAX_METADATA_BYTES}")
     return metadata
-
-
-def _in_the_past(moment: datetime) -> datetime:
-    if not datetime.fromtimestamp(0, UTC) <= moment <= now():
-        raise ValueError("must be between 1970 and now")
-    return moment.astimezone(UTC)
 
 
 def _hex(digits: int) -> StringConstraints:
@@ -87,9 +80,7 @@ class NewUpload(Request):
         description="Seconds until it is deleted, unless it is shared or kept.",
     )
     owner: str | None = Field(None, min_length=1, description="For an admin: whose upload it is.")
-    created_at: Annotated[AwareDatetime, AfterValidator(_in_the_past)] | None = Field(
-        None, description="For an admin."
-    )
+    created_at: AwareDatetime | None = Field(None, description="For an admin.")
     trusted: StrictBool = Field(False, description="For an admin: skip the paid checks and the review list.")
 
     def digest(self) -> str:

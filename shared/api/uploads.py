@@ -1,5 +1,6 @@
 """Routes for sending, reading, sharing, forwarding and deleting uploads."""
 
+from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query
@@ -19,7 +20,6 @@ from shared.errors import Code, Refusal
 from shared.records import keys
 from shared.records.index import Page
 from shared.threads import in_parallel
-from shared.timing import now
 from shared.uploads import access, indexes, responses, transitions
 from shared.uploads.access import Caller, Role
 from shared.uploads.record import Place, Status, Upload, Visibility
@@ -33,6 +33,10 @@ def create_upload(
     app: App, caller: User, body: NewUpload, idempotency_key: Annotated[str | None, Header()] = None
 ) -> responses.UploadWithTarget:
     """Start an upload. Then send the bytes to `target.url`, straight to Blob Storage."""
+    if body.created_at:
+        if not datetime.fromtimestamp(0, UTC) <= body.created_at <= app.clock.now():
+            raise Refusal(Code.INVALID_REQUEST, "created_at: must be between 1970 and now.")
+        body.created_at = body.created_at.astimezone(UTC)
     file = Declaration(**body.model_dump(exclude={"content_type"}), digest=body.digest())
     upload, parts, target = app.transfers.create(caller, file, idempotency_key)
     return responses.UploadWithTarget(**dict(app.presenter.to_caller(caller, upload, parts)), target=target)
@@ -128,7 +132,7 @@ def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange)
     # A move ends a draft by itself. This is for one that was created in the place where it is now sent.
     is_sent_in_place = (space, visibility) == upload.place and visibility is not Visibility.PRIVATE
     if body.keep or (is_sent_in_place and (body.space or body.visibility)):
-        upload = app.uploads.update(upload, lambda draft: transitions.keep(draft, now())).after
+        upload = app.uploads.update(upload, lambda draft: transitions.keep(draft, app.clock.now())).after
     return app.presenter.to_caller(caller, app.sharing.change(upload, choose))
 
 

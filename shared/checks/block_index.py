@@ -5,7 +5,6 @@ is only a lead: the entry's own record says whether it still blocks.
 """
 
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,6 +16,7 @@ from shared.gateways.tables import MOST_ROWS_IN_PAGE, TableGateway, Write, Write
 from shared.records import keys
 from shared.records.record import FORMAT, Stored, json_in
 from shared.records.store import Store
+from shared.timing import Clock
 
 if TYPE_CHECKING:
     from shared.checks.hamming import HammingIndex
@@ -39,8 +39,8 @@ class _Addition(Stored):
 
 
 class BlockIndex:
-    def __init__(self, table: TableGateway) -> None:
-        self.entries = Store(table, HashDecision)
+    def __init__(self, table: TableGateway, clock: Clock) -> None:
+        self.entries = Store(table, HashDecision, clock)
         self._table = table
         self._lock = threading.Lock()
         self._rows_read = 0
@@ -56,7 +56,7 @@ class BlockIndex:
 
     @property
     def is_stale(self) -> bool:
-        return time.monotonic() >= self._fresh_until
+        return self.entries.clock.monotonic() >= self._fresh_until
 
     def refresh(self) -> None:
         with self._lock:
@@ -109,7 +109,7 @@ class BlockIndex:
             return self._pictures
 
     def _read_on(self) -> None:
-        began, count = time.monotonic(), MOST_ROWS_IN_PAGE
+        began, count = self.entries.clock.monotonic(), MOST_ROWS_IN_PAGE
         while count == MOST_ROWS_IN_PAGE:
             rows = self._table.between(PARTITION, _key(self._rows_read), keys.END, MOST_ROWS_IN_PAGE)
             for row in rows:

@@ -18,7 +18,7 @@ from shared.gateways.tables import TableGateway
 from shared.records import keys
 from shared.records.record import Record
 from shared.records.store import Store
-from shared.timing import now
+from shared.timing import Clock
 from shared.uploads.moderation import Finding
 
 # A service's models change unannounced.
@@ -44,9 +44,9 @@ class CachedAnswers(Record):
     def duties(self) -> dict[str, datetime]:
         return {"expiry": self.expires_at}
 
-    def forget_if_expired(self) -> None:
-        if self.expires_at <= now():
-            self.answers, self.expires_at = {}, now() + REMEMBERED_FOR
+    def forget_if_expired(self, now: datetime) -> None:
+        if self.expires_at <= now:
+            self.answers, self.expires_at = {}, now + REMEMBERED_FOR
 
 
 class Format1Scores(Record):
@@ -85,8 +85,8 @@ class CacheEntry:
 
 
 class Cache:
-    def __init__(self, table: TableGateway) -> None:
-        self.store = Store(table, CachedAnswers)
+    def __init__(self, table: TableGateway, clock: Clock) -> None:
+        self.store = Store(table, CachedAnswers, clock)
         self._lock = threading.Lock()
         self._fresh: dict[str, FreshAnswers] = {}
 
@@ -118,7 +118,7 @@ class Cache:
 
     def _read(self, sha256: str) -> tuple[HashDecision, CachedAnswers]:
         decision = HashDecision(id=sha256)
-        stored = CachedAnswers(id=sha256, expires_at=now() + REMEMBERED_FOR)
+        stored = CachedAnswers(id=sha256, expires_at=self.store.clock.now() + REMEMBERED_FOR)
         key = HashDecision.row_key(sha256)
         # The bounds themselves are left out of a range, so the lower one is the key less its last digit.
         for row in self.store.table.between(keys.partition_of(sha256), key[:-1], key + keys.END, 10):
@@ -126,12 +126,12 @@ class Cache:
                 decision = HashDecision.from_row(row)
             elif row.key == CachedAnswers.row_key(sha256):
                 stored = CachedAnswers.from_row(row)
-        stored.forget_if_expired()
+        stored.forget_if_expired(self.store.clock.now())
         return decision, stored
 
     def _store_answers(self, entry: CacheEntry) -> None:
         def add(draft: CachedAnswers) -> None:
-            draft.forget_if_expired()
+            draft.forget_if_expired(self.store.clock.now())
             draft.answers |= entry.to_store
 
         try:

@@ -2,15 +2,14 @@
 
 from shared.checks.model import ViewCheck
 from shared.gateways.content_safety import ContentSafety
-from shared.settings import Settings
 from shared.uploads.moderation import HIGHEST_SEVERITY, Finding
 
 
 class ContentSafetyCheck(ViewCheck):
     name = "content_safety"
 
-    def __init__(self, endpoint: str, settings: Settings) -> None:
-        self._service = ContentSafety(endpoint, settings)
+    def __init__(self, service: ContentSafety) -> None:
+        self._service = service
         self.configuration = " ".join(self._service.blocklists)
 
     def check_view(self, content: bytes | str) -> list[Finding]:

@@ -9,12 +9,12 @@ from shared.uploads.moderation import Finding
 class ModerationsCheck(ViewCheck):
     name = "moderations"
 
-    def __init__(self, url: str, settings: Settings) -> None:
-        self._service = OpenAiService(self.name, url, settings.moderation_key, settings.moderation_model)
+    def __init__(self, service: OpenAiService, settings: Settings) -> None:
+        self._service = service
         review, reject = settings.moderation_review_score, settings.moderation_reject_score
         # Severities are on Content Safety's scale, so that one set of thresholds serves both.
         self._lowest_scores = {6: reject, 4: review, 2: review / 2}
-        self.configuration = f"{url} {settings.moderation_model} {review} {reject}"
+        self.configuration = f"{settings.moderation_url} {settings.moderation_model} {review} {reject}"
 
     def check_view(self, content: bytes | str) -> list[Finding]:
         if not (scores := self._service.moderate(content)):

@@ -1,6 +1,5 @@
 """Calls to one check's service: a breaker for its outages, and right of way for live uploads at its limit."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -8,7 +7,7 @@ from typing import TypeVar
 from shared.errors import Busy, Throttled, Unavailable
 from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.records.record import FORMAT
-from shared.timing import Breaker
+from shared.timing import Breaker, Clock
 
 T = TypeVar("T")
 
@@ -20,11 +19,11 @@ _SIGNAL_KEY = "right-of-way"
 
 
 class Limiter:
-    def __init__(self, check_name: str, pacing: TableGateway) -> None:
+    def __init__(self, check_name: str, pacing: TableGateway, clock: Clock) -> None:
         self._check_name = check_name
-        self._pacing = pacing
+        self._pacing, self._clock = pacing, clock
         self._partition = check_name.replace("_", "-")
-        self._breaker = Breaker(check_name, tolerated_failures=2, pause_seconds=3)
+        self._breaker = Breaker(check_name, clock, tolerated_failures=2, pause_seconds=3)
         self._next_signal_at = 0.0
 
     def admit(self) -> None:
@@ -35,8 +34,8 @@ class Limiter:
         return self._breaker.call(action)
 
     def _signal_is_stale(self) -> bool:
-        if stale := time.monotonic() >= self._next_signal_at:
-            self._next_signal_at = time.monotonic() + SIGNAL_INTERVAL_SECONDS
+        if stale := self._clock.monotonic() >= self._next_signal_at:
+            self._next_signal_at = self._clock.monotonic() + SIGNAL_INTERVAL_SECONDS
         return stale
 
 
@@ -48,7 +47,7 @@ class LiveLimiter(Limiter):
             return super().call(action)
         except Throttled as error:
             if self._signal_is_stale():
-                until = int(time.time() + (error.retry_after or 0) + RIGHT_OF_WAY_SECONDS)
+                until = int(self._clock.now().timestamp() + (error.retry_after or 0) + RIGHT_OF_WAY_SECONDS)
                 signal = Write("upsert", _SIGNAL_KEY, {"format": FORMAT, "until": until})
                 with suppress(Unavailable, WriteConflict):
                     self._pacing.commit(self._partition, [signal])
@@ -64,7 +63,7 @@ class ImportLimiter(Limiter):
         super().admit()
         if self._signal_is_stale() and (row := self._pacing.get(self._partition, _SIGNAL_KEY)):
             self._give_way_until = row.values["until"]
-        if (remaining := self._give_way_until - time.time()) > 0:
+        if (remaining := self._give_way_until - self._clock.now().timestamp()) > 0:
             raise Busy(self._check_name, "live uploads go first", retry_after=remaining)
 
     def call(self, action: Callable[[], T]) -> T:

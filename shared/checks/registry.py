@@ -10,25 +10,26 @@ from shared.checks.malware import MalwareCheck
 from shared.checks.model import Check, ViewCheck
 from shared.checks.moderations import ModerationsCheck
 from shared.checks.words import WordsCheck
+from shared.gateways.connections import Gateways
 from shared.settings import Settings
 
-# Each builds a check, or returns None if the settings turn it off. The cheap ones come first.
-CHECKS: list[Callable[[Settings, BlockIndex], Check | None]] = [
-    lambda _, index: BlocklistCheck(index),
-    lambda settings, _: WordsCheck(settings.words) if settings.words else None,
-    lambda settings, _: (
-        MalwareCheck(settings.clamd_address, settings.clamd_max_bytes) if settings.clamd_address else None
+# Each builds a check, or returns None if it is turned off. The cheap ones come first.
+CHECKS: list[Callable[[Settings, Gateways, BlockIndex], Check | None]] = [
+    lambda _, __, index: BlocklistCheck(index),
+    lambda settings, _, __: WordsCheck(settings.words) if settings.words else None,
+    lambda settings, gateways, _: (
+        MalwareCheck(gateways.clamd, settings.clamd_max_bytes) if gateways.clamd else None
     ),
-    lambda settings, _: ModerationsCheck(url, settings) if (url := settings.moderation_url) else None,
-    lambda settings, _: (
-        ContentSafetyCheck(url, settings) if (url := settings.content_safety_endpoint) else None
+    lambda settings, gateways, _: (
+        ModerationsCheck(gateways.moderation, settings) if gateways.moderation else None
     ),
-    lambda _, index: EditedCopiesCheck(index),
+    lambda _, gateways, __: ContentSafetyCheck(gateways.content_safety) if gateways.content_safety else None,
+    lambda _, __, index: EditedCopiesCheck(index),
 ]
 
 
-def configured_checks(settings: Settings, index: BlockIndex) -> list[Check]:
-    checks = [check for build in CHECKS if (check := build(settings, index))]
+def configured_checks(settings: Settings, gateways: Gateways, index: BlockIndex) -> list[Check]:
+    checks = [check for build in CHECKS if (check := build(settings, gateways, index))]
     if settings.classifier == "none":
         return [check for check in checks if not (isinstance(check, ViewCheck) and check.is_classifier)]
     return checks

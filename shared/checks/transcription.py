@@ -1,15 +1,13 @@
 """Turns sound into passages, which the checks then judge as they do any text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
 
 from shared.checks.rate_limit import Limiter
 from shared.formats.model import View
 from shared.formats.text import passages
 from shared.gateways.openai import OpenAiService
-from shared.settings import Settings
 
 NAME = "transcription"
 
@@ -18,14 +16,6 @@ NAME = "transcription"
 class Transcriber:
     service: OpenAiService
     limiter: Limiter
-
-    @classmethod
-    def configured(cls, settings: Settings, limiter: Callable[[str], Limiter]) -> Self | None:
-        if not (url := settings.transcription_url):
-            return None
-        return cls(
-            OpenAiService(NAME, url, settings.transcription_key, settings.transcription_model), limiter(NAME)
-        )
 
     def transcript(self, sound: Sequence[View]) -> list[View]:
         """Return the passages that are spoken. Raise `Unavailable` or `InputRefused` as a check would.

@@ -1,7 +1,6 @@
 """Sends the events in a record's outbox: straight after the write, and again from the sweep."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from shared import logs
+from shared import logs, threads
 from shared.errors import Refusal, Unavailable
 from shared.events import channels
 from shared.events.outbox import GIVE_UP_AFTER, SERVICE, Destinations, OutboxEntry, OutboxRecord, audience_of
@@ -19,7 +18,7 @@ from shared.records.keys import digest
 from shared.records.store import Change, Store
 from shared.resources import Queue
 from shared.threads import Delayed, in_background
-from shared.timing import back_off, now
+from shared.timing import back_off
 
 A = TypeVar("A", bound=OutboxRecord)
 
@@ -35,8 +34,8 @@ class Event(BaseModel):
     data: dict[str, Any]
 
     @classmethod
-    def of(cls, event_type: str, audience: str, data: dict[str, Any]) -> "Event":
-        return cls(type=event_type, timestamp=now(), audience=audience.partition(":")[0], data=data)
+    def of(cls, event_type: str, audience: str, data: dict[str, Any], now: datetime) -> "Event":
+        return cls(type=event_type, timestamp=now, audience=audience.partition(":")[0], data=data)
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,8 @@ class Dispatcher(Generic[A]):
         self._transports = transports
         # Off the writer's thread, so a dead Centrifugo delays no verdict. A record always has the same
         # sender, so its events leave this instance in order.
-        self._senders = [ThreadPoolExecutor(1, "dispatcher") for _ in range(SENDERS)]
-        self._late_acknowledgements = Delayed(LATE_ACKNOWLEDGEMENT_SECONDS)
+        self._senders = [threads.runner.pool(1, "dispatcher") for _ in range(SENDERS)]
+        self._late_acknowledgements = Delayed(store.clock, LATE_ACKNOWLEDGEMENT_SECONDS)
 
     def send_new(self, change: Change[A]) -> None:
         """Send, in the background, the events that this write has added."""
@@ -71,7 +70,7 @@ class Dispatcher(Generic[A]):
 
     def send_overdue(self, record: A) -> None:
         """Send the events whose earlier attempt failed or was lost. The sweep calls this."""
-        moment = now()
+        moment = self.store.clock.now()
         overdue = {key: entry for key, entry in record.outbox.items() if entry.due <= moment}
         delivered = self._deliver(record, overdue)
 

@@ -11,7 +11,7 @@ from shared.gateways.queues import Queues, WakeUp
 from shared.gateways.webhook import Webhook
 from shared.records import keys
 from shared.resources import Queue
-from shared.timing import back_off, now
+from shared.timing import back_off
 
 FIRST_RETRY_SECONDS = 2
 LONGEST_RETRY_SECONDS = 3600
@@ -52,7 +52,7 @@ class Webhooks:
                 self._webhook.post(_event_id(record, key, entry), event.model_dump_json())
                 logs.info("webhook.delivered", version=entry.version, **subject)
         except Unavailable as error:
-            if now() - entry.since < GIVE_UP_AFTER:
+            if dispatcher.store.clock.now() - entry.since < GIVE_UP_AFTER:
                 retry_in = back_off(entry.failures, first=FIRST_RETRY_SECONDS, longest=LONGEST_RETRY_SECONDS)
             logs.warning("webhook.failed", cause=error, will_retry=retry_in is not None, **subject)
 
@@ -64,7 +64,7 @@ class Webhooks:
                 del draft.outbox[key]
             elif latest.failures == entry.failures:
                 latest.failures += 1
-                latest.due = now() + retry_in + GRACE
+                latest.due = dispatcher.store.clock.now() + retry_in + GRACE
 
         if dispatcher.store.update(record, note_result).written and retry_in:
             retry = message.model_copy(update={"wake": entry.failures + 1})

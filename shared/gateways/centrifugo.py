@@ -10,7 +10,7 @@ from shared.errors import Unavailable
 from shared.gateways.storage import pooled_session
 from shared.settings import Settings
 from shared.threads import Once
-from shared.timing import Breaker
+from shared.timing import Breaker, Clock
 
 if TYPE_CHECKING:
     import cent
@@ -26,7 +26,7 @@ class Centrifugo:
     _breaker: Breaker
 
     @classmethod
-    def configured(cls, settings: Settings) -> "Centrifugo | None":
+    def configured(cls, settings: Settings, clock: Clock) -> "Centrifugo | None":
         key, secret = settings.centrifugo_api_key, settings.centrifugo_token_secret
         if not (settings.centrifugo_api_url and settings.centrifugo_ws_url and key and secret):
             return None
@@ -35,7 +35,7 @@ class Centrifugo:
             Once(partial(_connect, settings.centrifugo_api_url, key.get_secret_value())),
             secret.get_secret_value(),
             # A silent server would otherwise cost every queued event its own timeout.
-            Breaker("Centrifugo", tolerated_failures=4, pause_seconds=2),
+            Breaker("Centrifugo", clock, tolerated_failures=4, pause_seconds=2),
         )
 
     def publish(self, channel: str, data: dict[str, Any], *, idempotency_key: str | None = None) -> None:

@@ -8,14 +8,14 @@ from azure.storage.blob import BlobServiceClient, UserDelegationKey, generate_bl
 
 from shared.gateways.blobs import BlobPath
 from shared.gateways.storage import storage_errors
-from shared.timing import now
+from shared.timing import Clock
 
 DAY = timedelta(days=1)
 
 
 class UrlSigner:
-    def __init__(self, service: BlobServiceClient) -> None:
-        self._service = service
+    def __init__(self, service: BlobServiceClient, clock: Clock) -> None:
+        self._service, self._clock = service, clock
         self._lock = threading.Lock()
         self._delegation: tuple[datetime, UserDelegationKey] | None = None
 
@@ -52,7 +52,7 @@ class UrlSigner:
 
     def _delegation_key(self) -> UserDelegationKey:
         """Return the day's key. Every instance asks for it alike, so that URLs can be cached."""
-        today = now().replace(hour=0, minute=0, second=0, microsecond=0)
+        today = self._clock.now().replace(hour=0, minute=0, second=0, microsecond=0)
         with self._lock:
             if self._delegation is None or self._delegation[0] != today:
                 with storage_errors():

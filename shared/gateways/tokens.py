@@ -6,6 +6,7 @@ import jwt
 
 from shared.errors import Code, Refusal, Unavailable
 from shared.settings import Settings
+from shared.timing import Clock
 
 JWKS_TIMEOUT_SECONDS = 5
 _PUBLIC_KEY_ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)] + [
@@ -25,23 +26,34 @@ _CAUSES: list[tuple[type[Exception], str]] = [
 
 
 class TokenVerifier:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        self._settings, self._clock = settings, clock
         url = settings.auth_jwks_url
         self._jwks = jwt.PyJWKClient(url, timeout=JWKS_TIMEOUT_SECONDS) if url else None
 
     def claims(self, token: str) -> dict[str, Any]:
         try:
             key, algorithm = self._key_for(token)
-            return jwt.decode(
+            claims = jwt.decode(
                 token,
                 key,
                 [algorithm],
                 audience=self._settings.auth_audience,
                 issuer=self._settings.auth_issuer,
-                # An issuer whose clock is a second ahead would otherwise have every fresh token refused.
-                options={"require": ["sub", "exp", "aud"], "verify_iat": False},
+                # The library would read the real time. `iat` is not checked at all, or an issuer whose clock
+                # is a second ahead would have every fresh token refused.
+                options={
+                    "require": ["sub", "exp", "aud"],
+                    "verify_iat": False,
+                    "verify_exp": False,
+                    "verify_nbf": False,
+                },
             )
+            if int(claims.get("nbf", 0)) > (now := self._clock.now().timestamp()):
+                raise jwt.ImmatureSignatureError
+            if int(claims["exp"]) <= now:
+                raise jwt.ExpiredSignatureError
+            return claims
         except jwt.PyJWKClientConnectionError:
             raise Unavailable("AUTH_JWKS_URL", "the keys could not be fetched") from None
         except jwt.MissingRequiredClaimError as error:

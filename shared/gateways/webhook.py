@@ -7,7 +7,7 @@ from standardwebhooks import Webhook as Signer
 
 from shared.errors import Unavailable
 from shared.settings import Settings, SettingsError
-from shared.timing import now
+from shared.timing import Clock
 
 TIMEOUT_SECONDS = 15
 
@@ -16,18 +16,19 @@ TIMEOUT_SECONDS = 15
 class Webhook:
     _url: str
     _signer: Signer
+    _clock: Clock
 
     @classmethod
-    def configured(cls, settings: Settings) -> "Webhook | None":
+    def configured(cls, settings: Settings, clock: Clock) -> "Webhook | None":
         if not (settings.webhook_url and settings.webhook_secret):
             return None
         try:
-            return cls(settings.webhook_url, Signer(settings.webhook_secret.get_secret_value()))
+            return cls(settings.webhook_url, Signer(settings.webhook_secret.get_secret_value()), clock)
         except Exception:  # The library's errors share no base class.
             raise SettingsError("WEBHOOK_SECRET: must be base64, with or without the prefix whsec_") from None
 
     def post(self, delivery_id: str, body: str) -> None:
-        sent_at = now()
+        sent_at = self._clock.now()
         headers = {
             "content-type": "application/json",
             "webhook-id": delivery_id,

@@ -1,13 +1,11 @@
 """Sees each PUT through: has its links expanded, and rewrites the document when the last has an outcome."""
 
 import threading
-import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
 
-from shared import logs
+from shared import logs, threads
 from shared.errors import FaultCode, Refusal, Unavailable
 from shared.events.outbox import Destinations
 from shared.gateways.queues import Queues, WakeUp
@@ -20,7 +18,6 @@ from shared.imports.store import DocumentStore, Superseded
 from shared.records.lease import ClaimLost
 from shared.resources import Queue
 from shared.threads import in_background
-from shared.timing import now
 from shared.uploads.record import Status
 
 # Outcomes that come this close together share one look at their document.
@@ -48,7 +45,7 @@ class Batches:
         self._expander = expander
         self._queues = queues
         self._destinations = destinations
-        self._checkers = ThreadPoolExecutor(DOCUMENTS_AT_ONCE, "documents")
+        self._checkers = threads.runner.pool(DOCUMENTS_AT_ONCE, "documents")
         self._lock = threading.Lock()
         self._to_check: set[str] = set()
 
@@ -87,15 +84,15 @@ class Batches:
         """Make good a lost message or a dead worker. The sweep calls this."""
         if not document.batch:
             return
-        interval = (now() - document.batch.since) / 4
+        interval = (self._store.clock.now() - document.batch.since) / 4
 
         def postpone(draft: Document) -> None:
-            if not draft.is_claimed(now()):
+            if not draft.is_claimed(self._store.clock.now()):
                 draft.claim = None
             if draft.batch and draft.batch.expanded:
-                draft.batch.check_at = now() + min(interval, LONGEST_CHECK_INTERVAL)
+                draft.batch.check_at = self._store.clock.now() + min(interval, LONGEST_CHECK_INTERVAL)
             elif draft.batch:
-                draft.batch.check_at = now() + max(interval, EXPANSION_GRACE)
+                draft.batch.check_at = self._store.clock.now() + max(interval, EXPANSION_GRACE)
 
         with suppress(Superseded):
             document = self._store.update_same_version(document, postpone)
@@ -109,7 +106,7 @@ class Batches:
         def check() -> None:
             known = self._store.recall(document_id)
             is_releasing = known and known.batch and not known.batch.expanded
-            time.sleep(GATHERING_SECONDS * (SLOWER_WHILE_RELEASING if is_releasing else 1))
+            self._store.clock.sleep(GATHERING_SECONDS * (SLOWER_WHILE_RELEASING if is_releasing else 1))
             with self._lock:
                 self._to_check.remove(document_id)
             document = self._store.get(document_id)
@@ -138,7 +135,7 @@ class Batches:
 
             def complete(draft: Document, revision: str) -> None:
                 draft.counts = FileStatuses(manifest, statuses.states).counts()
-                draft.advance(revision, None, self._destinations, now())
+                draft.advance(revision, None, self._destinations, self._store.clock.now())
 
             self._store.revise(document, manifest, complete)
 
@@ -146,7 +143,12 @@ class Batches:
         """An erasure that overlapped the PUT has taken some of its uploads."""
 
         def start_again(draft: Document, revision: str) -> None:
-            draft.advance(revision, Batch(since=now(), check_at=now()), self._destinations, now())
+            draft.advance(
+                revision,
+                Batch(since=self._store.clock.now(), check_at=self._store.clock.now()),
+                self._destinations,
+                self._store.clock.now(),
+            )
 
         manifest = statuses.manifest.model_copy(update={"to_expand": statuses.to_expand})
         self._store.revise(document, manifest, start_again)

@@ -24,7 +24,6 @@ from shared.records import keys
 from shared.records.index import PageRequest
 from shared.settings import Settings
 from shared.threads import KeyedLocks
-from shared.timing import now
 from shared.uploads import access
 from shared.uploads.access import Caller
 from shared.uploads.record import Status
@@ -142,7 +141,11 @@ class Documents:
         to_reshare = len(statuses.states) if reshare else 0
         batch = None
         if to_reshare or statuses.counts().pending:
-            batch = Batch(since=now(), check_at=now() + EXPANSION_GRACE, reshare=reshare)
+            batch = Batch(
+                since=self.store.clock.now(),
+                check_at=self.store.clock.now() + EXPANSION_GRACE,
+                reshare=reshare,
+            )
             statuses.manifest.to_expand = statuses.to_expand
         else:
             planner = self.batches.planner(document.id, series, options)
@@ -153,10 +156,10 @@ class Documents:
 
         def adopt(draft: Document, revision: str) -> None:
             if draft.series is None:
-                draft.created_at = now()
+                draft.created_at = self.store.clock.now()
             draft.series, draft.options = series, options
             draft.title, draft.counts = statuses.manifest.title(), statuses.counts()
-            draft.advance(revision, batch and batch.model_copy(), self.destinations, now())
+            draft.advance(revision, batch and batch.model_copy(), self.destinations, self.store.clock.now())
 
         document = self.store.revise(document, statuses.manifest, adopt)
         if to_reshare + len(statuses.unexpanded) > MOST_LINKS_EXPANDED_AT_ONCE:

@@ -1,11 +1,11 @@
 """Downloads one file: follows redirects, retries what may pass, and waits its turn for every request."""
 
-import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 from shared.gateways.origin import Body, DownloadError, Origins, PassingError, Redirect
 from shared.imports.sources import is_inside, resolve
+from shared.timing import Clock
 
 RETRY_DELAYS = (0.3, 1.0, 3.0)
 MAX_REDIRECTS = 5
@@ -15,8 +15,8 @@ Turn = Callable[[], AbstractContextManager[None]]
 
 
 class Downloader:
-    def __init__(self, origins: Origins, turn: Turn, seconds: float) -> None:
-        self._origins = origins
+    def __init__(self, origins: Origins, turn: Turn, seconds: float, clock: Clock) -> None:
+        self._origins, self._clock = origins, clock
         self._turn = turn
         self._seconds = seconds
 
@@ -27,7 +27,7 @@ class Downloader:
             try:
                 return self._follow(url, trusted_root, share, spent)
             except PassingError:
-                time.sleep(delay)
+                self._clock.sleep(delay)
         try:
             return self._follow(url, trusted_root, share, spent)
         except PassingError as error:
@@ -49,7 +49,7 @@ class Downloader:
     def _request(self, url: str, may_be_private: bool, spent: list[float]) -> Body | Redirect:
         """Make one request. The deadline covers all requests for one file, but not the waits between them."""
         with self._turn():
-            started = time.monotonic()
+            started = self._clock.monotonic()
             try:
                 return self._origins.get(
                     url, may_be_private=may_be_private, seconds=self._seconds - sum(spent)
@@ -57,4 +57,4 @@ class Downloader:
             except TimeoutError:
                 raise DownloadError(f"The download did not end within {self._seconds:g} s.") from None
             finally:
-                spent.append(time.monotonic() - started)
+                spent.append(self._clock.monotonic() - started)

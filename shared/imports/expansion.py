@@ -17,7 +17,6 @@ from shared.imports.store import DocumentStore
 from shared.records.lease import ClaimLost, Lease
 from shared.resources import Queue
 from shared.threads import in_parallel
-from shared.timing import now
 from shared.uploads import transitions
 from shared.uploads.origin import Origin
 from shared.uploads.record import Status, Upload, Visibility
@@ -50,7 +49,10 @@ class Expander:
 
         Raise `ClaimLost` if a later PUT or another worker has the work.
         """
-        batch, manifest = _unclaimed_batch(document), self.documents.manifest(document)
+        batch, manifest = (
+            _unclaimed_batch(document, self.documents.clock.now()),
+            self.documents.manifest(document),
+        )
         to_expand = manifest.in_order_of_release
         waiting = to_expand[batch.released :]
         upload_ids = waiting[: self._room(document, len(waiting))]
@@ -62,9 +64,16 @@ class Expander:
             draft.claim = None
             if draft.batch:
                 draft.batch.released += len(upload_ids)
-                draft.batch.reshared, draft.batch.check_at = True, now() + EXPANSION_GRACE
+                draft.batch.reshared, draft.batch.check_at = (
+                    True,
+                    self.documents.clock.now() + EXPANSION_GRACE,
+                )
                 if upload_ids == waiting:
-                    draft.batch.expanded, draft.batch.reshare, draft.batch.check_at = True, False, now()
+                    draft.batch.expanded, draft.batch.reshare, draft.batch.check_at = (
+                        True,
+                        False,
+                        self.documents.clock.now(),
+                    )
 
         lease = self._claim(document, batch)
         try:
@@ -93,9 +102,12 @@ class Expander:
         lease = Lease(self.documents, document)
 
         def claim(draft: Document) -> None:
-            if draft.version != document.version or _unclaimed_batch(draft).released != batch.released:
+            if (
+                draft.version != document.version
+                or _unclaimed_batch(draft, self.documents.clock.now()).released != batch.released
+            ):
                 raise ClaimLost
-            draft.claim_for(lease.token, now())
+            draft.claim_for(lease.token, self.documents.clock.now())
 
         lease.acquire(claim)
         return lease
@@ -104,14 +116,14 @@ class Expander:
         entry = manifest.entries[upload_id]
         upload = self.uploads.get(upload_id) if entry.retry_after_wake else None
         if upload is None:
-            created = self.uploads.insert(_new_upload(document, upload_id, entry, now()))
+            created = self.uploads.insert(_new_upload(document, upload_id, entry, self.documents.clock.now()))
             if created.written:
                 return
             upload = created.after
 
         def import_again(draft: Upload) -> None:
             if draft.work.wake == entry.retry_after_wake:
-                transitions.import_again(draft, now())
+                transitions.import_again(draft, self.documents.clock.now())
 
         upload = self.uploads.update(upload, import_again).after
         if document.batch and document.batch.reshare:
@@ -145,8 +157,8 @@ class Expander:
             self.sharing.change(self.uploads.update(upload, take_over).after, choose)
 
 
-def _unclaimed_batch(document: Document) -> Batch:
-    if document.batch is None or document.batch.expanded or document.is_claimed(now()):
+def _unclaimed_batch(document: Document, now: datetime) -> Batch:
+    if document.batch is None or document.batch.expanded or document.is_claimed(now):
         raise ClaimLost
     return document.batch
 

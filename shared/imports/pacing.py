@@ -8,7 +8,6 @@ backlog nor a stall comes out as a burst.
 import math
 import random
 import threading
-import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from contextlib import contextmanager
 from shared.capacity import Capacity
 from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.records.record import FORMAT
+from shared.timing import Clock
 
 _PARTITION, _KEY = "imports", "next-slot"
 _MICROSECONDS = 1_000_000
@@ -26,8 +26,8 @@ _RUN_SECONDS = 0.2
 
 
 class Pacer:
-    def __init__(self, table: TableGateway, rate: float, concurrency: int) -> None:
-        self._table = table
+    def __init__(self, table: TableGateway, rate: float, concurrency: int, clock: Clock) -> None:
+        self._table, self._clock = table, clock
         self._interval = (1 + _GRACE_SECONDS) / rate
         self._run = math.ceil(rate * _RUN_SECONDS)
         # A semaphore would let the thread that comes last take a place before those that are waiting.
@@ -42,8 +42,8 @@ class Pacer:
         with self._places.reserve(1, owner="", check_wanted=lambda: None):
             while True:
                 slot = self._next_slot()
-                time.sleep(max(0, slot - time.time()))
-                if time.time() <= slot + _GRACE_SECONDS:
+                self._clock.sleep(max(0, slot - self._clock.now().timestamp()))
+                if self._clock.now().timestamp() <= slot + _GRACE_SECONDS:
                     break
             yield
 
@@ -51,13 +51,13 @@ class Pacer:
         with self._lock:
             while not self._slots:
                 if not self._take_run():
-                    time.sleep(random.uniform(0, _RUN_SECONDS / 2))
+                    self._clock.sleep(random.uniform(0, _RUN_SECONDS / 2))
             return self._slots.popleft()
 
     def _take_run(self) -> bool:
         """Take the next run of slots. Return False if another instance was quicker."""
         row = self._table.get(_PARTITION, _KEY)
-        started = time.time()
+        started = self._clock.now().timestamp()
         # Slots that pass while the write is under way would be no use.
         first = max(row.values["at"] / _MICROSECONDS if row else 0, started + self._write_seconds)
         values = {"format": FORMAT, "at": math.ceil((first + self._run * self._interval) * _MICROSECONDS)}
@@ -65,6 +65,6 @@ class Pacer:
             self._table.commit(_PARTITION, [Write.replacing(row.etag if row else None, _KEY, values)])
         except WriteConflict:
             return False
-        self._write_seconds = time.time() - started
+        self._write_seconds = self._clock.now().timestamp() - started
         self._slots.extend(first + index * self._interval for index in range(self._run))
         return True

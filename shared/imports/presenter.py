@@ -9,6 +9,7 @@ from shared.imports import responses
 from shared.imports.files import Files, FileStatuses
 from shared.imports.manifest import Manifest
 from shared.imports.record import Counts, Document
+from shared.timing import Clock
 from shared.uploads.responses import UploadError
 
 
@@ -44,8 +45,10 @@ def listed(document: Document) -> responses.ListedDocument:
     return responses.ListedDocument(**dict(summary), title=document.title, created_at=document.created_at)
 
 
-def event(document: Document, audience: str) -> Event:
-    return Event.of("document.updated", audience, _summary(document, document.counts).model_dump(mode="json"))
+def event(clock: Clock, document: Document, audience: str) -> Event:
+    return Event.of(
+        "document.updated", audience, _summary(document, document.counts).model_dump(mode="json"), clock.now()
+    )
 
 
 def dry_run(statuses: FileStatuses) -> responses.DryRun:

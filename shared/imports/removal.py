@@ -1,6 +1,5 @@
 """Deleting a document with its files, and erasing an owner's documents."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -12,7 +11,6 @@ from shared.imports.store import DocumentStore
 from shared.records import keys
 from shared.records.index import PageRequest
 from shared.threads import in_parallel
-from shared.timing import now
 from shared.uploads import transitions
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Status, Upload
@@ -35,19 +33,21 @@ class Removal:
     destinations: Destinations
 
     def delete(self, document: Document) -> None:
-        document = self.documents.update(document, lambda draft: draft.delete(self.destinations, now())).after
+        document = self.documents.update(
+            document, lambda draft: draft.delete(self.destinations, self.documents.clock.now())
+        ).after
         # A revision that is due later than this belongs to a PUT that is under way.
-        horizon = now() + REPLACED_BLOB_STAYS
+        horizon = self.documents.clock.now() + REPLACED_BLOB_STAYS
         replaced = [revision for revision, due in document.loose_revisions.items() if due <= horizon]
         self._remove_blobs(document, replaced)
         self.delete_files(document, SECONDS_IN_A_REQUEST)
 
     def delete_files(self, document: Document, seconds: float = SECONDS_IN_A_SWEEP) -> None:
         """Delete the files of dropped series for this long. The sweep goes on with the rest."""
-        deadline = time.monotonic() + seconds
+        deadline = self.documents.clock.monotonic() + seconds
 
         def delete_in_time(upload_id: str) -> bool:
-            in_time = time.monotonic() < deadline
+            in_time = self.documents.clock.monotonic() < deadline
             if in_time and (upload := self.uploads.get(upload_id)):
                 self.cleanup.delete(upload)
             return in_time
@@ -88,7 +88,9 @@ class Removal:
 
     def _erase(self, document: Document) -> None:
         nobody = Destinations(push=False, webhook=False)
-        document = self.documents.update(document, lambda draft: draft.delete(nobody, now())).after
+        document = self.documents.update(
+            document, lambda draft: draft.delete(nobody, self.documents.clock.now())
+        ).after
         self._remove_blobs(document, document.loose_revisions)
         self.documents.remove(document)
 

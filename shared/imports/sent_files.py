@@ -18,7 +18,6 @@ from shared.records import keys
 from shared.records.record import FORMAT, due_key
 from shared.resources import Container
 from shared.threads import in_parallel
-from shared.timing import now
 from shared.uploads.responses import Target
 from shared.uploads.store import CLEARING
 from shared.uploads.targets import Targets
@@ -68,10 +67,14 @@ class SentFiles:
     def clear(self, document_id: str) -> None:
         """Remove a document's sent files, unless they may still be needed. The sweep calls this."""
         document = self.documents.get(document_id)
-        if document and document.sent_files_kept_until and document.sent_files_kept_until > now():
+        if (
+            document
+            and document.sent_files_kept_until
+            and document.sent_files_kept_until > self.documents.clock.now()
+        ):
             return  # A later request has planned a clearing of its own.
         if document and document.batch:
-            self._plan_clearing(document_id, now() + KEPT_FOR)
+            self._plan_clearing(document_id, self.documents.clock.now() + KEPT_FOR)
         else:
             self.remove(document_id)
 

@@ -17,7 +17,7 @@ from shared.records.store import Change, Store
 from shared.resources import Container
 from shared.settings import MIB
 from shared.threads import KeyedLocks, Recent, in_parallel
-from shared.timing import FUNCTION_TIMEOUT, now
+from shared.timing import FUNCTION_TIMEOUT, Clock
 
 # Every link's worker needs its manifest, and the queue brings one document's links together.
 MANIFESTS_IN_MEMORY = 8
@@ -37,8 +37,9 @@ class DocumentStore(Store[Document]):
         blobs: Blobs,
         transports: Transports,
         compose_event: Callable[[Document, str], Event],
+        clock: Clock,
     ) -> None:
-        super().__init__(table, Document)
+        super().__init__(table, Document, clock)
         self._blobs = blobs
         self._read = lru_cache(MANIFESTS_IN_MEMORY)(self._read_blob)
         self._read_large = lru_cache(1)(self._read_blob)
@@ -89,7 +90,7 @@ class DocumentStore(Store[Document]):
         revision, content = secrets.token_hex(8), to_json(manifest)
 
         def announce(draft: Document) -> None:
-            draft.loose_revisions[revision] = now() + FUNCTION_TIMEOUT
+            draft.loose_revisions[revision] = self.clock.now() + FUNCTION_TIMEOUT
 
         def switch(draft: Document) -> None:
             if draft.loose_revisions.pop(revision, None) is None:
@@ -110,7 +111,9 @@ class DocumentStore(Store[Document]):
 
     def remove_loose(self, document: Document) -> None:
         """Remove the blobs of revisions that are no longer in use. The sweep calls this."""
-        due = [revision for revision, moment in document.loose_revisions.items() if moment <= now()]
+        due = [
+            revision for revision, moment in document.loose_revisions.items() if moment <= self.clock.now()
+        ]
         self.remove_blobs(document, due)
         self.update(document, lambda draft: [draft.loose_revisions.pop(revision, None) for revision in due])
 

@@ -1,7 +1,7 @@
 """One attempt at a claimed upload, and the treatment of each kind of failure."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -15,7 +15,7 @@ from shared.checks.runner import Interrupted
 from shared.errors import Busy, FileFault, Unavailable
 from shared.policy.decide import SERVICE_UNAVAILABLE
 from shared.records.lease import ClaimLost, Lease
-from shared.timing import now, patiently
+from shared.timing import Clock, patiently
 from shared.uploads import claims, transitions
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Upload
@@ -42,7 +42,7 @@ class Attempt(ExitStack):
 
     def start(self, action: Callable[[], T]) -> Future[T]:
         """Run an action beside the steps. The attempt waits for its end."""
-        return threads.start(self.enter_context(ThreadPoolExecutor(1, "attempt")), action)
+        return threads.start(self.enter_context(threads.runner.pool(1, "attempt")), action)
 
     def temporary_folder(self) -> Path:
         return Path(self.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
@@ -76,25 +76,28 @@ class Attempts:
         except ClaimLost:
             raise
         except HeavyWork:
-            patiently(partial(lease.write, partial(claims.hand_to_heavy_queue, now=now())))
+            patiently(
+                lease.clock, partial(lease.write, partial(claims.hand_to_heavy_queue, now=lease.clock.now()))
+            )
         except FileFault as fault:
-            fail = partial(transitions.fail, code=fault.code, message=fault.message, now=now())
-            patiently(partial(lease.write, fail))
+            fail = partial(transitions.fail, code=fault.code, message=fault.message, now=lease.clock.now())
+            patiently(lease.clock, partial(lease.write, fail))
         except Unavailable as error:
             logs.warning("work.postponed", upload_id=lease.record.id, cause=error)
-            patiently(partial(lease.write, partial(self._postpone, error)))
+            patiently(lease.clock, partial(lease.write, partial(self._postpone, error, lease.clock)))
         except Exception:
             # If the claim is gone, the fault is only that the blobs went with it, and this raises ClaimLost.
             with suppress(Unavailable):
-                lease.write(lambda draft: claims.release(draft, now()))
+                lease.write(lambda draft: claims.release(draft, lease.clock.now()))
             logs.exception("work.failed", upload_id=lease.record.id)
             raise
 
-    def _postpone(self, error: Unavailable, draft: Upload) -> None:
-        waited = now() - (draft.work.since or now())
+    def _postpone(self, error: Unavailable, clock: Clock, draft: Upload) -> None:
+        now = clock.now()
+        waited = now - (draft.work.since or now)
         if waited > LONGEST_WAIT_FOR_A_DEPENDENCY and draft.original and not draft.is_being_published:
-            transitions.conclude(draft, SERVICE_UNAVAILABLE, None, self.cleanup.retention, now())
+            transitions.conclude(draft, SERVICE_UNAVAILABLE, None, self.cleanup.retention, now)
         else:
-            claims.postpone(draft, error.retry_after, isinstance(error, Interrupted), now())
+            claims.postpone(draft, error.retry_after, isinstance(error, Interrupted), now)
             if not isinstance(error, Busy):
-                claims.note_delay(draft, now())
+                claims.note_delay(draft, now)

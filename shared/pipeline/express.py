@@ -1,12 +1,10 @@
 """The express path: the warm HTTP instance processes a small file itself, with no wait for the queue."""
 
 import hashlib
-import time
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from datetime import timedelta
 from functools import partial
-from typing import Any
 
 from shared import logs, threads
 from shared.capacity import Capacity
@@ -17,7 +15,6 @@ from shared.pipeline.pipeline import Pipeline
 from shared.records import keys
 from shared.records.lease import Lease
 from shared.settings import MIB
-from shared.timing import now
 from shared.uploads import access, claims, paths, transitions
 from shared.uploads.access import Caller
 from shared.uploads.claims import NoAttemptsLeft
@@ -44,16 +41,15 @@ class Express:
         self._pipeline = pipeline
         self._slots = Capacity(SLOTS, min(SLOTS, SLOTS_FOR_ONE_OWNER))
         # The work has its own thread, because it must go on when the request has been answered.
-        self._executor = ThreadPoolExecutor(SLOTS, "express")
+        self._executor = threads.runner.pool(SLOTS, "express")
 
     def complete_and_wait(self, caller: Caller, upload_id: str) -> Upload:
         """Complete the caller's upload, and return it once it has an outcome or the wait is over."""
-        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+        deadline = self._store.clock.monotonic() + LONGEST_WAIT_SECONDS
         with self._store.watching(upload_id) as outcome:
             upload, work = self._submit(caller, upload_id)
             if work and upload.status is Status.PROCESSING:
-                either: list[Future[Any]] = [outcome, work]
-                wait(either, max(0, deadline - time.monotonic()), FIRST_COMPLETED)
+                threads.runner.wait_for_any([outcome, work], max(0, deadline - self._store.clock.monotonic()))
             return wait_for_outcome(self._store, upload, outcome, deadline)
 
     def _submit(self, caller: Caller, upload_id: str) -> tuple[Upload, Future[None] | None]:
@@ -87,7 +83,7 @@ class Express:
         )
         if not (with_blob and may_own):
             return access.being_sent_by(caller, self._store.get(upload_id)), None
-        with ThreadPoolExecutor(1, "peek") as aside:
+        with threads.runner.pool(1, "peek") as aside:
             blob = threads.start(aside, partial(self._blobs.peek, path, IN_MEMORY_BYTES))
             return access.being_sent_by(caller, self._store.get(upload_id)), blob.result()
 
@@ -102,7 +98,11 @@ class Express:
                     logs.warning("work.left_to_sweep", upload_id=entry.lease.record.id, cause=error)
                 else:
                     # It has been logged. No host retries this path, so the queue takes over.
-                    self._store.update(entry.lease.record, _hand_to_queue)
+                    self._store.update(entry.lease.record, self._hand_to_queue)
+
+    def _hand_to_queue(self, draft: Upload) -> None:
+        if draft.awaits_worker and draft.claim is None:
+            claims.wake_after(draft, timedelta(), self._store.clock.now())
 
 
 class _ExpressEntry:
@@ -118,11 +118,11 @@ class _ExpressEntry:
         sha256 = hashlib.sha256(seen.content).hexdigest() if seen and seen.content else None
 
         def submit_and_claim(draft: Upload) -> None:
-            transitions.complete(draft, now())
+            transitions.complete(draft, lease.clock.now())
             # Also if the Blob trigger submitted it first, but never ahead of a back-off.
             if draft.work.not_before is None:
                 with suppress(NoAttemptsLeft):
-                    claims.claim(draft, lease.token, draft.work.wake, now(), sha256=sha256)
+                    claims.claim(draft, lease.token, draft.work.wake, lease.clock.now(), sha256=sha256)
 
         is_claimed = lease.acquire(submit_and_claim)
         self.submitted.set_result(lease.record)
@@ -132,8 +132,8 @@ class _ExpressEntry:
 def wait_for_outcome(store: UploadStore, upload: Upload, outcome: Future[Upload], deadline: float) -> Upload:
     """Return the upload once it has an outcome, from this instance or another, or at the deadline."""
     pause = FIRST_POLL_SECONDS
-    while upload.status is Status.PROCESSING and (remaining := deadline - time.monotonic()) > 0:
-        if wait([outcome], min(pause, remaining)).done:
+    while upload.status is Status.PROCESSING and (remaining := deadline - store.clock.monotonic()) > 0:
+        if threads.runner.wait_for_any([outcome], min(pause, remaining)):
             break
         upload, pause = store.get(upload.id) or upload, 2 * pause
     return outcome.result() if outcome.done() else upload
@@ -141,8 +141,3 @@ def wait_for_outcome(store: UploadStore, upload: Upload, outcome: Future[Upload]
 
 def _never_wait() -> None:
     raise Busy("The express path", "no slot is free")
-
-
-def _hand_to_queue(draft: Upload) -> None:
-    if draft.awaits_worker and draft.claim is None:
-        claims.wake_after(draft, timedelta(), now())

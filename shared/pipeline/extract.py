@@ -1,12 +1,12 @@
 """The extract step: have the sandbox turn a file into views to check and a rendition to serve."""
 
 import hashlib
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from shared import logs, threads
 from shared.errors import FaultCode, FileFault
@@ -55,7 +55,7 @@ class SandboxJob:
         self._view_set: Future[ViewSet] = Future()
         self._hashes: Future[list[PictureHash]] = Future()
         self._undecodable = Extraction.undecodable(job.file_type)
-        self._executor = ThreadPoolExecutor(1, "extract")
+        self._executor = threads.runner.pool(1, "extract")
         self._start = Once(lambda: threads.start(self._executor, self._run))
         self._is_closed = False
 
@@ -70,7 +70,8 @@ class SandboxJob:
         return self._early(self._hashes, [])
 
     def result(self) -> Rendered:
-        self._start()
+        if not self.rendered.done():
+            self._start()
         return self.rendered.result()
 
     def finished(self) -> Rendered | None:
@@ -85,8 +86,7 @@ class SandboxJob:
     def _early(self, part: Future[T], if_failed: T) -> T:
         """Wait for something that the job sends before its rendition."""
         self._start()
-        either: list[Future[Any]] = [part, self.rendered]
-        wait(either, return_when=FIRST_COMPLETED)
+        threads.runner.wait_for_any([part, self.rendered])
         if part.done():
             return part.result()
         self.result()

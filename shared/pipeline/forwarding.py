@@ -8,7 +8,6 @@ from shared.pipeline.intake import FromIncoming, Intake
 from shared.pipeline.pipeline import Pipeline
 from shared.records import keys
 from shared.records.lease import Lease
-from shared.timing import now
 from shared.uploads import access, claims, names, transitions
 from shared.uploads.access import Caller, Role
 from shared.uploads.quota import AlreadyCreated
@@ -40,7 +39,9 @@ class Forwarding:
         access.require_membership(caller, place.space, place.visibility)
         lease = Lease(self.store, self._new_copy(caller, self._marked(source), place, request))
         try:
-            lease.acquire(lambda draft: claims.claim(draft, lease.token, draft.work.wake, now()))
+            lease.acquire(
+                lambda draft: claims.claim(draft, lease.token, draft.work.wake, self.store.clock.now())
+            )
         except AlreadyCreated as repeat:
             return self._made_before(caller, repeat.upload_id, request)
         self.pipeline.process(_Claimed(lease, FromIncoming(self.blobs)))
@@ -68,7 +69,7 @@ class Forwarding:
 
     def _new_copy(self, caller: Caller, source: Upload, place: Place, request: Forward) -> Upload:
         assert source.served and source.original
-        moment = now()
+        moment = self.store.clock.now()
         copy = Upload(
             id=keys.new_id(caller.id),
             version=1,

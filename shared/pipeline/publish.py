@@ -19,7 +19,6 @@ from shared.pipeline.seal import SealedFile
 from shared.records.lease import Lease
 from shared.resources import Container
 from shared.threads import Once, in_parallel
-from shared.timing import now
 from shared.uploads import paths, transitions
 from shared.uploads.record import Status, Upload
 from shared.uploads.sections import Preview, Served
@@ -176,6 +175,6 @@ class Publisher:
 
         def record_verdict(draft: Upload) -> None:
             also(draft)
-            transitions.conclude(draft, verdict, served, self.retention, now())
+            transitions.conclude(draft, verdict, served, self.retention, lease.clock.now())
 
         return lease.write(record_verdict).after

@@ -1,7 +1,6 @@
 """Shares an instance's workers between owners. A file takes its turn before it is claimed or downloaded."""
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Protocol
 from shared.capacity import Capacity
 from shared.errors import Busy
 from shared.formats.sandbox.pool import SLOTS_FOR_ONE_OWNER, for_a_while
+from shared.timing import Clock
 
 # Under host.json's `newBatchThreshold`, so that the host goes on fetching messages, and finds other owners'.
 QUEUED_FILES_FOR_ONE_OWNER = 6
@@ -34,7 +34,7 @@ class Turns(Protocol):
 class _Share:
     at_work: int = 0
     seconds_for_a_file: float = 0.5
-    # When the last of the files that were turned away will be back, by `time.monotonic`.
+    # When the last of the files that were turned away will be back, by `Clock.monotonic`.
     booked_until: float = 0
 
 
@@ -44,14 +44,14 @@ class OwnerShares:
     They are told to come back at the pace of that owner's work, so that each is turned away about once.
     """
 
-    def __init__(self, files_at_once: int) -> None:
-        self._files_at_once = files_at_once
+    def __init__(self, files_at_once: int, clock: Clock) -> None:
+        self._files_at_once, self._clock = files_at_once, clock
         self._lock = threading.Lock()
         self._shares: dict[str, _Share] = {}
 
     @contextmanager
     def take(self, owner: str) -> Iterator[None]:
-        started = time.monotonic()
+        started = self._clock.monotonic()
         with self._lock:
             share = self._shares.setdefault(owner, _Share())
             if share.at_work >= self._files_at_once:
@@ -60,7 +60,7 @@ class OwnerShares:
         try:
             yield
         finally:
-            ended = time.monotonic()
+            ended = self._clock.monotonic()
             with self._lock:
                 share.at_work -= 1
                 share.seconds_for_a_file += _WEIGHT_OF_LATEST * (ended - started - share.seconds_for_a_file)

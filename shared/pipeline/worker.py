@@ -12,7 +12,7 @@ from shared.pipeline.pipeline import Pipeline
 from shared.pipeline.turns import NoTurn, Turns
 from shared.records.lease import Lease
 from shared.resources import Queue
-from shared.timing import now, patiently
+from shared.timing import patiently
 from shared.uploads import claims
 from shared.uploads.claims import NoAttemptsLeft
 from shared.uploads.record import Upload
@@ -43,11 +43,15 @@ class Worker:
         message = WakeUp.parse(body)
         logs.warning("poison", queue=self.queue, upload_id=message and message.id)
         if message and (upload := self.store.get(message.id)):
-            self.store.update(upload, lambda draft: claims.poisoned(draft, now()))
+            self.store.update(upload, lambda draft: claims.poisoned(draft, self.store.clock.now()))
 
     def _process(self, message: WakeUp) -> None:
-        upload = patiently(lambda: self.store.get(message.id))
-        if not (upload and upload.queue is self.queue and claims.can_claim(upload, message.wake, now())):
+        upload = patiently(self.store.clock, lambda: self.store.get(message.id))
+        if not (
+            upload
+            and upload.queue is self.queue
+            and claims.can_claim(upload, message.wake, self.store.clock.now())
+        ):
             return
         try:
             with self.turns.take(upload.owner) if self.turns else nullcontext():
@@ -55,7 +59,9 @@ class Worker:
         except NoTurn as refusal:
             delay = timedelta(seconds=refusal.seconds)
             with suppress(Refusal):  # It has just been erased.
-                self.store.update(upload, lambda draft: claims.give_way(draft, message.wake, delay, now()))
+                self.store.update(
+                    upload, lambda draft: claims.give_way(draft, message.wake, delay, self.store.clock.now())
+                )
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,10 @@ class _QueueEntry:
         lease = Lease(worker.store, self.upload)
         try:
             is_claimed = patiently(
-                lambda: lease.acquire(lambda draft: claims.claim(draft, lease.token, message.wake, now()))
+                lease.clock,
+                lambda: lease.acquire(
+                    lambda draft: claims.claim(draft, lease.token, message.wake, lease.clock.now())
+                ),
             )
         except NoAttemptsLeft:
             # Its workers died, or the express path used an attempt, so the host's own count fell behind.

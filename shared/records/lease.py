@@ -2,18 +2,17 @@
 
 import secrets
 import threading
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Generic, TypeVar
 
+from shared import threads
 from shared.errors import Code, Refusal, Unavailable
 from shared.records.record import Record, Stored
 from shared.records.store import Change, Store
-from shared.threads import in_background
-from shared.timing import FUNCTION_TIMEOUT, now
+from shared.timing import FUNCTION_TIMEOUT
 
 LEASE = timedelta(seconds=60)
 RENEWAL_SECONDS = LEASE.total_seconds() / 4
@@ -57,10 +56,12 @@ class Lease(Generic[C]):
     def __init__(self, store: Store[C], record: C) -> None:
         self.record = record
         self.token = secrets.token_hex(8)
+        self.clock = store.clock
         self._store = store
         self._lock = threading.Lock()
         self._deferred: list[Callable[[C], object]] = []
         self._is_lost = self._was_checked = False
+        self._renew_at = 0.0
 
     def acquire(self, edit: Callable[[C], object]) -> bool:
         """Write an edit that may claim the record for `token`, and return whether it did."""
@@ -91,7 +92,7 @@ class Lease(Generic[C]):
             self._deferred.append(edit)
 
     def renew(self) -> None:
-        self.write(lambda draft: draft.claim_for(self.token, now()))
+        self.write(lambda draft: draft.claim_for(self.token, self.clock.now()))
 
     def check(self) -> None:
         """Raise `ClaimLost` if the claim is known to be gone.
@@ -102,28 +103,22 @@ class Lease(Generic[C]):
         if self._is_lost:
             raise ClaimLost
 
-    @contextmanager
-    def kept_alive(self) -> Iterator[None]:
-        done = threading.Event()
-        with ThreadPoolExecutor(1, "lease") as executor:
-            in_background(executor, lambda: self._keep_alive(done))
-            try:
-                yield
-            finally:
-                done.set()
-
-    def _keep_alive(self, done: threading.Event) -> None:
+    def kept_alive(self) -> AbstractContextManager[None]:
         # A holder that hangs must lose its claim in the end.
-        deadline = time.monotonic() + FUNCTION_TIMEOUT.total_seconds()
-        renew_at = time.monotonic() + RENEWAL_SECONDS
+        deadline = self.clock.monotonic() + FUNCTION_TIMEOUT.total_seconds()
+        self._renew_at = self.clock.monotonic() + RENEWAL_SECONDS
+        return threads.runner.repeating(TICK_SECONDS, partial(self._keep_alive, deadline))
+
+    def _keep_alive(self, deadline: float) -> None:
+        if self._is_lost or self.clock.monotonic() >= deadline:
+            return
         try:
-            while not done.wait(TICK_SECONDS) and time.monotonic() < deadline:
-                with suppress(Unavailable):
-                    if self._deferred or time.monotonic() >= renew_at:
-                        self.renew()
-                        renew_at = time.monotonic() + RENEWAL_SECONDS
-                    elif self._was_checked:
-                        self._confirm()
+            with suppress(Unavailable):
+                if self._deferred or self.clock.monotonic() >= self._renew_at:
+                    self.renew()
+                    self._renew_at = self.clock.monotonic() + RENEWAL_SECONDS
+                elif self._was_checked:
+                    self._confirm()
         except ClaimLost:
             self._is_lost = True
 

@@ -3,7 +3,6 @@
 import heapq
 import random
 import secrets
-import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from shared.records import index, keys
 from shared.records.index import Page, PageRequest
 from shared.records.record import FORMAT, Record
 from shared.threads import in_parallel
+from shared.timing import Clock
 
 R = TypeVar("R", bound=Record)
 
@@ -36,9 +36,10 @@ class Change(Generic[R]):
 
 
 class Store(Generic[R]):
-    def __init__(self, table: TableGateway, record_type: type[R]) -> None:
+    def __init__(self, table: TableGateway, record_type: type[R], clock: Clock) -> None:
         self.table = table
         self.record_type = record_type
+        self.clock = clock
 
     def get(self, record_id: str) -> R | None:
         if not keys.is_id(record_id):
@@ -108,7 +109,7 @@ class Store(Generic[R]):
                 if current is None or operation not in current.operations:
                     if isinstance(error, Unavailable):
                         raise
-                    _step_aside(next(conflicts))
+                    _step_aside(self.clock, next(conflicts))
                     continue
                 change = Change(change.before, current)
             self._announce(change)
@@ -139,9 +140,9 @@ def index_writes(listed: frozenset[str], wanted: frozenset[str]) -> list[Write]:
     ]
 
 
-def _step_aside(earlier_conflicts: int) -> None:
+def _step_aside(clock: Clock, earlier_conflicts: int) -> None:
     """Wait a random time, in a window that grows until the rival writers stop meeting."""
     if earlier_conflicts >= MOST_RIVALS:
         raise Unavailable("Storage", "too many writers for one record")
     if earlier_conflicts:
-        time.sleep(random.uniform(0, min(LONGEST_STEP_ASIDE_SECONDS, 0.01 * 2**earlier_conflicts)))
+        clock.sleep(random.uniform(0, min(LONGEST_STEP_ASIDE_SECONDS, 0.01 * 2**earlier_conflicts)))

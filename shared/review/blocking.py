@@ -1,8 +1,7 @@
 """Noting a moderator's decision against a file's bytes, and enforcing the block list on every copy."""
 
-import time
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from shared.checks.block_index import FRESH_SECONDS, BlockIndex, HashKind
@@ -15,7 +14,6 @@ from shared.records.index import Page, PageRequest
 from shared.review import transitions as review
 from shared.review.forwarded_copies import COPIES_IN_ONE_ROUND, SECONDS_FOR_TAKEDOWNS, ForwardedCopies
 from shared.threads import in_parallel
-from shared.timing import now
 from shared.uploads import indexes, responses
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Upload
@@ -63,7 +61,12 @@ class BlockList:
             if draft.upload_id:
                 raise Refusal(Code.INVALID_REQUEST, "This id is that of a blocked file, and not of a list.")
             if not draft.blocked_at:
-                draft.is_list, draft.blocked_at, draft.moderator, draft.note = True, now(), moderator, note
+                draft.is_list, draft.blocked_at, draft.moderator, draft.note = (
+                    True,
+                    self._store.clock.now(),
+                    moderator,
+                    note,
+                )
 
         self._store.update(self.decision_on(entry_id), open_entry)
         self._index.add(entry_id, kind, hashes)
@@ -79,7 +82,7 @@ class BlockList:
         decision = self._entry(sha256)
 
         def lift(draft: HashDecision) -> None:
-            draft.blocked_at, draft.unblocked_at = None, now()
+            draft.blocked_at, draft.unblocked_at = None, self._store.clock.now()
 
         self._store.update(decision, lift)
 
@@ -126,7 +129,7 @@ class BlockList:
 
         Members have only served copies, so those of the entry's file and of its copies are blocked too.
         """
-        deadline = time.monotonic() + SECONDS_FOR_TAKEDOWNS
+        deadline = self._store.clock.monotonic() + SECONDS_FOR_TAKEDOWNS
         hashes: list[str] = []
 
         def include(sha256: str | None) -> None:
@@ -138,7 +141,7 @@ class BlockList:
             include(sha256)
         for sha256 in hashes:
             while found := index.scan(self._uploads.table, indexes.live_copies(sha256), COPIES_IN_ONE_ROUND):
-                if time.monotonic() > deadline:
+                if self._store.clock.monotonic() > deadline:
                     return False
                 copies = self._uploads.get_many(found)
                 for copy in copies:
@@ -153,7 +156,7 @@ class BlockList:
 
     def _note_against(self, sha256: str, pending: PendingDecision, upload_id: str) -> HashDecision:
         return self._store.update(
-            self.decision_on(sha256), lambda draft: _note(draft, pending, upload_id)
+            self.decision_on(sha256), lambda draft: _note(draft, pending, upload_id, self._store.clock.now())
         ).after
 
     def _block_as_copy(self, sha256: str, entry: HashDecision) -> None:
@@ -167,12 +170,12 @@ class BlockList:
     def _take_down(self, sha256: str, entry: HashDecision, copy: Upload) -> None:
         def block(draft: Upload) -> None:
             if sha256 in draft.hashes:
-                review.block(draft, entry.moderator, self._cleanup.retention, now())
+                review.block(draft, entry.moderator, self._cleanup.retention, self._store.clock.now())
 
         self._cleanup.withdraw(self._uploads.update(copy, block).after)
 
 
-def describe(entry: HashDecision) -> responses.BlocklistEntry:
+def describe(entry: HashDecision, now: datetime) -> responses.BlocklistEntry:
     return responses.BlocklistEntry(
         id=entry.id,
         sha256=entry.id,
@@ -180,17 +183,17 @@ def describe(entry: HashDecision) -> responses.BlocklistEntry:
         upload_id=entry.upload_id,
         note=entry.note,
         by=entry.moderator,
-        created_at=entry.blocked_at or now(),
+        created_at=entry.blocked_at or now,
     )
 
 
-def _note(decision: HashDecision, pending: PendingDecision, upload_id: str) -> None:
+def _note(decision: HashDecision, pending: PendingDecision, upload_id: str, now: datetime) -> None:
     """Note a decision, which may come late or twice. The latest counts, but only `unblock` lifts a block."""
     if decision.blocked_at:
         return
     if pending.verdict == "block" and not (decision.unblocked_at and decision.unblocked_at > pending.at):
         decision.rejected, decision.clearance, decision.blocked_at = True, None, pending.at
-        decision.search_again_at = now() + SECOND_SEARCH_AFTER
+        decision.search_again_at = now + SECOND_SEARCH_AFTER
         decision.upload_id, decision.moderator, decision.note = upload_id, pending.moderator, pending.note
     elif not (decision.decided_at and decision.decided_at > pending.at):
         decision.rejected, decision.decided_at = pending.verdict != "approve", pending.at

@@ -36,12 +36,12 @@ class Cases:
 
     def _add_entries(self, review: responses.Review, upload: Upload) -> None:
         if entry := self.block_list.entry_for(upload):
-            review.block = describe(entry)
+            review.block = describe(entry, self.presenter.clock.now())
         findings = upload.moderation.findings if upload.moderation else []
         if entry := self.block_list.first_in_force(
             str(each.match) for each in findings if each.category == SIMILAR
         ):
-            review.resembles = describe(entry)
+            review.resembles = describe(entry, self.presenter.clock.now())
 
     def _add_views(self, review: responses.Review, upload: Upload, original: Original) -> None:
         if (kept := self.decoder.views_of(upload, original)) is None:

@@ -1,6 +1,5 @@
 """Carrying out a moderator's decision."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +15,6 @@ from shared.records.lease import ClaimLost, Lease
 from shared.review import transitions
 from shared.review.blocking import BlockList
 from shared.review.transitions import Decision
-from shared.timing import now
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Status, Upload
 from shared.uploads.served import served_sha256
@@ -42,10 +40,13 @@ class Decisions:
         if decision.verdict != "approve":
             upload = self._reject(upload, decision)
         elif upload.status is Status.DELETED:
-            upload = self._write(upload, lambda draft: transitions.close_deleted(draft, decision, now()))
+            upload = self._write(
+                upload, lambda draft: transitions.close_deleted(draft, decision, self.store.clock.now())
+            )
         elif served := upload.served:
             upload = self._write(
-                upload, lambda draft: transitions.approve(draft, decision, served, retention, now())
+                upload,
+                lambda draft: transitions.approve(draft, decision, served, retention, self.store.clock.now()),
             )
         elif (upload.size or 0) > SMALL_FILE_BYTES:
             upload = self._approve_for_worker(upload, decision)
@@ -70,17 +71,19 @@ class Decisions:
         def reject(draft: Upload) -> None:
             if draft.original and copy_sha256:
                 draft.original.copy_sha256 = copy_sha256
-            transitions.reject(draft, decision, self.cleanup.retention, now())
+            transitions.reject(draft, decision, self.cleanup.retention, self.store.clock.now())
 
         return self._write(upload, reject)
 
     def _approve_for_worker(self, upload: Upload, decision: Decision) -> Upload:
         self._refuse_if_blocked(upload)
-        return self._write(upload, lambda draft: transitions.approve_for_worker(draft, decision, now()))
+        return self._write(
+            upload, lambda draft: transitions.approve_for_worker(draft, decision, self.store.clock.now())
+        )
 
     def _approve_heavy_file(self, upload: Upload, decision: Decision) -> Upload:
         """Leave the copy to a worker, and wait a little, since a small file's is mostly quick to make."""
-        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+        deadline = self.store.clock.monotonic() + LONGEST_WAIT_SECONDS
         with self.store.watching(upload.id) as outcome:
             return wait_for_outcome(self.store, self._approve_for_worker(upload, decision), outcome, deadline)
 
@@ -89,7 +92,7 @@ class Decisions:
 
         def check_and_claim(draft: Upload) -> None:
             transitions.check(draft, decision)
-            draft.claim_for(lease.token, now())
+            draft.claim_for(lease.token, self.store.clock.now())
 
         try:
             if not lease.acquire(check_and_claim):
@@ -101,7 +104,7 @@ class Decisions:
                 copies = self.publisher.prepare(attempt, original, extraction)
                 verdict = decision.verdict_on(attempt.upload)
                 return self.publisher.publish(
-                    copies, verdict, lambda draft: transitions.note(draft, decision, now())
+                    copies, verdict, lambda draft: transitions.note(draft, decision, self.store.clock.now())
                 )
         except ClaimLost:
             raise Refusal(

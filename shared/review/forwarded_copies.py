@@ -1,12 +1,10 @@
 """Takes down every copy that was forwarded from a rejected file, at any remove."""
 
-import time
 from dataclasses import dataclass
 
 from shared.records import index, keys
 from shared.review import transitions
 from shared.threads import in_parallel
-from shared.timing import now
 from shared.uploads import indexes
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Upload
@@ -27,12 +25,12 @@ class ForwardedCopies:
 
     def take_down(self, source: Upload, moderator: str) -> bool:
         """Return whether that was done in time. Copies go on being forwarded until each is down."""
-        deadline, empty_searches = time.monotonic() + SECONDS_FOR_TAKEDOWNS, 0
+        deadline, empty_searches = self.store.clock.monotonic() + SECONDS_FOR_TAKEDOWNS, 0
         prefix = indexes.forwarded_from([*source.ancestors, source.id])
         while source.was_forwarded and empty_searches < EMPTY_SEARCHES_NEEDED:
             after, empty_searches = "", empty_searches + 1
             while found := index.scan(self.store.table, prefix, COPIES_IN_ONE_ROUND, after=after):
-                if time.monotonic() > deadline:
+                if self.store.clock.monotonic() > deadline:
                     return False
                 listed, after = self.store.get_many(map(keys.id_in, found)), found[-1]
                 if copies := [each for each in listed if source.id in each.ancestors]:
@@ -42,6 +40,6 @@ class ForwardedCopies:
 
     def _take_down(self, copy: Upload, moderator: str) -> None:
         def edit(draft: Upload) -> None:
-            transitions.take_down_copy(draft, moderator, self.cleanup.retention, now())
+            transitions.take_down_copy(draft, moderator, self.cleanup.retention, self.store.clock.now())
 
         self.cleanup.withdraw(self.store.update(copy, edit).after)

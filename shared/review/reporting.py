@@ -9,7 +9,6 @@ from queue import SimpleQueue
 
 from shared.review import transitions
 from shared.threads import Keyed, in_parallel
-from shared.timing import now
 from shared.uploads import access
 from shared.uploads.record import Upload
 from shared.uploads.store import UploadStore
@@ -81,6 +80,6 @@ class Reporting:
             if draft.reports.made != upload.reports.made:
                 raise _Overtaken
             for reporter in reversed(new):
-                transitions.report(draft, reporter, reasons[reporter], now())
+                transitions.report(draft, reporter, reasons[reporter], self._store.clock.now())
 
         self._store.update(upload, add)

@@ -9,7 +9,7 @@ from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
 from shared.resources import Container, Queue
 from shared.settings import Settings
-from shared.timing import now, patiently
+from shared.timing import patiently
 from shared.uploads import paths, transitions
 from shared.uploads.parts import read_parts
 from shared.uploads.record import Upload
@@ -29,7 +29,7 @@ class BlobEvents:
 
     def handle_event(self, blob_name: str) -> None:
         try:
-            patiently(lambda: self._on_blob(blob_name))
+            patiently(self._store.clock, lambda: self._on_blob(blob_name))
         except Unavailable as error:
             logs.warning("blob.left_to_sweep", upload_id=blob_name, cause=error)
 
@@ -45,7 +45,7 @@ class BlobEvents:
 
     def check(self, upload: Upload) -> None:
         """Submit an upload whose blob event was lost, or expire one that is idle. The sweep calls this."""
-        started, parts = now(), read_parts(self._blobs, upload)
+        started, parts = self._store.clock.now(), read_parts(self._blobs, upload)
 
         def submit_or_expire(draft: Upload) -> None:
             if parts.blob:
@@ -69,7 +69,7 @@ class BlobEvents:
             self._blobs.delete(path)
         elif upload.awaits_client:
             if self._blobs.facts(path):
-                self._store.update(upload, lambda draft: transitions.submit(draft, now()))
-        elif not upload.needs_incoming and upload.transfer.url_expires_at <= now():
+                self._store.update(upload, lambda draft: transitions.submit(draft, self._store.clock.now()))
+        elif not upload.needs_incoming and upload.transfer.url_expires_at <= self._store.clock.now():
             # A PUT that began before its SAS expired can end after the last clearing.
             self._blobs.delete(path)

@@ -11,7 +11,7 @@ from shared.records.lease import Lease
 from shared.resources import Container
 from shared.settings import Settings
 from shared.threads import in_parallel
-from shared.timing import FUNCTION_TIMEOUT, now
+from shared.timing import FUNCTION_TIMEOUT
 from shared.uploads import claims, paths, transitions
 from shared.uploads.record import Status, Upload
 from shared.uploads.store import UploadStore
@@ -29,13 +29,15 @@ class Cleanup:
         def delete(draft: Upload) -> None:
             if unless_published:
                 transitions.refuse_if_published(draft)
-            transitions.delete(draft, self.retention, now(), actor)
+            transitions.delete(draft, self.retention, self._store.clock.now(), actor)
 
         return self._remove_deleted(self._store.update(upload, delete).after)
 
     def discard(self, upload: Upload) -> None:
         """Delete a draft that was never sent. The sweep calls this."""
-        change = self._store.update(upload, lambda draft: transitions.discard(draft, self.retention, now()))
+        change = self._store.update(
+            upload, lambda draft: transitions.discard(draft, self.retention, self._store.clock.now())
+        )
         if change.after.status is Status.DELETED:
             self._remove_deleted(change.after)
 
@@ -75,14 +77,14 @@ class Cleanup:
                 yield
         except Exception:
             try:
-                lease.write(lambda draft: claims.release(draft, now()))
+                lease.write(lambda draft: claims.release(draft, self._store.clock.now()))
             finally:
                 self.abandon(lease)
             raise
 
     def remove_retired(self, upload: Upload) -> None:
         """Remove each retired generation: once soon, and once more when no stale worker can be writing."""
-        started = now()
+        started = self._store.clock.now()
         due = {
             (retired.container, retired.generation) for retired in upload.retired if retired.due <= started
         }
@@ -99,7 +101,11 @@ class Cleanup:
 
     def drop_evidence(self, upload: Upload) -> None:
         """Remove an original whose time as evidence is over. The sweep calls this."""
-        self.withdraw(self._store.update(upload, lambda draft: transitions.drop_evidence(draft, now())).after)
+        self.withdraw(
+            self._store.update(
+                upload, lambda draft: transitions.drop_evidence(draft, self._store.clock.now())
+            ).after
+        )
 
     def _remove(self, upload: Upload, generations: Iterable[tuple[Container, str]]) -> None:
         blobs = []

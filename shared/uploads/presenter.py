@@ -9,7 +9,7 @@ from shared.formats.model import OPAQUE_TYPE
 from shared.gateways.blobs import BlobPath, Blobs
 from shared.gateways.signing import UrlSigner
 from shared.settings import Settings
-from shared.timing import now
+from shared.timing import Clock
 from shared.uploads import access, names, paths, responses, space_cases
 from shared.uploads.access import AccessLevel, Caller
 from shared.uploads.parts import Parts, read_parts
@@ -23,8 +23,10 @@ STABLE_SHARE = 1 / 3
 
 
 class Presenter:
-    def __init__(self, blobs: Blobs, signer: UrlSigner, reports: ReportRows, settings: Settings) -> None:
-        self._blobs = blobs
+    def __init__(
+        self, blobs: Blobs, signer: UrlSigner, reports: ReportRows, settings: Settings, clock: Clock
+    ) -> None:
+        self._blobs, self.clock = blobs, clock
         self._reports = reports
         self._signer = signer
         self._settings = settings
@@ -37,19 +39,24 @@ class Presenter:
 
     def event(self, upload: Upload, key: str) -> Event:
         """Build the event for an entry of the outbox."""
-        audience = audience_of(key)
+        audience, now = audience_of(key), self.clock.now()
         level, space = _level_of_audience(upload, audience)
         if level is None:
             return Event.of(
-                "upload.withdrawn", audience, {"id": upload.id, "version": upload.version, "space": space}
+                "upload.withdrawn",
+                audience,
+                {"id": upload.id, "version": upload.version, "space": space},
+                now,
             )
         if key != audience:
             shown = self._show(upload, AccessLevel.RECORD, None).model_dump(mode="json")
             counts = {"report_count": upload.reports.open, "revision": upload.revision}
-            return Event.of("upload.reported", audience, shown | counts)
+            return Event.of("upload.reported", audience, shown | counts, now)
         # Version 1 says that the upload was created, which needs no look at storage.
         parts = Parts.among(upload, {}) if upload.version == 1 and not upload.forward else None
-        return Event.of("upload.updated", audience, self._show(upload, level, parts).model_dump(mode="json"))
+        return Event.of(
+            "upload.updated", audience, self._show(upload, level, parts).model_dump(mode="json"), now
+        )
 
     def preview_url(self, upload_id: str, name: str | None) -> str:
         extension = names.split_extension(name or "")[1].lower()
@@ -170,7 +177,7 @@ class Presenter:
         return max(1, int(self._settings.read_url_seconds * STABLE_SHARE))
 
     def _read_expiry(self) -> datetime:
-        window_start = now().timestamp() // self._stable_seconds() * self._stable_seconds()
+        window_start = self.clock.now().timestamp() // self._stable_seconds() * self._stable_seconds()
         return datetime.fromtimestamp(window_start + self._settings.read_url_seconds, UTC)
 
     def _read_url(

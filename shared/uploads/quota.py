@@ -3,7 +3,6 @@
 It is written in the same transaction as the upload that changes it.
 """
 
-import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 
@@ -13,6 +12,7 @@ from shared.records import index, keys
 from shared.records.record import FORMAT
 from shared.records.store import MOST_RIVALS
 from shared.settings import Settings
+from shared.timing import Clock
 from shared.uploads import indexes
 from shared.uploads.record import Upload
 
@@ -35,20 +35,20 @@ class _Usage:
     checks: int = 0
     reports: int = 0
 
-    def start_hour_if_over(self) -> None:
-        if self.hour_ends_at <= (now := int(time.time())):
+    def start_hour_if_over(self, now: int) -> None:
+        if self.hour_ends_at <= now:
             self.hour_ends_at, self.checks, self.reports = now + HOUR_SECONDS, 0, 0
 
-    def refuse_at(self, count: int, limit: int, noun: str) -> None:
+    def refuse_at(self, count: int, limit: int, noun: str, now: int) -> None:
         if count >= limit:
-            seconds = max(1, self.hour_ends_at - int(time.time()))
+            seconds = max(1, self.hour_ends_at - now)
             detail = f"The limit of {limit} {noun} an hour is used up. Try again in {seconds} seconds."
             raise Refusal(Code.RATE_LIMITED, detail, retry_after=seconds)
 
 
 class Quota:
-    def __init__(self, table: TableGateway, settings: Settings) -> None:
-        self._table = table
+    def __init__(self, table: TableGateway, settings: Settings, clock: Clock) -> None:
+        self._table, self._clock = table, clock
         self._settings = settings
 
     def used(self, owner: str) -> int:
@@ -74,8 +74,8 @@ class Quota:
             )
         usage.used += added
         if before is None and after.is_metered:
-            usage.start_hour_if_over()
-            usage.refuse_at(usage.checks, self._settings.checks_per_hour, "checks")
+            usage.start_hour_if_over(now := int(self._clock.now().timestamp()))
+            usage.refuse_at(usage.checks, self._settings.checks_per_hour, "checks", now)
             usage.checks += 1
         return _write(owner_digest, usage, etag)
 
@@ -86,9 +86,9 @@ class Quota:
             usage, etag = self._read(user_digest)
             if etag is None and not reports:
                 return  # The user has been erased.
-            usage.start_hour_if_over()
+            usage.start_hour_if_over(now := int(self._clock.now().timestamp()))
             if reports:
-                usage.refuse_at(usage.reports, self._settings.reports_per_hour, "reports")
+                usage.refuse_at(usage.reports, self._settings.reports_per_hour, "reports", now)
             usage.checks += checks
             usage.reports += reports
             with suppress(WriteConflict):

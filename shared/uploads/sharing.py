@@ -1,7 +1,6 @@
 """Changing who may see an upload."""
 
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -9,7 +8,6 @@ from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
 from shared.records.lease import ClaimLost, Lease
 from shared.threads import Keyed
-from shared.timing import now
 from shared.uploads import access, transitions
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Place, Status, Upload, Visibility
@@ -70,9 +68,13 @@ class Sharing:
         raise Unavailable("The upload", "other requests keep changing it", retry_after=1)
 
     def _once_unclaimed(self, upload: Upload) -> Upload:
-        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
-        while upload.served and upload.is_claimed(now()) and time.monotonic() < deadline:
-            time.sleep(POLL_SECONDS)
+        deadline = self._store.clock.monotonic() + LONGEST_WAIT_SECONDS
+        while (
+            upload.served
+            and upload.is_claimed(self._store.clock.now())
+            and self._store.clock.monotonic() < deadline
+        ):
+            self._store.clock.sleep(POLL_SECONDS)
             upload = self._store.get(upload.id) or upload
         return upload
 
@@ -84,7 +86,7 @@ class Sharing:
         def share(draft: Upload) -> None:
             if _grounds(draft) != _grounds(upload) or choose(draft) != place:
                 raise ClaimLost
-            transitions.share(draft, place, verdict, self._cleanup.retention, now())
+            transitions.share(draft, place, verdict, self._cleanup.retention, self._store.clock.now())
 
         stays_served = verdict is None or verdict.status is Status.APPROVED
         if not (upload.served and stays_served and access.narrows(upload, place)):
@@ -94,7 +96,7 @@ class Sharing:
             if draft.served == upload.served and (
                 draft.claim is None or (upload.claim and draft.is_held_by(upload.claim.token))
             ):
-                draft.claim_for(lease.token, now())
+                draft.claim_for(lease.token, self._store.clock.now())
 
         if not lease.acquire(claim):
             raise ClaimLost

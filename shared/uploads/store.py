@@ -14,7 +14,7 @@ from shared.records.record import FORMAT, due_key
 from shared.records.store import Change, Store
 from shared.settings import Settings
 from shared.threads import KeyedLocks, Recent
-from shared.timing import now
+from shared.timing import Clock
 from shared.uploads import claims
 from shared.uploads.history import History
 from shared.uploads.quota import Quota
@@ -37,9 +37,10 @@ class UploadStore(Store[Upload]):
         compose_event: Callable[[Upload, str], Event],
         on_import_outcome: Callable[[str], object],
         settings: Settings,
+        clock: Clock,
     ) -> None:
-        super().__init__(table, Upload)
-        self.quota = Quota(table, settings)
+        super().__init__(table, Upload, clock)
+        self.quota = Quota(table, settings, clock)
         self.history = History(table)
         self.reports = ReportRows(table)
         self.dispatcher = Dispatcher(self, compose_event, transports)
@@ -59,7 +60,10 @@ class UploadStore(Store[Upload]):
     def wake_if_overdue(self, upload: Upload) -> None:
         """Make good a dead worker or a lost message. The sweep calls this."""
         is_waiting = upload.claim is None and self._is_behind_backlog(upload)
-        self.update(upload, lambda draft: claims.wake_if_overdue(draft, now(), is_behind_backlog=is_waiting))
+        self.update(
+            upload,
+            lambda draft: claims.wake_if_overdue(draft, self.clock.now(), is_behind_backlog=is_waiting),
+        )
 
     @contextmanager
     def watching(self, upload_id: str) -> Iterator[Future[Upload]]:
@@ -73,11 +77,11 @@ class UploadStore(Store[Upload]):
 
     def _commit(self, change: Change[Upload]) -> None:
         before, upload = change.before, change.after
-        add_side_effects(before, upload, self._transports.destinations, now())
+        add_side_effects(before, upload, self._transports.destinations, self.clock.now())
         rows = [self.history.append(upload)] if _is_new_version(change) else []
         rows += self.reports.append(upload)
         upload.reports.new = []
-        if before and (moment := time_to_clear_incoming(before, upload, now())):
+        if before and (moment := time_to_clear_incoming(before, upload, self.clock.now())):
             rows.append(
                 Write("upsert", due_key(moment, Upload.kind, CLEARING, upload.id), {"format": FORMAT})
             )
@@ -100,7 +104,7 @@ class UploadStore(Store[Upload]):
         earlier = (change.before.work.wake, change.before.work.reminders) if change.before else None
         if upload.awaits_worker and upload.claim is None and (work.wake, work.reminders) != earlier:
             message = WakeUp(id=upload.id, wake=work.wake)
-            delay = (work.not_before - now()).total_seconds() if work.not_before else 0
+            delay = (work.not_before - self.clock.now()).total_seconds() if work.not_before else 0
             try:
                 self._transports.queues.send(upload.queue, message, delay_seconds=delay)
             except Unavailable as error:

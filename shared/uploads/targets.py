@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from shared.gateways.blobs import BlobPath
 from shared.gateways.signing import UrlSigner
-from shared.timing import now
+from shared.timing import Clock
 from shared.uploads.responses import Target
 
 
@@ -13,11 +13,12 @@ from shared.uploads.responses import Target
 class Targets:
     signer: UrlSigner
     seconds: int
+    clock: Clock
 
     def next_expiry(self) -> datetime:
         """Return when a target that is issued now expires. The caller records that before it signs one."""
         # A SAS counts in whole seconds.
-        return now().replace(microsecond=0) + timedelta(seconds=self.seconds)
+        return self.clock.now().replace(microsecond=0) + timedelta(seconds=self.seconds)
 
     def sign(self, path: BlobPath, expires_at: datetime) -> Target:
         return Target(

@@ -15,7 +15,6 @@ from shared.gateways.centrifugo import Centrifugo
 from shared.records import keys
 from shared.settings import Settings
 from shared.sizes import VariantSize
-from shared.timing import now
 from shared.uploads import access, names, paths, responses, transitions
 from shared.uploads.access import Caller, Role
 from shared.uploads.parts import Parts, block_id, part_size_for, read_parts
@@ -76,7 +75,11 @@ class Transfers:
         if file.owner or file.created_at or file.trusted:
             caller.require_role(Role.ADMIN)
         self._check_size(file.size)
-        moment, expires_at, owner = now(), self._targets.next_expiry(), file.owner or caller.id
+        moment, expires_at, owner = (
+            self._store.clock.now(),
+            self._targets.next_expiry(),
+            file.owner or caller.id,
+        )
         upload = Upload(
             id=keys.new_id(owner),
             version=1,
@@ -115,7 +118,7 @@ class Transfers:
 
     def note_progress(self, upload: Upload) -> tuple[Upload, Parts]:
         def edit(draft: Upload) -> None:
-            moment = now()
+            moment = self._store.clock.now()
             transitions.set_transfer_status(draft, Status.UPLOADING, "started", moment)
             # Rarely, so that reporting each part costs no write.
             if draft.transfer and moment - draft.transfer.active_at > self._idle_limit / 4:
@@ -128,15 +131,18 @@ class Transfers:
 
     def pause(self, upload: Upload) -> Upload:
         return self._store.update(
-            upload, lambda draft: transitions.set_transfer_status(draft, Status.PAUSED, "paused", now())
+            upload,
+            lambda draft: transitions.set_transfer_status(
+                draft, Status.PAUSED, "paused", self._store.clock.now()
+            ),
         ).after
 
     def resume(self, upload: Upload) -> tuple[Upload, responses.Target]:
         expires_at = self._targets.next_expiry()
 
         def edit(draft: Upload) -> None:
-            transitions.set_transfer_status(draft, Status.UPLOADING, "resumed", now())
-            transitions.issue_url(draft, expires_at, self._idle_limit, now())
+            transitions.set_transfer_status(draft, Status.UPLOADING, "resumed", self._store.clock.now())
+            transitions.issue_url(draft, expires_at, self._idle_limit, self._store.clock.now())
 
         upload = self._store.update(upload, edit).after
         return upload, self._target(upload, expires_at)
@@ -162,7 +168,9 @@ class Transfers:
         )
 
     def submit(self, upload: Upload) -> Upload:
-        return self._store.update(upload, lambda draft: transitions.complete(draft, now())).after
+        return self._store.update(
+            upload, lambda draft: transitions.complete(draft, self._store.clock.now())
+        ).after
 
     def _sizes_of(self, names: list[str]) -> dict[str, VariantSize]:
         known = self._settings.image_variants
@@ -181,7 +189,8 @@ class Transfers:
             raise Refusal(Code.KEY_REUSED, "This Idempotency-Key was used before, with another body.")
         expires_at = self._targets.next_expiry()
         upload = self._store.update(
-            upload, lambda draft: transitions.issue_url(draft, expires_at, self._idle_limit, now())
+            upload,
+            lambda draft: transitions.issue_url(draft, expires_at, self._idle_limit, self._store.clock.now()),
         ).after
         return upload, read_parts(self._blobs, upload), self._target(upload, expires_at)
 
@@ -196,6 +205,6 @@ class Transfers:
                 "version": upload.version,
                 "progress": progress(upload, parts).model_dump(),
             }
-            event = Event.of("upload.progress", OWNER, data)
+            event = Event.of("upload.progress", OWNER, data, self._store.clock.now())
             with suppress(Unavailable):
                 self._centrifugo.publish(channels.progress(upload.owner), event.model_dump(mode="json"))

@@ -9,6 +9,7 @@ from shared.checks import block_index
 from shared.checks.block_index import BlockIndex
 from shared.formats.pixels.pdq import hash_picture
 from shared.records.store import Store
+from shared.timing import Clock
 from shared.uploads.record import Upload
 from testkit.edits import EDITS_TO_CATCH, detailed_photo, jpeg
 from tests.formats.recordings import filmed
@@ -78,7 +79,7 @@ def test_a_file_that_was_stored_with_no_hashes_is_hashed_when_it_is_blocked(owne
     upload = owner.upload(jpeg(PHOTO))
     record = backstage.record(upload)
     assert len(record.original.pdq) == 1
-    Store(backstage.table, Upload).update(record, lambda draft: setattr(draft.original, "pdq", None))
+    Store(backstage.table, Upload, Clock()).update(record, lambda draft: setattr(draft.original, "pdq", None))
 
     block(moderator, upload)
     assert verdict(owner.upload(jpeg(PHOTO, 70))) == SIMILAR
@@ -87,7 +88,7 @@ def test_a_file_that_was_stored_with_no_hashes_is_hashed_when_it_is_blocked(owne
 def test_another_instance_sees_a_block_once_its_list_is_stale(owner, moderator, backstage, monkeypatch):
     assert block_index.FRESH_SECONDS <= 30
     monkeypatch.setattr(block_index, "FRESH_SECONDS", 0)
-    other, copy = BlockIndex(backstage.table), hash_picture("image", jpeg(PHOTO, 70))
+    other, copy = BlockIndex(backstage.table, Clock()), hash_picture("image", jpeg(PHOTO, 70))
     for seed in (1, 0):
         assert other.entry_resembling(copy) is None
         entry = block(moderator, owner.upload(jpeg(detailed_photo(seed))))

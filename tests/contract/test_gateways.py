@@ -90,5 +90,5 @@ def test_clamd_on_an_empty_file_an_empty_chunk_and_too_many_members(tmp_path):
         # To clamd, a chunk of no length ends the stream.
         assert Clamd(scanner.address).scan([b"A start. ", b"", MARKED]) == SIGNATURE
         file = SimpleNamespace(size=len(archive), chunks=lambda: [archive])
-        (finding,) = MalwareCheck(scanner.address, len(archive)).check_file(file)
+        (finding,) = MalwareCheck(Clamd(scanner.address), len(archive)).check_file(file)
     assert (finding.category, finding.action) == ("not_scanned", "review")

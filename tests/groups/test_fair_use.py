@@ -1,12 +1,15 @@
 """One user can neither run up the bill nor take all the workers."""
 
 import json
-import time
 from contextlib import ExitStack
+from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
+from shared import wiring
 from shared.pipeline.turns import QUEUED_FILES_FOR_ONE_OWNER, NoTurn, OwnerShares
+from shared.timing import Clock
 from shared.uploads import quota
 from tests.support.receiver import Receiver
 from tests.support.stack import airlock
@@ -49,7 +52,8 @@ def test_a_loop_of_create_and_delete_is_refused_until_the_hour_is_over(owner, me
     ]
     assert all(create(admin).is_success for _ in range(LIMIT + 1))
 
-    monkeypatch.setattr(quota, "time", type("Clock", (), {"time": lambda: time.time() + 3600}))
+    an_hour_on = SimpleNamespace(now=lambda: Clock().now() + timedelta(hours=1))
+    monkeypatch.setattr(wiring.services().uploads.quota, "_clock", an_hour_on)
     assert create(owner).is_success
 
 
@@ -111,7 +115,7 @@ def test_one_owner_s_backlog_leaves_the_queue_to_the_others(app, owner, member, 
 
 
 def test_files_that_are_turned_away_come_back_spread_out():
-    shares, delays = OwnerShares(2), []
+    shares, delays = OwnerShares(2, Clock()), []
     with ExitStack() as at_work:
         for owner in ("ada", "ada", "bob"):
             at_work.enter_context(shares.take(owner))

@@ -11,6 +11,7 @@ import pytest
 
 from shared.gateways.origin import PUBLIC_ONLY, DownloadError, Origins
 from shared.imports.download import Downloader
+from shared.timing import Clock
 from tests.imports.origin import Origin, hang_up, redirect, reply, trickle
 
 LIMIT = 100_000
@@ -21,7 +22,7 @@ class Client:
     def __init__(self, origin, seconds=20, **guard):
         self.origin = origin
         self.turns = 0
-        self.downloader = Downloader(Origins(LIMIT, **guard), self.turn, seconds)
+        self.downloader = Downloader(Origins(LIMIT, **guard), self.turn, seconds, Clock())
 
     @contextmanager
     def turn(self):

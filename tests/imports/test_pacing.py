@@ -9,6 +9,7 @@ from azure.data.tables import TableClient
 from shared.gateways.tables import TableGateway
 from shared.imports.pacing import Pacer
 from shared.resources import Table
+from shared.timing import Clock
 from tests.imports.authors import Author, images, statuses
 from tests.imports.origin import held, reply
 from tests.support.users import User, photo
@@ -18,7 +19,7 @@ from tests.support.waiting import wait_for
 def test_instances_share_one_rate(storage):
     rate, turns = 40, 48
     table = TableGateway(TableClient.from_connection_string(storage, Table.PACING))
-    instances = [Pacer(table, rate, concurrency=4) for _ in range(3)]
+    instances = [Pacer(table, rate, concurrency=4, clock=Clock()) for _ in range(3)]
 
     def take_turn(number):
         with instances[number % 3].turn():
@@ -34,7 +35,7 @@ def test_instances_share_one_rate(storage):
 
 def test_slots_that_pass_unused_are_not_made_up_for(storage):
     table = TableGateway(TableClient.from_connection_string(storage, Table.PACING))
-    pacer = Pacer(table, rate=20, concurrency=4)
+    pacer = Pacer(table, rate=20, concurrency=4, clock=Clock())
     with pacer.turn():
         stalled_until = time.monotonic() + 0.4
         wait_for(lambda: time.monotonic() > stalled_until, "the slots in hand to pass")

@@ -9,7 +9,7 @@ from devkit.stack.azurite import Azurite, create_resources
 from shared.errors import Unavailable
 from shared.gateways.tables import TableGateway
 from shared.resources import Queue
-from shared.timing import Breaker, now
+from shared.timing import Breaker, Clock
 from shared.uploads.claims import MAX_ATTEMPTS
 from tests.support.backstage import Backstage
 from tests.support.users import User, body, photo, problem
@@ -57,10 +57,10 @@ def test_retry_after_is_honoured_up_to_a_minute(start_app, backstage):
     user = User(app)
     upload = user.complete(user.send(photo()))
     app.emulator.fail(429, retry_after=86_400)
-    before = now()
+    before = Clock().now()
     wake(app, backstage, upload)
     minute = timedelta(minutes=1)
-    assert before + minute <= backstage.record(upload).work.not_before <= now() + minute
+    assert before + minute <= backstage.record(upload).work.not_before <= Clock().now() + minute
 
 
 def test_a_long_outage_uses_no_attempts_and_ends_in_review_after_a_day(start_app, backstage):
@@ -81,10 +81,10 @@ def test_a_long_outage_uses_no_attempts_and_ends_in_review_after_a_day(start_app
 
 
 def test_the_breaker_closes_again_after_its_pause():
-    breaker = Breaker("A service", tolerated_failures=0, pause_seconds=0.01)
+    breaker = Breaker("A service", Clock(), tolerated_failures=0, pause_seconds=0.01)
 
     def fail():
-        raise Unavailable("A service", "down")
+        raise Unavailable("A service", Clock(), "down")
 
     with pytest.raises(Unavailable, match="down"):
         breaker.call(fail)

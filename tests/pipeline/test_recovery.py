@@ -6,7 +6,7 @@ from shared.pipeline.publish import Publisher
 from shared.pipeline.seal import Sealer
 from shared.records.store import Store
 from shared.resources import Queue
-from shared.timing import now
+from shared.timing import Clock
 from shared.uploads.claims import MAX_ATTEMPTS
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Upload
@@ -49,14 +49,14 @@ def test_a_message_that_only_waits_behind_a_backlog_is_not_sent_again(app, backs
 
     def make_overdue(draft):
         # Not `let_pass`, which cannot age the messages too.
-        draft.work.overdue_at = now()
+        draft.work.overdue_at = Clock().now()
 
     for upload in uploads:
-        Store(backstage.table, Upload).update(backstage.record(upload), make_overdue)
+        Store(backstage.table, Upload, Clock()).update(backstage.record(upload), make_overdue)
     app.sweep()
 
     assert backstage.queue_length(Queue.MODERATION) == 3
-    assert all(backstage.record(upload).work.overdue_at > now() for upload in uploads)
+    assert all(backstage.record(upload).work.overdue_at > Clock().now() for upload in uploads)
 
 
 def test_a_blob_whose_event_was_lost_is_submitted(app, backstage):

@@ -11,6 +11,7 @@ import pytest
 
 from shared.records.record import FORMAT
 from shared.records.store import Store
+from shared.timing import Clock
 from shared.uploads.record import Upload
 from tests.records import samples
 from tests.support.users import User, body, card, download, put_blob
@@ -144,7 +145,7 @@ def test_fields_of_a_later_release_survive_this_one_s_writes_but_not_an_erasure(
     def add_fields(draft):
         draft.colour, draft.served.bitrate = "a later field", 3
 
-    Store(backstage.table, Upload).update(backstage.record(upload), add_fields)
+    Store(backstage.table, Upload, Clock()).update(backstage.record(upload), add_fields)
 
     body(user.patch(f"/uploads/{upload['id']}", {"visibility": "public"}))
     record = backstage.record(upload)

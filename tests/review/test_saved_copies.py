@@ -8,6 +8,7 @@ from PIL import Image
 from shared.checks import block_index
 from shared.pipeline.publish import Publisher
 from shared.records.store import Store
+from shared.timing import Clock
 from shared.uploads.record import Upload
 from testkit.builders import saved as encoded_as
 from tests.support.users import User, body, card, download, photo, problem
@@ -69,7 +70,7 @@ def test_the_saved_copy_is_blocked_though_an_earlier_release_noted_no_hash_for_i
 ):
     upload = owner.upload(with_exif())
     saved = download(upload["file"]["url"])
-    Store(backstage.table, Upload).update(
+    Store(backstage.table, Upload, Clock()).update(
         backstage.record(upload), lambda draft: setattr(draft.original, "copy_sha256", None)
     )
     moderator.decide(upload, "reject", block=True)
@@ -95,7 +96,7 @@ def test_a_copy_that_is_approved_while_the_block_spreads_is_taken_down_by_the_sw
 
 def test_another_instance_sees_a_block_once_its_index_is_stale(moderator, owner, backstage, monkeypatch):
     monkeypatch.setattr(block_index, "FRESH_SECONDS", 0)
-    elsewhere, upload = block_index.BlockIndex(backstage.table), owner.upload(with_exif())
+    elsewhere, upload = block_index.BlockIndex(backstage.table, Clock()), owner.upload(with_exif())
     copy_sha256 = backstage.record(upload).original.copy_sha256
     assert elsewhere.entry_for(copy_sha256) is None
     moderator.decide(upload, "reject", block=True)

@@ -13,6 +13,7 @@ from chaos.ageing import age_records
 from shared.gateways.tables import TableGateway
 from shared.records.store import Store
 from shared.resources import Table
+from shared.timing import Clock
 from shared.uploads.record import Upload
 from tests.support.waiting import wait_for
 
@@ -39,7 +40,7 @@ class Backstage:
         return {entity["RowKey"]: entity for entity in self._rows.list_entities()}
 
     def record(self, upload):
-        return Store(self.table, Upload).get(upload["id"])
+        return Store(self.table, Upload, Clock()).get(upload["id"])
 
     def wait_until_told(self, upload):
         """Until no event is owed, after which an audience that has heard nothing will hear nothing."""

@@ -1,9 +1,10 @@
 """Changing who may see a file, and the URLs that they read it by."""
 
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
+from shared import wiring
 from shared.gateways.blobs import Blobs
-from shared.uploads import presenter
 from tests.support.users import Caller, User, body, download, http, photo, problem, unique
 
 
@@ -132,7 +133,9 @@ def test_a_read_url_stays_the_same_for_five_minutes_and_then_lives_ten_more(owne
     hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
 
     def file_at(**later):
-        monkeypatch.setattr(presenter, "now", lambda: hour + timedelta(**later))
+        monkeypatch.setattr(
+            wiring.services().presenter, "clock", SimpleNamespace(now=lambda: hour + timedelta(**later))
+        )
         return owner.read(upload)["file"]
 
     first = file_at(seconds=0)
