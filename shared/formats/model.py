@@ -92,6 +92,8 @@ class ViewSet:
     """Whether the original shows more than the served copy, such as a second picture or track."""
     cause: str | None = None
     """Says, for people, why the file cannot be judged in full."""
+    member_hashes: Sequence[str] = ()
+    """The distinct SHA-256 in hex of every file inside it, at any depth, in the order they were found."""
 
 
 @dataclass(frozen=True)

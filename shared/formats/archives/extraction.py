@@ -19,7 +19,9 @@ def extract(source: Source) -> Extraction:
             file_type = Package(archive, collector).read() or ZIP
         else:
             file_type = ZIP
-            _read_members(archive, collector)
+            for member in archive.members(archive.entries):
+                if not is_system_file(member):
+                    collector.add_member(member)
     # Nobody sees the names of an office file's parts.
     names = [entry.name for entry in archive.entries] if file_type == ZIP else []
     collector.add_text("\n".join([*names, *archive.comments]))
@@ -28,9 +30,3 @@ def extract(source: Source) -> Extraction:
         collector.view_set(Coverage.UNSCANNABLE, file_type.kind, text_name),
         lambda: Rendition(None, file_type.content_type, file_type.extension or None),
     )
-
-
-def _read_members(archive: ZipReader, collector: ViewCollector) -> None:
-    for entry in archive.entries:
-        if (member := archive.open(entry)) and not is_system_file(member):
-            collector.add_member(member)

@@ -7,7 +7,8 @@ member's declared end, and other programs do not.
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import SEEK_END, BufferedReader
 from typing import IO
@@ -68,7 +69,13 @@ class ZipReader:
         if has_unlisted_bytes or len(set(files)) < len(files):
             collector.leave_out()
 
-    def open(self, entry: Entry) -> Member | None:
+    def members(self, entries: Iterable[Entry]) -> Iterator[Member]:
+        """Yield each entry that can be read. What the caller leaves unread of it is read for its hash."""
+        for member in filter(None, map(self._open, entries)):
+            yield member
+            deque(member.chunks, maxlen=0)
+
+    def _open(self, entry: Entry) -> Member | None:
         """Return an entry as a member, or None if it is empty or cannot be read."""
         info = entry.info
         if info.flag_bits & _ENCRYPTED or info.compress_type not in (

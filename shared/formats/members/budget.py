@@ -8,6 +8,8 @@ from shared.formats.model import MAX_STREAMED_BYTES, MIB, Allowance
 
 # Each member is identified and unpacked, even when it is a repeat and gives no view.
 MAX_MEMBERS = 1000
+# Every member's hash is stored, and an office file's XML parts and system files do not count as above.
+MAX_MEMBER_HASHES = 20_000
 # Enough for the workbook behind a chart, in a report, in a ZIP.
 MAX_DEPTH = 3
 # Workbooks and logs inflate 10 to 30 times, and a bomb 1,000 times. A small file may hold a blank bitmap.
@@ -24,13 +26,19 @@ def is_long_work(size: int) -> bool:
     return size > LARGEST_QUICK_FILE
 
 
+def distinct_hashes(hashes: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, hashes)))[:MAX_MEMBER_HASHES]
+
+
 class MemberBudget(Allowance):
     """Counts what an upload's members have used, and asks the sandbox for memory and time on their behalf."""
 
     def __init__(self, size: int, allowance: Allowance) -> None:
         self.members_left = MAX_MEMBERS
-        self.judged: set[bytes] = set()
-        """The SHA-256 of each member so far."""
+        self.hashes: list[str] = []
+        """The SHA-256 of each member that has been opened, as far as it has been read."""
+        self.judged: set[str] = set()
+        """Those of the members that have been judged."""
         self.is_stopped = False
         """Whether the file passed a limit on inflation, nesting or entities, and so must be held."""
         self._bytes_left = min(INFLATED_BYTES_FOR_ANY_FILE + MAX_INFLATION * size, MAX_INFLATED_BYTES)

@@ -10,7 +10,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 
-from shared.formats.members.budget import MAX_DEPTH, MemberBudget
+from shared.formats.members.budget import MAX_DEPTH, MAX_MEMBER_HASHES, MemberBudget, distinct_hashes
 from shared.formats.members.member import Member, MemberSource
 from shared.formats.model import Coverage, ImageTooLarge, Source, Undecodable, View, ViewSet
 from shared.formats.text import PASSAGE_LENGTH, longest_text, passages
@@ -60,10 +60,11 @@ class ViewCollector:
 
     def open_member(self, name: str, size: int, chunks: Iterable[bytes]) -> Member | None:
         """Identify a member. Return None if it is empty, or if the budget has no members or time left."""
-        if size and not (self.budget.members_left and self.budget.begin_step()):
+        has_room = self.budget.members_left and len(self.budget.hashes) < MAX_MEMBER_HASHES
+        if size and not (has_room and self.budget.begin_step()):
             self.leave_out(1)
             return None
-        member = Member(name, size, chunks)
+        member = Member(name, size, chunks, self.budget.hashes)
         return member if member.head else None
 
     def add_member(self, member: Member) -> None:
@@ -110,6 +111,8 @@ class ViewCollector:
             has_sound_file=self._has_sound_file,
             sound=self._sound,
             sampled_video=self._sampled_video,
+            # The budget is shared, so the outermost file reports for all.
+            member_hashes=() if self.depth else distinct_hashes(self.budget.hashes),
         )
 
     @contextmanager
@@ -157,6 +160,7 @@ class ViewCollector:
             self._take(member, found)
 
     def _take(self, member: Member, found: ViewSet) -> None:
+        self.budget.hashes += found.member_hashes
         self.add_views(_named(member.label, view) for view in _without_repeats(found.views, self._views))
         for piece in found.sound:
             self._keep(_named(member.label, piece), self._sound)

@@ -15,17 +15,18 @@ LONGEST_LABEL = 120
 
 
 class Member:
-    """Identifies a member by its first bytes. The rest can be read once."""
+    """Identifies a member by its first bytes. The rest can be read once. It adds its hash to `hashes`."""
 
-    def __init__(self, name: str, size: int, chunks: Iterable[bytes]) -> None:
+    def __init__(self, name: str, size: int, chunks: Iterable[bytes], hashes: list[str]) -> None:
         self.name, self.size = name, size
-        rest, start = iter(chunks), b""
+        self._hashes, self._place = hashes, len(hashes)
+        hashes.append("")
+        rest, start = self._hashed(chunks), b""
         while len(start) < HEAD_BYTES and (chunk := next(rest, None)) is not None:
             start += chunk
         self.head = start[:HEAD_BYTES]
         self.chunks = chain([start], rest)
         self.format, self.file_type = registry.identify(self.head)
-        self._hash = hashlib.sha256()
 
     @property
     def label(self) -> str:
@@ -39,17 +40,23 @@ class Member:
         return self.size <= HEAD_BYTES and not self.head.strip(b" \t\r\n\xef\xbb\xbf\xff\xfe")
 
     @property
-    def digest(self) -> bytes:
-        """The SHA-256 of the whole member, once `read_start` has run to its end."""
-        return self._hash.digest()
+    def digest(self) -> str:
+        """The SHA-256 of the bytes that have been read so far, or "" if there are none."""
+        return self._hashes[self._place]
 
     def read_start(self, length: int) -> Iterator[bytes]:
         """Yield this many leading bytes. The rest is only hashed."""
         for chunk in self.chunks:
-            self._hash.update(chunk)
             if length > 0:
                 yield chunk[:length]
             length -= len(chunk)
+
+    def _hashed(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        running = hashlib.sha256()
+        for chunk in filter(None, chunks):
+            running.update(chunk)
+            self._hashes[self._place] = running.hexdigest()
+            yield chunk
 
 
 @dataclass(frozen=True, kw_only=True)

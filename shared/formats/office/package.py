@@ -68,9 +68,8 @@ class Package:
 
     def read(self) -> FileType | None:
         """Add every part to the collector. Return the file's true type, if it declares one that is known."""
-        for entry in sorted(self._archive.entries, key=_reading_order):
-            if member := self._archive.open(entry):
-                self._read_part(member)
+        for part in self._archive.members(sorted(self._archive.entries, key=_reading_order)):
+            self._read_part(part)
         return self._file_type
 
     def _read_part(self, part: Member) -> None:

@@ -4,7 +4,8 @@ from itertools import islice
 
 from shared.formats.images import PNG
 from shared.formats.images.encoding import encode_still
-from shared.formats.model import Coverage, Extraction, Rendition, Source, Undecodable, ViewSet
+from shared.formats.members.budget import distinct_hashes
+from shared.formats.model import Coverage, Extraction, Rendition, Source, Undecodable, View, ViewSet
 from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.previews import Preview
 from shared.formats.pixels.views import ViewPlan
@@ -24,6 +25,10 @@ def extract(source: Source) -> Extraction:
 def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extraction:
     """Draw and judge this markup. `is_whole` tells whether it holds all that the source file shows."""
     parts, limits = DrawingParts(source), source.limits
+
+    def view_set(views: list[View], total: int, coverage: Coverage) -> ViewSet:
+        return ViewSet(views, total, coverage, member_hashes=distinct_hashes(parts.hashes))
+
     try:
         root = markup.parse(svg)
         parts.take_from(root)
@@ -32,7 +37,7 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
         # Entities that expand too far hold a file whatever `UNSCANNABLE` says.
         if "<!ENTITY" in svg:
             raise
-        return UNSCANNABLE
+        return Extraction(view_set([], 0, Coverage.UNSCANNABLE), UNSCANNABLE.render)
     picture = Picture(image)
     is_blank = image.getbbox() is None
 
@@ -44,7 +49,7 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
     is_drawn = is_whole and parts.can_be_drawn and fonts.can_write(parts.text) and not is_blank
     if not is_drawn or len(views) < total:
         # The views are still judged, and may reject the file. A PNG could lose a part in silence.
-        return Extraction(ViewSet(views, total, Coverage.UNSCANNABLE), UNSCANNABLE.render)
+        return Extraction(view_set(views, total, Coverage.UNSCANNABLE), UNSCANNABLE.render)
 
     def render() -> Rendition:
         content, _ = encode_still(picture, PNG)
@@ -54,4 +59,4 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
         )
         return Preview(picture).added_to(copy)
 
-    return Extraction(ViewSet(views, total, Coverage.COMPLETE), render)
+    return Extraction(view_set(views, total, Coverage.COMPLETE), render)

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import hashlib
 import re
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -40,6 +41,7 @@ class DrawingParts:
         self.views: list[View] = []
         """Each embedded picture is judged by itself too, since the drawing may shrink it or cover it."""
         self.total_views = 0
+        self.hashes: list[str] = []
         self.can_be_drawn = True
         self._source = source
         self._pixels_left = source.limits.max_image_pixels
@@ -72,6 +74,7 @@ class DrawingParts:
                 element.attrib |= {"width": str(embedded.size[0]), "height": str(embedded.size[1])}
 
     def _read(self, content: bytes) -> _Embedded:
+        self.hashes.append(hashlib.sha256(content).hexdigest() if content else "")
         if file_type := images.FORMAT.recognise(content[:HEAD_BYTES]):
             return self._read_picture(content, file_type)
         self._drawings += 1
