@@ -1,12 +1,10 @@
 """A real clamd on a loopback port, which knows only signatures of our own."""
 
 import os
-import shutil
-
-import pytest
 
 from devkit.serving import LOOPBACK, free_ports
 from devkit.stack.process import Child
+from testkit.programs import program
 
 MARKED = b"A harmless sentence that the tests of Airlock call malware."
 SIGNATURE = "Airlock.Test.UNOFFICIAL"
@@ -16,14 +14,10 @@ class ClamdServer(Child):
     """`options` are lines of clamd.conf."""
 
     def __init__(self, folder, *options, marked=MARKED):
-        # Debian keeps it in a folder that is only on root's PATH.
-        program = shutil.which("clamd", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
-        if not program:
-            pytest.skip("Needs clamd: apt-get install clamav-daemon")
         (port,) = free_ports(1)
         self.address = f"{LOOPBACK}:{port}"
         (folder / "ours.ndb").write_text(f"Airlock.Test:0:*:{marked.hex()}\n")
         lines = ["Foreground yes", f"TCPAddr {LOOPBACK}", f"TCPSocket {port}", f"DatabaseDirectory {folder}"]
         (folder / "clamd.conf").write_text("\n".join([*lines, *options, ""]))
-        command = [program, "--config-file", folder / "clamd.conf"]
+        command = [program("clamd"), "--config-file", folder / "clamd.conf"]
         super().__init__("clamd", command, os.environ, [port], folder / "clamd.log")

@@ -20,6 +20,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 from pptx.util import Inches
 
 from testkit.builders import saved, scene
+from testkit.programs import program
 
 PROGRAM = b"MZ\x90\0\x03\0\0\0\x04\0\0\0\xff\xff\0\0" + bytes(48) + b"This program cannot be run in DOS mode."
 OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(16) + b"\x3e\0\x03\0\xfe\xff\x09\0\x06\0" + bytes(478)
@@ -121,7 +122,16 @@ def converted(files, extension, folder):
     for name, content in files.items():
         (folder / name).write_bytes(content)
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", extension, "--outdir", "saved", *files]
+    command = [
+        program("soffice"),
+        profile,
+        "--headless",
+        "--convert-to",
+        extension,
+        "--outdir",
+        "saved",
+        *files,
+    ]
     subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=300)
     stems = [name.partition(".")[0] for name in files]
     return {stem: (folder / "saved" / f"{stem}.{extension}").read_bytes() for stem in stems}

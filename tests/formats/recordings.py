@@ -5,19 +5,20 @@ Those are another build of FFmpeg than PyAV's. Nothing here uses shared.formats.
 
 import json
 import random
-import shutil
 import struct
 import subprocess
 from functools import cache
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+import av
 import numpy as np
-import pytest
 from PIL import Image
 
 from testkit.builders import SECRET, saved, scene
+from testkit.programs import program
 
 SIZE = (240, 160)
 RATE = 8000
@@ -41,13 +42,21 @@ _STRUCTURAL_TAGS = {
 _BT709_TO_BT2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]])
 
 
-def _run(program, arguments, files, output=None):
-    if not shutil.which(program):
-        pytest.skip(f"Needs {program}: `micromamba install ffmpeg`")
+class Turn(NamedTuple):
+    degrees_anticlockwise: int = 0
+    hflip: bool = False
+    vflip: bool = False
+
+
+AS_A_PHONE = Turn(-90)
+
+
+def _run(name, arguments, files, output=None):
+    command = [program(name), "-v", "error", *arguments.split()]
     with TemporaryDirectory() as folder:
-        for name, content in files.items():
-            Path(folder, name).write_bytes(content)
-        done = subprocess.run([program, "-v", "error", *arguments.split()], cwd=folder, capture_output=True)
+        for file, content in files.items():
+            Path(folder, file).write_bytes(content)
+        done = subprocess.run(command, cwd=folder, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout if output in (None, "-") else Path(folder, output).read_bytes()
 
@@ -73,10 +82,25 @@ def still(arguments, size=SIZE, **files):
     return filmed([scene(size)] * 20, arguments, **files)
 
 
-def turned(arguments, turn="-display_rotation -90", stored=Image.Transpose.ROTATE_90, extension="mp4"):
+def _with_matrix(content, muxer, turn):
+    """PyAV writes the matrix, since the program has options for it only from FFmpeg 6 on."""
+    output = BytesIO()
+    with av.open(BytesIO(content)) as plain, av.open(output, "w", muxer) as copy:
+        streams = [copy.add_stream_from_template(stream) for stream in plain.streams]
+        streams[0].set_display_rotation(*turn)
+        streams[0].codec_tag = plain.streams[0].codec_tag
+        for packet in plain.demux():
+            if packet.size:
+                packet.stream = streams[packet.stream.index]
+                copy.mux(packet)
+    return output.getvalue()
+
+
+def turned(arguments, turn=AS_A_PHONE, stored=Image.Transpose.ROTATE_90, extension="mp4"):
     """The scene as a phone stores it: on its side, with a matrix that shows it upright."""
     plain = filmed([scene().transpose(stored)] * 20, f"{tone()} {arguments} plain.{extension}")
-    return ffmpeg(f"{turn} -i plain -c copy {TAGS} -timecode 01:02:03:04 out.{extension}", plain=plain)
+    tagging = f"-i turned -c copy {TAGS} -timecode 01:02:03:04 out.{extension}"
+    return ffmpeg(tagging, turned=_with_matrix(plain, extension, turn))
 
 
 @cache
@@ -103,7 +127,7 @@ def hdr_video(transfer, picture=None):
     colours = f"scale=out_color_matrix=bt2020,format=yuv420p10le,{tags}"
     frames = (signal * 65535).astype("<u2").tobytes() * 20
     plain = ffmpeg(f"{raw} -i frames {tone()} -vf {colours} {HEVC} plain.mov", frames=frames)
-    return ffmpeg(f"-display_rotation -90 -i plain -c copy {TAGS} out.mov", plain=plain)
+    return ffmpeg(f"-i turned -c copy {TAGS} out.mov", turned=_with_matrix(plain, "mov", AS_A_PHONE))
 
 
 def amr(seconds=2):

@@ -27,6 +27,7 @@ from testkit.office_files import (
     zipped,
     zipped_with_legacy_names,
 )
+from testkit.programs import program
 from tests.formats import ordinary, recordings
 from tests.formats.awkward import LIMITS, TOO_LARGE, pdf_with_pages
 from tests.formats.examine import examine
@@ -130,7 +131,7 @@ def test_what_info_zip_writes_is_not_held(arguments, tmp_path):
     (tmp_path / "trip").mkdir()
     for name, content in {"café.jpg": PHOTO, "notes.txt": NOTE, "empty": b""}.items():
         (tmp_path / "trip" / name).write_bytes(content)
-    piped = subprocess.check_output(["zip", "-qr", *arguments, "trip"], cwd=tmp_path)
+    piped = subprocess.check_output([program("zip"), "-qr", *arguments, "trip"], cwd=tmp_path)
 
     found = examine(piped or (tmp_path / "a.zip").read_bytes())
 

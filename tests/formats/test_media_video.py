@@ -29,6 +29,8 @@ from tests.support import CHECKOUT
 
 MP4, WEBM = "video/mp4", "video/webm"
 GAP = r"setpts=PTS+gte(T\,1)*3600/TB"
+# Players read untagged HD video as BT.709. Older FFmpeg does not convert to it for `-colorspace` alone.
+AS_HD = "-vf scale=out_color_matrix=bt709"
 FRAGMENTED = "-movflags frag_keyframe+empty_moov+default_base_moof -f mp4 -"
 
 
@@ -122,18 +124,18 @@ def test_what_some_browser_cannot_play_is_encoded(arguments):
 @pytest.mark.parametrize(
     ("turn", "stored"),
     [
-        ("-display_rotation 90", Image.Transpose.ROTATE_270),
-        ("-display_rotation 180", Image.Transpose.ROTATE_180),
-        ("-display_hflip", Image.Transpose.FLIP_LEFT_RIGHT),
-        ("-display_vflip", Image.Transpose.FLIP_TOP_BOTTOM),
-        ("-display_rotation 90 -display_hflip", Image.Transpose.TRANSVERSE),
-        ("-display_rotation 90 -display_vflip", Image.Transpose.TRANSPOSE),
+        (make.Turn(90), Image.Transpose.ROTATE_270),
+        (make.Turn(180), Image.Transpose.ROTATE_180),
+        (make.Turn(hflip=True), Image.Transpose.FLIP_LEFT_RIGHT),
+        (make.Turn(vflip=True), Image.Transpose.FLIP_TOP_BOTTOM),
+        (make.Turn(90, hflip=True), Image.Transpose.TRANSVERSE),
+        (make.Turn(90, vflip=True), Image.Transpose.TRANSPOSE),
     ],
 )
 def test_every_turn_is_shown_upright(turn, stored):
     found = examine(make.turned(H264, turn, stored))
     assert_shows_scene(found)
-    assert found.rendition.converted == ("flip" in turn)
+    assert found.rendition.converted == (turn.hflip or turn.vflip)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +148,7 @@ def test_every_turn_is_shown_upright(turn, stored):
         (lambda: still(f"-frames:v 1 {HEVC} one-frame.mp4"), (240, 160), 0.1),
         (lambda: still(f"-vf setsar=2 {H264} wide-pixels.mp4", (120, 160)), (240, 160), 2),
         (lambda: still(f"-vf setsar=2 {HEVC} wide-pixels.mp4", (120, 160)), (240, 160), 2),
-        (lambda: still("-frames:v 2 -colorspace bt709 -c:v mpeg4 big.mp4", (2560, 1440)), (1920, 1080), 0.2),
+        (lambda: still(f"-frames:v 2 {AS_HD} -c:v mpeg4 big.mp4", (2560, 1440)), (1920, 1080), 0.2),
     ],
 )
 def test_an_awkward_clip_gets_a_verdict(build, size, seconds):

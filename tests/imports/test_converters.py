@@ -5,12 +5,12 @@ import io
 import json
 import os
 import re
-import shutil
 import subprocess
 
 import docx
 import pytest
 
+from testkit.programs import program
 from tests.imports.authors import Author, images, previews, statuses, upload_ids
 from tests.imports.origin import reply
 from tests.imports.shell import Shell
@@ -28,9 +28,8 @@ def shell(shared_app, tmp_path):
 
 
 def pandoc(*arguments, cwd, text=None):
-    if not shutil.which("pandoc"):
-        pytest.skip("Needs pandoc: `apt-get install pandoc`")
-    return subprocess.run(["pandoc", *arguments], cwd=cwd, input=text, capture_output=True, check=True).stdout
+    command = [program("pandoc"), *arguments]
+    return subprocess.run(command, cwd=cwd, input=text, capture_output=True, check=True).stdout
 
 
 def report_with_a_footnote(folder):

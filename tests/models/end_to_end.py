@@ -13,6 +13,7 @@ import psutil
 import pytest
 from PIL import Image, ImageDraw
 
+from testkit.programs import program
 from tests.support import CHECKOUT
 from tests.support.stack import airlock, run_dev
 from tests.support.users import User, photo
@@ -55,7 +56,7 @@ def traffic_light():
 
 def voice_note(words, folder):
     subprocess.run(
-        ["espeak-ng", "-m", "-v", "en-us", "-s", "130", "-w", folder / "note.wav", words], check=True
+        [program("espeak-ng"), "-m", "-v", "en-us", "-s", "130", "-w", folder / "note.wav", words], check=True
     )
     return (folder / "note.wav").read_bytes()
 

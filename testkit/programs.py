@@ -1,0 +1,22 @@
+"""The optional programs that tests run. A test that needs an absent one is skipped, and told the remedy."""
+
+import shutil
+
+import pytest
+
+_DEBIAN_PACKAGES = {
+    "clamd": "clamav-daemon",
+    "espeak-ng": "espeak-ng",
+    "ffmpeg": "ffmpeg",
+    "ffprobe": "ffmpeg",
+    "pandoc": "pandoc",
+    "soffice": "libreoffice-writer-nogui libreoffice-calc-nogui libreoffice-impress-nogui",
+    "zip": "zip",
+}
+
+
+def program(name: str) -> str:
+    """Return the program's path, or skip the test."""
+    # Debian keeps clamd in a folder that is only on root's PATH.
+    found = shutil.which(name) or shutil.which(name, path="/usr/sbin")
+    return found or pytest.skip(f"Needs {name}: `apt-get install {_DEBIAN_PACKAGES[name]}`")
