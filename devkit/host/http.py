@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
+from io import BytesIO
 
 import azure.functions as func
 from azure.functions.queue import QueueMessage
@@ -21,6 +22,8 @@ from devkit.host.blobs import blob_client
 from devkit.host.worker import Function, FunctionError, Worker
 
 MAX_QUERY_CHARACTERS = 4096
+# A function gets a body whole, so an endless one must be cut off here. This is above the app's own limits.
+MAX_BODY_BYTES = 128 * 1024**2
 ALL_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -77,9 +80,11 @@ def _trigger(function: Function, worker: Worker) -> Endpoint:
         if len(query) > MAX_QUERY_CHARACTERS:
             return Response(status_code=414)
         try:
-            body = await request.body()
+            body = await _body_within_limit(request)
         except ClientDisconnect:
             return Response(status_code=400)
+        if body is None:
+            return Response(status_code=413)
         # Starlette's own URL has its path decoded, which would turn %3F into the start of a query.
         path = request.scope["raw_path"].decode("latin-1")
         delivered = func.HttpRequest(
@@ -88,8 +93,7 @@ def _trigger(function: Function, worker: Worker) -> Endpoint:
             headers={name: ",".join(request.headers.getlist(name)) for name in request.headers},
             params=dict(request.query_params),
             route_params=request.path_params,
-            # On Azure a chunked body may arrive empty, so nothing should come to rely on one.
-            body=b"" if "transfer-encoding" in request.headers else body,
+            body=body,
         )
         try:
             return _response(await worker.invoke(function, delivered))
@@ -97,6 +101,15 @@ def _trigger(function: Function, worker: Worker) -> Endpoint:
             return Response(status_code=500)
 
     return endpoint
+
+
+async def _body_within_limit(request: Request) -> bytes | None:
+    body = BytesIO()
+    async for chunk in request.stream():
+        if body.tell() + len(chunk) > MAX_BODY_BYTES:
+            return None
+        body.write(chunk)
+    return body.getvalue()
 
 
 def _response(result: object) -> Response:

@@ -4,15 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from anyio.to_thread import current_default_thread_limiter
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from shared import wiring
 from shared.api import admin, documents, general, policy, problems, review, uploads
+from shared.api.dependencies import authenticate
 from shared.api.schemas import Problem
 from shared.errors import Code, Refusal
 from shared.settings import MIB
+from shared.uploads.access import Role
 
 PREFIX = "/api"
 # A request that waits for a verdict holds a thread, so FastAPI's 40 would let one user take them all.
@@ -60,7 +63,7 @@ def create_api(services: Callable[[], wiring.Services] = wiring.services) -> Fas
 
 
 class _Envelope:
-    """What holds for every request: a limit on its body, no caching, and a problem for any exception."""
+    """What holds for every request: a check of its body, no caching, and a problem for any exception."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -74,20 +77,34 @@ class _Envelope:
                 MutableHeaders(scope=message)["Cache-Control"] = "no-store"
             await send(message)
 
-        # The Functions host has already read the whole body, and hands it over in one message.
-        waiting = [await receive()]
+        waiting: list[Message] = []
 
         async def receive_again() -> Message:
             return waiting.pop() if waiting else await receive()
 
         try:
-            _check_length(scope["path"], len(waiting[0].get("body", b"")))
+            waiting.append({"type": "http.request", "body": await _admitted_body(Request(scope, receive))})
             await self._app(scope, receive_again, send_uncached)
+        except ClientDisconnect:
+            return
         except Exception as error:
             await problems.answer(error)(scope, receive_again, send_uncached)
 
 
-def _check_length(path: str, length: int) -> None:
-    limit = LARGEST_DOCUMENT_BODY_BYTES if path.startswith(f"{PREFIX}/documents/") else LARGEST_BODY_BYTES
-    if length > limit:
-        raise Refusal(Code.TOO_LARGE, f"The request's body has {length} bytes, and the limit is {limit}.")
+async def _admitted_body(request: Request) -> bytes:
+    """Read the body, if its sender may send one of that size. Parsed JSON can take 25 times the memory."""
+    is_document = request.scope["path"].startswith(f"{PREFIX}/documents/")
+    limit = LARGEST_DOCUMENT_BODY_BYTES if is_document else LARGEST_BODY_BYTES
+    chunks, length = list[bytes](), 0
+    async for chunk in request.stream():
+        if not chunk:
+            continue
+        if not chunks:
+            caller = await authenticate(request)
+            if is_document:
+                caller.require_role(Role.IMPORTER)
+        length += len(chunk)
+        if length > limit:
+            raise Refusal(Code.TOO_LARGE, f"The request's body is over the limit of {limit} bytes.")
+        chunks.append(chunk)
+    return b"".join(chunks)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -65,6 +66,12 @@ def _optional_caller(
         expires_at,
         claims.moderates or frozenset(),
     )
+
+
+async def authenticate(request: Request) -> Caller:
+    """Return the caller before a route is chosen. FastAPI parses a body before it runs any dependency."""
+    caller = await run_in_threadpool(_optional_caller, await _services(request), await _bearer(request))
+    return await _caller(caller)
 
 
 Anyone = Annotated[Caller | None, Depends(_optional_caller)]
