@@ -4,12 +4,16 @@ import re
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from itertools import count
 
 from shared.errors import Unavailable
 from shared.gateways.tables import MOST_ROWS_IN_TRANSACTION, Row, Write, WriteConflict
 from tests.memory.calls import Calls, MemoryGateway, hooked
+from tests.memory.clock import ManualClock
 
+# No real write is instant, and the outbox relies on that: it tells its entries apart by their times.
+WRITE_TIME = timedelta(microseconds=1)
 # Lengths are in UTF-16 units, of which an emoji has two.
 LONGEST_KEY = 512
 LONGEST_STRING = 32_768
@@ -19,8 +23,9 @@ _FORBIDDEN_IN_KEYS = re.compile(r"[/\\#?\x00-\x1f\x7f-\x9f]")
 
 
 class MemoryTable(MemoryGateway):
-    def __init__(self, name: str, calls: Calls) -> None:
+    def __init__(self, name: str, calls: Calls, clock: ManualClock) -> None:
         super().__init__(name, calls)
+        self._clock = clock
         self._rows: dict[str, dict[str, Row]] = defaultdict(dict)
         self._sorted_keys: dict[str, list[str]] = defaultdict(list)
         self._etags = (f'W/"{number}"' for number in count(1))
@@ -49,6 +54,7 @@ class MemoryTable(MemoryGateway):
             return ""
         if not all(_is_as_expected(rows.get(write.key), write) for write in writes):
             raise WriteConflict
+        self._clock.advance(WRITE_TIME)
         etags = [self._apply(partition, write) for write in writes]
         return etags[0]
 
