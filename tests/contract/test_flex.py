@@ -17,6 +17,7 @@ from shared.formats.model import (
     room_for,
 )
 from shared.gateways.centrifugo import Centrifugo
+from shared.timing import Clock
 from tests.imports.authors import Author
 from tests.support.users import User, body, photo
 from tests.support.waiting import wait_for
@@ -44,10 +45,10 @@ def test_the_largest_file_and_its_copy_fit_the_budget_and_the_budget_fits_the_di
 def test_the_wait_for_background_work_covers_what_that_starts_and_has_an_end():
     done, never = [], threading.Event()
     with ThreadPoolExecutor(1) as executor:
-        with threads.awaiting_background_work(30):
+        with threads.awaiting_background_work(Clock(), 30):
             threads.in_background(executor, lambda: threads.in_background(executor, lambda: done.append(1)))
         assert done
-        with threads.awaiting_background_work(0.05):
+        with threads.awaiting_background_work(Clock(), 0.05):
             stuck = threads.in_background(executor, never.wait)
         assert not stuck.done()
         never.set()

@@ -84,7 +84,7 @@ def test_the_breaker_closes_again_after_its_pause():
     breaker = Breaker("A service", Clock(), tolerated_failures=0, pause_seconds=0.01)
 
     def fail():
-        raise Unavailable("A service", Clock(), "down")
+        raise Unavailable("A service", "down")
 
     with pytest.raises(Unavailable, match="down"):
         breaker.call(fail)
