@@ -42,49 +42,49 @@ async def api(req: func.HttpRequest, context: func.Context) -> func.HttpResponse
 @app.blob_trigger("blob", f"{Container.INCOMING}/{{name}}", STORAGE, source=BLOB_SOURCE)
 def blob_arrived(blob: BlobClient, context: func.Context) -> None:
     with invocation(context) as services:
-        services.blob_events.handle_event(blob.blob_name)
+        services.uploads.blob_events.handle_event(blob.blob_name)
 
 
 @app.queue_trigger("message", Queue.BLOB_POISON.value, STORAGE)
 def blob_poison(message: func.QueueMessage, context: func.Context) -> None:
     with invocation(context) as services:
-        services.blob_events.handle_poison(message.get_body())
+        services.uploads.blob_events.handle_poison(message.get_body())
 
 
 @app.queue_trigger("message", Queue.MODERATION.value, STORAGE)
 def moderate(message: func.QueueMessage, context: func.Context) -> None:
     with invocation(context) as services:
-        services.worker.handle(message.get_body())
+        services.pipelines.worker.handle(message.get_body())
 
 
 @app.queue_trigger("message", Queue.MODERATION_POISON.value, STORAGE)
 def moderate_poison(message: func.QueueMessage, context: func.Context) -> None:
     with invocation(context) as services:
-        services.worker.handle_poison(message.get_body())
+        services.pipelines.worker.handle_poison(message.get_body())
 
 
 @app.queue_trigger("message", Queue.HEAVY.value, STORAGE)
 def moderate_heavy(message: func.QueueMessage, context: func.Context) -> None:
     with invocation(context) as services:
-        services.heavy.handle(message.get_body())
+        services.pipelines.heavy.handle(message.get_body())
 
 
 @app.queue_trigger("message", Queue.HEAVY_POISON.value, STORAGE)
 def heavy_poison(message: func.QueueMessage, context: func.Context) -> None:
     with invocation(context) as services:
-        services.heavy.handle_poison(message.get_body())
+        services.pipelines.heavy.handle_poison(message.get_body())
 
 
 @app.queue_trigger("message", Queue.IMPORTS.value, STORAGE)
 def import_link(message: func.QueueMessage, context: func.Context) -> None:
     with invocation(context) as services:
-        services.imports().handle(message.get_body())
+        services.imports.worker().handle(message.get_body())
 
 
 @app.queue_trigger("message", Queue.IMPORTS_POISON.value, STORAGE)
 def import_poison(message: func.QueueMessage, context: func.Context) -> None:
     with invocation(context) as services:
-        services.imports().handle_poison(message.get_body())
+        services.imports.worker().handle_poison(message.get_body())
 
 
 @app.queue_trigger("message", Queue.WEBHOOKS.value, STORAGE)
@@ -99,9 +99,21 @@ def webhook_poison(message: func.QueueMessage, context: func.Context) -> None:
         services.webhooks.handle_poison(message.get_body())
 
 
+@app.queue_trigger("message", Queue.JOBS.value, STORAGE)
+def run_job(message: func.QueueMessage, context: func.Context) -> None:
+    with invocation(context) as services:
+        services.jobs.handle(message.get_body())
+
+
+@app.queue_trigger("message", Queue.JOBS_POISON.value, STORAGE)
+def job_poison(message: func.QueueMessage, context: func.Context) -> None:
+    with invocation(context) as services:
+        services.jobs.handle_poison(message.get_body())
+
+
 @app.timer_trigger("timer", "*/30 * * * * *", use_monitor=False)
 def sweep(timer: func.TimerRequest, context: func.Context) -> None:
     with invocation(context) as services:
         services.sweep.run()
         services.stats.log()
-        services.reindexer.run()
+        services.migration.start()

@@ -7,22 +7,21 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from shared.admin.erasure import Erasure
-from shared.checks.cache import CachedAnswers, Format1Scores
-from shared.checks.hash_decisions import HashDecision
+from shared.checks.cache import CachedAnswers
+from shared.checks.hash_records import HashRecord
 from shared.errors import Refusal
 from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.imports.record import Document
+from shared.jobs.record import Job
 from shared.records import index, keys
-from shared.records.record import DUE_INDEX, FORMAT, Record, due_key
+from shared.records.record import DUE_INDEX, FORMAT, Duty, Record, due_key
 from shared.records.store import Store
 from shared.threads import in_parallel
 from shared.timing import Clock
 from shared.uploads.record import Upload
-from shared.uploads.store import CLEARING
 
 RECORD_TYPES: dict[str, type[Record]] = {
-    each.kind: each for each in (Upload, Document, CachedAnswers, Format1Scores, HashDecision, Erasure)
+    each.kind: each for each in (Upload, Document, CachedAnswers, HashRecord, Job)
 }
 ALL = 1_000_000
 
@@ -32,17 +31,17 @@ def age_records(table: TableGateway, row_keys: Iterable[str], by: timedelta) -> 
 
     def age(row_key: str) -> None:
         match row_key.split("."):
-            case ["due", stamp, kind, task, record_id] if task == CLEARING:
+            case ["due", stamp, kind, task, record_id] if task == Duty.CLEARING:
                 earlier = due_key(keys.moment_of(stamp) - by, kind, task, record_id)
                 moved = [Write("delete", row_key), Write("upsert", earlier, {"format": FORMAT})]
                 with suppress(WriteConflict):
                     table.commit(keys.partition_of(record_id), moved)
-            case [kind, record_id] | [HashDecision.kind, record_id, kind] if kind in RECORD_TYPES:
+            case [kind, record_id] | [HashRecord.kind, record_id, kind] if kind in RECORD_TYPES:
                 store = Store(table, RECORD_TYPES[kind], Clock())
                 # A worker or the sweep may remove it at any moment.
                 with suppress(Refusal):
                     if record := store.get(record_id):
-                        store.update(record, lambda draft: _earlier(draft, by))
+                        store.update(record, lambda draft, _: _earlier(draft, by))
 
     # No more than the connections that an SDK client keeps by default.
     in_parallel(age, row_keys, at_once=8)
@@ -53,10 +52,10 @@ def age_due_records(table: TableGateway, by: timedelta) -> int:
     due, records, tasks = due_within(table, by), set(), []
     for key in due:
         _, kind, duty, record_id = key.split(".")
-        if duty == CLEARING:
+        if duty == Duty.CLEARING:
             tasks.append(DUE_INDEX + key)
         # A document's record says for how long its sent files are kept, so it must age before its task.
-        if duty != CLEARING or kind == Document.kind:
+        if duty != Duty.CLEARING or kind == Document.kind:
             records.add(RECORD_TYPES[kind].row_key(record_id))
     age_records(table, records, by)
     age_records(table, tasks, by)

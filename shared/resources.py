@@ -19,11 +19,13 @@ class Queue(StrEnum):
     HEAVY = "heavy"
     IMPORTS = "imports"
     WEBHOOKS = "webhooks"
+    JOBS = "jobs"
     # The Functions host chooses the names below.
     MODERATION_POISON = "moderation-poison"
     HEAVY_POISON = "heavy-poison"
     IMPORTS_POISON = "imports-poison"
     WEBHOOKS_POISON = "webhooks-poison"
+    JOBS_POISON = "jobs-poison"
     BLOB_POISON = "webjobs-blobtrigger-poison"
 
 

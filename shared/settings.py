@@ -25,6 +25,7 @@ MIB = 1024**2
 GIB = 1024**3
 SHORTEST_SECRET_BYTES = 32
 LONGEST_VARIANT_SIDE = 4096
+USUAL_IMAGE_PIXELS = 120_000_000
 # The categories that have thresholds of their own, and a place in an upload's `severities`.
 HARM_CATEGORIES = ("hate", "self_harm", "sexual", "violence")
 
@@ -156,14 +157,16 @@ class Settings(BaseSettings):
     video_frames: Literal["sample", "review"] = "sample"
     unchecked_sound: Literal["approve", "review"] = "approve"
     unscannable_audio: Literal["review", "reject", "approve"] | None = None
-    allowed_kinds: Annotated[frozenset[Kind] | None, NoDecode, BeforeValidator(_listed)] = None
+    allowed_kinds: Annotated[frozenset[Kind], NoDecode, BeforeValidator(_listed), Field(min_length=1)] = (
+        frozenset(KINDS)
+    )
 
     max_upload_bytes: PositiveInt = 4 * GIB
     quota_bytes: PositiveInt = 10 * GIB
     max_open_uploads: PositiveInt = 1000
     checks_per_hour: PositiveInt = 3000
     reports_per_hour: PositiveInt = 100
-    max_image_pixels: PositiveInt = 120_000_000
+    max_image_pixels: PositiveInt = USUAL_IMAGE_PIXELS
     max_views: PositiveInt = 16
     max_document_views: PositiveInt = 100
     max_video_seconds: PositiveInt = 600
@@ -188,8 +191,8 @@ class Settings(BaseSettings):
 
     @property
     def max_jpeg_pixels(self) -> int:
-        """Let a phone's 200 MP photo through, which has up to 16,384 x 12,288, unless a limit was chosen."""
-        return self.max_image_pixels if "max_image_pixels" in self.model_fields_set else 210_000_000
+        """Let a phone's 200 MP photo through, of up to 16,384 x 12,288, unless the limit was lowered."""
+        return 210_000_000 if self.max_image_pixels >= USUAL_IMAGE_PIXELS else self.max_image_pixels
 
     @property
     def blocklist_names(self) -> list[str]:
@@ -199,12 +202,6 @@ class Settings(BaseSettings):
     def words(self) -> list[str]:
         # Chinese, Japanese and Arabic keyboards have commas of their own.
         return [word.strip() for word in re.split("[,，、،\n]", self.blocked_words) if word.strip()]
-
-    @property
-    def kinds(self) -> frozenset[Kind]:
-        """The kinds of file that are taken. A site that rejects what cannot be judged must ask for more."""
-        default: tuple[Kind, ...] = ("image", "text", "pdf") if self.unscannable == "reject" else KINDS
-        return self.allowed_kinds or frozenset(default)
 
     @field_validator("*", mode="before")
     @classmethod

@@ -27,9 +27,6 @@ class Runner:
     def start_unawaited(self, executor: Executor, action: Callable[[], None]) -> Future[None]:
         return start(executor, action)
 
-    def start_daemon(self, name: str, action: Callable[[], None]) -> None:
-        threading.Thread(target=action, name=name, daemon=True).start()
-
     def wait_for_any(self, futures: Iterable[Future[Any]], seconds: float | None = None) -> bool:
         return bool(wait(futures, seconds, FIRST_COMPLETED).done)
 
@@ -132,67 +129,3 @@ class KeyedLocks:
 
     def holding(self, key: str) -> AbstractContextManager[object]:
         return self._locks.of(key)
-
-
-class Recent(Generic[T]):
-    """The values that were last put under a few keys, shared by the threads of this instance."""
-
-    def __init__(self, most: int) -> None:
-        self._most = most
-        self._lock = threading.Lock()
-        self._values: dict[str, T] = {}
-
-    def get(self, key: str) -> T | None:
-        return self._values.get(key)
-
-    def replace(self, key: str, value: T | None) -> T | None:
-        """Keep the value, or with None forget the key. Return what the key had before."""
-        with self._lock:
-            before = self._values.pop(key, None)
-            if value is not None:
-                self._values[key] = value
-            if len(self._values) > self._most:
-                del self._values[next(iter(self._values))]
-        return before
-
-
-class Delayed:
-    """Runs background work after a fixed delay, unless newer work under the same key replaces it.
-
-    Work that is still waiting when the process ends is lost.
-    """
-
-    def __init__(self, clock: Clock, seconds: float) -> None:
-        self._clock, self._seconds = clock, seconds
-        self._lock = threading.Lock()
-        # In the order of their times, since the delay is fixed.
-        self._waiting: dict[str, tuple[float, Callable[[], object]]] = {}
-        self._is_running = False
-
-    def schedule(self, key: str, action: Callable[[], object]) -> None:
-        with self._lock:
-            self._waiting.pop(key, None)
-            in_context = partial(copy_context().run, _log_failure, action)
-            self._waiting[key] = self._clock.monotonic() + self._seconds, in_context
-            if not self._is_running:
-                self._is_running = True
-                runner.start_daemon("delayed", self._run)
-
-    def cancel(self, key: str) -> None:
-        with self._lock:
-            self._waiting.pop(key, None)
-
-    def _run(self) -> None:
-        while action := self._next():
-            action()
-
-    def _next(self) -> Callable[[], object] | None:
-        with self._lock:
-            if not self._waiting:
-                self._is_running = False
-                return None
-            key, (due, action) = next(iter(self._waiting.items()))
-            if (remaining := due - self._clock.monotonic()) > 0:
-                return partial(self._clock.sleep, remaining)
-            del self._waiting[key]
-            return action

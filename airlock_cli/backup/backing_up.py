@@ -18,6 +18,7 @@ from airlock_cli.backup.removals import refuse_great_loss
 from airlock_cli.backup.restoring import unfinished_restore
 from devkit.errors import CommandError
 from shared.gateways.blobs import BlobPath
+from shared.migration.rows import record_in
 from shared.records import keys
 from shared.resources import Container
 from shared.threads import in_parallel
@@ -131,7 +132,7 @@ class _Backup:
 
         Its source may have been copied without the mark by which a takedown knows to look for copies.
         """
-        item = item_type.from_row(row)
+        item = record_in(row, item_type)
         return isinstance(item, Upload) and item.forward is not None and self._catalog.row(row.key) is None
 
     def _copy_blob(self, blob: ListedBlob) -> None:

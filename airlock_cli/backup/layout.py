@@ -9,6 +9,7 @@ from airlock_cli.backup.account import ListedBlob, TableRow
 from airlock_cli.backup.catalog import Catalog
 from shared.gateways.blobs import BlobPath
 from shared.imports.record import Document
+from shared.migration.rows import record_in
 from shared.records.store import R
 from shared.resources import Container, Table
 from shared.uploads import paths
@@ -48,11 +49,11 @@ def part_prefixes(item_id: str) -> list[str]:
 
 def find(catalog: Catalog, item_type: type[R], item_id: str) -> R | None:
     row = catalog.row(item_type.row_key(item_id))
-    return item_type.from_row(row) if row else None
+    return record_in(row, item_type) if row else None
 
 
 def every(catalog: Catalog, item_type: type[R]) -> Iterator[R]:
-    return map(item_type.from_row, catalog.rows(item_type.row_key("")))
+    return (record_in(row, item_type) for row in catalog.rows(item_type.row_key("")))
 
 
 def item_rows(catalog: Catalog) -> Iterator[TableRow]:

@@ -13,14 +13,15 @@ from airlock_cli.backup.layout import ITEM_TYPES
 from devkit.errors import CommandError
 from shared.formats.text import as_text
 from shared.imports.record import Document
-from shared.policy import spaces
+from shared.migration.rows import record_in
 from shared.policy.spaces import SpacePolicy
 from shared.records import keys
 from shared.records.record import FORMAT, Record
 from shared.timing import Clock
 from shared.uploads import transitions
-from shared.uploads.record import Status, Upload
+from shared.uploads.record import Upload
 from shared.uploads.sections import Reports
+from shared.uploads.states import Status
 
 _ID = re.compile(r"\b[0-9a-f]{32}\b")
 _LONGEST_BYTE_ORDER_MARK = 4
@@ -46,7 +47,7 @@ def removed_since(catalog: Catalog, account: Account, *, allow_loss: bool = Fals
             for row in catalog.rows(prefix + partition):
                 latest = present.get(row.key)
                 absent += latest is None and record_type in ITEM_TYPES
-                if latest is None or _is_removed(record_type.from_row(row), record_type.from_row(latest)):
+                if latest is None or _is_removed(record_in(row, record_type), record_in(latest, record_type)):
                     removed.append(keys.id_in(row.key))
     if not allow_loss:
         refuse_great_loss(catalog, absent)
@@ -71,13 +72,10 @@ def _is_removed(then: Record, latest: Record) -> bool:
 def _removal(upload: Upload) -> _Removal:
     if upload.status is Status.DELETED:
         return _Removal.ERASED if upload.erased else _Removal.DELETED
-    appeal, moderation = upload.open_appeal, upload.moderation
-    if not (moderation and (appeal or upload.status is Status.REJECTED)):
-        return _Removal.NONE
+    if upload.verdict and upload.verdict.site_status is Status.REJECTED:
+        return _Removal.REJECTED
     # A policy only keeps a file out of one space, and its owner may move it back.
-    if (appeal.rejected_for if appeal else moderation.reason) == spaces.REASON:
-        return _Removal.NONE
-    return _Removal.REJECTED_IN_A_SPACE if moderation.in_space else _Removal.REJECTED
+    return _Removal.REJECTED_IN_A_SPACE if upload.rulings.rejection else _Removal.NONE
 
 
 def ids_in(file: Path) -> set[str]:
@@ -119,10 +117,11 @@ def _remnant_of_import(row: TableRow) -> TableRow | None:
 
     A row of an older format leaves none, because the backup may be going back to the release that wrote it.
     """
-    upload = Upload.from_row(row)
+    upload = record_in(row, Upload)
     if upload.origin is None or row.values["format"] < FORMAT:
         return None
-    upload.original, upload.reports = None, Reports()
-    transitions.delete(upload, timedelta(), Clock().now())
+    transitions.drop_original(upload)
+    upload.reports = Reports()
+    transitions.delete(upload, timedelta(), None, Clock().now())
     upload.listed_for_review_at = None
     return replace(row, values=upload.to_values())

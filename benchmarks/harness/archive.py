@@ -14,7 +14,8 @@ from shared.records import keys
 from shared.records.record import FORMAT, Record
 from shared.resources import Table
 from shared.timing import Clock
-from shared.uploads.record import Status, Upload
+from shared.uploads.record import Upload
+from shared.uploads.states import Status
 
 SPACE = "archive"
 # Owns every tenth upload.

@@ -26,10 +26,12 @@ var queueNames = [
   'heavy'
   'imports'
   'webhooks'
+  'jobs'
   'moderation-poison'
   'heavy-poison'
   'imports-poison'
   'webhooks-poison'
+  'jobs-poison'
   'webjobs-blobtrigger-poison'
 ]
 var tableNames = ['records', 'pacing']

@@ -22,6 +22,7 @@ class Backlog(BaseModel):
     heavy: int
     imports: int
     webhooks: int
+    jobs: int
 
 
 class Poison(Backlog):
@@ -66,12 +67,14 @@ class StatsReader:
                 heavy=length[Queue.HEAVY],
                 imports=length[Queue.IMPORTS],
                 webhooks=length[Queue.WEBHOOKS],
+                jobs=length[Queue.JOBS],
             ),
             poison=Poison(
                 moderation=length[Queue.MODERATION_POISON],
                 heavy=length[Queue.HEAVY_POISON],
                 imports=length[Queue.IMPORTS_POISON],
                 webhooks=length[Queue.WEBHOOKS_POISON],
+                jobs=length[Queue.JOBS_POISON],
                 blob_trigger=length[Queue.BLOB_POISON],
             ),
             oldest_waiting_seconds=self._age_of_first(indexes.WAITING),

@@ -112,15 +112,15 @@ Id = Annotated[str, Path(alias="id")]
 
 
 def _visible_upload(app: App, caller: User, upload_id: Id) -> Upload:
-    return access.visible(caller, app.uploads.get(upload_id))
+    return access.visible(caller, app.judging.lineages.current(upload_id))
 
 
 def _own_upload(app: App, caller: User, upload_id: Id) -> Upload:
-    return access.owned(caller, app.uploads.get(upload_id))
+    return access.owned(caller, app.judging.lineages.current(upload_id))
 
 
 def _upload_being_sent(app: App, caller: User, upload_id: Id) -> Upload:
-    return access.being_sent_by(caller, app.uploads.get(upload_id))
+    return access.being_sent_by(caller, app.judging.lineages.current(upload_id))
 
 
 UploadBeingSent = Annotated[Upload, Depends(_upload_being_sent)]

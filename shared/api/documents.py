@@ -12,7 +12,7 @@ from shared.imports.documents import Submission
 from shared.imports.manifest import MAX_FILES
 from shared.imports.record import SentFile
 from shared.imports.sources import LONGEST_ADDRESS
-from shared.uploads.record import Visibility
+from shared.uploads.states import Visibility
 
 router = APIRouter(prefix="/documents", tags=["documents"])
 
@@ -81,39 +81,39 @@ class NewDocument(Request):
 @router.get("")
 def list_documents(app: App, caller: Importer, paging: Paging) -> responses.DocumentPage:
     """List the caller's documents, newest first."""
-    return app.documents.page(caller, paging)
+    return app.imports.documents.page(caller, paging)
 
 
 @router.put("/{key}")
 def put_document(app: App, caller: Importer, key: Key, body: NewDocument) -> responses.Document:
     """Start importing, and answer at once. Repeating it fetches only the links that failed."""
-    return app.documents.put(caller, key, body.submission())
+    return app.imports.documents.put(caller, key, body.submission())
 
 
 @router.post("/{key}/dry-run")
 def dry_run_document(app: App, caller: Importer, key: Key, body: NewDocument) -> responses.DryRun:
     """Return what a PUT of this body would do with each link. Nothing is stored or fetched."""
-    return app.documents.dry_run(caller, key, body.submission())
+    return app.imports.documents.dry_run(caller, key, body.submission())
 
 
 @router.post("/{key}/files")
 def offer_document_files(app: App, caller: Importer, key: Key, body: LocalFiles) -> responses.FileTargets:
     """Return where to send the files that the document does not have yet. Send them before the PUT."""
-    return app.documents.file_targets(caller, key, [file.stored() for file in body.files])
+    return app.imports.documents.file_targets(caller, key, [file.stored() for file in body.files])
 
 
 @router.post("/{key}/retry")
 def retry_document(app: App, caller: Importer, key: Key) -> responses.Document:
     """Fetch the links that failed again, with no need for the original text."""
-    return app.documents.retry(caller, key)
+    return app.imports.documents.retry(caller, key)
 
 
 @router.get("/{key}")
 def get_document(app: App, caller: Importer, key: Key) -> responses.Document:
-    return app.documents.get(caller, key)
+    return app.imports.documents.get(caller, key)
 
 
 @router.delete("/{key}", status_code=204)
 def delete_document(app: App, caller: Importer, key: Key) -> None:
     """Remove the document and its files, also those that edits have dropped."""
-    app.documents.delete(caller, key)
+    app.imports.documents.delete(caller, key)

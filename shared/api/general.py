@@ -34,10 +34,10 @@ def preview(
     variant: Annotated[str | None, Query(description="thumbnail, or one of the file's variants.")] = None,
 ) -> RedirectResponse:
     """Redirect the permanent link to a short-lived read URL. An extension after the id is ignored."""
-    upload = access.visible(caller, app.uploads.get(id_and_extension.partition(".")[0]))
+    upload = access.visible(caller, app.judging.lineages.current(id_and_extension.partition(".")[0]))
     if upload.served is None:
         raise access.not_found()
-    file = app.presenter.file(upload, upload.served)
+    file = app.uploads.presenter.file(upload, upload.served)
     urls: dict[str | None, str | None] = {
         None: file.url,
         "thumbnail": file.thumbnail_url,
@@ -89,8 +89,8 @@ def get_limits(app: App, caller: User) -> Limits:
         max_metadata_bytes=MAX_METADATA_BYTES,
         variants=list(app.settings.image_variants),
         scans_for_malware=app.settings.clamd_address is not None,
-        kinds=[kind for kind in KINDS if kind in app.settings.kinds],
-        quota=QuotaUse(limit=app.settings.quota_bytes, used=app.uploads.quota.used(caller.id)),
+        kinds=[kind for kind in KINDS if kind in app.settings.allowed_kinds],
+        quota=QuotaUse(limit=app.settings.quota_bytes, used=app.uploads.store.quota.used(caller.id)),
     )
 
 

@@ -67,17 +67,17 @@ def get_policy(app: App, caller: User, space: Space) -> Policy:
     """Return the space's rules. A space that has set none has nulls, and follows the site's."""
     access.require_space_reader(caller, space)
     shown = None if access.sets_policy_of(caller, space) else {"kinds", "max_bytes"}
-    return Policy(**app.policies.get(space).model_dump(include=shown))
+    return Policy(**app.review.policies.get(space).model_dump(include=shown))
 
 
 @router.put("")
 def put_policy(app: App, space: OwnSpace, body: NewPolicy) -> Policy:
     """Tighten the site's rules for what is judged in this space, or enters it, from now on."""
     rules = SpaceRules(**body.model_dump(exclude_none=True))
-    app.policies.put(space, rules)
+    app.review.policies.put(space, rules)
     return Policy(**rules.model_dump())
 
 
 @router.delete("", status_code=204)
 def delete_policy(app: App, space: OwnSpace) -> None:
-    app.policies.delete(keys.digest(space))
+    app.review.policies.delete(keys.digest(space))

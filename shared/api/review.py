@@ -33,7 +33,7 @@ def list_reviews(
 ) -> schemas.UploadPage:
     """List the open cases, oldest first: uploads that are held, reported, or were deleted meanwhile."""
     return present_page(
-        app, caller, page_of_cases(app.uploads, caller, space, paging, rejected=status == "rejected")
+        app, caller, page_of_cases(app.uploads.store, caller, space, paging, rejected=status == "rejected")
     )
 
 
@@ -50,26 +50,25 @@ def decide(
     decision = review.Decision(
         caller.id, "block" if body.block else body.verdict, body.version, body.note, body.revision, space
     )
-    return app.presenter.to_caller(caller, app.decisions.decide(upload, decision))
+    return app.show(caller, app.review.decisions.decide(upload, decision))
 
 
 @router.post("/uploads/{id}/reports", status_code=204)
 def report(app: App, caller: User, upload: VisibleUpload, body: schemas.NewReport) -> None:
-    """Put an approved file on the review list. It stays approved."""
-    app.reporting.report(upload.id, caller.id, body.reason)
+    """Put an approved file on the review list."""
+    app.review.reporting.report(upload.id, caller.id, body.reason)
 
 
 @router.post("/uploads/{id}/appeal")
 def appeal(app: App, caller: User, upload: OwnUpload, body: schemas.NewAppeal) -> responses.Upload:
     """Send the owner's rejected file to review, once."""
-    change = app.uploads.update(upload, lambda draft: review.appeal(draft, body.message, app.clock.now()))
-    return app.presenter.to_caller(caller, change.after)
+    return app.show(caller, app.review.decisions.appeal(upload, body.message))
 
 
 @router.get("/uploads/{id}/history")
 def get_history(app: App, caller: AnyModerator, upload: VisibleUpload, paging: Paging) -> schemas.HistoryPage:
     """List every version, oldest first."""
-    space, page = access.moderating_space(caller, upload), app.uploads.history.page(upload.id, paging)
+    space, page = access.moderating_space(caller, upload), app.uploads.store.history.page(upload.id, paging)
     if space is not None:
         page = Page([as_seen_in_space(entry, upload) for entry in page.items], page.next_cursor)
     return schemas.HistoryPage.model_validate(page)
@@ -77,7 +76,7 @@ def get_history(app: App, caller: AnyModerator, upload: VisibleUpload, paging: P
 
 @router.get("/blocklist")
 def list_blocklist(app: App, _: Moderator, paging: Paging) -> schemas.BlocklistPage:
-    page = app.block_list.page(paging)
+    page = app.review.block_list.page(paging)
     entries = [describe(entry, app.clock.now()) for entry in page.items]
     return schemas.BlocklistPage(items=entries, next_cursor=page.next_cursor)
 
@@ -85,16 +84,16 @@ def list_blocklist(app: App, _: Moderator, paging: Paging) -> schemas.BlocklistP
 @router.post("/blocklist/{id}/hashes", status_code=204)
 def add_hashes(app: App, caller: Moderator, entry_id: ListId, body: schemas.NewHashes) -> None:
     """Add hashes to an imported list, whose id you choose. The first request creates its entry."""
-    app.block_list.add_list(entry_id, caller.id, body.note, body.kind, body.hashes)
+    app.review.block_list.add_list(entry_id, caller.id, body.note, body.kind, body.hashes)
 
 
 @router.get("/blocklist/{id}/hashes")
 def get_hashes(app: App, _: Moderator, entry_id: Id, kind: HashKind) -> schemas.Hashes:
     """List an entry's hashes of one kind."""
-    return schemas.Hashes(hashes=app.block_list.hashes_of(entry_id.lower(), kind))
+    return schemas.Hashes(hashes=app.review.block_list.hashes_of(entry_id.lower(), kind))
 
 
 @router.delete("/blocklist/{id}", status_code=204)
 def unblock(app: App, _: Moderator, entry_id: Id) -> None:
     """Lift a block. Copies that were taken down stay down until each is restored."""
-    app.block_list.unblock(entry_id.lower())
+    app.review.block_list.unblock(entry_id.lower())

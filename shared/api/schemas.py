@@ -17,7 +17,7 @@ from pydantic import (
 
 from shared.records import keys
 from shared.uploads import responses
-from shared.uploads.record import Status, Visibility
+from shared.uploads.states import Status, Visibility
 
 MAX_METADATA_BYTES = 4096
 DEEPEST_METADATA = 32
@@ -208,3 +208,12 @@ class Hashes(BaseModel):
 class Erasure(BaseModel):
     id: str
     status: Literal["running", "completed"]
+
+
+class Job(BaseModel):
+    id: str
+    kind: str = Field(description="Such as erasure or migration. An open list.")
+    status: Literal["running", "deferred", "completed"]
+    seen: int = Field(description="How many records it has looked at.")
+    changed: int
+    sample: list[str] = Field(description="Up to 20 ids of what it has changed, until an hour after its end.")

@@ -22,7 +22,8 @@ from shared.records.index import Page
 from shared.threads import in_parallel
 from shared.uploads import access, indexes, responses, transitions
 from shared.uploads.access import Caller, Role
-from shared.uploads.record import Place, Status, Upload, Visibility
+from shared.uploads.record import Upload
+from shared.uploads.states import Place, Status, Visibility
 from shared.uploads.transfers import Declaration
 
 router = APIRouter(prefix="/uploads", tags=["uploads"])
@@ -38,8 +39,8 @@ def create_upload(
             raise Refusal(Code.INVALID_REQUEST, "created_at: must be between 1970 and now.")
         body.created_at = body.created_at.astimezone(UTC)
     file = Declaration(**body.model_dump(exclude={"content_type"}), digest=body.digest())
-    upload, parts, target = app.transfers.create(caller, file, idempotency_key)
-    return responses.UploadWithTarget(**dict(app.presenter.to_caller(caller, upload, parts)), target=target)
+    upload, parts, target = app.uploads.transfers.create(caller, file, idempotency_key)
+    return responses.UploadWithTarget(**dict(app.show(caller, upload, parts)), target=target)
 
 
 @router.get("")
@@ -58,44 +59,44 @@ def list_uploads(
     if owner is not None and (space, ids) != (None, None):
         raise Refusal(Code.INVALID_REQUEST, "owner: this goes with status, and not with space or ids.")
     if ids is not None:
-        page = Page(app.uploads.get_many(_distinct_ids(ids)))
+        page = Page(app.uploads.store.get_many(_distinct_ids(ids)))
     elif space is not None:
         access.require_space_reader(caller, space)
-        page = app.uploads.page(indexes.in_space(space), paging)
+        page = app.uploads.store.page(indexes.in_space(space), paging)
     else:
         owner = caller.id if owner is None else owner
         access.require_owner_reader(caller, owner)
         prefix = indexes.with_status(owner, status) if status else indexes.owned_by(owner)
-        page = app.uploads.page(prefix, paging, [keys.partition_of(keys.digest(owner))])
+        page = app.uploads.store.page(prefix, paging, [keys.partition_of(keys.digest(owner))])
     return present_page(app, caller, page)
 
 
 @router.get("/{id}")
 def get_upload(app: App, caller: User, upload: VisibleUpload) -> responses.Upload:
     """Return the upload, with its parts as storage has them now, and fresh read URLs."""
-    shown = app.presenter.to_caller(caller, upload)
-    shown.own_report = app.uploads.reports.state_of(upload, caller.id)
+    shown = app.show(caller, upload)
+    shown.own_report = app.uploads.store.reports.state_of(upload, caller.id)
     if shown.review:
-        app.cases.complete(shown.review, upload, for_site=Role.MODERATOR in caller.roles)
+        app.review.cases.complete(shown.review, upload, for_site=Role.MODERATOR in caller.roles)
     return shown
 
 
 @router.post("/{id}/progress")
 def report_progress(app: App, caller: User, upload: UploadBeingSent) -> responses.Upload:
     """Read the parts from storage, and push the progress to the owner's other devices."""
-    return app.presenter.to_caller(caller, *app.transfers.note_progress(upload))
+    return app.show(caller, *app.uploads.transfers.note_progress(upload))
 
 
 @router.post("/{id}/pause")
 def pause_upload(app: App, caller: User, upload: UploadBeingSent) -> responses.Upload:
-    return app.presenter.to_caller(caller, app.transfers.pause(upload))
+    return app.show(caller, app.uploads.transfers.pause(upload))
 
 
 @router.post("/{id}/resume")
 def resume_upload(app: App, caller: User, upload: UploadBeingSent) -> responses.UploadWithTarget:
     """Resume any unfinished upload, and return a fresh target."""
-    upload, target = app.transfers.resume(upload)
-    return responses.UploadWithTarget(**dict(app.presenter.to_caller(caller, upload)), target=target)
+    upload, target = app.uploads.transfers.resume(upload)
+    return responses.UploadWithTarget(**dict(app.show(caller, upload)), target=target)
 
 
 @router.post("/{id}/complete")
@@ -107,33 +108,33 @@ def complete_upload(
 ) -> responses.Upload:
     """Commit the parts if there is no blob yet, and submit the file. This may be repeated."""
     if wait:
-        upload = app.express.complete_and_wait(caller, upload_id)
+        upload = app.pipelines.express.complete_and_wait(caller, upload_id)
     else:
-        upload = access.being_sent_by(caller, app.uploads.recall(upload_id) or app.uploads.get(upload_id))
-        upload = app.transfers.submit(app.transfers.commit(upload))
-    return app.presenter.to_caller(caller, upload)
+        upload = access.being_sent_by(caller, app.uploads.store.get(upload_id))
+        upload = app.uploads.transfers.submit(app.uploads.transfers.commit(upload))
+    return app.show(caller, upload)
 
 
 @router.patch("/{id}")
 def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange) -> responses.Upload:
     """Change who may see the file. Narrowing kills the URLs already issued."""
 
-    def choose(latest: Upload) -> tuple[str | None, Visibility]:
+    def choose(draft: Upload, now: datetime) -> Place:
+        if draft.status is Status.DELETED:
+            raise transitions.wrong_status(draft, "be shared")
         names_space = "space" in body.model_fields_set
-        space = body.space if names_space else latest.space
-        keeps_visibility = not names_space or latest.visibility is Visibility.PUBLIC
+        space = body.space if names_space else draft.space
+        keeps_visibility = not names_space or draft.visibility is Visibility.PUBLIC
         visibility = access.choose_visibility(
-            space, body.visibility or (latest.visibility if keeps_visibility else None)
+            space, body.visibility or (draft.visibility if keeps_visibility else None)
         )
-        access.require_membership(caller, space, visibility, before=latest)
-        return space, visibility
+        access.require_membership(caller, space, visibility, before=draft)
+        # A draft that was created in the place where it is now sent makes no move, and must end all the same.
+        if body.keep or (visibility is not Visibility.PRIVATE and (body.space or body.visibility)):
+            transitions.keep(draft, now)
+        return Place(space, visibility)
 
-    space, visibility = choose(upload)
-    # A move ends a draft by itself. This is for one that was created in the place where it is now sent.
-    is_sent_in_place = (space, visibility) == upload.place and visibility is not Visibility.PRIVATE
-    if body.keep or (is_sent_in_place and (body.space or body.visibility)):
-        upload = app.uploads.update(upload, lambda draft: transitions.keep(draft, app.clock.now())).after
-    return app.presenter.to_caller(caller, app.sharing.change(upload, choose))
+    return app.show(caller, app.judging.sharing.change(upload.id, choose))
 
 
 @router.post("/{id}/copies", status_code=201)
@@ -147,7 +148,7 @@ def forward_upload(
     """Make a new upload of the caller's from an approved file. No bytes are sent, and no check is paid."""
     body = body or NewCopy()
     place = Place(body.space, access.choose_visibility(body.space, body.visibility))
-    return app.presenter.to_caller(caller, app.forwarding.forward(caller, source_id, place, idempotency_key))
+    return app.show(caller, app.pipelines.forwarding.forward(caller, source_id, place, idempotency_key))
 
 
 @router.delete("/{id}", status_code=204)
@@ -158,15 +159,18 @@ def delete_upload(
     unless_published: Annotated[bool, Query(description="Answer 409 if the upload is approved.")] = False,
 ) -> None:
     """Cancel or delete an upload. Its quota is returned, and its bytes go unless they are evidence."""
-    upload = access.deletable(caller, app.uploads.get(upload_id))
-    app.cleanup.delete(upload, unless_published=unless_published, actor=caller.id)
+    upload = access.deletable(caller, app.judging.lineages.current(upload_id))
+    app.uploads.cleanup.delete(upload, unless_published=unless_published, actor=caller.id)
 
 
 def present_page(app: App, caller: Caller, page: Page[Upload]) -> UploadPage:
-    seen = [upload for upload in page.items if access.level_of(caller, upload)]
-    # Only an unfinished or a reported upload costs a look at storage.
-    at_once = 16 if any(upload.awaits_client or upload.reports.open for upload in seen) else 1
-    items = in_parallel(lambda upload: app.presenter.to_caller(caller, upload), seen, at_once=at_once)
+    def show(listed: Upload) -> responses.Upload | None:
+        upload = app.judging.lineages.enforce(listed)
+        return app.show(caller, upload) if access.level_of(caller, upload) else None
+
+    # Only an unfinished, a reported or a forwarded upload costs a look at storage.
+    at_once = 16 if any(each.awaits_client or each.reports.open or each.forward for each in page.items) else 1
+    items = [item for item in in_parallel(show, page.items, at_once=at_once) if item]
     return UploadPage(items=items, next_cursor=page.next_cursor)
 
 

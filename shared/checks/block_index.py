@@ -1,4 +1,4 @@
-"""Every hash that has been blocked, in each instance's memory, so that looking one up costs no call.
+"""Every hash that has been blocked, in each instance's memory, so that any number are looked up in one call.
 
 It is stored as a log that only grows, and an instance reads what has been added since it last looked. A hit
 is only a lead: the entry's own record says whether it still blocks.
@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
-from shared.checks.hash_decisions import HashDecision, first_in_force
+from shared.checks.hash_records import HashRecord
 from shared.formats.model import PictureHash
 from shared.gateways.tables import MOST_ROWS_IN_PAGE, TableGateway, Write, WriteConflict
 from shared.records import keys
@@ -21,8 +21,6 @@ from shared.timing import Clock
 if TYPE_CHECKING:
     from shared.checks.hamming import HammingIndex
 
-# Another instance's block is seen within this time.
-FRESH_SECONDS = 20
 # PDQ's own threshold for calling two pictures the same.
 LARGEST_DISTANCE = 31
 # A row's property holds 32,768 characters.
@@ -30,75 +28,82 @@ HASHES_IN_A_ROW = 400
 PARTITION = "block-index"
 
 HashKind = Literal["sha256", "pdq"]
+# An entry's id and its edition.
+_Edition = tuple[str, int]
 
 
 class _Addition(Stored):
     entry: str
+    edition: int = 0
     kind: HashKind
     hashes: list[str]
 
 
 class BlockIndex:
     def __init__(self, table: TableGateway, clock: Clock) -> None:
-        self.entries = Store(table, HashDecision, clock)
+        self.entries = Store(table, HashRecord, clock)
+        self.is_loaded = False
         self._table = table
         self._lock = threading.Lock()
         self._rows_read = 0
-        self._fresh_until = 0.0
-        # By kind, and then by entry.
-        self._hashes: dict[HashKind, dict[str, set[str]]] = {
-            "sha256": defaultdict(set),
-            "pdq": defaultdict(set),
-        }
-        self._entries_by_sha256: dict[str, tuple[str, ...]] = {}
+        self._hashes: dict[HashKind, dict[_Edition, set[str]]] = defaultdict(dict)
+        self._entries_by_sha256: dict[str, tuple[_Edition, ...]] = {}
         # With the entry of each hash in it. It is built when it is first needed after a change.
-        self._pictures: tuple[HammingIndex, list[str]] | None = None
-
-    @property
-    def is_stale(self) -> bool:
-        return self.entries.clock.monotonic() >= self._fresh_until
+        self._pictures: tuple[HammingIndex, list[_Edition]] | None = None
 
     def refresh(self) -> None:
-        with self._lock:
-            if self.is_stale:
-                self._read_on()
+        """Read what has been added since the last look."""
+        count = MOST_ROWS_IN_PAGE
+        while count == MOST_ROWS_IN_PAGE:
+            known = self._rows_read
+            rows = self._table.between(PARTITION, _key(known), keys.END, MOST_ROWS_IN_PAGE)
+            count = len(rows)
+            with self._lock:
+                # Another thread may have read some of them meanwhile.
+                for row in rows[self._rows_read - known :]:
+                    self._take_in(_Addition.model_validate_json(json_in(row)))
+        self.is_loaded = True
 
-    def entry_for(self, sha256: str) -> HashDecision | None:
-        """Return an entry that blocks these bytes."""
-        self.refresh()
-        return first_in_force(self.entries, self._entries_by_sha256.get(sha256, ()))
+    def has_any(self, kind: HashKind) -> bool:
+        return bool(self._hashes[kind])
 
-    def entry_resembling(self, picture: PictureHash) -> HashDecision | None:
+    def entry_for(self, hashes: Iterable[str]) -> HashRecord | None:
+        """Return an entry that blocks one of these SHA-256 hashes."""
+        return self._first_in_force(
+            each for sha256 in hashes for each in self._entries_by_sha256.get(sha256, ())
+        )
+
+    def entry_resembling(self, picture: PictureHash) -> HashRecord | None:
         """Return an entry that blocks a picture like this one, however it is turned or mirrored."""
-        self.refresh()
-        if not self._hashes["pdq"]:
+        if not self.has_any("pdq"):
             return None
-        index, entries = self._searchable_pictures()
-        near = index.near(picture.orientations, LARGEST_DISTANCE)
-        return first_in_force(self.entries, dict.fromkeys(entries[position] for position in near))
+        index, editions = self._searchable_pictures()
+        return self._first_in_force(editions[at] for at in index.near(picture.orientations, LARGEST_DISTANCE))
 
-    def hashes_of(self, entry_id: str, kind: HashKind) -> list[str]:
+    def hashes_of(self, entry: HashRecord, kind: HashKind) -> set[str]:
+        self.refresh()
         with self._lock:
-            self._read_on()
-            return sorted(self._hashes[kind].get(entry_id, ()))
+            return set(self._hashes[kind].get((entry.id, entry.edition), ()))
 
-    def add(self, entry_id: str, kind: HashKind, hashes: Iterable[str]) -> None:
+    def add(self, entry: HashRecord, kind: HashKind, hashes: Iterable[str]) -> None:
         """Store those of an entry's hashes that the index lacks."""
-        wanted = set(hashes)
-        with self._lock:
-            self._read_on()
-            while missing := sorted(wanted - self._hashes[kind].get(entry_id, set())):
-                addition = _Addition(entry=entry_id, kind=kind, hashes=missing[:HASHES_IN_A_ROW])
-                row = Write(
-                    "create",
-                    _key(self._rows_read + 1),
-                    {"format": FORMAT, "json": addition.model_dump_json()},
-                )
-                with suppress(WriteConflict):
-                    self._table.commit(PARTITION, [row])
-                self._read_on()
+        missing = set(hashes)
+        while missing and (missing := missing - self.hashes_of(entry, kind)):
+            some = sorted(missing)[:HASHES_IN_A_ROW]
+            addition = _Addition(entry=entry.id, edition=entry.edition, kind=kind, hashes=some)
+            row = Write(
+                "create", _key(self._rows_read + 1), {"format": FORMAT, "json": addition.model_dump_json()}
+            )
+            with suppress(WriteConflict):
+                self._table.commit(PARTITION, [row])
 
-    def _searchable_pictures(self) -> "tuple[HammingIndex, list[str]]":
+    def _first_in_force(self, editions: Iterable[_Edition]) -> HashRecord | None:
+        for entry_id, edition in dict.fromkeys(editions):
+            if (entry := self.entries.get(entry_id)) and entry.blocked_at and entry.edition == edition:
+                return entry
+        return None
+
+    def _searchable_pictures(self) -> "tuple[HammingIndex, list[_Edition]]":
         from shared.checks.hamming import HammingIndex
 
         with self._lock:
@@ -108,22 +113,15 @@ class BlockIndex:
                 self._pictures = index, [entry for entry, hashes in by_entry.items() for _ in hashes]
             return self._pictures
 
-    def _read_on(self) -> None:
-        began, count = self.entries.clock.monotonic(), MOST_ROWS_IN_PAGE
-        while count == MOST_ROWS_IN_PAGE:
-            rows = self._table.between(PARTITION, _key(self._rows_read), keys.END, MOST_ROWS_IN_PAGE)
-            for row in rows:
-                self._take_in(_Addition.model_validate_json(json_in(row, PARTITION)))
-            self._rows_read += (count := len(rows))
-        self._fresh_until = began + FRESH_SECONDS
-
     def _take_in(self, addition: _Addition) -> None:
-        self._hashes[addition.kind][addition.entry].update(addition.hashes)
+        edition = addition.entry, addition.edition
+        self._hashes[addition.kind].setdefault(edition, set()).update(addition.hashes)
+        self._rows_read += 1
         if addition.kind == "pdq":
             self._pictures = None
         else:
             for sha256 in addition.hashes:
-                self._entries_by_sha256[sha256] = (*self._entries_by_sha256.get(sha256, ()), addition.entry)
+                self._entries_by_sha256[sha256] = (*self._entries_by_sha256.get(sha256, ()), edition)
 
 
 def _key(number: int) -> str:

@@ -1,25 +1,29 @@
-"""The exact block list: bytes that a moderator has blocked, as an original or as its served copy."""
+"""The exact block list: bytes that are blocked, as a file, as its served copy or as one of its members."""
 
 from shared.checks.block_index import BlockIndex
-from shared.checks.hash_decisions import HashDecision, first_in_force
-from shared.checks.model import File, FileCheck
-from shared.uploads.moderation import HIGHEST_SEVERITY, Finding
+from shared.checks.model import KnownFile, ListCheck
+from shared.uploads.evidence import HIGHEST_SEVERITY, Finding
 
-MATCH = Finding(check="blocklist", category="blocklist", severity=HIGHEST_SEVERITY, action="reject")
+NAME = "blocklist"
 
 
-class BlocklistCheck(FileCheck):
-    name = MATCH.check
+class BlocklistCheck(ListCheck):
+    name = NAME
 
     def __init__(self, index: BlockIndex) -> None:
         self._index = index
 
-    def check_file(self, file: File) -> list[Finding]:
-        return [MATCH] if blocking_entry(self._index, file.decision) else []
+    @property
+    def is_empty(self) -> bool:
+        return not self._index.has_any("sha256")
 
-
-def blocking_entry(index: BlockIndex, decision: HashDecision) -> HashDecision | None:
-    """Return the entry that blocks the bytes of this decision, if one does."""
-    if decision.blocked_at:
-        return decision
-    return first_in_force(index.entries, decision.copy_of) or index.entry_for(decision.id)
+    def match(self, file: KnownFile) -> list[Finding]:
+        # An entry is written a moment before its hashes join the index.
+        entry = next((each for each in file.records if each.blocked_at), None) or self._index.entry_for(
+            [*(each.id for each in file.records), *file.extracts.members]
+        )
+        if entry is None:
+            return []
+        return [
+            Finding(check=NAME, category=NAME, severity=HIGHEST_SEVERITY, action="reject", match=entry.id)
+        ]

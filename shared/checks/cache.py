@@ -1,4 +1,4 @@
-"""What is known about a file's bytes: the moderators' decision, and the answers that checks have given."""
+"""What is known about a file's bytes: the moderators' ruling, and the answers that checks have given."""
 
 import hashlib
 import threading
@@ -11,15 +11,15 @@ from typing import ClassVar
 from pydantic import Field
 
 from shared import logs
-from shared.checks.hash_decisions import HashDecision
+from shared.checks.hash_records import HashRecord
 from shared.checks.model import ViewCheck
 from shared.errors import Refusal, Unavailable
 from shared.gateways.tables import TableGateway
 from shared.records import keys
-from shared.records.record import Record
+from shared.records.record import Duty, Record
 from shared.records.store import Store
 from shared.timing import Clock
-from shared.uploads.moderation import Finding
+from shared.uploads.evidence import Finding
 
 # A service's models change unannounced.
 REMEMBERED_FOR = timedelta(days=7)
@@ -38,26 +38,15 @@ class CachedAnswers(Record):
 
     @classmethod
     def row_key(cls, record_id: str) -> str:
-        """Return a key next to the decision's, so that one range read finds both."""
-        return f"{HashDecision.row_key(record_id)}.{cls.kind}"
+        """Return a key next to the hash's record, so that one range read finds both."""
+        return f"{HashRecord.row_key(record_id)}.{cls.kind}"
 
-    def duties(self) -> dict[str, datetime]:
-        return {"expiry": self.expires_at}
+    def duties(self) -> dict[Duty, datetime]:
+        return {Duty.EXPIRY: self.expires_at}
 
     def forget_if_expired(self, now: datetime) -> None:
         if self.expires_at <= now:
             self.answers, self.expires_at = {}, now + REMEMBERED_FOR
-
-
-class Format1Scores(Record):
-    """Format 1's cache. It is never used, and only expires."""
-
-    kind: ClassVar[str] = "scores"
-
-    expires_at: datetime
-
-    def duties(self) -> dict[str, datetime]:
-        return {"expiry": self.expires_at}
 
 
 @dataclass
@@ -72,7 +61,7 @@ class FreshAnswers:
 
 @dataclass(frozen=True)
 class CacheEntry:
-    decision: HashDecision
+    record: HashRecord
     stored: CachedAnswers
     fresh: FreshAnswers
     to_store: Answers = field(default_factory=dict)
@@ -92,10 +81,7 @@ class Cache:
 
     @contextmanager
     def open(self, sha256: str) -> Iterator[CacheEntry]:
-        """Read what is known about these bytes. Added answers are stored at the end, after the verdict.
-
-        Open it only once the upload's hash row is written: a block that is not seen here then sees that row.
-        """
+        """Read what is known about these bytes. Added answers are stored at the end, after the verdict."""
         with self._shared(sha256) as fresh:
             entry = CacheEntry(*self._read(sha256), fresh)
             try:
@@ -116,22 +102,22 @@ class Cache:
                 if not fresh.users:
                     del self._fresh[sha256]
 
-    def _read(self, sha256: str) -> tuple[HashDecision, CachedAnswers]:
-        decision = HashDecision(id=sha256)
+    def _read(self, sha256: str) -> tuple[HashRecord, CachedAnswers]:
+        record = HashRecord(id=sha256)
         stored = CachedAnswers(id=sha256, expires_at=self.store.clock.now() + REMEMBERED_FOR)
-        key = HashDecision.row_key(sha256)
+        key = HashRecord.row_key(sha256)
         # The bounds themselves are left out of a range, so the lower one is the key less its last digit.
         for row in self.store.table.between(keys.partition_of(sha256), key[:-1], key + keys.END, 10):
             if row.key == key:
-                decision = HashDecision.from_row(row)
+                record = HashRecord.from_row(row)
             elif row.key == CachedAnswers.row_key(sha256):
                 stored = CachedAnswers.from_row(row)
         stored.forget_if_expired(self.store.clock.now())
-        return decision, stored
+        return record, stored
 
     def _store_answers(self, entry: CacheEntry) -> None:
-        def add(draft: CachedAnswers) -> None:
-            draft.forget_if_expired(self.store.clock.now())
+        def add(draft: CachedAnswers, now: datetime) -> None:
+            draft.forget_if_expired(now)
             draft.answers |= entry.to_store
 
         try:

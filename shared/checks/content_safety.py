@@ -2,7 +2,7 @@
 
 from shared.checks.model import ViewCheck
 from shared.gateways.content_safety import ContentSafety
-from shared.uploads.moderation import HIGHEST_SEVERITY, Finding
+from shared.uploads.evidence import HIGHEST_SEVERITY, Finding
 
 
 class ContentSafetyCheck(ViewCheck):

@@ -1,20 +1,23 @@
 """Holds a picture or a video frame that resembles a blocked one, as a copy that was saved again does."""
 
-from collections.abc import Sequence
-
 from shared.checks.block_index import BlockIndex
-from shared.checks.model import HashCheck
-from shared.formats.model import PictureHash
-from shared.uploads.moderation import HIGHEST_SEVERITY, SIMILAR, Finding
+from shared.checks.model import KnownFile, ListCheck
+from shared.uploads.evidence import HIGHEST_SEVERITY, Finding
+
+SIMILAR = "similar_to_blocked"
 
 
-class EditedCopiesCheck(HashCheck):
+class EditedCopiesCheck(ListCheck):
     name = "edited_copies"
 
     def __init__(self, index: BlockIndex) -> None:
         self._index = index
 
-    def check_hashes(self, pictures: Sequence[PictureHash]) -> list[Finding]:
+    @property
+    def is_empty(self) -> bool:
+        return not self._index.has_any("pdq")
+
+    def match(self, file: KnownFile) -> list[Finding]:
         return [
             Finding(
                 check=self.name,
@@ -24,6 +27,6 @@ class EditedCopiesCheck(HashCheck):
                 action="review",
                 match=entry.id,
             )
-            for picture in pictures
+            for picture in file.extracts.pictures
             if (entry := self._index.entry_resembling(picture))
         ]

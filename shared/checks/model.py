@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from shared.checks.hash_decisions import HashDecision
-from shared.formats.model import FileType, PictureHash
-from shared.uploads.moderation import Finding
+from shared.checks.hash_records import HashRecord
+from shared.formats.model import FileType
+from shared.uploads.evidence import Extracts, Finding
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,19 @@ class File:
     sha256: str
     size: int
     file_type: FileType
-    decision: HashDecision
-    """What moderators have decided about these bytes."""
     chunks: Callable[[], Iterator[bytes]]
     """Reads the original."""
-    name: str = ""
+
+
+@dataclass(frozen=True)
+class KnownFile:
+    """A file as a list check sees it: what is stored about it, and none of its bytes."""
+
+    name: str
+    records: Sequence[HashRecord]
+    """One for each of its SHA-256 hashes."""
+    extracts: Extracts
+    is_trusted: bool = False
 
 
 class NotApplicable(Exception):
@@ -38,13 +46,11 @@ class FileCheck(ABC):
 
 
 class ViewCheck(ABC):
-    """A check of one picture or passage at a time."""
+    """A classifier, which checks one picture or passage at a time. Its answers are cached."""
 
     name: str
     configuration: str = ""
     """Whatever an answer depends on besides the view. A cached answer is used only while this is the same."""
-    is_classifier: bool = True
-    """A classifier's answers are cached, and make a view count as judged. Any other check must be cheap."""
 
     @abstractmethod
     def check_view(self, content: bytes | str) -> list[Finding]:
@@ -55,14 +61,19 @@ class ViewCheck(ABC):
         """
 
 
-class HashCheck(ABC):
-    """A check of the perceptual hashes of a file's pictures, which are made while the views are checked."""
+class ListCheck(ABC):
+    """A match against a list that can change. It is made again for each verdict, and is never evidence."""
 
     name: str
 
+    @property
     @abstractmethod
-    def check_hashes(self, pictures: Sequence[PictureHash]) -> list[Finding]:
+    def is_empty(self) -> bool:
+        """Whether nothing could match, so that a verdict need not wait for the file's extracts."""
+
+    @abstractmethod
+    def match(self, file: KnownFile) -> list[Finding]:
         """Return the findings, or raise `Unavailable`."""
 
 
-Check = FileCheck | ViewCheck | HashCheck
+Check = FileCheck | ViewCheck | ListCheck

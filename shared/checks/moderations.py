@@ -3,7 +3,7 @@
 from shared.checks.model import NotApplicable, ViewCheck
 from shared.gateways.openai import OpenAiService
 from shared.settings import Settings
-from shared.uploads.moderation import Finding
+from shared.uploads.evidence import Finding
 
 
 class ModerationsCheck(ViewCheck):

@@ -16,7 +16,7 @@ from shared.settings import Settings
 # Each builds a check, or returns None if it is turned off. The cheap ones come first.
 CHECKS: list[Callable[[Settings, Gateways, BlockIndex], Check | None]] = [
     lambda _, __, index: BlocklistCheck(index),
-    lambda settings, _, __: WordsCheck(settings.words) if settings.words else None,
+    lambda settings, _, __: WordsCheck(settings.words),
     lambda settings, gateways, _: (
         MalwareCheck(gateways.clamd, settings.clamd_max_bytes) if gateways.clamd else None
     ),
@@ -31,5 +31,5 @@ CHECKS: list[Callable[[Settings, Gateways, BlockIndex], Check | None]] = [
 def configured_checks(settings: Settings, gateways: Gateways, index: BlockIndex) -> list[Check]:
     checks = [check for build in CHECKS if (check := build(settings, gateways, index))]
     if settings.classifier == "none":
-        return [check for check in checks if not (isinstance(check, ViewCheck) and check.is_classifier)]
+        return [check for check in checks if not isinstance(check, ViewCheck)]
     return checks

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from shared.checks.cache import CacheEntry, answer_key
-from shared.checks.model import Check, File, FileCheck, HashCheck, NotApplicable, ViewCheck
+from shared.checks.model import Check, File, FileCheck, NotApplicable, ViewCheck
 from shared.checks.rate_limit import Limiter
 from shared.errors import InputRefused, Unavailable
-from shared.formats.model import PictureHash, View
+from shared.formats.model import View
 from shared.threads import in_parallel
-from shared.uploads.moderation import Finding
+from shared.uploads.evidence import Finding
 
 # Under Content Safety's free rate of 5 a second. It also bounds the calls wasted on a rejected file.
 VIEWS_AT_ONCE = 4
@@ -34,10 +34,7 @@ class CheckRunner:
 
     def __init__(self, limiters: Mapping[Check, Limiter], rejects: Callable[[Finding], bool]) -> None:
         self._file_checks = [check for check in limiters if isinstance(check, FileCheck)]
-        view_checks = [check for check in limiters if isinstance(check, ViewCheck)]
-        self._classifiers = [check for check in view_checks if check.is_classifier]
-        self._cheap_view_checks = [check for check in view_checks if not check.is_classifier]
-        self._hash_checks = [check for check in limiters if isinstance(check, HashCheck)]
+        self._classifiers = [check for check in limiters if isinstance(check, ViewCheck)]
         self.has_classifier = bool(self._classifiers)
         self._limiters = limiters
         self._rejects = rejects
@@ -52,9 +49,6 @@ class CheckRunner:
                 findings += self._limiters[check].call(partial(check.check_file, file))
         return findings
 
-    def check_hashes(self, pictures: Sequence[PictureHash]) -> list[Finding]:
-        return [finding for check in self._hash_checks for finding in check.check_hashes(pictures)]
-
     def admit_views(self) -> None:
         """Raise `Unavailable` if a classifier cannot answer now, so that no file is decoded in vain."""
         for check in self._classifiers:
@@ -62,12 +56,7 @@ class CheckRunner:
 
     def check_views(self, views: Sequence[View], cache: CacheEntry) -> ViewResults:
         """Have every view checked, or raise `Unavailable`. A view that a check refuses is left unchecked."""
-        findings = [
-            finding
-            for check in self._cheap_view_checks
-            for view in views
-            for finding in _placed_in(view, check.check_view(view.content))
-        ]
+        findings: list[Finding] = []
         judged, unanswered = set[int](), set[int]()
         for check in self._classifiers:
             if self.rejects(findings):

@@ -1,12 +1,12 @@
-"""Holds a file whose name or text has one of the site's listed words."""
+"""Holds a file whose name or text has one of the words that the site or a space lists."""
 
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 
-from shared.checks.model import File, FileCheck, ViewCheck
-from shared.uploads.moderation import HIGHEST_SEVERITY, Finding
+from shared.checks.model import KnownFile, ListCheck
+from shared.uploads.evidence import HIGHEST_SEVERITY, Finding
 
 # These put no space between words or, as Korean does, join particles to them. Each is how the Unicode names
 # of the script's letters begin.
@@ -18,27 +18,25 @@ _SELECTORS = ("VARIATION SELECTOR", "COMBINING GRAPHEME JOINER")
 _SAME_AS = {"İ": "i", "’": "'"}
 
 
-class WordsCheck(FileCheck, ViewCheck):
+class WordsCheck(ListCheck):
     name = "words"
-    is_classifier = False
 
     def __init__(self, words: Iterable[str]) -> None:
         # In capitals a word can lose a distinction, as the Turkish dotless i does.
         forms = ((_composed(form), word) for word in words for form in (word.upper(), word))
         self._words = {folded: word for form, word in forms if (folded := _fold(form))}
 
-    def check_file(self, file: File) -> list[Finding]:
-        return self._findings(_composed(file.name), view="name")
+    @property
+    def is_empty(self) -> bool:
+        return not self._words
 
-    def check_view(self, content: bytes | str) -> list[Finding]:
-        return self._findings(content) if isinstance(content, str) else []
+    def match(self, file: KnownFile) -> list[Finding]:
+        if self.is_empty or file.is_trusted:
+            return []
+        texts = [("name", _composed(file.name)), *file.extracts.passages]
+        return [finding for view, text in texts for finding in self._findings(text, view)]
 
-    def words_in(self, name: str, passages: Iterable[str]) -> list[str]:
-        """Return the listed words that a file's name or text has."""
-        findings = (finding for text in (_composed(name), *passages) for finding in self._findings(text))
-        return list(dict.fromkeys(str(finding.match) for finding in findings))
-
-    def _findings(self, text: str, view: str | None = None) -> list[Finding]:
+    def _findings(self, text: str, view: str) -> list[Finding]:
         text = _fold(text)
         found = dict.fromkeys(word for folded, word in self._words.items() if _has_word(text, folded))
         return [

@@ -17,14 +17,12 @@ from shared.gateways.queues import Queues, WakeUp
 from shared.records.keys import digest
 from shared.records.store import Change, Store
 from shared.resources import Queue
-from shared.threads import Delayed, in_background
+from shared.threads import in_background
 from shared.timing import back_off
 
 A = TypeVar("A", bound=OutboxRecord)
 
 SENDERS = 4
-# Most uploads get their verdict within this time, which spares the write. It is before the sweep steps in.
-LATE_ACKNOWLEDGEMENT_SECONDS = 5
 
 
 class Event(BaseModel):
@@ -59,7 +57,6 @@ class Dispatcher(Generic[A]):
         # Off the writer's thread, so a dead Centrifugo delays no verdict. A record always has the same
         # sender, so its events leave this instance in order.
         self._senders = [threads.runner.pool(1, "dispatcher") for _ in range(SENDERS)]
-        self._late_acknowledgements = Delayed(store.clock, LATE_ACKNOWLEDGEMENT_SECONDS)
 
     def send_new(self, change: Change[A]) -> None:
         """Send, in the background, the events that this write has added."""
@@ -74,7 +71,7 @@ class Dispatcher(Generic[A]):
         overdue = {key: entry for key, entry in record.outbox.items() if entry.due <= moment}
         delivered = self._deliver(record, overdue)
 
-        def note_results(draft: A) -> None:
+        def note_results(draft: A, _: datetime) -> None:
             for key in draft.still_in_outbox(overdue):
                 age = moment - draft.outbox[key].since
                 if key in delivered or age > GIVE_UP_AFTER:
@@ -88,23 +85,16 @@ class Dispatcher(Generic[A]):
         self.store.update(record, note_results)
 
     def _send_now(self, record: A, entries: dict[str, OutboxEntry]) -> None:
-        if not (delivered := self._deliver(record, entries)):
-            return
+        delivered = self._deliver(record, entries)
 
-        def acknowledge(draft: A) -> None:
+        def acknowledge(draft: A, _: datetime) -> None:
             for key in draft.still_in_outbox(delivered):
                 del draft.outbox[key]
 
-        def write_acknowledgement() -> None:
-            # The sweep sends the events again if this fails, and an erased record needs none.
+        # The sweep sends again whatever is not acknowledged, and an erased record needs nothing.
+        if not record.changes_soon:
             with suppress(Unavailable, Refusal):
                 self.store.update(record, acknowledge)
-
-        if record.changes_soon:
-            self._late_acknowledgements.schedule(record.id, write_acknowledgement)
-        else:
-            self._late_acknowledgements.cancel(record.id)
-            write_acknowledgement()
 
     def _deliver(self, record: A, entries: dict[str, OutboxEntry]) -> dict[str, OutboxEntry]:
         """Return the entries that were delivered. The webhook's is only queued, for its own worker."""

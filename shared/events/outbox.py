@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
-from shared.records.record import Record, Stored
+from shared.records.record import Duty, Record, Stored
 
 OWNER = "owner"
 MODERATORS = "moderators"
@@ -70,7 +70,9 @@ class OutboxRecord(Record):
 
     def add_event(self, key: str, destinations: Destinations, now: datetime) -> None:
         if destinations.webhook if audience_of(key) == SERVICE else destinations.push:
-            self.outbox[key] = OutboxEntry(since=now, version=self.version, due=now + FIRST_ATTEMPT)
+            # Two instances' clocks can give the same time.
+            since = max(now, self.outbox[key].since + timedelta.resolution) if key in self.outbox else now
+            self.outbox[key] = OutboxEntry(since=since, version=self.version, due=now + FIRST_ATTEMPT)
 
     def still_in_outbox(self, entries: dict[str, OutboxEntry]) -> list[str]:
         """Return the keys whose entries are still these very ones, and not newer ones."""
@@ -80,8 +82,8 @@ class OutboxRecord(Record):
             if key in self.outbox and self.outbox[key].since == entry.since
         ]
 
-    def duties(self) -> dict[str, datetime]:
-        return {"events": min(entry.due for entry in self.outbox.values())} if self.outbox else {}
+    def duties(self) -> dict[Duty, datetime]:
+        return {Duty.EVENTS: min(entry.due for entry in self.outbox.values())} if self.outbox else {}
 
     @property
     def changes_soon(self) -> bool:

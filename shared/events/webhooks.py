@@ -1,6 +1,6 @@
 """Delivers the webhook's events, from a queue of their own."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from shared import logs
@@ -56,7 +56,7 @@ class Webhooks:
                 retry_in = back_off(entry.failures, first=FIRST_RETRY_SECONDS, longest=LONGEST_RETRY_SECONDS)
             logs.warning("webhook.failed", cause=error, will_retry=retry_in is not None, **subject)
 
-        def note_result(draft: OutboxRecord) -> None:
+        def note_result(draft: OutboxRecord, now: datetime) -> None:
             latest = draft.outbox.get(key)
             if latest is None or latest.since != entry.since:
                 return
@@ -64,7 +64,7 @@ class Webhooks:
                 del draft.outbox[key]
             elif latest.failures == entry.failures:
                 latest.failures += 1
-                latest.due = dispatcher.store.clock.now() + retry_in + GRACE
+                latest.due = now + retry_in + GRACE
 
         if dispatcher.store.update(record, note_result).written and retry_in:
             retry = message.model_copy(update={"wake": entry.failures + 1})

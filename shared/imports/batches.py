@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from shared import logs, threads
 from shared.errors import FaultCode, Refusal, Unavailable
@@ -18,7 +18,7 @@ from shared.imports.store import DocumentStore, Superseded
 from shared.records.lease import ClaimLost
 from shared.resources import Queue
 from shared.threads import in_background
-from shared.uploads.record import Status
+from shared.uploads.states import Status
 
 # Outcomes that come this close together share one look at their document.
 GATHERING_SECONDS = 0.4
@@ -69,7 +69,7 @@ class Batches:
     def handle(self, message: WakeUp) -> None:
         document = self._store.get(message.id)
         if document and document.version == message.wake:
-            self.expand(document)
+            self._go_on(document)
 
     def expand(self, document: Document) -> None:
         try:
@@ -86,13 +86,13 @@ class Batches:
             return
         interval = (self._store.clock.now() - document.batch.since) / 4
 
-        def postpone(draft: Document) -> None:
-            if not draft.is_claimed(self._store.clock.now()):
+        def postpone(draft: Document, now: datetime) -> None:
+            if not draft.is_claimed(now):
                 draft.claim = None
             if draft.batch and draft.batch.expanded:
-                draft.batch.check_at = self._store.clock.now() + min(interval, LONGEST_CHECK_INTERVAL)
+                draft.batch.check_at = now + min(interval, LONGEST_CHECK_INTERVAL)
             elif draft.batch:
-                draft.batch.check_at = self._store.clock.now() + max(interval, EXPANSION_GRACE)
+                draft.batch.check_at = now + max(interval, EXPANSION_GRACE)
 
         with suppress(Superseded):
             document = self._store.update_same_version(document, postpone)
@@ -104,22 +104,26 @@ class Batches:
         """In a moment, release more of the document's links, or complete it if all have an outcome."""
 
         def check() -> None:
-            known = self._store.recall(document_id)
-            is_releasing = known and known.batch and not known.batch.expanded
-            self._store.clock.sleep(GATHERING_SECONDS * (SLOWER_WHILE_RELEASING if is_releasing else 1))
-            with self._lock:
-                self._to_check.remove(document_id)
-            document = self._store.get(document_id)
-            if document and document.batch and not document.batch.expanded:
-                self.expand(document)
-            elif document:
-                with suppress(Superseded):
-                    self._complete_if_ready(document)
+            try:
+                known = self._store.get(document_id)
+                is_releasing = known and known.batch and not known.batch.expanded
+                self._store.clock.sleep(GATHERING_SECONDS * (SLOWER_WHILE_RELEASING if is_releasing else 1))
+            finally:
+                with self._lock:
+                    self._to_check.remove(document_id)
+            self._go_on(self._store.get(document_id))
 
         with self._lock:
             if document_id not in self._to_check:
                 self._to_check.add(document_id)
                 in_background(self._checkers, check)
+
+    def _go_on(self, document: Document | None) -> None:
+        if document and document.batch and not document.batch.expanded:
+            self.expand(document)
+        elif document:
+            with suppress(Superseded):
+                self._complete_if_ready(document)
 
     def _complete_if_ready(self, document: Document) -> None:
         if not (document.series and document.batch and document.batch.expanded):
@@ -127,28 +131,24 @@ class Batches:
         if self._files.any_pending(document, self._store.manifest(document)):
             return
         statuses = self.statuses(document)
-        if statuses.unexpanded:
+        if statuses.unexpanded or document.batch.reshare:
             self._expand_again(document, statuses)
         elif not statuses.counts().pending:
             planner = self.planner(document.id, document.series, document.options)
             manifest = self.completed(planner, statuses, document.options)
 
-            def complete(draft: Document, revision: str) -> None:
+            def complete(draft: Document, revision: str, now: datetime) -> None:
                 draft.counts = FileStatuses(manifest, statuses.states).counts()
-                draft.advance(revision, None, self._destinations, self._store.clock.now())
+                draft.advance(revision, None, self._destinations, now)
 
             self._store.revise(document, manifest, complete)
 
     def _expand_again(self, document: Document, statuses: FileStatuses) -> None:
-        """An erasure that overlapped the PUT has taken some of its uploads."""
+        """Start a batch over. An erasure that overlapped the PUT may have taken some of its uploads."""
 
-        def start_again(draft: Document, revision: str) -> None:
-            draft.advance(
-                revision,
-                Batch(since=self._store.clock.now(), check_at=self._store.clock.now()),
-                self._destinations,
-                self._store.clock.now(),
-            )
+        def start_again(draft: Document, revision: str, now: datetime) -> None:
+            batch = Batch(since=now, check_at=now, reshare=bool(draft.batch and draft.batch.reshare))
+            draft.advance(revision, batch, self._destinations, now)
 
         manifest = statuses.manifest.model_copy(update={"to_expand": statuses.to_expand})
-        self._store.revise(document, manifest, start_again)
+        self.queue(self._store.revise(document, manifest, start_again))

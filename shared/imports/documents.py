@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
@@ -26,7 +27,7 @@ from shared.settings import Settings
 from shared.threads import KeyedLocks
 from shared.uploads import access
 from shared.uploads.access import Caller
-from shared.uploads.record import Status
+from shared.uploads.states import Status, Visibility
 
 T = TypeVar("T")
 
@@ -60,9 +61,16 @@ class Documents:
     def put(self, caller: Caller, key: str, submission: Submission) -> responses.Document:
         def revise(document: Document) -> responses.Document:
             series, options = document.series or _new_series(), self._options(caller, document, submission)
-            return self._adopt(
-                document, series, options, self._plan(caller, document, series, options, submission)
+            statuses = self._plan(caller, document, series, options, submission)
+            # Its owner may have shared one file by itself, and asking for `private` takes that back too.
+            sets_sharing = document.revision is not None and (
+                options.place != document.options.place
+                or (
+                    submission.options.get("visibility") is Visibility.PRIVATE
+                    and self.files.any_shared(document)
+                )
             )
+            return self._adopt(document, series, options, statuses, sets_sharing=sets_sharing)
 
         with self._writers.holding(document_id(caller.id, key)):
             return self._on_latest(caller, key, revise)
@@ -95,7 +103,7 @@ class Documents:
         return responses.DocumentPage(items=list(map(listed, page.items)), next_cursor=page.next_cursor)
 
     def delete(self, caller: Caller, key: str) -> None:
-        """Delete a document. A repeat is answered like the first request, and finishes what that one left."""
+        """Delete a document. A repeat is answered like the first request."""
         document = self.store.get(document_id(caller.id, key))
         if document is None or document.version == 0:
             raise _not_found()
@@ -134,18 +142,21 @@ class Documents:
         raise Unavailable("The document", "other requests keep changing it", retry_after=1)
 
     def _adopt(
-        self, document: Document, series: str, options: Options, statuses: FileStatuses
+        self,
+        document: Document,
+        series: str,
+        options: Options,
+        statuses: FileStatuses,
+        *,
+        sets_sharing: bool = False,
     ) -> responses.Document:
         """Make a new version of the document, unless nothing would change, and start its work."""
-        reshare = _must_reshare(document, options)
+        reshare = sets_sharing or bool(document.batch and document.batch.reshare)
         to_reshare = len(statuses.states) if reshare else 0
         batch = None
         if to_reshare or statuses.counts().pending:
-            batch = Batch(
-                since=self.store.clock.now(),
-                check_at=self.store.clock.now() + EXPANSION_GRACE,
-                reshare=reshare,
-            )
+            now = self.store.clock.now()
+            batch = Batch(since=now, check_at=now + EXPANSION_GRACE, reshare=reshare)
             statuses.manifest.to_expand = statuses.to_expand
         else:
             planner = self.batches.planner(document.id, series, options)
@@ -154,12 +165,13 @@ class Documents:
             if is_repeat and document.revision and not document.batch:
                 return self.presenter.show(document, statuses)
 
-        def adopt(draft: Document, revision: str) -> None:
+        def adopt(draft: Document, revision: str, now: datetime) -> None:
             if draft.series is None:
-                draft.created_at = self.store.clock.now()
+                draft.created_at = now
             draft.series, draft.options = series, options
+            draft.sharing_number += sets_sharing
             draft.title, draft.counts = statuses.manifest.title(), statuses.counts()
-            draft.advance(revision, batch and batch.model_copy(), self.destinations, self.store.clock.now())
+            draft.advance(revision, batch and batch.model_copy(), self.destinations, now)
 
         document = self.store.revise(document, statuses.manifest, adopt)
         if to_reshare + len(statuses.unexpanded) > MOST_LINKS_EXPANDED_AT_ONCE:
@@ -213,8 +225,3 @@ def _not_found() -> Refusal:
 
 def _new_series() -> str:
     return secrets.token_hex(16)
-
-
-def _must_reshare(document: Document, options: Options) -> bool:
-    changes = options.sharing != document.options.sharing
-    return bool(document.revision and changes) or bool(document.batch and document.batch.reshare)

@@ -4,7 +4,6 @@ Flex adds instances for the length of a queue, but they all share one rate. So t
 seconds of work, and each outcome makes room for more.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -19,10 +18,11 @@ from shared.resources import Queue
 from shared.threads import in_parallel
 from shared.uploads import transitions
 from shared.uploads.origin import Origin
-from shared.uploads.record import Status, Upload, Visibility
+from shared.uploads.record import Upload
 from shared.uploads.sections import Step
-from shared.uploads.sharing import Sharing
+from shared.uploads.states import Place, Status
 from shared.uploads.store import UploadStore
+from shared.verdicts.sharing import Sharing
 
 # Enough to bridge a link's own time in the pipeline, and the pause before the next round.
 SECONDS_OF_WORK_QUEUED = 3
@@ -49,44 +49,34 @@ class Expander:
 
         Raise `ClaimLost` if a later PUT or another worker has the work.
         """
-        batch, manifest = (
-            _unclaimed_batch(document, self.documents.clock.now()),
-            self.documents.manifest(document),
-        )
-        to_expand = manifest.in_order_of_release
-        waiting = to_expand[batch.released :]
+        batch = _unclaimed_batch(document, self.documents.clock.now())
+        manifest = self.documents.manifest(document)
+        waiting = (manifest.to_expand or [])[batch.released :]
         upload_ids = waiting[: self._room(document, len(waiting))]
-        must_reshare = batch.reshare and not batch.reshared
-        if waiting and not (upload_ids or must_reshare):
+        if waiting and not (upload_ids or batch.reshare):
             return False
 
-        def note_round(draft: Document) -> None:
+        def claim(draft: Document, token: str, now: datetime) -> None:
+            if draft.version != document.version or _unclaimed_batch(draft, now).released != batch.released:
+                raise ClaimLost
+            draft.claim_for(token, now)
+
+        def note_round(draft: Document, now: datetime) -> None:
             draft.claim = None
             if draft.batch:
                 draft.batch.released += len(upload_ids)
-                draft.batch.reshared, draft.batch.check_at = (
-                    True,
-                    self.documents.clock.now() + EXPANSION_GRACE,
-                )
-                if upload_ids == waiting:
-                    draft.batch.expanded, draft.batch.reshare, draft.batch.check_at = (
-                        True,
-                        False,
-                        self.documents.clock.now(),
-                    )
+                draft.batch.reshare, draft.batch.expanded = False, upload_ids == waiting
+                draft.batch.check_at = now if draft.batch.expanded else now + EXPANSION_GRACE
 
-        lease = self._claim(document, batch)
-        try:
-            with lease.kept_alive():
-                if must_reshare:
-                    # A scan can miss a file whose status changes meanwhile, so the manifest is asked too.
-                    older = manifest.entries.keys() - set(to_expand)
-                    self._reshare(document, older.union(self.files.states(document)))
-                in_parallel(partial(self._expand_link, document, manifest), upload_ids, at_once=LINKS_AT_ONCE)
-            lease.write(note_round)
-        except ClaimLost:
-            self._follow_later_sharing(document, upload_ids)
-            raise
+        lease = Lease(self.documents, document)
+        lease.acquire(claim)
+        with lease.kept_alive():
+            if batch.reshare:
+                # A scan can miss a file whose status changes meanwhile, so the manifest is asked too.
+                files = sorted(manifest.entries.keys() | self.files.states(document).keys())
+                in_parallel(partial(self._reshare, document), files, at_once=LINKS_AT_ONCE)
+            in_parallel(partial(self._expand_link, document, manifest), upload_ids, at_once=LINKS_AT_ONCE)
+        lease.write(note_round)
         return True
 
     def _room(self, document: Document, waiting: int) -> int:
@@ -98,20 +88,6 @@ class Expander:
             return room
         return LINKS_FOR_EVERY_DOCUMENT - len(self.files.pending(document, LINKS_FOR_EVERY_DOCUMENT))
 
-    def _claim(self, document: Document, batch: Batch) -> Lease[Document]:
-        lease = Lease(self.documents, document)
-
-        def claim(draft: Document) -> None:
-            if (
-                draft.version != document.version
-                or _unclaimed_batch(draft, self.documents.clock.now()).released != batch.released
-            ):
-                raise ClaimLost
-            draft.claim_for(lease.token, self.documents.clock.now())
-
-        lease.acquire(claim)
-        return lease
-
     def _expand_link(self, document: Document, manifest: Manifest, upload_id: str) -> None:
         entry = manifest.entries[upload_id]
         upload = self.uploads.get(upload_id) if entry.retry_after_wake else None
@@ -121,40 +97,33 @@ class Expander:
                 return
             upload = created.after
 
-        def import_again(draft: Upload) -> None:
+        def import_again(draft: Upload, now: datetime) -> None:
             if draft.work.wake == entry.retry_after_wake:
-                transitions.import_again(draft, self.documents.clock.now())
+                transitions.import_again(draft, now)
 
-        upload = self.uploads.update(upload, import_again).after
-        if document.batch and document.batch.reshare:
-            self._share(document, upload)
+        self.uploads.update(upload, import_again)
 
-    def _follow_later_sharing(self, document: Document, upload_ids: list[str]) -> None:
-        """A later PUT may have changed the sharing while these uploads were being made, and missed them."""
-        latest = self.documents.get(document.id)
-        if latest and latest.series == document.series and latest.options.sharing != document.options.sharing:
-            self._reshare(latest, upload_ids)
+    def _reshare(self, document: Document, upload_id: str) -> None:
+        if upload := self.uploads.get(upload_id):
+            follow_document(self.sharing, document, upload)
 
-    def _reshare(self, document: Document, upload_ids: Iterable[str]) -> None:
-        def share(upload_id: str) -> None:
-            if upload := self.uploads.get(upload_id):
-                self._share(document, upload)
 
-        in_parallel(share, upload_ids, at_once=LINKS_AT_ONCE)
+def follow_document(sharing: Sharing, document: Document, upload: Upload) -> None:
+    """Give a file its document's audience. A slow worker never undoes what a later PUT has chosen."""
 
-    def _share(self, document: Document, upload: Upload) -> None:
-        def take_over(draft: Upload) -> None:
-            if draft.origin:
-                draft.origin.document_version = max(draft.origin.document_version, document.version)
+    def is_behind(file: Upload) -> bool:
+        is_live = file.status is not Status.DELETED
+        return is_live and file.origin is not None and file.origin.sharing_number < document.sharing_number
 
-        def choose(latest: Upload) -> tuple[str | None, Visibility]:
-            # A slow worker must not widen again what a later PUT has narrowed.
-            if latest.origin and latest.origin.document_version == document.version:
-                return document.options.sharing
-            return latest.space, latest.visibility
+    def choose(draft: Upload, _: datetime) -> Place:
+        if not (draft.origin and is_behind(draft)):
+            return draft.place
+        draft.origin.sharing_number = document.sharing_number
+        return document.options.place
 
-        if upload.status is not Status.DELETED:
-            self.sharing.change(self.uploads.update(upload, take_over).after, choose)
+    # A move that failed halfway may have left URLs alive, which a repeat of it kills.
+    if is_behind(upload) or upload.retired:
+        sharing.change(upload.id, choose)
 
 
 def _unclaimed_batch(document: Document, now: datetime) -> Batch:
@@ -178,7 +147,7 @@ def _new_upload(document: Document, upload_id: str, entry: Entry, now: datetime)
             document_id=document.id,
             document_key=document.key,
             series=str(document.series),
-            document_version=document.version,
+            sharing_number=document.sharing_number,
         ),
     )
     transitions.open_work(upload, now)

@@ -10,9 +10,9 @@ from shared.imports.record import Counts, Document
 from shared.records import index, keys
 from shared.threads import in_parallel
 from shared.uploads.access import Caller, level_of
-from shared.uploads.origin import files_in
-from shared.uploads.record import Status
+from shared.uploads.origin import files_in, shared_files_in
 from shared.uploads.sections import Fault
+from shared.uploads.states import Status
 from shared.uploads.store import UploadStore
 
 
@@ -80,6 +80,10 @@ class Files:
         """Return some of the uploads that a worker has, or will get."""
         rows = self._scan(document, f"{files_in(str(document.series))}{Status.PENDING}.", limit)
         return set(map(keys.id_in, rows))
+
+    def any_shared(self, document: Document) -> bool:
+        """Return whether any of the document's files is not private."""
+        return bool(self._scan(document, shared_files_in(str(document.series)), 1))
 
     def dead_among(self, caller: Caller, upload_ids: Collection[str]) -> set[str]:
         """Return the uploads whose permanent links answer 404 to the caller."""

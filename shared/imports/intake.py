@@ -1,7 +1,6 @@
 """Fetching a linked file's bytes for the pipeline. From there on it is an upload like any other."""
 
 import base64
-from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote_to_bytes
 
@@ -10,6 +9,7 @@ from shared.formats import registry, text
 from shared.formats.model import FileType
 from shared.gateways.origin import Body, DownloadError
 from shared.imports.download import Downloader
+from shared.imports.expansion import follow_document
 from shared.imports.manifest import Entry
 from shared.imports.record import Document
 from shared.imports.removal import Removal
@@ -19,46 +19,29 @@ from shared.imports.sources import Kind
 from shared.imports.store import DocumentStore, Superseded
 from shared.records.lease import ClaimLost
 from shared.uploads.record import Upload
+from shared.verdicts.sharing import Sharing
 
 
 @dataclass(frozen=True)
 class FromLink:
     documents: DocumentStore
     removal: Removal
+    sharing: Sharing
     downloader: Downloader
     shares: DownloadShares
     sent_files: SentFiles
     max_bytes: int
 
     def take(self, upload: Upload, generation: str) -> bytes:
-        document, entry = self._recalled_entry(upload) or self._entry(upload)
+        document, entry = self._entry(upload)
+        # A slow expansion may have made this upload after a later PUT had dealt with the files that existed.
+        follow_document(self.sharing, document, upload)
         try:
             body = self._fetch(document, entry)
             self._check(body, entry)
         except DownloadError as error:
             raise FileFault(FaultCode.DOWNLOAD_FAILED, str(error)) from None
         return body.data
-
-    def _recalled_entry(self, upload: Upload) -> tuple[Document, Entry] | None:
-        """Spare the read of a document that has counted this upload as made.
-
-        Such an upload is no orphan: a later deletion of the document finds it.
-        """
-        origin = upload.origin
-        document = origin and self.documents.recall(origin.document_id)
-        is_first_try = upload.work.wake == 1
-        if (
-            origin
-            and document
-            and document.batch
-            and document.version == origin.document_version
-            and is_first_try
-        ):
-            with suppress(Superseded):
-                manifest = self.documents.manifest(document)
-                if upload.id in manifest.in_order_of_release[: document.batch.released]:
-                    return document, manifest.entries[upload.id]
-        return None
 
     def _entry(self, upload: Upload) -> tuple[Document, Entry]:
         origin = upload.origin

@@ -46,7 +46,7 @@ class Manifest(Stored):
     entries: dict[str, Entry] = Field(default_factory=dict)
     # Those that the text links to, in its order.
     listed: list[str] = Field(default_factory=list)
-    # Those whose uploads the open batch must create or start again. The first release left it out.
+    # Those whose uploads the open batch must create or start again.
     to_expand: list[str] | None = None
     # Every link template so far, since an edit may send back links written with any of them.
     templates: list[str] = Field(default_factory=list)
@@ -54,10 +54,6 @@ class Manifest(Stored):
     files: dict[str, SentFile] | None = None
     skipped: list[Skipped] = Field(default_factory=list)
     warnings: list[LineWarning] = Field(default_factory=list)
-
-    @property
-    def in_order_of_release(self) -> list[str]:
-        return self.listed if self.to_expand is None else self.to_expand
 
     def title(self) -> str | None:
         """Return a name for lists: the first heading, or else the first words, up to any link."""

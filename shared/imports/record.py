@@ -10,8 +10,8 @@ from pydantic import Field
 from shared.events.outbox import OWNER, SERVICE, Destinations, OutboxRecord
 from shared.records import keys
 from shared.records.lease import Claimable
-from shared.records.record import Stored
-from shared.uploads.record import Visibility
+from shared.records.record import Duty, Stored
+from shared.uploads.states import Place, Visibility
 
 # Long enough for a request that has just read the record to read the blob that it names.
 REPLACED_BLOB_STAYS = timedelta(minutes=1)
@@ -39,8 +39,8 @@ class Options(Stored):
     keep_failed_links: bool = False
 
     @property
-    def sharing(self) -> tuple[str | None, Visibility]:
-        return self.space, self.visibility
+    def place(self) -> Place:
+        return Place(self.space, self.visibility)
 
 
 class SentFile(Stored):
@@ -65,10 +65,8 @@ class Batch(Stored):
 
     since: datetime
     check_at: datetime
-    # Whether files that exist already must be given the document's space and visibility.
+    # Whether the files that exist already have yet to be given the document's space and visibility.
     reshare: bool = False
-    # Whether that has been done, for the files that existed when the expansion began.
-    reshared: bool = False
     # How many of the manifest's `to_expand` have their uploads.
     released: int = 0
     # Whether every link has its upload, as this PUT wants it.
@@ -93,8 +91,8 @@ class Document(OutboxRecord, Claimable):
     batch: Batch | None = None
     # Revisions whose blobs may exist but are not in use, and when to remove each.
     loose_revisions: dict[str, datetime] = Field(default_factory=dict)
-    # Series that may still have files to delete, and since when.
-    dropped_series: dict[str, datetime] = Field(default_factory=dict)
+    # Rises with each PUT that sets who may see the files. A file with a lower number has yet to follow.
+    sharing_number: int = 0
     # Until when the files that were sent for it wait for a PUT.
     sent_files_kept_until: datetime | None = None
 
@@ -111,12 +109,11 @@ class Document(OutboxRecord, Claimable):
         if self.options.space is not None:
             yield documents_in(keys.digest(self.options.space))
 
-    def duties(self) -> dict[str, datetime]:
+    def duties(self) -> dict[Duty, datetime]:
         check_at = self.batch.check_at if self.batch else None
         moments = {
-            "batch": self.claim.until if self.claim else check_at,
-            "revisions": min(self.loose_revisions.values(), default=None),
-            "files": min(self.dropped_series.values(), default=None),
+            Duty.BATCH: self.claim.until if self.claim else check_at,
+            Duty.REVISIONS: min(self.loose_revisions.values(), default=None),
         }
         return super().duties() | {duty: moment for duty, moment in moments.items() if moment}
 
@@ -137,7 +134,6 @@ class Document(OutboxRecord, Claimable):
     def delete(self, destinations: Destinations, now: datetime) -> None:
         """Delete the document. The record stays, so that the key's version never restarts."""
         if self.series:
-            self.dropped_series[self.series] = now
             self.advance(None, None, destinations, now)
             self.series, self.options, self.counts = None, Options(), Counts()
             self.title = self.created_at = None

@@ -1,98 +1,92 @@
-"""Deleting a document with its files, and erasing an owner's documents."""
+"""Deleting a document with its files, and erasing an owner's or a space's documents."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import BaseModel
 
 from shared.events.outbox import Destinations
-from shared.imports.files import Files
 from shared.imports.record import REPLACED_BLOB_STAYS, Document, documents_in, documents_of
 from shared.imports.sent_files import SentFiles
 from shared.imports.store import DocumentStore
+from shared.jobs.record import Job, JobKind
+from shared.jobs.runner import Jobs, Selection, Stage
 from shared.records import keys
-from shared.records.index import PageRequest
-from shared.threads import in_parallel
-from shared.uploads import transitions
 from shared.uploads.cleanup import Cleanup
-from shared.uploads.record import Status, Upload
+from shared.uploads.origin import files_in
+from shared.uploads.record import Upload
+from shared.uploads.states import Status
 from shared.uploads.store import UploadStore
 
-# What is left after this, of a very large document, the sweep deletes.
+# What is left after this, of a very large document, the queue deletes.
 SECONDS_IN_A_REQUEST = 45
-SECONDS_IN_A_SWEEP = 20
-FILES_AT_ONCE = 8
-DOCUMENTS_IN_ONE_ROUND = 48
+
+
+class Subject(BaseModel):
+    series: str
 
 
 @dataclass(frozen=True)
 class Removal:
     documents: DocumentStore
-    files: Files
     uploads: UploadStore
     cleanup: Cleanup
     sent_files: SentFiles
+    jobs: Jobs
     destinations: Destinations
 
-    def delete(self, document: Document) -> None:
-        document = self.documents.update(
-            document, lambda draft: draft.delete(self.destinations, self.documents.clock.now())
-        ).after
+    def delete(self, document: Document) -> bool:
+        """Delete a document, and return whether it was still there. A job deletes its files."""
+        job_id = keys.new_id_beside(document.id)
+
+        def delete(draft: Document, now: datetime) -> None:
+            if draft.series:
+                draft.companions.append(
+                    Job.new(job_id, JobKind.DOCUMENT_REMOVAL, Subject(series=draft.series), now)
+                )
+                draft.delete(self.destinations, now)
+
+        change = self.documents.update(document, delete)
         # A revision that is due later than this belongs to a PUT that is under way.
         horizon = self.documents.clock.now() + REPLACED_BLOB_STAYS
-        replaced = [revision for revision, due in document.loose_revisions.items() if due <= horizon]
-        self._remove_blobs(document, replaced)
-        self.delete_files(document, SECONDS_IN_A_REQUEST)
-
-    def delete_files(self, document: Document, seconds: float = SECONDS_IN_A_SWEEP) -> None:
-        """Delete the files of dropped series for this long. The sweep goes on with the rest."""
-        deadline = self.documents.clock.monotonic() + seconds
-
-        def delete_in_time(upload_id: str) -> bool:
-            in_time = self.documents.clock.monotonic() < deadline
-            if in_time and (upload := self.uploads.get(upload_id)):
-                self.cleanup.delete(upload)
-            return in_time
-
-        def is_emptied(series: str) -> bool:
-            states = self.files.states(document, series)
-            left = [upload_id for upload_id, state in states.items() if state.status is not Status.DELETED]
-            # A file whose status changes during the read can be missed, so only an empty read is proof.
-            return not left or (
-                all(in_parallel(delete_in_time, left, at_once=FILES_AT_ONCE)) and is_emptied(series)
-            )
-
-        emptied = list(filter(is_emptied, document.dropped_series))
-        self.documents.update(
-            document, lambda draft: [draft.dropped_series.pop(each, None) for each in emptied]
+        self._remove_blobs(
+            change.after, [each for each, due in change.after.loose_revisions.items() if due <= horizon]
         )
+        self.jobs.run_now(job_id, SECONDS_IN_A_REQUEST)
+        return change.written
+
+    def stages(self, job: Job) -> list[Stage]:
+        prefix, partition = files_in(Subject.model_validate(job.subject).series), keys.partition_of(job.id)
+        return [Selection.of(self.uploads, prefix, self._delete_file, [partition], until_unchanged=True)]
 
     def delete_orphan(self, upload: Upload, *, owner_is_erased: bool) -> None:
         """Delete an upload that a slow expansion made after its document had gone."""
         upload = self.cleanup.delete(upload)
         if owner_is_erased:
-            self.uploads.history.erase(upload.id)
-            self.uploads.update(upload, transitions.erase)
+            self.cleanup.erase(upload)
 
-    def erase_some(self, owner_digest: str) -> bool:
-        """Erase some of an owner's documents, but not their files. Return False once none is left."""
-        page = self.documents.page(
-            documents_of(owner_digest), PageRequest(DOCUMENTS_IN_ONE_ROUND), [keys.partition_of(owner_digest)]
+    def erasing_those_of(self, owner_digest: str) -> Selection:
+        """Return the stage that erases an owner's documents, but not their files."""
+        partitions = [keys.partition_of(owner_digest)]
+        return Selection.of(
+            self.documents, documents_of(owner_digest), self._erase, partitions, until_unchanged=True
         )
-        in_parallel(self._erase, page.items, at_once=FILES_AT_ONCE)
-        return bool(page.items)
 
-    def delete_some_in(self, space_digest: str) -> bool:
-        """Delete some of a space's documents, with their files. Return False once none is left."""
-        page = self.documents.page(documents_in(space_digest), PageRequest(FILES_AT_ONCE))
-        in_parallel(self.delete, page.items)
-        return bool(page.items)
+    def deleting_those_in(self, space_digest: str) -> Selection:
+        """Return the stage that deletes a space's documents, with their files."""
+        return Selection.of(self.documents, documents_in(space_digest), self.delete, until_unchanged=True)
 
-    def _erase(self, document: Document) -> None:
-        nobody = Destinations(push=False, webhook=False)
+    def _delete_file(self, upload: Upload) -> bool:
+        return upload.status is not Status.DELETED and bool(self.cleanup.delete(upload))
+
+    def _erase(self, document: Document) -> bool:
         document = self.documents.update(
-            document, lambda draft: draft.delete(nobody, self.documents.clock.now())
+            document, Document.delete, Destinations(push=False, webhook=False)
         ).after
         self._remove_blobs(document, document.loose_revisions)
         self.documents.remove(document)
+        return True
 
     def _remove_blobs(self, document: Document, revisions: Iterable[str]) -> None:
         self.documents.remove_blobs(document, revisions)

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from shared.imports.notices import SkipCode, WarningCode
 from shared.imports.record import DocumentStatus
-from shared.uploads.record import Status, Visibility
 from shared.uploads.responses import ResponseModel, Target, UploadError
+from shared.uploads.states import Status, Visibility
 
 
 class DocumentLink(ResponseModel):

@@ -15,11 +15,10 @@ from shared.gateways.tables import Write
 from shared.imports.record import Document
 from shared.imports.store import DocumentStore
 from shared.records import keys
-from shared.records.record import FORMAT, due_key
+from shared.records.record import FORMAT, Duty, due_key
 from shared.resources import Container
 from shared.threads import in_parallel
 from shared.uploads.responses import Target
-from shared.uploads.store import CLEARING
 from shared.uploads.targets import Targets
 
 # From the end of the last SAS: time to send the PUT, or to run an interrupted command again.
@@ -41,7 +40,7 @@ class SentFiles:
         expires_at = self.issuer.next_expiry()
         until = expires_at + KEPT_FOR
 
-        def keep(draft: Document) -> None:
+        def keep(draft: Document, _: datetime) -> None:
             draft.sent_files_kept_until = max(draft.sent_files_kept_until or until, until)
 
         self._plan_clearing(document.id, until)
@@ -66,21 +65,17 @@ class SentFiles:
 
     def clear(self, document_id: str) -> None:
         """Remove a document's sent files, unless they may still be needed. The sweep calls this."""
-        document = self.documents.get(document_id)
-        if (
-            document
-            and document.sent_files_kept_until
-            and document.sent_files_kept_until > self.documents.clock.now()
-        ):
+        document, now = self.documents.get(document_id), self.documents.clock.now()
+        if document and document.sent_files_kept_until and document.sent_files_kept_until > now:
             return  # A later request has planned a clearing of its own.
         if document and document.batch:
-            self._plan_clearing(document_id, self.documents.clock.now() + KEPT_FOR)
+            self._plan_clearing(document_id, now + KEPT_FOR)
         else:
             self.remove(document_id)
 
     def _plan_clearing(self, document_id: str, moment: datetime) -> None:
         """Add a task for the sweep. It has its own row, since a SAS can outlive its document's erasure."""
-        row = Write("upsert", due_key(moment, Document.kind, CLEARING, document_id), {"format": FORMAT})
+        row = Write("upsert", due_key(moment, Document.kind, Duty.CLEARING, document_id), {"format": FORMAT})
         self.documents.table.commit(keys.partition_of(document_id), [row])
 
 

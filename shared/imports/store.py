@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from functools import lru_cache
 
 from pydantic_core import to_json
@@ -16,14 +17,13 @@ from shared.imports.record import Document
 from shared.records.store import Change, Store
 from shared.resources import Container
 from shared.settings import MIB
-from shared.threads import KeyedLocks, Recent, in_parallel
+from shared.threads import KeyedLocks, in_parallel
 from shared.timing import FUNCTION_TIMEOUT, Clock
 
 # Every link's worker needs its manifest, and the queue brings one document's links together.
 MANIFESTS_IN_MEMORY = 8
 # Only embedded files make a manifest larger than this, and only one of those is kept.
 LARGE_MANIFEST_BYTES = 16 * MIB
-DOCUMENTS_IN_MEMORY = 64
 
 
 class Superseded(Exception):
@@ -45,16 +45,6 @@ class DocumentStore(Store[Document]):
         self._read_large = lru_cache(1)(self._read_blob)
         self._readers = KeyedLocks()
         self.dispatcher = Dispatcher(self, compose_event, transports)
-        self._last_read = Recent[Document](DOCUMENTS_IN_MEMORY)
-
-    def get(self, record_id: str) -> Document | None:
-        document = super().get(record_id)
-        self._last_read.replace(record_id, document if document and document.batch else None)
-        return document
-
-    def recall(self, document_id: str) -> Document | None:
-        """Return a document that was importing when this instance last read it. It may be out of date."""
-        return self._last_read.get(document_id)
 
     def manifest(self, document: Document) -> Manifest:
         """Return the document's manifest. It is shared between threads, so it must not be changed."""
@@ -67,13 +57,15 @@ class DocumentStore(Store[Document]):
         except BlobMissing:
             raise Superseded from None
 
-    def update_same_version(self, document: Document, edit: Callable[[Document], object]) -> Document:
+    def update_same_version(
+        self, document: Document, edit: Callable[[Document, datetime], object]
+    ) -> Document:
         """Write an edit, or raise `Superseded` if the document has a newer version."""
 
-        def edit_if_current(draft: Document) -> None:
+        def edit_if_current(draft: Document, now: datetime) -> None:
             if draft.version != document.version:
                 raise Superseded
-            edit(draft)
+            edit(draft, now)
 
         try:
             return self.update(document, edit_if_current).after
@@ -81,7 +73,7 @@ class DocumentStore(Store[Document]):
             raise Superseded from None  # Erased meanwhile.
 
     def revise(
-        self, document: Document, manifest: Manifest, adopt: Callable[[Document, str], None]
+        self, document: Document, manifest: Manifest, adopt: Callable[[Document, str, datetime], None]
     ) -> Document:
         """Store a manifest, and let `adopt` make that revision the document's.
 
@@ -89,14 +81,14 @@ class DocumentStore(Store[Document]):
         """
         revision, content = secrets.token_hex(8), to_json(manifest)
 
-        def announce(draft: Document) -> None:
-            draft.loose_revisions[revision] = self.clock.now() + FUNCTION_TIMEOUT
+        def announce(draft: Document, now: datetime) -> None:
+            draft.loose_revisions[revision] = now + FUNCTION_TIMEOUT
 
-        def switch(draft: Document) -> None:
+        def switch(draft: Document, now: datetime) -> None:
             if draft.loose_revisions.pop(revision, None) is None:
                 raise Superseded
             draft.manifest_bytes = len(content)
-            adopt(draft, revision)
+            adopt(draft, revision, now)
 
         document = self.update_same_version(document, announce)
         self._blobs.write(_path(document, revision), content, "application/json")
@@ -115,7 +107,9 @@ class DocumentStore(Store[Document]):
             revision for revision, moment in document.loose_revisions.items() if moment <= self.clock.now()
         ]
         self.remove_blobs(document, due)
-        self.update(document, lambda draft: [draft.loose_revisions.pop(revision, None) for revision in due])
+        self.update(
+            document, lambda draft, _: [draft.loose_revisions.pop(revision, None) for revision in due]
+        )
 
     def _announce(self, change: Change[Document]) -> None:
         _log(change)

@@ -1,26 +1,21 @@
 """One attempt at a claimed upload, and the treatment of each kind of failure."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
-from functools import partial
+from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
-from shared import logs, threads
+from shared import logs
 from shared.checks.runner import Interrupted
 from shared.errors import Busy, FileFault, Unavailable
-from shared.policy.decide import SERVICE_UNAVAILABLE
 from shared.records.lease import ClaimLost, Lease
-from shared.timing import Clock, patiently
+from shared.timing import patiently
 from shared.uploads import claims, transitions
-from shared.uploads.cleanup import Cleanup
 from shared.uploads.record import Upload
-
-T = TypeVar("T")
+from shared.uploads.sections import Step
+from shared.verdicts.applying import Verdicts
 
 LONGEST_WAIT_FOR_A_DEPENDENCY = timedelta(hours=24)
 
@@ -32,17 +27,13 @@ class HeavyWork(Exception):
 class Attempt(ExitStack):
     """A claim, with whatever the steps have opened or started under it. All of that ends with the attempt."""
 
-    def __init__(self, lease: Lease[Upload]) -> None:
+    def __init__(self, lease: Lease[Upload], *, is_heavy: bool = False) -> None:
         super().__init__()
-        self.lease = lease
+        self.lease, self.claimed, self.is_heavy = lease, lease.record, is_heavy
 
     @property
     def upload(self) -> Upload:
         return self.lease.record
-
-    def start(self, action: Callable[[], T]) -> Future[T]:
-        """Run an action beside the steps. The attempt waits for its end."""
-        return threads.start(self.enter_context(threads.runner.pool(1, "attempt")), action)
 
     def temporary_folder(self) -> Path:
         return Path(self.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
@@ -50,7 +41,7 @@ class Attempt(ExitStack):
 
 @dataclass(frozen=True)
 class Attempts:
-    cleanup: Cleanup
+    verdicts: Verdicts
 
     @contextmanager
     def start(self, lease: Lease[Upload]) -> Iterator[Attempt]:
@@ -61,13 +52,14 @@ class Attempts:
         """
         claimed = lease.record
         try:
-            with self._recording_failures(lease), lease.kept_alive(), Attempt(lease) as attempt:
+            attempt = Attempt(lease, is_heavy=claimed.work.is_heavy)
+            with self._recording_failures(lease), lease.kept_alive(), attempt:
                 yield attempt
         except ClaimLost:
             logs.info("work.superseded", upload_id=claimed.id)
-            self.cleanup.abandon(lease)
+            self.verdicts.cleanup.abandon(lease)
         else:
-            self.cleanup.tidy(claimed, lease.record)
+            self.verdicts.cleanup.tidy(claimed, lease.record)
 
     @contextmanager
     def _recording_failures(self, lease: Lease[Upload]) -> Iterator[None]:
@@ -76,27 +68,26 @@ class Attempts:
         except ClaimLost:
             raise
         except HeavyWork:
-            patiently(
-                lease.clock, partial(lease.write, partial(claims.hand_to_heavy_queue, now=lease.clock.now()))
-            )
+            patiently(lease.clock, lambda: lease.write(claims.hand_to_heavy_queue))
         except FileFault as fault:
-            fail = partial(transitions.fail, code=fault.code, message=fault.message, now=lease.clock.now())
-            patiently(lease.clock, partial(lease.write, fail))
+            code, message = fault.code, fault.message
+            patiently(lease.clock, lambda: lease.write(transitions.fail, code, message))
         except Unavailable as error:
-            logs.warning("work.postponed", upload_id=lease.record.id, cause=error)
-            patiently(lease.clock, partial(lease.write, partial(self._postpone, error, lease.clock)))
+            logs.warning("work.postponed", upload_id=lease.record.id, cause=(cause := error))
+            patiently(lease.clock, lambda: lease.write(self._postpone, cause))
         except Exception:
             # If the claim is gone, the fault is only that the blobs went with it, and this raises ClaimLost.
             with suppress(Unavailable):
-                lease.write(lambda draft: claims.release(draft, lease.clock.now()))
+                lease.write(claims.release)
             logs.exception("work.failed", upload_id=lease.record.id)
             raise
 
-    def _postpone(self, error: Unavailable, clock: Clock, draft: Upload) -> None:
-        now = clock.now()
+    def _postpone(self, draft: Upload, error: Unavailable, now: datetime) -> None:
         waited = now - (draft.work.since or now)
-        if waited > LONGEST_WAIT_FOR_A_DEPENDENCY and draft.original and not draft.is_being_published:
-            transitions.conclude(draft, SERVICE_UNAVAILABLE, None, self.cleanup.retention, now)
+        if waited > LONGEST_WAIT_FOR_A_DEPENDENCY and draft.original and draft.awaits_checks:
+            draft.evidence.was_unavailable = True
+            transitions.end_work(draft)
+            self.verdicts.apply(draft, Step(action="judged"), now)
         else:
             claims.postpone(draft, error.retry_after, isinstance(error, Interrupted), now)
             if not isinstance(error, Busy):

@@ -1,209 +1,133 @@
 """The check step: gather the evidence that the policy decides on, from the cheapest source first."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
 
-from shared.checks import blocklist
 from shared.checks.block_index import BlockIndex
 from shared.checks.cache import Cache, CacheEntry
 from shared.checks.model import Check, File, ViewCheck
 from shared.checks.rate_limit import Limiter
 from shared.checks.runner import CheckRunner
-from shared.checks.transcription import Transcriber
-from shared.errors import InputRefused, Unavailable
+from shared.errors import Unavailable
 from shared.formats.kinds import possible_kinds
-from shared.formats.model import Coverage, Undecodable, View, ViewSet
+from shared.formats.model import Coverage, View
 from shared.gateways.blobs import Blobs
 from shared.pipeline.attempt import Attempt
-from shared.pipeline.extract import Rendered, SandboxJob
-from shared.pipeline.seal import SealedFile
-from shared.policy.decide import Evidence
+from shared.pipeline.examination import Examination
+from shared.pipeline.read import read, views_to_read
+from shared.policy.decide import gravest_of_each_kind
 from shared.policy.rules import Rules
-from shared.uploads.moderation import Contents, Finding
+from shared.readers.model import Reader
+from shared.uploads.evidence import Finding
 from shared.uploads.quota import Quota
-
-LONGEST_CAUSE = 200
+from shared.uploads.record import Upload
 
 
 @dataclass(frozen=True)
 class Checker:
     checks: Mapping[Check, Limiter]
     """In the order in which they run, each with its limiter."""
-    transcriber: Transcriber | None
+    readers: Mapping[Reader, Limiter]
+    rules: Rules
     cache: Cache
     block_index: BlockIndex
     blobs: Blobs
     quota: Quota
 
-    def check(self, attempt: Attempt, original: SealedFile, extraction: SandboxJob, rules: Rules) -> Evidence:
-        if self.block_index.is_stale:
-            attempt.start(self.block_index.refresh)
-        cached = attempt.enter_context(self.cache.open(original.sha256))
-        gatherer = _Gatherer(self, attempt, original, extraction, cached, rules)
+    def check(self, attempt: Attempt, examination: Examination) -> None:
+        """Read and check a file. This stops as soon as the site is sure to reject it."""
+        cached = attempt.enter_context(self.cache.open(examination.original.sha256))
+        run = _Run(self, attempt.upload, examination, cached)
         try:
-            for stage in gatherer.stages():
-                if not gatherer.is_rejected:
-                    stage()
+            run.through_the_stages()
         finally:
             # Its create has counted as one. This is no write of the record, which may be deleted by now.
-            if attempt.upload.is_metered and gatherer.paid_calls > 1:
+            if attempt.upload.is_metered and (calls := len(cached.to_store) + run.paid_readings) > 1:
                 with suppress(Unavailable):
-                    self.quota.count(attempt.upload.owner, checks=gatherer.paid_calls - 1)
-        return gatherer.evidence
+                    self.quota.count(attempt.upload.owner, checks=calls - 1)
 
 
-class _Gatherer:
-    """Gathers the evidence about one file, in stages that each cost more than the last."""
+class _Run:
+    """The checks of one file, in stages that each cost more than the last."""
 
     def __init__(
-        self,
-        checker: Checker,
-        attempt: Attempt,
-        original: SealedFile,
-        extraction: SandboxJob,
-        cached: CacheEntry,
-        rules: Rules,
+        self, checker: Checker, upload: Upload, examination: Examination, cached: CacheEntry
     ) -> None:
-        self._checker, self._upload, self._original = checker, attempt.upload, original
-        self._extraction, self._cached, self._rules = extraction, cached, rules
-        self._transcriptions = 0
+        self._checker, self._upload, self._cached = checker, upload, cached
+        self._examination, self._evidence = examination, examination.evidence
+        self.paid_readings = 0
+        examination.hash_record, self._evidence.is_trusted = cached.record, upload.is_trusted
+        # An earlier approval may settle what would reject these bytes, so they are checked in full.
+        self._may_stop = not (cached.record.ruling and cached.record.ruling.approves)
         checks = {
             check: limiter
             for check, limiter in checker.checks.items()
-            if not (self._upload.is_trusted and isinstance(check, ViewCheck))
+            if not (upload.is_trusted and isinstance(check, ViewCheck))
         }
-        self._runner = CheckRunner(checks, lambda found: rules.rejects(found) and self.evidence.is_new(found))
-        self.evidence = Evidence(
-            rejected_before=cached.decision.rejected,
-            clearance=cached.decision.clearance,
-            approval=self._upload.moderation if self._upload.is_being_published else None,
-            is_trusted=self._upload.is_trusted,
+        self._runner = CheckRunner(checks, lambda finding: self._may_stop and checker.rules.rejects(finding))
+
+    def through_the_stages(self) -> None:
+        examination, record, index = self._examination, self._cached.record, self._checker.block_index
+        # Every verdict reads the index afresh. This look only spares a blocked file its paid calls.
+        if not index.is_loaded or (record.ruling and not record.ruling.approves):
+            index.refresh()
+        if record.blocked_at or index.entry_for([record.id]):
+            return
+        self._check_original()
+        if self._is_rejected:
+            return
+        if examination.original.file_type.kind != "other":
+            self._runner.admit_views()
+        view_set = examination.decode()
+        is_checked = not (self._is_rejected or index.entry_for(view_set.member_hashes)) and self._check(
+            view_set.views
         )
+        if (
+            is_checked
+            and not self._upload.is_trusted
+            and (unread := views_to_read(self._checker.readers, view_set))
+        ):
+            is_checked = not self._is_rejected and self._check(self._read(unread))
+        self._evidence.is_checked = is_checked
+        # A rejected picture's rendition is quick to make, and a moderator may need it in order to see it.
+        if not (self._is_rejected and self._upload.work.is_heavy):
+            examination.wait_for_rendition()
+        examination.keep_extracts()
 
     @property
-    def paid_calls(self) -> int:
-        return len(self._cached.to_store) + self._transcriptions
-
-    @property
-    def is_rejected(self) -> bool:
-        contents = self.evidence.contents
-        return self._runner.rejects(self.evidence.findings) or bool(
-            contents and not self._rules.allows(contents)
-        )
-
-    def stages(self) -> list[Callable[[], None]]:
-        if self.evidence.approval:
-            return [self._check_block_list, self._check_copy]
-        return [
-            self._check_original,
-            self._guess_kind,
-            self._find_contents,
-            self._check_views,
-            self._check_hashes,
-            self._check_sound,
-            self._check_copy,
-        ]
-
-    def _check_block_list(self) -> None:
-        """Nothing else can overrule a moderator's approval, so no other check may delay it."""
-        if blocklist.blocking_entry(self._checker.block_index, self._cached.decision):
-            self._add([blocklist.MATCH])
+    def _is_rejected(self) -> bool:
+        kind = self._evidence.kind
+        is_refused = self._may_stop and kind is not None and not self._checker.rules.allows(kind)
+        return is_refused or self._runner.rejects(self._evidence.findings)
 
     def _check_original(self) -> None:
-        original = self._original
+        original = self._examination.original
 
         def chunks() -> Iterator[bytes]:
             return iter([original.content]) if original.content else self._checker.blobs.read(original.path)
 
-        file = File(
-            original.sha256,
-            original.size,
-            original.file_type,
-            self._cached.decision,
-            chunks,
-            self._upload.name or "",
-        )
-        self._add(self._runner.check_file(file))
+        self._add(self._runner.check_file(File(original.sha256, original.size, original.file_type, chunks)))
+        # A kind is refused by the file's first bytes, where decoding could not change the answer.
+        if not any(map(self._checker.rules.allows, possible_kinds(original.file_type.kind))):
+            self._evidence.kind = original.file_type.kind
 
-    def _guess_kind(self) -> None:
-        """Refuse a kind by the file's first bytes, where decoding could not change the answer."""
-        kind = self._original.file_type.kind
-        if not any(self._rules.allows(Contents(kind=each)) for each in possible_kinds(kind)):
-            self.evidence.contents = Contents(kind=kind)
+    def _read(self, unread: Mapping[Reader, Sequence[View]]) -> list[View]:
+        self.paid_readings += sum(len(views) for reader, views in unread.items() if reader.is_paid)
+        return read(unread, self._checker.readers, self._examination)
 
-    def _find_contents(self) -> None:
-        file_type = self._original.file_type
-        if file_type.kind != "other":
-            self._runner.admit_views()
-        view_set = self._extraction.view_set()
-        self.evidence.contents = Contents(
-            kind=view_set.kind or file_type.kind,
-            is_svg=file_type.content_type == "image/svg+xml",
-            sampled_video=view_set.sampled_video,
-            unheard=_kind_of_sound(view_set),
-        )
-        self.evidence.coverage, self.evidence.views.total = view_set.coverage, view_set.total
-        self.evidence.cause = view_set.cause
-
-    def _check_views(self) -> None:
-        self._judge(self._extraction.view_set().views)
-        if not self._upload.work.is_heavy:
-            # Even for a rejected picture, whose rendition a moderator may need in order to see it.
-            self._note_failure(self._extraction.result())
-
-    def _check_hashes(self) -> None:
-        self._add(self._runner.check_hashes(self._extraction.hashes()))
-
-    def _check_sound(self) -> None:
-        transcriber, sound, contents = (
-            self._checker.transcriber,
-            self._extraction.view_set().sound,
-            self.evidence.contents,
-        )
-        if not (transcriber and sound and contents) or self._upload.is_trusted:
-            return
-        self._transcriptions += len(sound)
-        try:
-            transcript = transcriber.transcript(sound)
-        except InputRefused:
-            self.evidence.coverage, self.evidence.cause = (
-                Coverage.UNDECODABLE,
-                "the transcriber refused its sound",
-            )
-        else:
-            contents.unheard = None
-            self.evidence.views.total += len(transcript)
-            self._judge(transcript)
-
-    def _check_copy(self) -> None:
-        rendered = self._extraction.result()
-        self._note_failure(rendered)
-        if rendered.sha256 and self._checker.block_index.entry_for(rendered.sha256):
-            self._add([blocklist.MATCH])
-
-    def _note_failure(self, rendered: Rendered) -> None:
-        if failure := rendered.failure:
-            self.evidence.coverage = Coverage.UNDECODABLE
-            # The other messages can quote a traceback, which is for the log.
-            is_damaged = isinstance(failure, Undecodable)
-            self.evidence.cause = str(failure)[:LONGEST_CAUSE] if is_damaged else "decoding it was stopped"
-
-    def _judge(self, views: Sequence[View]) -> None:
-        self._extraction.checked_views += views
+    def _check(self, views: Sequence[View]) -> bool:
+        """Have the classifiers judge these views, and return False if a rejection has stopped some."""
         results = self._runner.check_views(views, self._cached)
         self._add(results.findings)
-        self.evidence.views.checked += results.checked
-        if results.checked < len(views) and self._runner.has_classifier:
-            # Either a rejection stopped the rest, or a service could not read a view.
-            self.evidence.coverage = Coverage.PARTLY_CHECKED if self.is_rejected else Coverage.UNDECODABLE
+        self._evidence.views.checked += results.checked
+        if results.checked == len(views) or not self._runner.has_classifier:
+            return True
+        # Either a rejection stopped the rest, or a service could not read a view.
+        self._evidence.coverage = Coverage.PARTLY_CHECKED if self._is_rejected else Coverage.UNDECODABLE
+        return not self._is_rejected
 
     def _add(self, findings: Sequence[Finding]) -> None:
-        self.evidence.findings = [*self.evidence.findings, *findings]
-
-
-def _kind_of_sound(view_set: ViewSet) -> Literal["soundtrack", "sound_file"] | None:
-    if view_set.kind == "audio" or view_set.has_sound_file:
-        return "sound_file"
-    return "soundtrack" if view_set.has_sound else None
+        self._evidence.findings = gravest_of_each_kind(
+            [*self._evidence.findings, *findings], self._checker.rules
+        )

@@ -1,9 +1,8 @@
 """The express path: the warm HTTP instance processes a small file itself, with no wait for the queue."""
 
-import hashlib
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from shared import logs, threads
@@ -18,7 +17,7 @@ from shared.settings import MIB
 from shared.uploads import access, claims, paths, transitions
 from shared.uploads.access import Caller
 from shared.uploads.claims import NoAttemptsLeft
-from shared.uploads.record import Status, Upload
+from shared.uploads.record import Upload
 from shared.uploads.store import UploadStore
 from shared.uploads.transfers import Transfers
 
@@ -29,8 +28,6 @@ LONGEST_WAIT_SECONDS = 10
 SLOTS = 8
 # As many files as the browser client sends at once.
 SLOTS_FOR_ONE_OWNER = 6
-# The pause doubles after each read, so a request that waits for another instance reads six times at most.
-FIRST_POLL_SECONDS = 0.25
 
 
 class Express:
@@ -48,9 +45,9 @@ class Express:
         deadline = self._store.clock.monotonic() + LONGEST_WAIT_SECONDS
         with self._store.watching(upload_id) as outcome:
             upload, work = self._submit(caller, upload_id)
-            if work and upload.status is Status.PROCESSING:
+            if work:
                 threads.runner.wait_for_any([outcome, work], max(0, deadline - self._store.clock.monotonic()))
-            return wait_for_outcome(self._store, upload, outcome, deadline)
+            return self._store.wait_for_worker(upload, outcome, deadline) if upload.awaits_outcome else upload
 
     def _submit(self, caller: Caller, upload_id: str) -> tuple[Upload, Future[None] | None]:
         """Submit the upload: to this instance if it is small and a slot is free, and else to the queue."""
@@ -60,9 +57,11 @@ class Express:
             upload = self._transfers.commit(upload, blob_exists=blob is not None)
             if not (has_slot and upload.origin is None and (upload.size or 0) <= SMALL_FILE_BYTES):
                 return self._transfers.submit(upload), None
-            entry = _ExpressEntry(Lease(self._store, upload), FromIncoming(self._blobs, blob))
-            work = threads.start(self._executor, partial(self._work, entry, slot.pop_all()))
-        return entry.submitted.result(), work
+            lease = Lease(self._store, upload)
+            if not lease.acquire(_submit_and_claim):
+                return lease.record, None
+            work = partial(self._work, lease, FromIncoming(self._blobs, blob), slot.pop_all())
+            return lease.record, threads.start(self._executor, work)
 
     def _take_slot(self, caller: Caller, held: ExitStack) -> bool:
         try:
@@ -73,11 +72,7 @@ class Express:
 
     def _read(self, caller: Caller, upload_id: str, *, with_blob: bool) -> tuple[Upload, BlobFacts | None]:
         """Read the record and the blob side by side. If the upload is not the caller's, both are dropped."""
-        path, known = paths.incoming(upload_id), self._store.recall(upload_id)
-        if known:
-            upload = access.being_sent_by(caller, known)
-            is_small = (upload.size or 0) <= IN_MEMORY_BYTES
-            return upload, self._blobs.peek(path, IN_MEMORY_BYTES) if with_blob and is_small else None
+        path = paths.incoming(upload_id)
         may_own = keys.is_id(upload_id) and keys.partition_of(upload_id) == keys.partition_of(
             keys.digest(caller.id)
         )
@@ -87,56 +82,24 @@ class Express:
             blob = threads.start(aside, partial(self._blobs.peek, path, IN_MEMORY_BYTES))
             return access.being_sent_by(caller, self._store.get(upload_id)), blob.result()
 
-    def _work(self, entry: "_ExpressEntry", slot: ExitStack) -> None:
+    def _work(self, lease: Lease[Upload], intake: FromIncoming, slot: ExitStack) -> None:
         with slot:
             try:
-                self._pipeline.process(entry)
-            except Exception as error:
-                if not entry.submitted.done():
-                    entry.submitted.set_exception(error)
-                elif isinstance(error, Unavailable):
-                    logs.warning("work.left_to_sweep", upload_id=entry.lease.record.id, cause=error)
-                else:
-                    # It has been logged. No host retries this path, so the queue takes over.
-                    self._store.update(entry.lease.record, self._hand_to_queue)
-
-    def _hand_to_queue(self, draft: Upload) -> None:
-        if draft.awaits_worker and draft.claim is None:
-            claims.wake_after(draft, timedelta(), self._store.clock.now())
+                self._pipeline.process(lease, intake, is_awaited=True)
+            except Unavailable as error:
+                logs.warning("work.left_to_sweep", upload_id=lease.record.id, cause=error)
+            except Exception:
+                # It has been logged. No host retries this path, so the queue takes over.
+                self._store.update(lease.record, claims.give_way, lease.record.work.wake, timedelta())
 
 
-class _ExpressEntry:
-    is_awaited = True
-
-    def __init__(self, lease: Lease[Upload], intake: FromIncoming) -> None:
-        self.lease, self.intake = lease, intake
-        self.submitted: Future[Upload] = Future()
-
-    def claim(self) -> Lease[Upload] | None:
-        """Submit and claim the upload in one write, which then sends no message."""
-        lease, seen = self.lease, self.intake.seen
-        sha256 = hashlib.sha256(seen.content).hexdigest() if seen and seen.content else None
-
-        def submit_and_claim(draft: Upload) -> None:
-            transitions.complete(draft, lease.clock.now())
-            # Also if the Blob trigger submitted it first, but never ahead of a back-off.
-            if draft.work.not_before is None:
-                with suppress(NoAttemptsLeft):
-                    claims.claim(draft, lease.token, draft.work.wake, lease.clock.now(), sha256=sha256)
-
-        is_claimed = lease.acquire(submit_and_claim)
-        self.submitted.set_result(lease.record)
-        return lease if is_claimed else None
-
-
-def wait_for_outcome(store: UploadStore, upload: Upload, outcome: Future[Upload], deadline: float) -> Upload:
-    """Return the upload once it has an outcome, from this instance or another, or at the deadline."""
-    pause = FIRST_POLL_SECONDS
-    while upload.status is Status.PROCESSING and (remaining := deadline - store.clock.monotonic()) > 0:
-        if threads.runner.wait_for_any([outcome], min(pause, remaining)):
-            break
-        upload, pause = store.get(upload.id) or upload, 2 * pause
-    return outcome.result() if outcome.done() else upload
+def _submit_and_claim(draft: Upload, token: str, now: datetime) -> None:
+    """Submit and claim the upload in one write, which then sends no message."""
+    transitions.complete(draft, now)
+    # Also if the Blob trigger submitted it first, but never ahead of a back-off.
+    if draft.awaits_outcome and draft.work.not_before is None:
+        with suppress(NoAttemptsLeft):
+            claims.claim(draft, token, draft.work.wake, now)
 
 
 def _never_wait() -> None:

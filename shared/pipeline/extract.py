@@ -17,7 +17,6 @@ from shared.formats.model import (
     PictureHash,
     Rendition,
     Undecodable,
-    View,
     ViewSet,
 )
 from shared.formats.sandbox.messages import FormatBug, Job
@@ -49,8 +48,6 @@ class SandboxJob:
 
     def __init__(self, sandbox: Sandbox, job: Job, lease: Lease[Upload]) -> None:
         self.rendered: Future[Rendered] = Future()
-        self.checked_views: list[View] = []
-        """What the check step has sent to the checks."""
         self._sandbox, self._job, self._lease = sandbox, job, lease
         self._view_set: Future[ViewSet] = Future()
         self._hashes: Future[list[PictureHash]] = Future()
@@ -62,9 +59,6 @@ class SandboxJob:
     def view_set(self) -> ViewSet:
         """Return the views as soon as they exist. The rendition is made while they are checked."""
         return self._early(self._view_set, self._undecodable.view_set)
-
-    def passages(self) -> list[str]:
-        return [view.content for view in self.checked_views if isinstance(view.content, str)]
 
     def hashes(self) -> list[PictureHash]:
         return self._early(self._hashes, [])
@@ -148,7 +142,7 @@ class Extractor:
             original.size,
             self.limits,
             attempt.temporary_folder() if original.format.is_streamed else None,
-            is_heavy=attempt.upload.work.is_heavy,
+            is_heavy=attempt.is_heavy,
             variants=attempt.upload.variants,
         )
         return attempt.enter_context(closing(SandboxJob(self.sandbox, job, attempt.lease)))

@@ -1,20 +1,22 @@
 """Forwarding's way into the pipeline: the request creates the copy, claims it and makes it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
-from shared.errors import Code, Refusal, Unavailable
-from shared.gateways.blobs import BlobMissing, Blobs
-from shared.pipeline.intake import FromIncoming, Intake
+from shared.errors import Code, Refusal
+from shared.pipeline.intake import FromIncoming
 from shared.pipeline.pipeline import Pipeline
 from shared.records import keys
 from shared.records.lease import Lease
 from shared.uploads import access, claims, names, transitions
 from shared.uploads.access import Caller, Role
+from shared.uploads.evidence import Evidence
 from shared.uploads.quota import AlreadyCreated
-from shared.uploads.record import Place, Status, Upload
+from shared.uploads.record import Upload
 from shared.uploads.sections import Forward, Step
-from shared.uploads.served import served_sha256
+from shared.uploads.states import Place, Status
 from shared.uploads.store import UploadStore
+from shared.verdicts.lineages import Lineages
 
 # A copy's record lists its ancestors, and a row has a size limit.
 MOST_REMOVES = 1000
@@ -23,7 +25,7 @@ MOST_REMOVES = 1000
 @dataclass(frozen=True)
 class Forwarding:
     store: UploadStore
-    blobs: Blobs
+    lineages: Lineages
     pipeline: Pipeline
 
     def forward(self, caller: Caller, source_id: str, place: Place, idempotency_key: str | None) -> Upload:
@@ -35,41 +37,21 @@ class Forwarding:
             # First, since a repeat is answered even if its source has gone since.
             if earlier := self.store.quota.created_with(caller.id, request.idempotency_key):
                 return self._made_before(caller, earlier, request)
-        source = access.visible(caller, self.store.get(source_id))
+        source = access.visible(caller, self.lineages.current(source_id))
         access.require_membership(caller, place.space, place.visibility)
-        lease = Lease(self.store, self._new_copy(caller, self._marked(source), place, request))
+        source = self.store.update(source, _note_forward).after
+        lease = Lease(self.store, self._new_copy(caller, source, place, request))
         try:
-            lease.acquire(
-                lambda draft: claims.claim(draft, lease.token, draft.work.wake, self.store.clock.now())
-            )
+            lease.acquire(claims.claim, lease.record.work.wake)
         except AlreadyCreated as repeat:
             return self._made_before(caller, repeat.upload_id, request)
-        self.pipeline.process(_Claimed(lease, FromIncoming(self.blobs)))
+        self.pipeline.process(lease, FromIncoming(self.pipeline.blobs))
         return lease.record if lease.record.claim is None else self.store.get(lease.record.id) or lease.record
 
-    def _marked(self, source: Upload) -> Upload:
-        """Note on the source that a takedown has copies to look for, and the hash that a block needs."""
-        if source.served is None:
-            raise transitions.wrong_status(source, "be forwarded")
-        if len(source.ancestors) >= MOST_REMOVES:
-            raise Refusal(
-                Code.WRONG_STATUS, f"This file is a copy at {MOST_REMOVES} removes, which is the limit."
-            )
-        try:
-            sha256 = served_sha256(self.blobs, source, source.served)
-        except BlobMissing:
-            raise Unavailable("The upload", "it changed while it was read", retry_after=1) from None
-
-        def mark(draft: Upload) -> None:
-            if not (draft.served and draft.original):
-                raise transitions.wrong_status(draft, "be forwarded")
-            draft.was_forwarded, draft.original.copy_sha256 = True, sha256
-
-        return self.store.update(source, mark).after
-
     def _new_copy(self, caller: Caller, source: Upload, place: Place, request: Forward) -> Upload:
-        assert source.served and source.original
-        moment = self.store.clock.now()
+        assert source.served
+        moment, request.ancestors = self.store.clock.now(), [*source.ancestors, source.id]
+        request.takedowns_seen = len(self.lineages.takedowns_in(request.ancestors[0]))
         copy = Upload(
             id=keys.new_id(caller.id),
             version=1,
@@ -81,11 +63,12 @@ class Forwarding:
                 source.name or names.NAMELESS, source.served.content_type, source.served.extension
             ),
             size=source.served.size,
-            sha256=source.original.copy_sha256,
+            sha256=source.served.sha256,
+            evidence=Evidence(hashes=source.hashes),
             created_at=moment,
             updated_at=moment,
             step=Step(action="created", actor=caller.id),
-            forward=request.model_copy(update={"ancestors": [*source.ancestors, source.id]}),
+            forward=request,
             variants=source.variants,
             is_metered=Role.ADMIN not in caller.roles,
         )
@@ -93,17 +76,18 @@ class Forwarding:
         return copy
 
     def _made_before(self, caller: Caller, upload_id: str, request: Forward) -> Upload:
-        upload = access.owned(caller, self.store.get(upload_id))
+        upload = access.owned(caller, self.lineages.current(upload_id))
         if upload.forward is None or upload.forward.request_digest != request.request_digest:
             raise Refusal(Code.KEY_REUSED, "This Idempotency-Key was used before, with another request.")
         return upload
 
 
-@dataclass(frozen=True)
-class _Claimed:
-    lease: Lease[Upload]
-    intake: Intake
-    is_awaited: bool = True
-
-    def claim(self) -> Lease[Upload]:
-        return self.lease
+def _note_forward(source: Upload, _: datetime) -> None:
+    """Note on the source that a takedown has copies to look for."""
+    if source.served is None:
+        raise transitions.wrong_status(source, "be forwarded")
+    if len(source.ancestors) >= MOST_REMOVES:
+        raise Refusal(
+            Code.WRONG_STATUS, f"This file is a copy at {MOST_REMOVES} removes, which is the limit."
+        )
+    source.was_forwarded = True

@@ -1,61 +1,94 @@
-"""The pipeline: claim, seal, extract, check, decide and publish."""
+"""The pipeline: claim, seal, extract, read, check, decide and publish."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
-from typing import Protocol
 
-from shared.pipeline.attempt import Attempts
+from shared.gateways.blobs import Blobs
+from shared.pipeline.attempt import Attempt, Attempts
 from shared.pipeline.check import Checker
-from shared.pipeline.copying import Copier
+from shared.pipeline.examination import Examination
 from shared.pipeline.extract import Extractor
+from shared.pipeline.forwarded_copy import ForwardedCopyMaker
 from shared.pipeline.intake import Intake
-from shared.pipeline.placement import Placement, Placer
 from shared.pipeline.publish import Publisher
-from shared.pipeline.seal import Sealer
-from shared.policy.decide import decide
-from shared.policy.rules import Rules
+from shared.pipeline.seal import SealedFile, Sealer
 from shared.records.lease import Lease
+from shared.uploads import transitions
+from shared.uploads.evidence import Evidence
 from shared.uploads.record import Upload
+from shared.uploads.sections import Step
+from shared.verdicts.applying import Prepared, Verdicts
 
-
-class Entry(Protocol):
-    """A way into the pipeline: a queue's message, a request on the express path, or a forward."""
-
-    @property
-    def intake(self) -> Intake: ...
-
-    @property
-    def is_awaited(self) -> bool:
-        """Whether a caller is waiting, which makes it worth writing the copies before the verdict."""
-
-    def claim(self) -> Lease[Upload] | None:
-        """Claim the upload, or return None if it is not this worker's to process."""
+# Applies a verdict to a draft, with what a worker has prepared.
+Conclusion = Callable[[Upload, Prepared, datetime], object]
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    attempts: Attempts
     sealer: Sealer
     extractor: Extractor
     checker: Checker
-    rules: Rules
-    placer: Placer
-    publisher: Publisher
-    copier: Copier
+    copy_maker: ForwardedCopyMaker
+    verdicts: Verdicts
+    blobs: Blobs
 
-    def process(self, entry: Entry) -> None:
-        """Take one upload from its claim to its verdict. `Attempts.start` says what each failure leads to."""
-        lease = entry.claim()
-        if lease is None:
-            return
-        with self.attempts.start(lease) as attempt:
+    def process(self, lease: Lease[Upload], intake: Intake, *, is_awaited: bool = False) -> None:
+        """Make whatever a claimed upload lacks. `Attempts.start` says what each failure leads to.
+
+        If a caller is waiting, it is worth writing the served copy before the verdict is known.
+        """
+        with Attempts(self.verdicts).start(lease) as attempt:
             if attempt.upload.is_being_forwarded:
-                self.copier.copy(attempt)
+                self.copy_maker.make(attempt)
                 return
-            original = self.sealer.seal(attempt, entry.intake)
-            extraction = self.extractor.extract(attempt, original)
-            copies = self.publisher.prepare(attempt, original, extraction, early=entry.is_awaited)
-            placement = Placement(self.placer, attempt)
-            evidence = self.checker.check(attempt, original, extraction, self.rules)
-            verdict = decide(evidence, self.rules)
-            placement.publish(verdict, extraction.passages, partial(self.publisher.publish, copies))
+            original = self.sealer.seal(attempt, intake)
+            if not attempt.upload.awaits_checks:
+                conclude = self._conclude if attempt.upload.awaits_outcome else None
+                self.decode_again(attempt, original, conclude)
+                return
+            evidence = Evidence(hashes=attempt.upload.evidence.hashes)
+            examination = Examination(evidence, original, self.extractor.extract(attempt, original))
+            publisher = Publisher(self.blobs, attempt, examination)
+            if is_awaited:
+                examination.extraction.rendered.add_done_callback(publisher.write_early)
+            self.checker.check(attempt, examination)
+            self._record(attempt, examination, publisher, self._conclude)
+
+    def decode_again(self, attempt: Attempt, original: SealedFile, conclude: Conclusion | None) -> None:
+        """Make a stored file's extracts and views, with no paid call. With `conclude`, publish it too."""
+        upload = attempt.upload
+        evidence = upload.evidence.model_copy(deep=True)
+        examination = Examination(evidence, original, self.extractor.extract(attempt, original))
+        examination.decode()
+        if conclude or not attempt.is_heavy:
+            examination.wait_for_rendition()
+        earlier = self.verdicts.lookup.extracts.read(upload)
+        examination.keep_extracts(earlier.passages if earlier else ())
+        self._record(attempt, examination, Publisher(self.blobs, attempt, examination), conclude)
+
+    def _record(
+        self, attempt: Attempt, examination: Examination, publisher: Publisher, conclude: Conclusion | None
+    ) -> None:
+        """Store the evidence. In the same write, decide and publish."""
+        lookup, version = self.verdicts.lookup, attempt.claimed.version
+        lookup.extracts.write(
+            attempt.upload.id, attempt.lease.token, examination.evidence, examination.extracts
+        )
+
+        def record(draft: Upload, now: datetime) -> None:
+            draft.evidence = examination.evidence.model_copy()
+            transitions.end_work(draft)
+            if conclude:
+                known = examination.hash_record if draft.version == version else None
+                facts = partial(lookup.facts_of, extracts=examination.extracts, own=known)
+                conclude(draft, Prepared(facts, publisher.write_blobs), now)
+            else:
+                publisher.write_for_moderators(draft, has_case=draft.has_case)
+
+        attempt.lease.write(record)
+
+    def _conclude(self, draft: Upload, prepared: Prepared, now: datetime) -> None:
+        step = Step(action="published" if draft.verdict else "judged")
+        self.verdicts.apply(draft, step, now, prepared, if_changed=True)

@@ -1,7 +1,7 @@
 """The seal step: put the bytes in `originals`, out of the client's reach, and record their hash."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -29,8 +29,6 @@ class SealedFile:
     """As many leading bytes as the format needs, or a temporary file that holds them."""
     content: bytes | None = field(repr=False)
     """All the bytes, if the file is small."""
-    wait_until_stored: Callable[[], object] = lambda: None
-    """Returns once the blob at `path` exists."""
 
 
 @dataclass(frozen=True)
@@ -50,24 +48,12 @@ class Sealer:
         size = (upload.size or 0) if content is None else len(content)
         file = self._read(attempt, path, size, digests.fed_by(chunks))
         file = replace(file, sha256=digests.verified_sha256())
-
-        def record_seal(draft: Upload) -> None:
-            kind = file.file_type
-            original = Original(generation=lease.token, content_type=kind.content_type, inline=kind.inline)
-            claims.seal(draft, original, size=file.size, sha256=file.sha256)
-
-        def store_and_defer() -> None:
-            self.blobs.write(path, content or b"")
-            lease.defer(record_seal)
-
-        if file.content and upload.sha256 == file.sha256:
-            # The claim has written the hash row, which is all that the checks need. So the blob is written
-            # meanwhile, and the verdict's write carries the seal.
-            return replace(file, wait_until_stored=attempt.start(store_and_defer).result)
         if content is not None:
             self.blobs.write(path, content)
+        kind = file.file_type
+        original = Original(generation=lease.token, content_type=kind.content_type, inline=kind.inline)
         try:
-            lease.write(record_seal)
+            lease.write(claims.seal, original, file.size, file.sha256)
         except Refusal as no_room:
             # Only an import is charged this late.
             raise FileFault(FaultCode.QUOTA_EXCEEDED, no_room.detail) from None
@@ -96,7 +82,7 @@ class Sealer:
         disk = (needed if needed > len(first) else 0) + (
             room_for(needed) if needed and file_format.is_streamed else 0
         )
-        owner, is_heavy = attempt.upload.owner, attempt.upload.work.is_heavy
+        owner, is_heavy = attempt.upload.owner, attempt.is_heavy
         attempt.enter_context(self.sandbox.reserve_disk(disk, owner, attempt.lease.check, is_heavy=is_heavy))
         if needed > len(first):
             start = attempt.temporary_folder() / "start"
@@ -107,7 +93,7 @@ class Sealer:
 
 def is_for_heavy_queue(attempt: Attempt, file_format: Format, size: int) -> bool:
     """Return whether this attempt must leave the file to the heavy queue."""
-    return file_format.is_heavy(size) and not attempt.upload.work.is_heavy
+    return file_format.is_heavy(size) and not attempt.is_heavy
 
 
 def _write_start(target: Path, chunks: Iterator[bytes], length: int) -> None:

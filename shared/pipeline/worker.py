@@ -15,7 +15,6 @@ from shared.resources import Queue
 from shared.timing import patiently
 from shared.uploads import claims
 from shared.uploads.claims import NoAttemptsLeft
-from shared.uploads.record import Upload
 from shared.uploads.store import UploadStore
 
 
@@ -43,47 +42,23 @@ class Worker:
         message = WakeUp.parse(body)
         logs.warning("poison", queue=self.queue, upload_id=message and message.id)
         if message and (upload := self.store.get(message.id)):
-            self.store.update(upload, lambda draft: claims.poisoned(draft, self.store.clock.now()))
+            self.store.update(upload, claims.poisoned)
 
     def _process(self, message: WakeUp) -> None:
-        upload = patiently(self.store.clock, lambda: self.store.get(message.id))
+        clock = self.store.clock
+        upload = patiently(clock, lambda: self.store.get(message.id))
         if not (
-            upload
-            and upload.queue is self.queue
-            and claims.can_claim(upload, message.wake, self.store.clock.now())
+            upload and upload.queue is self.queue and claims.can_claim(upload, message.wake, clock.now())
         ):
             return
+        lease = Lease(self.store, upload)
         try:
             with self.turns.take(upload.owner) if self.turns else nullcontext():
-                self.pipeline.process(_QueueEntry(self, upload, message, self.intake))
-        except NoTurn as refusal:
-            delay = timedelta(seconds=refusal.seconds)
-            with suppress(Refusal):  # It has just been erased.
-                self.store.update(
-                    upload, lambda draft: claims.give_way(draft, message.wake, delay, self.store.clock.now())
-                )
-
-
-@dataclass(frozen=True)
-class _QueueEntry:
-    worker: Worker
-    upload: Upload
-    message: WakeUp
-    intake: Intake
-    is_awaited: bool = False
-
-    def claim(self) -> Lease[Upload] | None:
-        worker, message = self.worker, self.message
-        lease = Lease(worker.store, self.upload)
-        try:
-            is_claimed = patiently(
-                lease.clock,
-                lambda: lease.acquire(
-                    lambda draft: claims.claim(draft, lease.token, message.wake, lease.clock.now())
-                ),
-            )
+                if patiently(clock, lambda: lease.acquire(claims.claim, message.wake)):
+                    self.pipeline.process(lease, self.intake)
         except NoAttemptsLeft:
             # Its workers died, or the express path used an attempt, so the host's own count fell behind.
-            worker.queues.send(Queue(f"{worker.queue}-poison"), message)
-            return None
-        return lease if is_claimed else None
+            self.queues.send(Queue(f"{self.queue}-poison"), message)
+        except NoTurn as refusal:
+            with suppress(Refusal):  # It has just been erased.
+                self.store.update(upload, claims.give_way, message.wake, timedelta(seconds=refusal.seconds))

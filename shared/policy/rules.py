@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from shared.settings import HARM_CATEGORIES, KINDS, Settings
-from shared.uploads.moderation import Contents, Finding
-from shared.uploads.record import Status
+from shared.uploads.evidence import Evidence, Finding
+from shared.uploads.states import Status
 
 _STATUS_AFTER = {"approve": Status.APPROVED, "review": Status.REVIEW, "reject": Status.REJECTED}
 
@@ -32,8 +32,6 @@ class Rules:
     unheard_sound_file: Status = Status.REVIEW
     has_classifier: bool = True
     kinds: frozenset[str] = frozenset(KINDS)
-    kinds_are_implied: bool = False
-    """Whether `kinds` only follows from rejecting what cannot be judged, which has always taken in SVG."""
 
     @classmethod
     def of_site(cls, settings: Settings) -> Self:
@@ -51,19 +49,17 @@ class Rules:
             unheard_soundtrack=_STATUS_AFTER[settings.unchecked_sound],
             unheard_sound_file=_STATUS_AFTER[settings.unscannable_audio or settings.unscannable],
             has_classifier=settings.classifier != "none",
-            kinds=settings.kinds,
-            kinds_are_implied=settings.unscannable == "reject" and not settings.allowed_kinds,
+            kinds=settings.allowed_kinds,
         )
 
-    def allows(self, contents: Contents) -> bool:
-        kind = contents.kind if contents.kind in KINDS else "other"
-        return kind in self.kinds and not (contents.is_svg and self.kinds_are_implied)
+    def allows(self, kind: str) -> bool:
+        return (kind if kind in KINDS else "other") in self.kinds
 
-    def approves_sample_of(self, contents: Contents | None) -> bool:
+    def approves_sample_of(self, evidence: Evidence) -> bool:
         """Return whether a sample will do. An archive may hold both videos and animations."""
-        if contents is None or not contents.sampled_video:
+        if not evidence.sampled_video:
             return self.approves_samples
-        return self.approves_video_samples and (contents.kind == "video" or self.approves_samples)
+        return self.approves_video_samples and (evidence.kind == "video" or self.approves_samples)
 
     def status_at(self, category: str, severity: int) -> Status:
         if severity >= self.reject.of(category):

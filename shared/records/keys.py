@@ -28,7 +28,12 @@ def partition_of(id_or_digest: str) -> str:
 
 def new_id(owner: str) -> str:
     """Return a random id in the owner's partition, so that one transaction covers a record and its quota."""
-    return partition_of(digest(owner)) + secrets.token_hex(16)[1:]
+    return new_id_beside(digest(owner))
+
+
+def new_id_beside(record_id: str) -> str:
+    """Return a random id in a record's partition, such as for a companion of that record."""
+    return partition_of(record_id) + secrets.token_hex(16)[1:]
 
 
 def is_id(text: str) -> bool:

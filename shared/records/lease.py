@@ -1,7 +1,6 @@
 """The one way to work on a record for longer than a write: claim it, renew the claim, and write under it."""
 
 import secrets
-import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime, timedelta
@@ -11,12 +10,12 @@ from typing import Generic, TypeVar
 from shared import threads
 from shared.errors import Code, Refusal, Unavailable
 from shared.records.record import Record, Stored
-from shared.records.store import Change, Store
+from shared.records.store import Arguments, Store
 from shared.timing import FUNCTION_TIMEOUT
 
 LEASE = timedelta(seconds=60)
 RENEWAL_SECONDS = LEASE.total_seconds() / 4
-# How long a deferred edit waits for company, and how soon a busy holder learns that its claim is lost.
+# How soon a busy holder learns that its claim is lost.
 TICK_SECONDS = 2
 
 
@@ -42,10 +41,6 @@ class Claimable(Record):
     def is_held_by(self, token: str) -> bool:
         return self.claim is not None and self.claim.token == token
 
-    def require_claim(self, token: str) -> None:
-        if not self.is_held_by(token):
-            raise ClaimLost
-
 
 C = TypeVar("C", bound=Claimable)
 
@@ -58,41 +53,26 @@ class Lease(Generic[C]):
         self.token = secrets.token_hex(8)
         self.clock = store.clock
         self._store = store
-        self._lock = threading.Lock()
-        self._deferred: list[Callable[[C], object]] = []
         self._is_lost = self._was_checked = False
         self._renew_at = 0.0
 
-    def acquire(self, edit: Callable[[C], object]) -> bool:
-        """Write an edit that may claim the record for `token`, and return whether it did."""
-        self.record = self._store.update(self.record, edit).after
+    def acquire(self, edit: Callable[[C, str, *Arguments, datetime], object], *arguments: *Arguments) -> bool:
+        """Write an edit that is given `token` and may claim the record for it, and return whether it did."""
+        self.record = self._store.update(
+            self.record, lambda draft, now: edit(draft, self.token, *arguments, now)
+        ).after
         return self.record.is_held_by(self.token)
 
-    def write(self, edit: Callable[[C], object]) -> Change[C]:
-        """Write an edit, after any deferred ones. Raise `ClaimLost` instead if the claim is gone."""
-
-        def edit_if_held(draft: C) -> None:
-            draft.require_claim(self.token)
-            for each in (*self._deferred, edit):
-                each(draft)
-
-        with self._lock:
-            try:
-                change = self._store.update(self.record, edit_if_held)
-            except Refusal as refusal:
-                if refusal.code is Code.NOT_FOUND:
-                    raise ClaimLost from None
-                raise
-            self.record, self._deferred = change.after, []
-        return change
-
-    def defer(self, edit: Callable[[C], object]) -> None:
-        """Have the next write carry this edit. If none comes within a tick, it gets a write of its own."""
-        with self._lock:
-            self._deferred.append(edit)
+    def write(self, edit: Callable[[C, *Arguments, datetime], object], *arguments: *Arguments) -> C:
+        """Write an edit, or raise `ClaimLost` if the claim is gone."""
+        self.record = self._write(lambda draft, now: edit(draft, *arguments, now))
+        return self.record
 
     def renew(self) -> None:
-        self.write(lambda draft: draft.claim_for(self.token, self.clock.now()))
+        renewed = self._write(lambda draft, now: draft.claim_for(self.token, now))
+        # The holder's own thread may have written since.
+        if self.record.operations[-1] in renewed.operations:
+            self.record = renewed
 
     def check(self) -> None:
         """Raise `ClaimLost` if the claim is known to be gone.
@@ -109,12 +89,25 @@ class Lease(Generic[C]):
         self._renew_at = self.clock.monotonic() + RENEWAL_SECONDS
         return threads.runner.repeating(TICK_SECONDS, partial(self._keep_alive, deadline))
 
+    def _write(self, edit: Callable[[C, datetime], object]) -> C:
+        def edit_if_held(draft: C, now: datetime) -> None:
+            if not draft.is_held_by(self.token):
+                raise ClaimLost
+            edit(draft, now)
+
+        try:
+            return self._store.update(self.record, edit_if_held).after
+        except Refusal as refusal:
+            if refusal.code is Code.NOT_FOUND:
+                raise ClaimLost from None
+            raise
+
     def _keep_alive(self, deadline: float) -> None:
         if self._is_lost or self.clock.monotonic() >= deadline:
             return
         try:
             with suppress(Unavailable):
-                if self._deferred or self.clock.monotonic() >= self._renew_at:
+                if self.clock.monotonic() >= self._renew_at:
                     self.renew()
                     self._renew_at = self.clock.monotonic() + RENEWAL_SECONDS
                 elif self._was_checked:

@@ -1,21 +1,38 @@
 """What every stored record has, and how one is laid out in a row."""
 
-import json
 from collections.abc import Iterable
 from datetime import datetime
+from enum import StrEnum, auto
 from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from shared.gateways.tables import Row, Values
-from shared.records import keys, migration
+from shared.records import keys
 
 # Stored in every row. A new field needs no new format. A change that older rows do not fit raises this
-# number, and adds a step to `migration.py`.
-FORMAT = 2
+# number, and adds a step to `shared/migration`.
+FORMAT = 3
 DUE_INDEX = "due."
 # A property holds 32,768 UTF-16 units, and a character can take two.
 _CHARACTERS_IN_PROPERTY = 16_000
+
+
+class Duty(StrEnum):
+    """What the sweep does for a record when its time comes. Those of one record are done in this order."""
+
+    WAKE = auto()
+    INCOMING = auto()
+    DISCARD = auto()
+    EVIDENCE = auto()
+    RETIRED = auto()
+    BATCH = auto()
+    REVISIONS = auto()
+    EVENTS = auto()
+    EXPIRY = auto()
+    FORGET = auto()
+    # It has a due row of its own, which no record lists, since a SAS can outlive its record.
+    CLEARING = auto()
 
 
 class Stored(BaseModel):
@@ -43,12 +60,14 @@ class Record(Stored):
     # The row as it was read. Listing its index rows lets a release change the indexes with no migration.
     etag: str | None = Field(None, exclude=True)
     stored_index_keys: frozenset[str] = Field(frozenset(), exclude=True)
+    # New records of the same partition, which the next write creates in its transaction.
+    companions: "list[Record]" = Field(default_factory=list, exclude=True)
 
     def index_prefixes(self) -> Iterable[str]:
         """Return where this record is listed, in its present state. Each prefix ends with a dot."""
         return ()
 
-    def duties(self) -> dict[str, datetime]:
+    def duties(self) -> dict[Duty, datetime]:
         """Return what the sweep must do for this record, and from when."""
         return {}
 
@@ -71,7 +90,7 @@ class Record(Stored):
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
-        record = cls.model_validate_json(json_in(row, cls.kind))
+        record = cls.model_validate_json(json_in(row))
         record.etag = row.etag
         record.stored_index_keys = frozenset(row.values["indexes"].split())
         return record
@@ -81,12 +100,7 @@ def due_key(moment: datetime, kind: str, duty: str, record_id: str) -> str:
     return f"{DUE_INDEX}{keys.oldest_first(moment)}.{kind}.{duty}.{record_id}"
 
 
-def json_in(row: Row, kind: str) -> str:
-    """Return the JSON that a row holds, in the present format."""
-    stored_format = row.values["format"]
-    if stored_format > FORMAT:
-        raise ValueError(f"{row.key} was written by a newer release, in format {stored_format}")
-    text = "".join(row.values[name] for name in sorted(row.values) if name.startswith("json"))
-    if stored_format == FORMAT:
-        return text
-    return json.dumps(migration.upgraded(kind, json.loads(text), stored_format))
+def json_in(row: Row) -> str:
+    if row.values["format"] > FORMAT:
+        raise ValueError(f"{row.key} was written by a newer release, in format {row.values['format']}")
+    return "".join(row.values[name] for name in sorted(row.values) if name.startswith("json"))

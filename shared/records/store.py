@@ -6,8 +6,9 @@ import secrets
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import count
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, TypeVarTuple
 
 from shared.errors import Code, Refusal, Unavailable
 from shared.gateways.tables import TableGateway, Write, WriteConflict
@@ -18,6 +19,7 @@ from shared.threads import in_parallel
 from shared.timing import Clock
 
 R = TypeVar("R", bound=Record)
+Arguments = TypeVarTuple("Arguments")
 
 REMEMBERED_OPERATIONS = 8
 # Each conflict is a rival's success, so this many writers can meet and none fails, however slow storage is.
@@ -75,14 +77,16 @@ class Store(Generic[R]):
         """Store a new record. If one with this id exists, write nothing and return that one."""
         return self._write(None, lambda _: None, blank=record)
 
-    def update(self, record: R, edit: Callable[[R], object]) -> Change[R]:
-        """Apply `edit` to a copy and write it. If another write came first, read and edit again.
+    def update(
+        self, record: R, edit: Callable[[R, *Arguments, datetime], object], *arguments: *Arguments
+    ) -> Change[R]:
+        """Call `edit` with a copy of the record, the arguments and the time, and write that copy.
 
-        So `edit` does no I/O, and checks whatever it relies on. A record that was never stored is created.
+        If another write came first, read and edit again. So `edit` must be safe to repeat, and checks
+        whatever it relies on. A record that was never stored is created.
         """
-        if record.etag is None:
-            return self._write(None, edit, blank=record)
-        return self._write(record, edit, blank=None)
+        stored, blank = (record, None) if record.etag else (None, record)
+        return self._write(stored, lambda draft: edit(draft, *arguments, self.clock.now()), blank)
 
     def remove(self, record: R) -> None:
         """Delete the record and its index rows, unless it has changed since it was read."""
@@ -124,13 +128,17 @@ class Store(Generic[R]):
         """Tell whoever must hear of a write that this instance has won. A subclass says who that is."""
 
     def _write_rows(self, record: R, other_rows: Iterable[Write] = ()) -> None:
-        writes = [
-            Write.replacing(record.etag, record.row_key(record.id), record.to_values()),
-            *index_writes(record.stored_index_keys, wanted := record.index_keys()),
-            *other_rows,
-        ]
-        record.etag = self.table.commit(keys.partition_of(record.id), writes)
-        record.stored_index_keys = wanted
+        record.etag = self.table.commit(keys.partition_of(record.id), [*writes_of(record), *other_rows])
+        record.stored_index_keys, record.companions = record.index_keys(), []
+
+
+def writes_of(record: Record) -> list[Write]:
+    """Return the writes that store a record with its index rows and its companions, its own row first."""
+    return [
+        Write.replacing(record.etag, record.row_key(record.id), record.to_values()),
+        *index_writes(record.stored_index_keys, record.index_keys()),
+        *(write for companion in record.companions for write in writes_of(companion)),
+    ]
 
 
 def index_writes(listed: frozenset[str], wanted: frozenset[str]) -> list[Write]:

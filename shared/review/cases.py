@@ -1,51 +1,56 @@
 """What a moderator needs to decide one file, beyond its record: its views, its history and any block."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from shared import logs
-from shared.errors import Unavailable
-from shared.pipeline.redecoding import Redecoder
+from shared.checks import blocklist
+from shared.checks.edited_copies import SIMILAR
+from shared.errors import Refusal, Unavailable
 from shared.review.blocking import BlockList, describe
-from shared.uploads import responses
+from shared.uploads import responses, transitions
 from shared.uploads.history import Entry
-from shared.uploads.moderation import SIMILAR
 from shared.uploads.presenter import Presenter
-from shared.uploads.record import Status, Upload
+from shared.uploads.record import Upload
 from shared.uploads.sections import Original
+from shared.uploads.views import KeptView, ViewStore
+from shared.verdicts.applying import Verdicts
+
+# A worker makes the views of a file that was approved at first. A photo's take well under a second.
+LONGEST_WAIT_FOR_VIEWS_SECONDS = 5
 
 _BY_OWNER = ("created", "started", "paused", "resumed", "shared", "appealed")
 
 
 @dataclass(frozen=True)
 class Cases:
-    decoder: Redecoder
+    verdicts: Verdicts
+    views: ViewStore
     block_list: BlockList
     presenter: Presenter
 
     def complete(self, review: responses.Review, upload: Upload, *, for_site: bool) -> None:
         """Add the views and the block, if the upload has an open case or is rejected."""
-        has_case = upload.awaits_moderator or upload.status is Status.REJECTED
-        if not (upload.original and has_case and review.can_decide):
+        if not (upload.original and upload.has_case and review.can_decide):
             return
         if for_site:
-            self._add_entries(review, upload)
+            matches = self.verdicts.lookup.facts_of(upload).matches
+            entries = {each.category: str(each.match) for each in reversed(matches)}
+            review.block, review.resembles = (
+                self._entry(entries.get(each)) for each in (blocklist.NAME, SIMILAR)
+            )
         try:
             self._add_views(review, upload, upload.original)
         except Unavailable as error:
             logs.warning("views.unavailable", upload_id=upload.id, cause=error)
 
-    def _add_entries(self, review: responses.Review, upload: Upload) -> None:
-        if entry := self.block_list.entry_for(upload):
-            review.block = describe(entry, self.presenter.clock.now())
-        findings = upload.moderation.findings if upload.moderation else []
-        if entry := self.block_list.first_in_force(
-            str(each.match) for each in findings if each.category == SIMILAR
-        ):
-            review.resembles = describe(entry, self.presenter.clock.now())
+    def _entry(self, entry_id: str | None) -> responses.BlocklistEntry | None:
+        entry = self.block_list.in_force(entry_id) if entry_id else None
+        return describe(entry, self.presenter.clock.now()) if entry else None
 
     def _add_views(self, review: responses.Review, upload: Upload, original: Original) -> None:
-        if (kept := self.decoder.views_of(upload, original)) is None:
-            raise Unavailable("The sandbox", "it could not make the views again")
+        if (kept := self._kept_views(upload, original)) is None:
+            raise Unavailable("The worker", "it has not made the views yet")
         review.views = self.presenter.views(upload, original, kept)
         if review.url is None and original.content_type.startswith("image/") and review.views:
             # A held picture has no stripped copy yet, and a space's moderator may not see its original.
@@ -54,11 +59,19 @@ class Cases:
                 view.content_type for view in kept if view.label == review.views[0].name
             )
 
+    def _kept_views(self, upload: Upload, original: Original) -> list[KeptView] | None:
+        if (kept := self.views.read(upload.id, original.generation)) is not None:
+            return kept
+        store = self.verdicts.store
+        with suppress(Refusal), store.watching(upload.id) as made:  # A refusal: it has just been erased.
+            asked = store.update(upload, transitions.ask_for_decoding).after
+            store.wait_for_worker(asked, made, store.clock.monotonic() + LONGEST_WAIT_FOR_VIEWS_SECONDS)
+        return self.views.read(upload.id, original.generation)
+
 
 def as_seen_in_space(entry: Entry, upload: Upload) -> Entry:
     """Leave out who acted for the site or for another space, and their notes."""
-    in_space = entry.moderation.in_space if entry.moderation else None
-    if in_space and in_space.space == upload.space:
+    if entry.space == upload.space:
         return entry
     return entry.model_copy(
         update={"actor": entry.actor if entry.action in _BY_OWNER else None, "note": None}

@@ -1,125 +1,105 @@
-"""Carrying out a moderator's decision."""
+"""Carrying out a moderator's decision, and an owner's appeal."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
+from shared.checks import blocklist
 from shared.errors import Code, FileFault, Refusal, Unavailable
-from shared.gateways.blobs import BlobMissing, Blobs
+from shared.jobs.runner import Jobs
 from shared.pipeline.attempt import Attempt, HeavyWork
-from shared.pipeline.express import LONGEST_WAIT_SECONDS, SMALL_FILE_BYTES, wait_for_outcome
-from shared.pipeline.extract import Extractor
-from shared.pipeline.publish import NoSafeCopy, Publisher
-from shared.pipeline.seal import Sealer
+from shared.pipeline.examination import DecodingStopped
+from shared.pipeline.express import LONGEST_WAIT_SECONDS, SMALL_FILE_BYTES
+from shared.pipeline.pipeline import Conclusion, Pipeline
+from shared.records import keys
 from shared.records.lease import ClaimLost, Lease
-from shared.review import transitions
-from shared.review.blocking import BlockList
+from shared.review import consequences, transitions
 from shared.review.transitions import Decision
-from shared.uploads.cleanup import Cleanup
-from shared.uploads.record import Status, Upload
-from shared.uploads.served import served_sha256
-from shared.uploads.store import UploadStore
+from shared.uploads.record import Upload
+from shared.uploads.sections import Step
+from shared.uploads.states import Status
+from shared.uploads.transitions import ask_for_decoding
+from shared.verdicts.applying import Prepared, Verdicts
+
+# A few copies are taken down before the answer. The queue does the rest.
+SECONDS_FOR_THE_JOB = 2
 
 
 @dataclass(frozen=True)
 class Decisions:
-    store: UploadStore
-    blobs: Blobs
-    sealer: Sealer
-    extractor: Extractor
-    publisher: Publisher
-    block_list: BlockList
-    cleanup: Cleanup
+    verdicts: Verdicts
+    pipeline: Pipeline
+    jobs: Jobs
 
     def decide(self, upload: Upload, decision: Decision) -> Upload:
-        """Apply a decision. When a rejection returns, every URL that was issued for the file is dead."""
+        """Apply a decision. When a rejection returns, its URLs are dead and no copy can be read."""
+        store, job_id = self.verdicts.store, keys.new_id_beside(upload.id)
+
+        def conclude(draft: Upload, prepared: Prepared | None, now: datetime) -> None:
+            transitions.rule(draft, decision, now)
+            self.verdicts.apply(draft, decision.step, now, prepared)
+            _refuse_if_overruled(draft, decision)
+            if decision.verdict == "block" and not draft.evidence.is_extracted:
+                ask_for_decoding(draft, now)
+            # Dismissing the case of a file that nobody can see approves no bytes.
+            if not (decision.approves and draft.status is Status.DELETED):
+                draft.companions.append(consequences.job_for(job_id, draft, decision, now))
+
         transitions.check(upload, decision)
-        if decision.space is not None and decision.verdict == "approve" and not upload.served:
-            self._refuse_if_rejected_by_site(upload)
-        retention = self.cleanup.retention
-        if decision.verdict != "approve":
-            upload = self._reject(upload, decision)
-        elif upload.status is Status.DELETED:
-            upload = self._write(
-                upload, lambda draft: transitions.close_deleted(draft, decision, self.store.clock.now())
-            )
-        elif served := upload.served:
-            upload = self._write(
-                upload,
-                lambda draft: transitions.approve(draft, decision, served, retention, self.store.clock.now()),
-            )
-        elif (upload.size or 0) > SMALL_FILE_BYTES:
-            upload = self._approve_for_worker(upload, decision)
-        else:
-            try:
-                upload = self._approve_now(upload, decision)
-            except HeavyWork:
-                upload = self._approve_heavy_file(upload, decision)
-        self.cleanup.withdraw(upload)
-        self.block_list.apply_pending(upload)
+        needs_copy = decision.approves and not upload.served and upload.status is not Status.DELETED
+        is_small = (upload.size or 0) <= SMALL_FILE_BYTES
+        published = self._publish_now(upload, decision, conclude) if needs_copy and is_small else None
+        with store.watching(upload.id) as outcome:
+            upload = published or self.verdicts.write(upload, lambda draft, now: conclude(draft, None, now))
+            self.jobs.run_now(job_id, SECONDS_FOR_THE_JOB)
+            # A worker makes a heavy file's copy, which is mostly quick for a small one.
+            if is_small and upload.awaits_outcome:
+                return store.wait_for_worker(upload, outcome, store.clock.monotonic() + LONGEST_WAIT_SECONDS)
         return upload
 
-    def _write(self, upload: Upload, edit: Callable[[Upload], None]) -> Upload:
-        return self.store.update(upload, edit).after
+    def appeal(self, upload: Upload, message: str) -> Upload:
+        def edit(draft: Upload, now: datetime) -> None:
+            draft.was_appealed_before = self.verdicts.store.is_appealed(draft.owner, str(draft.sha256))
+            transitions.appeal(draft, message, now)
+            self.verdicts.apply(draft, Step(action="appealed", actor=draft.owner, note=message), now)
 
-    def _reject(self, upload: Upload, decision: Decision) -> Upload:
-        copy_sha256 = None
-        if decision.verdict == "block" and upload.served:
-            with suppress(BlobMissing):
-                copy_sha256 = served_sha256(self.blobs, upload, upload.served)
+        return self.verdicts.write(upload, edit)
 
-        def reject(draft: Upload) -> None:
-            if draft.original and copy_sha256:
-                draft.original.copy_sha256 = copy_sha256
-            transitions.reject(draft, decision, self.cleanup.retention, self.store.clock.now())
+    def _publish_now(self, upload: Upload, decision: Decision, conclude: Conclusion) -> Upload | None:
+        """Make the served copy in the request, and approve the file. Return None if that is heavy work."""
+        lease = Lease(self.verdicts.store, upload)
 
-        return self._write(upload, reject)
-
-    def _approve_for_worker(self, upload: Upload, decision: Decision) -> Upload:
-        self._refuse_if_blocked(upload)
-        return self._write(
-            upload, lambda draft: transitions.approve_for_worker(draft, decision, self.store.clock.now())
-        )
-
-    def _approve_heavy_file(self, upload: Upload, decision: Decision) -> Upload:
-        """Leave the copy to a worker, and wait a little, since a small file's is mostly quick to make."""
-        deadline = self.store.clock.monotonic() + LONGEST_WAIT_SECONDS
-        with self.store.watching(upload.id) as outcome:
-            return wait_for_outcome(self.store, self._approve_for_worker(upload, decision), outcome, deadline)
-
-    def _approve_now(self, upload: Upload, decision: Decision) -> Upload:
-        lease = Lease(self.store, upload)
-
-        def check_and_claim(draft: Upload) -> None:
+        def check_and_claim(draft: Upload, token: str, now: datetime) -> None:
             transitions.check(draft, decision)
-            draft.claim_for(lease.token, self.store.clock.now())
+            draft.claim_for(token, now)
 
         try:
             if not lease.acquire(check_and_claim):
                 raise ClaimLost
-            with self.cleanup.undoing_on_failure(lease), Attempt(lease) as attempt:
-                original = self.sealer.open(attempt)
-                extraction = self.extractor.extract(attempt, original)
-                self._refuse_if_blocked(upload, extraction.result().sha256)
-                copies = self.publisher.prepare(attempt, original, extraction)
-                verdict = decision.verdict_on(attempt.upload)
-                return self.publisher.publish(
-                    copies, verdict, lambda draft: transitions.note(draft, decision, self.store.clock.now())
-                )
+            with (
+                suppress(HeavyWork),
+                self.verdicts.cleanup.undoing_on_failure(lease),
+                Attempt(lease) as attempt,
+            ):
+                self.pipeline.decode_again(attempt, self.pipeline.sealer.open(attempt), conclude)
+                return lease.record
         except ClaimLost:
             raise Refusal(
                 Code.STALE_VERSION, "The upload was decided or changed at the same moment."
             ) from None
         except FileFault as fault:
             raise Refusal(Code.TOO_LARGE, fault.message) from None
-        except NoSafeCopy:
+        except DecodingStopped:
             raise Unavailable("The sandbox", "it could not make the file's safe copy") from None
+        return None
 
-    def _refuse_if_rejected_by_site(self, upload: Upload) -> None:
-        """A site moderator may have rejected another upload of these bytes since this one was held."""
-        if any(self.block_list.decision_on(sha256).rejected for sha256 in upload.hashes):
-            raise transitions.for_the_site()
 
-    def _refuse_if_blocked(self, upload: Upload, copy_sha256: str | None = None) -> None:
-        if self.block_list.entry_for(upload, copy_sha256):
-            raise Refusal(Code.BLOCKLISTED, "These bytes are on the block list. Remove the entry first.")
+def _refuse_if_overruled(draft: Upload, decision: Decision) -> None:
+    """Refuse an approval that today's lists and rulings do not let stand."""
+    verdict = draft.verdict
+    if not (decision.approves and verdict) or draft.status is Status.DELETED:
+        return
+    if decision.space is not None and verdict.is_for_the_site:
+        raise transitions.for_the_site()
+    if verdict.reason == blocklist.NAME:
+        raise Refusal(Code.BLOCKLISTED, "These bytes are on the block list. Remove the entry first.")

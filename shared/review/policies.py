@@ -1,6 +1,7 @@
 """Reading and changing a space's policy."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from shared.errors import Code, Refusal
 from shared.policy.rules import Rules, Thresholds
@@ -26,7 +27,7 @@ class Policies:
         if rules.max_bytes and rules.max_bytes > self.max_upload_bytes:
             raise _looser("max_bytes", self.max_upload_bytes)
 
-        def replace(draft: SpacePolicy) -> None:
+        def replace(draft: SpacePolicy, _: datetime) -> None:
             draft.rules = rules
 
         self.store.update(SpacePolicy(id=keys.digest(space)), replace)

@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from queue import SimpleQueue
 
@@ -11,7 +12,8 @@ from shared.review import transitions
 from shared.threads import Keyed, in_parallel
 from shared.uploads import access
 from shared.uploads.record import Upload
-from shared.uploads.store import UploadStore
+from shared.uploads.sections import Step
+from shared.verdicts.applying import Verdicts
 
 # A transaction holds 100 rows, and a report takes two.
 MOST_REPORTS_IN_ONE_WRITE = 40
@@ -37,8 +39,8 @@ class _Waiting:
 
 
 class Reporting:
-    def __init__(self, store: UploadStore) -> None:
-        self._store = store
+    def __init__(self, verdicts: Verdicts) -> None:
+        self._verdicts, self._store = verdicts, verdicts.store
         self._waiting = Keyed(_Waiting)
 
     def report(self, upload_id: str, reporter: str, reason: str) -> None:
@@ -76,10 +78,12 @@ class Reporting:
         states = in_parallel(partial(self._store.reports.state_of, upload), reasons)
         new = [reporter for reporter, state in zip(reasons, states, strict=True) if state is None]
 
-        def add(draft: Upload) -> None:
+        def add(draft: Upload, now: datetime) -> None:
             if draft.reports.made != upload.reports.made:
                 raise _Overtaken
             for reporter in reversed(new):
-                transitions.report(draft, reporter, reasons[reporter], self._store.clock.now())
+                transitions.report(draft, reporter, reasons[reporter], now)
+            self._verdicts.apply(draft, Step(action="judged"), now, if_changed=True)
 
-        self._store.update(upload, add)
+        if new:
+            self._verdicts.write(upload, add)

@@ -6,7 +6,8 @@ from enum import Enum, StrEnum, auto
 from typing import Protocol
 
 from shared.errors import Code, Refusal
-from shared.uploads.record import Place, Status, Upload, Visibility
+from shared.uploads.record import Upload
+from shared.uploads.states import Place, Status, Visibility
 
 
 class Role(StrEnum):

@@ -1,6 +1,6 @@
 """Watches `incoming`: submits what has arrived, expires what never will, and clears what is left over."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -47,7 +47,7 @@ class BlobEvents:
         """Submit an upload whose blob event was lost, or expire one that is idle. The sweep calls this."""
         started, parts = self._store.clock.now(), read_parts(self._blobs, upload)
 
-        def submit_or_expire(draft: Upload) -> None:
+        def submit_or_expire(draft: Upload, _: datetime) -> None:
             if parts.blob:
                 transitions.submit(draft, started)
             else:
@@ -69,7 +69,7 @@ class BlobEvents:
             self._blobs.delete(path)
         elif upload.awaits_client:
             if self._blobs.facts(path):
-                self._store.update(upload, lambda draft: transitions.submit(draft, self._store.clock.now()))
+                self._store.update(upload, transitions.submit)
         elif not upload.needs_incoming and upload.transfer.url_expires_at <= self._store.clock.now():
             # A PUT that began before its SAS expired can end after the last clearing.
             self._blobs.delete(path)

@@ -8,8 +8,9 @@ from datetime import datetime, timedelta
 from shared.errors import FaultCode
 from shared.timing import back_off
 from shared.uploads import transitions
-from shared.uploads.record import Status, Upload
+from shared.uploads.record import Upload
 from shared.uploads.sections import Original, Step
+from shared.uploads.states import Status
 from shared.uploads.transitions import FIRST_REMINDER
 
 # host.json's `maxDequeueCount`, so that the last attempt and the poison queue coincide.
@@ -26,25 +27,20 @@ def can_claim(upload: Upload, wake: int, now: datetime) -> bool:
     return upload.awaits_worker and wake == upload.work.wake and not upload.is_claimed(now)
 
 
-def claim(upload: Upload, token: str, wake: int, now: datetime, *, sha256: str | None = None) -> None:
-    """Claim an upload for a worker, unless the message is old or another claim is alive.
-
-    A worker that has read the bytes already names their hash, which spares it a write before the checks.
-    """
+def claim(upload: Upload, token: str, wake: int, now: datetime) -> None:
+    """Claim an upload for a worker, unless the message is old or another claim is alive."""
     if not can_claim(upload, wake, now):
         return
     if upload.work.attempts >= MAX_ATTEMPTS:
         raise NoAttemptsLeft
     if upload.status is Status.PENDING:
         transitions.move(upload, Status.PROCESSING, Step(action="submitted"), now)
-    if upload.original is None and upload.forward is None:
-        upload.sha256 = sha256
     # Counted now, because a file that kills its worker leaves no later chance to count.
     upload.work.attempts += 1
     upload.claim_for(token, now)
 
 
-def seal(upload: Upload, original: Original, *, size: int, sha256: str) -> None:
+def seal(upload: Upload, original: Original, size: int, sha256: str, _: datetime) -> None:
     upload.original, upload.size, upload.sha256 = original, size, sha256
 
 
@@ -89,11 +85,11 @@ def hand_to_heavy_queue(upload: Upload, now: datetime) -> None:
 
 def note_delay(upload: Upload, now: datetime) -> None:
     """Have the owner told that a failing service has put the verdict off."""
-    if not upload.work.is_delayed:
+    if upload.awaits_outcome and not upload.work.is_delayed:
         upload.work.is_delayed, upload.updated_at = True, now
 
 
-def wake_if_overdue(upload: Upload, now: datetime, *, is_behind_backlog: bool = False) -> None:
+def wake_if_overdue(upload: Upload, is_behind_backlog: bool, now: datetime) -> None:
     """Replace a worker whose lease has ended, or have the store repeat a message that seems lost."""
     work = upload.work
     if upload.claim:

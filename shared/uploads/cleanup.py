@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from shared import logs
 from shared.errors import Unavailable
@@ -13,7 +13,8 @@ from shared.settings import Settings
 from shared.threads import in_parallel
 from shared.timing import FUNCTION_TIMEOUT
 from shared.uploads import claims, paths, transitions
-from shared.uploads.record import Status, Upload
+from shared.uploads.record import Upload
+from shared.uploads.states import Status
 from shared.uploads.store import UploadStore
 
 
@@ -26,20 +27,26 @@ class Cleanup:
     def delete(self, upload: Upload, *, unless_published: bool = False, actor: str | None = None) -> Upload:
         """Delete an upload. When this returns, its bytes are gone, unless they are kept as evidence."""
 
-        def delete(draft: Upload) -> None:
+        def delete(draft: Upload, now: datetime) -> None:
             if unless_published:
                 transitions.refuse_if_published(draft)
-            transitions.delete(draft, self.retention, self._store.clock.now(), actor)
+            transitions.delete(draft, self.retention, actor, now)
 
         return self._remove_deleted(self._store.update(upload, delete).after)
 
     def discard(self, upload: Upload) -> None:
         """Delete a draft that was never sent. The sweep calls this."""
-        change = self._store.update(
-            upload, lambda draft: transitions.discard(draft, self.retention, self._store.clock.now())
-        )
-        if change.after.status is Status.DELETED:
-            self._remove_deleted(change.after)
+        upload = self._store.update(upload, transitions.discard, self.retention).after
+        if upload.status is Status.DELETED:
+            self._remove_deleted(upload)
+
+    def erase(self, upload: Upload) -> None:
+        """Remove all that a deleted upload has left. It leaves its lists last, so a repeat finds it."""
+        upload = self._store.update(upload, lambda draft, _: transitions.drop_original(draft)).after
+        self._remove_deleted(upload)
+        self._store.history.erase(upload.id)
+        self._store.reports.erase(upload)
+        self._store.update(upload, transitions.erase)
 
     def _remove_deleted(self, upload: Upload) -> Upload:
         self.withdraw(upload)
@@ -77,7 +84,7 @@ class Cleanup:
                 yield
         except Exception:
             try:
-                lease.write(lambda draft: claims.release(draft, self._store.clock.now()))
+                lease.write(claims.release)
             finally:
                 self.abandon(lease)
             raise
@@ -90,7 +97,7 @@ class Cleanup:
         }
         self._remove(upload, due)
 
-        def note_removal(draft: Upload) -> None:
+        def note_removal(draft: Upload, _: datetime) -> None:
             for retired in list(draft.retired):
                 if (retired.container, retired.generation) in due:
                     retired.due = retired.since + FUNCTION_TIMEOUT
@@ -101,11 +108,7 @@ class Cleanup:
 
     def drop_evidence(self, upload: Upload) -> None:
         """Remove an original whose time as evidence is over. The sweep calls this."""
-        self.withdraw(
-            self._store.update(
-                upload, lambda draft: transitions.drop_evidence(draft, self._store.clock.now())
-            ).after
-        )
+        self.withdraw(self._store.update(upload, transitions.drop_evidence).after)
 
     def _remove(self, upload: Upload, generations: Iterable[tuple[Container, str]]) -> None:
         blobs = []

@@ -6,9 +6,10 @@ from shared.gateways.tables import TableGateway, Write
 from shared.records import keys
 from shared.records.index import Page, PageRequest, remove_rows
 from shared.records.record import FORMAT, Stored, json_in
-from shared.uploads.moderation import Moderation
-from shared.uploads.record import Status, Upload
+from shared.uploads.record import Upload
 from shared.uploads.sections import Fault
+from shared.uploads.states import Status
+from shared.uploads.verdict import Verdict
 
 
 class Entry(Stored):
@@ -18,7 +19,8 @@ class Entry(Stored):
     action: str
     actor: str | None
     note: str | None
-    moderation: Moderation | None
+    space: str | None = None
+    moderation: Verdict | None
     error: Fault | None
 
 
@@ -32,7 +34,7 @@ class History:
             version=upload.version,
             at=upload.updated_at,
             status=upload.status,
-            moderation=upload.moderation,
+            moderation=upload.verdict,
             error=upload.error,
             **upload.step.model_dump(),
         )
@@ -47,7 +49,7 @@ class History:
             prefix + keys.END,
             request.limit + 1,
         )
-        entries = [Entry.model_validate_json(json_in(row, "history")) for row in rows[: request.limit]]
+        entries = [Entry.model_validate_json(json_in(row)) for row in rows[: request.limit]]
         return Page(entries, _position(entries[-1].version) if len(rows) > request.limit else None)
 
     def erase(self, upload_id: str) -> None:

@@ -31,6 +31,10 @@ def created_with(owner: str, idempotency_key_digest: str) -> str:
     return f"key.{digest(owner)}.{idempotency_key_digest}."
 
 
+def appealed(owner: str, sha256: str) -> str:
+    return f"appealed.{digest(owner)}.{sha256}."
+
+
 def in_space(space: str) -> str:
     return f"space.{digest(space)}."
 

@@ -7,13 +7,18 @@ def files_in(series: str) -> str:
     return f"files.{series}."
 
 
+def shared_files_in(series: str) -> str:
+    """Return the prefix for those of a document's files that are not private."""
+    return f"files-shared.{series}."
+
+
 class Origin(Stored):
     document_id: str
     document_key: str
     # Names the document's files from its first PUT to its deletion. A key that is used again has a new one.
     series: str
-    # The version of the document that last said who may see this file.
-    document_version: int
+    # The document's `sharing_number` that this file has followed.
+    sharing_number: int = 0
 
     def index_prefix(self, status: str, failed_at_wake: int) -> str:
         """Return an index prefix that holds the status, so one range read tells how every file stands."""

@@ -1,7 +1,8 @@
 """Where an upload's blobs are. No user's text is ever part of a blob's name."""
 
-from shared.gateways.blobs import BlobPath
+from shared.gateways.blobs import BlobPath, Blobs
 from shared.resources import Container
+from shared.threads import in_parallel
 from shared.uploads.record import Upload
 from shared.uploads.sections import Served
 
@@ -16,6 +17,10 @@ def original(upload_id: str, generation: str) -> BlobPath:
 
 def preview(upload_id: str, generation: str) -> BlobPath:
     return BlobPath(Container.ORIGINALS, f"{upload_id}/{generation}/preview")
+
+
+def extracts(upload_id: str, generation: str) -> BlobPath:
+    return BlobPath(Container.ORIGINALS, f"{upload_id}/{generation}/extracts")
 
 
 def served(upload_id: str, generation: str) -> BlobPath:
@@ -38,6 +43,12 @@ def served_copies(upload_id: str, copy: Served) -> list[BlobPath]:
     return [served(upload_id, copy.generation), *thumbnails, *variants]
 
 
+def copy_served(blobs: Blobs, source: tuple[str, Served], target: tuple[str, Served]) -> None:
+    """Copy a file with its thumbnail and its variants. Each side is an upload's id and its served copy."""
+    pairs = zip(served_copies(*source), served_copies(*target), strict=True)
+    in_parallel(lambda pair: blobs.copy(*pair), pairs)
+
+
 def views(upload_id: str, original_generation: str, name: str = "") -> BlobPath:
     """Return where a view of an original is, or with no name the prefix of them all."""
     return BlobPath(Container.VIEWS, f"{upload_id}/{original_generation}/{name}")
@@ -45,6 +56,6 @@ def views(upload_id: str, original_generation: str, name: str = "") -> BlobPath:
 
 def in_generation(upload: Upload, container: Container, generation: str) -> list[BlobPath]:
     """Return every blob that a generation could hold."""
-    paths = [path(upload.id, generation) for path in (original, preview, served, thumbnail)]
+    paths = [path(upload.id, generation) for path in (original, preview, extracts, served, thumbnail)]
     paths += [variant(upload.id, generation, name) for name in upload.variants]
     return [path for path in paths if path.container is container]

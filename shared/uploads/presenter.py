@@ -42,12 +42,8 @@ class Presenter:
         audience, now = audience_of(key), self.clock.now()
         level, space = _level_of_audience(upload, audience)
         if level is None:
-            return Event.of(
-                "upload.withdrawn",
-                audience,
-                {"id": upload.id, "version": upload.version, "space": space},
-                now,
-            )
+            data = {"id": upload.id, "version": upload.version, "space": space}
+            return Event.of("upload.withdrawn", audience, data, now)
         if key != audience:
             shown = self._show(upload, AccessLevel.RECORD, None).model_dump(mode="json")
             counts = {"report_count": upload.reports.open, "revision": upload.revision}
@@ -100,7 +96,7 @@ class Presenter:
 
     def views(self, upload: Upload, original: Original, kept: list[KeptView]) -> list[responses.View]:
         """Show the views, the deciding one first."""
-        deciding, expires_at = upload.moderation and upload.moderation.view, self._read_expiry()
+        deciding, expires_at = upload.verdict and upload.verdict.view, self._read_expiry()
 
         def url(view: KeptView) -> str | None:
             if not (view.blob and view.content_type):
@@ -114,7 +110,7 @@ class Presenter:
     def _show(self, upload: Upload, level: AccessLevel, parts: Parts | None) -> responses.Upload:
         parts = parts or read_parts(self._blobs, upload)
         sees_record = level is not AccessLevel.FILE
-        moderation = upload.moderation if sees_record else None
+        verdict = upload.verdict if sees_record else None
         return responses.Upload(
             id=upload.id,
             version=upload.version,
@@ -131,7 +127,7 @@ class Presenter:
             preview_url=self.preview_url(upload.id, upload.name),
             progress=progress(upload, parts),
             parts=responses.Parts.model_validate(parts),
-            moderation=responses.Moderation.model_validate(moderation) if moderation else None,
+            moderation=responses.Moderation.model_validate(verdict) if verdict else None,
             file=self.file(upload, upload.served) if upload.served else None,
             error=responses.UploadError.model_validate(upload.error) if upload.error else None,
             delayed="service_unavailable" if upload.work.is_delayed else None,
@@ -146,7 +142,7 @@ class Presenter:
     def _review(self, upload: Upload, level: AccessLevel) -> responses.Review | None:
         if level not in (AccessLevel.SPACE_REVIEW, AccessLevel.RECORD_AND_REVIEW):
             return None
-        for_site, moderation = level is AccessLevel.RECORD_AND_REVIEW, upload.moderation
+        for_site, verdict = level is AccessLevel.RECORD_AND_REVIEW, upload.verdict
         can_decide = for_site or not space_cases.is_for_the_site(upload)
         sees_reports = for_site or (can_decide and space_cases.has_own_reports(upload))
         url = content_type = None
@@ -154,7 +150,7 @@ class Presenter:
             path, content_type = evidence
             name, inline = upload.name or names.NAMELESS, content_type != OPAQUE_TYPE
             url = self._read_url(path, self._read_expiry(), content_type, name, inline=inline)
-        space_words = moderation.in_space.words if can_decide and moderation and moderation.in_space else []
+        space_words = verdict.space_words if can_decide and verdict else []
         reports = self._reports.open_reports(upload) if sees_reports else []
         return responses.Review(
             since=upload.listed_for_review_at if for_site or space_cases.waits_in_space(upload) else None,
@@ -169,7 +165,7 @@ class Presenter:
             views=None,
             block=None,
             resembles=None,
-            matches=[*(moderation.matches if for_site and moderation else []), *space_words],
+            matches=[*(verdict.matches if for_site and verdict else []), *space_words],
             can_decide=can_decide,
         )
 

@@ -64,9 +64,9 @@ class Quota:
         if before is None and after.awaits_client:
             usage.open_at_most = self._count_open(after.owner, usage.open_at_most) + 1
         # A restore or an appeal is never refused for lack of room.
-        is_new_bytes = before is None or before.size is None
+        can_be_refused = before is None or before.size is None or (added > 0 and after.place != before.place)
         limit = self._settings.quota_bytes
-        if is_new_bytes and usage.used + added > limit:
+        if can_be_refused and usage.used + added > limit:
             left = max(0, limit - usage.used)
             raise Refusal(
                 Code.QUOTA_EXCEEDED,

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from enum import StrEnum
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -11,17 +10,18 @@ from shared.errors import FaultCode
 from shared.events.outbox import OutboxRecord
 from shared.records import keys
 from shared.records.lease import Claimable
+from shared.records.record import Duty
 from shared.resources import Container, Queue
 from shared.sizes import VariantSize
 from shared.uploads import indexes
-from shared.uploads.moderation import Moderation
-from shared.uploads.origin import Origin
+from shared.uploads.evidence import Evidence
+from shared.uploads.origin import Origin, shared_files_in
+from shared.uploads.rulings import Rulings
 from shared.uploads.sections import (
     Appeal,
     Fault,
     Forward,
     Original,
-    PendingDecision,
     Reports,
     Retired,
     Served,
@@ -29,40 +29,8 @@ from shared.uploads.sections import (
     Transfer,
     Work,
 )
-
-
-class Status(StrEnum):
-    PENDING = "pending"
-    UPLOADING = "uploading"
-    PAUSED = "paused"
-    PROCESSING = "processing"
-    APPROVED = "approved"
-    REVIEW = "review"
-    REJECTED = "rejected"
-    FAILED = "failed"
-    DELETED = "deleted"
-
-
-UNFINISHED = frozenset({Status.PENDING, Status.UPLOADING, Status.PAUSED})
-OUTCOMES = frozenset({Status.APPROVED, Status.REVIEW, Status.REJECTED, Status.FAILED})
-
-
-class Visibility(StrEnum):
-    PRIVATE = "private"
-    SPACE = "space"
-    PUBLIC = "public"
-
-
-class Place(NamedTuple):
-    """Who may see a file."""
-
-    space: str | None
-    visibility: Visibility
-
-    @property
-    def posted_in(self) -> str | None:
-        """The space that lists the file once it is approved, and whose policy applies to it."""
-        return None if self.visibility is Visibility.PRIVATE else self.space
+from shared.uploads.states import UNFINISHED, Place, Status, Visibility
+from shared.uploads.verdict import Verdict
 
 
 class Upload(OutboxRecord, Claimable):
@@ -77,7 +45,7 @@ class Upload(OutboxRecord, Claimable):
     metadata: dict[str, Any] | None = None
     # Unknown for an import until it is downloaded.
     size: int | None = None
-    # Of the original. Before the seal, of the bytes that the holder of the claim is about to seal.
+    # Of the original.
     sha256: str | None = None
     created_at: datetime
     updated_at: datetime
@@ -95,6 +63,7 @@ class Upload(OutboxRecord, Claimable):
     discard_at: datetime | None = None
     # Whether it counts towards its owner's CHECKS_PER_HOUR.
     is_metered: bool = False
+    # Whether an admin has vouched for it in the place where it is.
     is_trusted: bool = False
     was_forwarded: bool = False
 
@@ -103,13 +72,20 @@ class Upload(OutboxRecord, Claimable):
     served: Served | None = None
     retired: list[Retired] = Field(default_factory=list)
 
-    moderation: Moderation | None = None
-    error: Fault | None = None
+    # What is known, and what follows from it. Only `verdicts/applying.py` derives the second from the first.
+    evidence: Evidence = Evidence()
+    rulings: Rulings = Rulings()
     reports: Reports = Reports()
     appeal: Appeal | None = None
+    verdict: Verdict | None = None
+
+    error: Fault | None = None
+    # Whether its owner has appealed another upload of the same bytes.
+    was_appealed_before: bool = False
     listed_for_review_at: datetime | None = None
-    deleted_with_open_case: bool = False
-    pending_decision: PendingDecision | None = None
+    rejected_at: datetime | None = None
+    # Whether it was in review when it was deleted, and nobody has decided since.
+    was_deleted_while_held: bool = False
     # Nothing of the owner is left, and the record goes when its last duty is done.
     erased: bool = False
 
@@ -118,14 +94,33 @@ class Upload(OutboxRecord, Claimable):
         return self.status in UNFINISHED and self.origin is None
 
     @property
-    def awaits_worker(self) -> bool:
+    def awaits_outcome(self) -> bool:
         return self.status is Status.PROCESSING or (self.status is Status.PENDING and self.origin is not None)
 
     @property
+    def awaits_worker(self) -> bool:
+        """Whether work is open. For a file that has its outcome, it only makes views or extracts."""
+        return self.work.since is not None
+
+    @property
+    def awaits_checks(self) -> bool:
+        return self.awaits_outcome and not (self.evidence.is_checked or self.rulings.site_approval)
+
+    @property
     def awaits_moderator(self) -> bool:
-        if self.status is Status.DELETED:
-            return self.deleted_with_open_case and self.original is not None
-        return self.status is Status.REVIEW or (self.status is Status.APPROVED and self.reports.open > 0)
+        is_held = self.status is Status.REVIEW or self.was_deleted_while_held
+        return self.original is not None and (is_held or self.reports.unanswered > 0)
+
+    @property
+    def has_case(self) -> bool:
+        """Whether a moderator may want to see its views."""
+        return self.awaits_moderator or (self.status is Status.REJECTED and self.original is not None)
+
+    @property
+    def is_rejected_by_site(self) -> bool:
+        return self.status is Status.REJECTED and bool(
+            self.verdict and self.verdict.site_status is Status.REJECTED
+        )
 
     @property
     def revision(self) -> int:
@@ -134,26 +129,21 @@ class Upload(OutboxRecord, Claimable):
 
     @property
     def open_appeal(self) -> Appeal | None:
-        return self.appeal if self.moderation and self.moderation.reason == "appealed" else None
+        return self.appeal if self.appeal and self.appeal.is_open else None
 
     @property
     def can_appeal(self) -> bool:
-        return self.status is Status.REJECTED and self.original is not None and self.appeal is None
+        is_used = self.appeal is not None or self.was_appealed_before
+        return self.status is Status.REJECTED and self.original is not None and not is_used
 
     @property
-    def hashes(self) -> set[str]:
-        """The SHA-256 of the original, and of its served copy if that differs."""
-        return {each for each in (self.sha256, self.original and self.original.copy_sha256) if each}
-
-    @property
-    def is_being_published(self) -> bool:
-        """Whether the file is approved already, and a worker has only its copies to make."""
-        by_moderator = self.moderation is not None and self.moderation.by == "moderator"
-        return self.awaits_worker and (by_moderator or self.work.is_approved)
+    def hashes(self) -> list[str]:
+        """The SHA-256 of the original, and then those of the other forms of the same file."""
+        return list(dict.fromkeys(filter(None, (self.sha256, *self.evidence.hashes))))
 
     @property
     def is_being_forwarded(self) -> bool:
-        return self.awaits_worker and self.forward is not None and self.original is None
+        return self.awaits_outcome and self.forward is not None and self.original is None
 
     @property
     def ancestors(self) -> list[str]:
@@ -161,11 +151,11 @@ class Upload(OutboxRecord, Claimable):
 
     @property
     def may_be_served(self) -> bool:
-        """Whether it is served, or could come to be with no site moderator's decision."""
-        by_space = (
-            self.status is Status.REJECTED and self.original and self.moderation and self.moderation.in_space
+        """Whether a takedown must reach it. A site moderator's rejection spares that, until a claim."""
+        is_gone = self.status is Status.DELETED or not (self.original or self.is_being_forwarded)
+        return not is_gone and (
+            self.claim is not None or not (self.rulings.is_rejected_by_site and self.is_rejected_by_site)
         )
-        return bool(by_space) or self.status in (Status.PROCESSING, Status.REVIEW, Status.APPROVED)
 
     @property
     def changes_soon(self) -> bool:
@@ -178,7 +168,7 @@ class Upload(OutboxRecord, Claimable):
     @property
     def needs_incoming(self) -> bool:
         """Whether the blob in `incoming` is, or may become, the only copy."""
-        return self.original is None and (self.awaits_client or self.awaits_worker or self.can_retry)
+        return self.original is None and (self.awaits_client or self.awaits_outcome or self.can_retry)
 
     @property
     def queue(self) -> Queue:
@@ -188,9 +178,12 @@ class Upload(OutboxRecord, Claimable):
 
     @property
     def charge(self) -> int:
-        """The bytes that count against the owner's quota. Evidence does not."""
-        freed = self.status in (Status.REJECTED, Status.FAILED, Status.DELETED) and not self.can_retry
-        return 0 if freed else self.size or 0
+        """The bytes that count against the owner's quota. A file that only a space keeps back does."""
+        if self.status is Status.REJECTED:
+            is_freed = self.is_rejected_by_site or self.original is None
+        else:
+            is_freed = self.status in (Status.FAILED, Status.DELETED) and not self.can_retry
+        return 0 if is_freed else self.size or 0
 
     @property
     def place(self) -> Place:
@@ -214,6 +207,8 @@ class Upload(OutboxRecord, Claimable):
             held.append((Container.ORIGINALS, self.original.generation))
         if self.original and self.original.preview:
             held.append((Container.ORIGINALS, self.original.preview.generation))
+        if self.evidence.extracts_generation:
+            held.append((Container.ORIGINALS, self.evidence.extracts_generation))
         if self.served:
             held.append((Container.SERVED, self.served.generation))
         return set(held)
@@ -235,30 +230,33 @@ class Upload(OutboxRecord, Claimable):
             yield indexes.forwarded_from(self.ancestors)
         if self.shown_in_space is not None:
             yield indexes.in_space(self.shown_in_space) + newest
-        if self.claim or self.status in (Status.PROCESSING, Status.REVIEW, Status.APPROVED):
+        if self.may_be_served:
             yield from map(indexes.live_copies, self.hashes)
+        if self.appeal and self.sha256:
+            yield indexes.appealed(self.owner, self.sha256)
         for space in {None, self.place.posted_in}:
-            if self.status is Status.REJECTED and self.original and self.original.kept_until:
-                yield f"{indexes.rejections(space)}{keys.newest_first(self.original.kept_until)}."
+            if self.rejected_at and self.original:
+                yield f"{indexes.rejections(space)}{keys.newest_first(self.rejected_at)}."
             if self.listed_for_review_at:
                 yield f"{indexes.reviews(space)}{keys.oldest_first(self.listed_for_review_at)}."
-        if self.awaits_worker and self.work.since:
+        if self.awaits_outcome and self.work.since:
             yield f"{indexes.WAITING}{keys.oldest_first(self.work.since)}."
         if self.can_retry:
             yield indexes.RETRYABLE
         if self.origin:
             yield self.origin.index_prefix(
-                Status.PENDING if self.awaits_worker else self.status, self.work.wake if self.error else 0
+                Status.PENDING if self.awaits_outcome else self.status, self.work.wake if self.error else 0
             )
+        if self.origin and self.visibility is not Visibility.PRIVATE and self.status is not Status.DELETED:
+            yield shared_files_in(self.origin.series)
 
-    def duties(self) -> dict[str, datetime]:
+    def duties(self) -> dict[Duty, datetime]:
         moments = {
-            "wake": self.claim.until if self.claim else self.work.overdue_at,
-            "incoming": self.transfer.check_at if self.transfer else None,
-            "retired": min((generation.due for generation in self.retired), default=None),
-            "evidence": self.original.kept_until if self.original else None,
-            "discard": self.discard_at,
-            "decision": self.pending_decision.due if self.pending_decision else None,
+            Duty.WAKE: self.claim.until if self.claim else self.work.overdue_at,
+            Duty.INCOMING: self.transfer.check_at if self.transfer else None,
+            Duty.RETIRED: min((generation.due for generation in self.retired), default=None),
+            Duty.EVIDENCE: self.original.kept_until if self.original else None,
+            Duty.DISCARD: self.discard_at,
         }
         duties = super().duties() | {duty: moment for duty, moment in moments.items() if moment}
-        return {"forget": self.updated_at} if self.erased and not duties else duties
+        return {Duty.FORGET: self.updated_at} if self.erased and not duties else duties

@@ -26,31 +26,21 @@ class ReportRows:
             yield Write(
                 "create", _by_number(upload, number), {"format": FORMAT, "json": report.model_dump_json()}
             )
-            yield Write("create", _by_reporter(upload, report.reporter), {"format": FORMAT, "number": number})
+            yield Write("create", by_reporter(upload, report.reporter), {"format": FORMAT, "number": number})
 
     def open_reports(self, upload: Upload) -> list[Report]:
         """Return the earliest of the reports that this state of the record has open."""
-        reports = upload.reports
-        shown = reports.first[reports.dismissed :]
-        last_known = reports.dismissed + len(shown)
-        if (missing := min(reports.open, MOST_REPORTS_SHOWN) - len(shown)) > 0:
-            after, before = _by_number(upload, last_known), _by_number(upload, last_known + missing + 1)
-            rows = self._table.between(keys.partition_of(upload.id), after, before, missing)
-            shown += [Report.model_validate_json(json_in(row, "report")) for row in rows]
-        return shown
+        first, count = upload.reports.dismissed, min(upload.reports.open, MOST_REPORTS_SHOWN)
+        after, before = _by_number(upload, first), _by_number(upload, first + count + 1)
+        rows = self._table.between(keys.partition_of(upload.id), after, before, count) if count else []
+        return [Report.model_validate_json(json_in(row)) for row in rows]
 
     def state_of(self, upload: Upload, user: str) -> Literal["open", "reviewed"] | None:
         """Return what has become of this user's report, or None if they have made none."""
-        reports, reporter = upload.reports, pseudonym(upload, user)
-        if reporter in reports.dismissed_in_format_1:
-            return "reviewed"
-        number = next((n for n, report in enumerate(reports.first, 1) if report.reporter == reporter), None)
-        if number is None and reports.made > len(reports.first):
-            row = self._table.get(keys.partition_of(upload.id), _by_reporter(upload, reporter))
-            number = row.values["number"] if row else None
-        if number is None:
+        key = by_reporter(upload, pseudonym(upload, user))
+        if not (upload.reports.made and (row := self._table.get(keys.partition_of(upload.id), key))):
             return None
-        return "open" if number > reports.dismissed else "reviewed"
+        return "open" if row.values["number"] > upload.reports.dismissed else "reviewed"
 
     def erase(self, upload: Upload) -> None:
         if upload.reports.made:
@@ -70,5 +60,5 @@ def _by_number(upload: Upload, number: int) -> str:
     return f"{_prefix(upload)}{number:09}"
 
 
-def _by_reporter(upload: Upload, reporter: str) -> str:
+def by_reporter(upload: Upload, reporter: str) -> str:
     return f"{_prefix(upload)}by.{reporter}"

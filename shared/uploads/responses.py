@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from shared.uploads.record import Status, Visibility
+from shared.uploads.states import Status, Visibility
 
 
 class ResponseModel(BaseModel):

@@ -1,14 +1,12 @@
 """The sections of an upload's record, such as its transfer, its served copy and its reports."""
 
 from datetime import datetime
-from typing import Literal
 
 from pydantic import Field
 
 from shared.errors import FaultCode
 from shared.records.record import Stored
 from shared.resources import Container
-from shared.uploads.moderation import Clearance
 
 
 class Transfer(Stored):
@@ -35,6 +33,8 @@ class Forward(Stored):
 
     # The upload that was first sent, then each copy of the one before. The last is this copy's source.
     ancestors: list[str]
+    # How many of its lineage's takedowns were made before it, or have been applied to it.
+    takedowns_seen: int = 0
     idempotency_key: str | None = None
     request_digest: str | None = None
 
@@ -44,6 +44,7 @@ class Work(Stored):
 
     # A message with another number is dropped. 0 until the upload is first submitted.
     wake: int = 0
+    # None while no work is open.
     since: datetime | None = None
     not_before: datetime | None = None
     # When the latest message was sent.
@@ -55,8 +56,6 @@ class Work(Stored):
     # Whether a failing service has put the verdict off.
     is_delayed: bool = False
     is_heavy: bool = False
-    # Whether the file has left the space whose policy alone kept it back, so that only the copying is left.
-    is_approved: bool = False
 
 
 class Preview(Stored):
@@ -72,10 +71,8 @@ class Original(Stored):
     # Whether it is a picture that every browser shows.
     inline: bool
     preview: Preview | None = None
-    # The hash of the copy that is served, or would be. Members who save the file have these bytes.
-    copy_sha256: str | None = None
-    # The PDQ hash of each picture view. None if the file has not been decoded since these are kept.
-    pdq: list[str] | None = None
+    # Whether its views are kept for moderators.
+    has_views: bool = False
     # Set once the original is only evidence.
     kept_until: datetime | None = None
 
@@ -86,6 +83,7 @@ class Served(Stored):
     extension: str | None = None
     inline: bool
     size: int
+    sha256: str | None = None
     width: int | None = None
     height: int | None = None
     duration: float | None = None
@@ -120,9 +118,8 @@ class Reports(Stored):
     made: int = 0
     # Those up to this number are dismissed.
     dismissed: int = 0
-    # Format 1 kept the open reports in the record, where they stay as the first ones.
-    first: list[Report] = Field(default_factory=list)
-    dismissed_in_format_1: list[str] = Field(default_factory=list)
+    # Those up to this number were answered by a rejection. Moderators still see them.
+    upheld: int = 0
     # Set once the file has moved with reports open: the space whose moderators may see them, or "" for none.
     made_in: str | None = None
     # The reports that this write adds.
@@ -132,10 +129,15 @@ class Reports(Stored):
     def open(self) -> int:
         return self.made - self.dismissed
 
+    @property
+    def unanswered(self) -> int:
+        return self.made - max(self.dismissed, self.upheld)
+
 
 class Appeal(Stored):
     message: str
     at: datetime
+    is_open: bool = True
     rejected_for: str | None = None
 
 
@@ -145,16 +147,5 @@ class Step(Stored):
     action: str
     actor: str | None = None
     note: str | None = None
-
-
-class PendingDecision(Stored):
-    """A moderator's decision, still to be noted against these bytes in the hash's own partition."""
-
-    sha256: str
-    copy_sha256: str | None = None
-    verdict: Literal["approve", "reject", "block"]
-    clearance: Clearance | None = None
-    moderator: str
-    note: str | None = None
-    at: datetime
-    due: datetime
+    # Set if the actor is this space's moderator, and not the site's.
+    space: str | None = None

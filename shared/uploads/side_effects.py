@@ -11,10 +11,11 @@ from shared.events.outbox import (
     reported_to,
     space_audience,
 )
-from shared.uploads.record import OUTCOMES, Status, Upload
+from shared.uploads.record import Upload
 from shared.uploads.sections import Retired
 from shared.uploads.space_cases import waits_in_space
-from shared.uploads.transitions import CLOCK_MARGIN
+from shared.uploads.states import OUTCOMES, Status
+from shared.uploads.transitions import CLOCK_MARGIN, ask_for_decoding
 
 
 def add_side_effects(before: Upload | None, after: Upload, destinations: Destinations, now: datetime) -> None:
@@ -22,13 +23,20 @@ def add_side_effects(before: Upload | None, after: Upload, destinations: Destina
     if before is None:
         after.add_event(OWNER, destinations, now)
         return
+    if (
+        after.awaits_moderator
+        and not before.awaits_moderator
+        and after.original
+        and not after.original.has_views
+    ):
+        ask_for_decoding(after, now)
     for container, generation in sorted(before.generations() - after.generations()):
         after.retired.append(Retired(container=container, generation=generation, since=now, due=now))
     if after.transfer and not after.awaits_client:
         after.transfer.check_at = None
     for key in _outbox_keys(before, after):
         after.add_event(key, destinations, now)
-    if after.awaits_worker:
+    if after.awaits_outcome:
         # The webhook hears only of outcomes, and the coming one gets an entry of its own.
         after.outbox.pop(SERVICE, None)
 
@@ -41,8 +49,7 @@ def time_to_clear_incoming(before: Upload, after: Upload, now: datetime) -> date
     old, new = before.transfer, after.transfer
     if old is None or new is None or after.needs_incoming:
         return None
-    # Format 1 kept the time of the clearing in `check_at`.
-    if before.needs_incoming or old.check_at or old.url_expires_at != new.url_expires_at:
+    if before.needs_incoming or old.url_expires_at != new.url_expires_at:
         return max(now, new.url_expires_at + CLOCK_MARGIN)
     return None
 

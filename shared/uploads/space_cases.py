@@ -4,28 +4,15 @@ Anyone may be able to found a group and moderate it. So they get no say in what 
 not yet checked, nor in what was reported elsewhere.
 """
 
-from shared.uploads.moderation import SIMILAR
-from shared.uploads.record import Status, Upload
-
-_HOLDS_FOR_THE_SITE = ("appealed", "rejected_before", "service_unavailable")
+from shared.uploads.record import Upload
+from shared.uploads.states import Status
 
 
 def is_for_the_site(upload: Upload) -> bool:
     """Return whether only the site's moderators may decide this upload."""
-    moderation = upload.moderation
-    if moderation is None or upload.status in (Status.PROCESSING, Status.FAILED):
-        return True
-    if upload.status is Status.DELETED and not upload.awaits_moderator:
-        return True
-    if moderation.in_space:
-        if moderation.in_space.space != upload.space:
-            return True
-        status, moderation = Status(moderation.in_space.site_status), moderation.in_space.site
-    else:
-        status = upload.status
-    resembles_blocked = any(finding.category == SIMILAR for finding in moderation.findings)
-    is_suspect = moderation.reason in _HOLDS_FOR_THE_SITE or resembles_blocked
-    return status is Status.REJECTED or (is_suspect and status is not Status.APPROVED)
+    is_closed = upload.status is Status.DELETED and not upload.awaits_moderator
+    is_unsettled = upload.status in (Status.PROCESSING, Status.FAILED)
+    return is_closed or is_unsettled or upload.verdict is None or upload.verdict.is_for_the_site
 
 
 def has_own_reports(upload: Upload) -> bool:
@@ -37,5 +24,5 @@ def waits_in_space(upload: Upload) -> str | None:
     """Return the space whose moderators have this upload on their review list."""
     if not upload.awaits_moderator or is_for_the_site(upload):
         return None
-    is_theirs = upload.status is Status.REVIEW or has_own_reports(upload) or not upload.reports.open
+    is_theirs = upload.status is Status.REVIEW or has_own_reports(upload) or not upload.reports.unanswered
     return upload.moderated_in if is_theirs else None

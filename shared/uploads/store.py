@@ -5,28 +5,28 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
 
-from shared import logs
+from shared import logs, threads
 from shared.errors import Unavailable
 from shared.events.dispatcher import Dispatcher, Event, Transports
 from shared.gateways.queues import WakeUp
 from shared.gateways.tables import TableGateway, Write
-from shared.records.record import FORMAT, due_key
+from shared.records import index, keys
+from shared.records.record import FORMAT, Duty, due_key
 from shared.records.store import Change, Store
 from shared.settings import Settings
-from shared.threads import KeyedLocks, Recent
+from shared.threads import KeyedLocks
 from shared.timing import Clock
-from shared.uploads import claims
+from shared.uploads import claims, indexes
 from shared.uploads.history import History
 from shared.uploads.quota import Quota
 from shared.uploads.record import Upload
 from shared.uploads.reports import ReportRows
 from shared.uploads.side_effects import add_side_effects, time_to_clear_incoming
 
-# The sweep's task that clears `incoming`. It has a row of its own, so that it costs no write of the record.
-CLEARING = "clearing"
 # A message is sent a moment after the write that asks for it, and storage has a clock of its own.
 SENDING_MARGIN = timedelta(seconds=5)
-UNFINISHED_IN_MEMORY = 500
+# The pause doubles after each read, so a request that waits for another instance reads six times at most.
+FIRST_POLL_SECONDS = 0.25
 
 
 class UploadStore(Store[Upload]):
@@ -35,7 +35,6 @@ class UploadStore(Store[Upload]):
         table: TableGateway,
         transports: Transports,
         compose_event: Callable[[Upload, str], Event],
-        on_import_outcome: Callable[[str], object],
         settings: Settings,
         clock: Clock,
     ) -> None:
@@ -45,35 +44,37 @@ class UploadStore(Store[Upload]):
         self.reports = ReportRows(table)
         self.dispatcher = Dispatcher(self, compose_event, transports)
         self._transports = transports
-        self._on_import_outcome = on_import_outcome
+        self.outcome_listeners: list[Callable[[Upload], object]] = []
         self._owners = KeyedLocks()
         self._watchers: dict[Future[Upload], str] = {}
-        self._unfinished = Recent[Upload](UNFINISHED_IN_MEMORY)
-
-    def recall(self, upload_id: str) -> Upload | None:
-        """Return an unfinished upload as this instance last wrote it, which spares its `complete` a read.
-
-        It may be out of date, so it serves only as the start of a conditional write.
-        """
-        return self._unfinished.replace(upload_id, None)
 
     def wake_if_overdue(self, upload: Upload) -> None:
         """Make good a dead worker or a lost message. The sweep calls this."""
-        is_waiting = upload.claim is None and self._is_behind_backlog(upload)
-        self.update(
-            upload,
-            lambda draft: claims.wake_if_overdue(draft, self.clock.now(), is_behind_backlog=is_waiting),
-        )
+        self.update(upload, claims.wake_if_overdue, upload.claim is None and self._is_behind_backlog(upload))
+
+    def is_appealed(self, owner: str, sha256: str) -> bool:
+        """Return whether this owner has appealed an upload of these bytes."""
+        partition = keys.partition_of(keys.digest(owner))
+        return bool(index.scan(self.table, indexes.appealed(owner, sha256), 1, partitions=[partition]))
 
     @contextmanager
     def watching(self, upload_id: str) -> Iterator[Future[Upload]]:
-        """Give a future for the upload's outcome. It is set only if this instance writes that outcome."""
+        """Give a future for the end of the upload's work. It is set only if this instance writes that."""
         outcome: Future[Upload] = Future()
         self._watchers[outcome] = upload_id
         try:
             yield outcome
         finally:
             del self._watchers[outcome]
+
+    def wait_for_worker(self, upload: Upload, outcome: Future[Upload], deadline: float) -> Upload:
+        """Return the upload once its work has ended, in this instance or another, or at the deadline."""
+        pause = FIRST_POLL_SECONDS
+        while upload.awaits_worker and (remaining := deadline - self.clock.monotonic()) > 0:
+            if threads.runner.wait_for_any([outcome], min(pause, remaining)):
+                break
+            upload, pause = self.get(upload.id) or upload, 2 * pause
+        return outcome.result() if outcome.done() else upload
 
     def _commit(self, change: Change[Upload]) -> None:
         before, upload = change.before, change.after
@@ -83,7 +84,7 @@ class UploadStore(Store[Upload]):
         upload.reports.new = []
         if before and (moment := time_to_clear_incoming(before, upload, self.clock.now())):
             rows.append(
-                Write("upsert", due_key(moment, Upload.kind, CLEARING, upload.id), {"format": FORMAT})
+                Write("upsert", due_key(moment, Upload.kind, Duty.CLEARING, upload.id), {"format": FORMAT})
             )
         changes_charge = upload.charge != (before.charge if before else 0)
         # One owner's writers take turns, or they would keep spoiling each other's ETag of the quota row.
@@ -91,7 +92,6 @@ class UploadStore(Store[Upload]):
             self._write_rows(upload, [*rows, self.quota.adjust(before, upload)] if changes_charge else rows)
 
     def _announce(self, change: Change[Upload]) -> None:
-        self._unfinished.replace(change.after.id, change.after if change.after.awaits_client else None)
         if _is_new_version(change):
             _log(change.after)
         self.dispatcher.send_new(change)
@@ -115,8 +115,8 @@ class UploadStore(Store[Upload]):
             if upload_id == upload.id:
                 with suppress(InvalidStateError):
                     outcome.set_result(upload)
-        if upload.origin:
-            self._on_import_outcome(upload.origin.document_id)
+        for listener in self.outcome_listeners:
+            listener(upload)
 
     def _is_behind_backlog(self, upload: Upload) -> bool:
         """Return whether the queue has yet to get past the place where the upload's message should be."""
@@ -136,5 +136,6 @@ def _log(upload: Upload) -> None:
         version=upload.version,
         status=upload.status,
         action=upload.step.action,
-        reason=upload.error.code if upload.error else upload.moderation and upload.moderation.reason,
+        by=upload.verdict and upload.verdict.by,
+        reason=upload.error.code if upload.error else upload.verdict and upload.verdict.reason,
     )

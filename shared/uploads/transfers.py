@@ -20,8 +20,9 @@ from shared.uploads.access import Caller, Role
 from shared.uploads.parts import Parts, block_id, part_size_for, read_parts
 from shared.uploads.presenter import progress
 from shared.uploads.quota import AlreadyCreated
-from shared.uploads.record import Status, Upload, Visibility
+from shared.uploads.record import Upload
 from shared.uploads.sections import Step, Transfer
+from shared.uploads.states import Status, Visibility
 from shared.uploads.store import UploadStore
 from shared.uploads.targets import Targets
 
@@ -75,11 +76,8 @@ class Transfers:
         if file.owner or file.created_at or file.trusted:
             caller.require_role(Role.ADMIN)
         self._check_size(file.size)
-        moment, expires_at, owner = (
-            self._store.clock.now(),
-            self._targets.next_expiry(),
-            file.owner or caller.id,
-        )
+        moment, expires_at = self._store.clock.now(), self._targets.next_expiry()
+        owner = file.owner or caller.id
         upload = Upload(
             id=keys.new_id(owner),
             version=1,
@@ -117,12 +115,11 @@ class Transfers:
         return upload, Parts.among(upload, {}), self._target(upload, expires_at)
 
     def note_progress(self, upload: Upload) -> tuple[Upload, Parts]:
-        def edit(draft: Upload) -> None:
-            moment = self._store.clock.now()
-            transitions.set_transfer_status(draft, Status.UPLOADING, "started", moment)
+        def edit(draft: Upload, now: datetime) -> None:
+            transitions.set_transfer_status(draft, Status.UPLOADING, "started", now)
             # Rarely, so that reporting each part costs no write.
-            if draft.transfer and moment - draft.transfer.active_at > self._idle_limit / 4:
-                draft.transfer.active_at = moment
+            if draft.transfer and now - draft.transfer.active_at > self._idle_limit / 4:
+                draft.transfer.active_at = now
 
         upload = self._store.update(upload, edit).after
         parts = read_parts(self._blobs, upload)
@@ -130,19 +127,14 @@ class Transfers:
         return upload, parts
 
     def pause(self, upload: Upload) -> Upload:
-        return self._store.update(
-            upload,
-            lambda draft: transitions.set_transfer_status(
-                draft, Status.PAUSED, "paused", self._store.clock.now()
-            ),
-        ).after
+        return self._store.update(upload, transitions.set_transfer_status, Status.PAUSED, "paused").after
 
     def resume(self, upload: Upload) -> tuple[Upload, responses.Target]:
         expires_at = self._targets.next_expiry()
 
-        def edit(draft: Upload) -> None:
-            transitions.set_transfer_status(draft, Status.UPLOADING, "resumed", self._store.clock.now())
-            transitions.issue_url(draft, expires_at, self._idle_limit, self._store.clock.now())
+        def edit(draft: Upload, now: datetime) -> None:
+            transitions.set_transfer_status(draft, Status.UPLOADING, "resumed", now)
+            transitions.issue_url(draft, expires_at, self._idle_limit, now)
 
         upload = self._store.update(upload, edit).after
         return upload, self._target(upload, expires_at)
@@ -168,9 +160,7 @@ class Transfers:
         )
 
     def submit(self, upload: Upload) -> Upload:
-        return self._store.update(
-            upload, lambda draft: transitions.complete(draft, self._store.clock.now())
-        ).after
+        return self._store.update(upload, transitions.complete).after
 
     def _sizes_of(self, names: list[str]) -> dict[str, VariantSize]:
         known = self._settings.image_variants
@@ -188,10 +178,7 @@ class Transfers:
         if upload.transfer is None or upload.transfer.request_digest != file.digest:
             raise Refusal(Code.KEY_REUSED, "This Idempotency-Key was used before, with another body.")
         expires_at = self._targets.next_expiry()
-        upload = self._store.update(
-            upload,
-            lambda draft: transitions.issue_url(draft, expires_at, self._idle_limit, self._store.clock.now()),
-        ).after
+        upload = self._store.update(upload, transitions.issue_url, expires_at, self._idle_limit).after
         return upload, read_parts(self._blobs, upload), self._target(upload, expires_at)
 
     def _target(self, upload: Upload, expires_at: datetime) -> responses.Target:

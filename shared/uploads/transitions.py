@@ -4,14 +4,16 @@ The store writes the draft only if the record has not changed meanwhile, and oth
 again on the newer record. So each function checks all that it relies on.
 """
 
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from shared.errors import Code, FaultCode, Refusal
 from shared.events.outbox import OWNER
-from shared.uploads.moderation import Moderation
-from shared.uploads.record import OUTCOMES, UNFINISHED, Place, Status, Upload, Visibility
-from shared.uploads.sections import Fault, Reports, Served, Step, Transfer, Work
+from shared.uploads.evidence import Evidence
+from shared.uploads.record import Upload
+from shared.uploads.rulings import Ruling, Rulings
+from shared.uploads.sections import Fault, Reports, Step, Transfer, Work
+from shared.uploads.states import OUTCOMES, UNFINISHED, Place, Status, Visibility
+from shared.uploads.verdict import Verdict
 
 # A message that is this late is taken for lost.
 FIRST_REMINDER = timedelta(seconds=45)
@@ -34,30 +36,23 @@ ALLOWED_MOVES: dict[Status, set[Status]] = {
 }
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """An outcome for a sealed upload, whether the policy or a moderator reached it."""
-
-    status: Status
-    moderation: Moderation
-    step: Step
-
-
 def move(upload: Upload, status: Status, step: Step, now: datetime) -> None:
     """Raise the version, and drop what the new status has no use for."""
     if status not in (upload.status, Status.DELETED, *ALLOWED_MOVES[upload.status]):
         raise wrong_status(upload, f"become {status}")
+    # An import's work is open before it begins.
+    if status is not upload.status and (upload.status, status) != (Status.PENDING, Status.PROCESSING):
+        end_work(upload)
     upload.status = status
     upload.version += 1
     upload.updated_at = now
     upload.step = step
     upload.versions_by_owner = upload.versions_by_owner + 1 if step.action in ("shared", "deleted") else 0
+    upload.rejected_at = (upload.rejected_at or now) if status is Status.REJECTED else None
     if status is not Status.APPROVED:
         upload.served = None
     if status is not Status.FAILED:
         upload.error = None
-    if not upload.awaits_worker:
-        upload.work = Work(wake=upload.work.wake)
 
 
 def wrong_status(upload: Upload, wish: str) -> Refusal:
@@ -67,6 +62,17 @@ def wrong_status(upload: Upload, wish: str) -> Refusal:
 def open_work(upload: Upload, now: datetime) -> None:
     """Have the store send a message to a worker, unless the same write claims the upload."""
     upload.work = Work(wake=upload.work.wake + 1, since=now, queued_at=now, overdue_at=now + FIRST_REMINDER)
+
+
+def end_work(upload: Upload) -> None:
+    """Close any open work, and take the claim from whoever holds it."""
+    upload.work, upload.claim = Work(wake=upload.work.wake), None
+
+
+def ask_for_decoding(upload: Upload, now: datetime) -> None:
+    """Have a worker make the views and the extracts that a stored file lacks. Its verdict stays."""
+    if upload.original and not (upload.awaits_worker or upload.can_retry):
+        open_work(upload, now)
 
 
 def set_transfer_status(upload: Upload, status: Status, action: str, now: datetime) -> None:
@@ -133,26 +139,59 @@ def complete(upload: Upload, now: datetime) -> None:
     submit(upload, now)
 
 
+def rule(upload: Upload, ruling: Ruling) -> None:
+    """Add a person's ruling, which answers any appeal and overtakes any worker."""
+    upload.rulings.add(ruling)
+    if upload.appeal:
+        upload.appeal.is_open = False
+    end_work(upload)
+
+
 def conclude(
-    upload: Upload, verdict: Verdict, served: Served | None, retention: timedelta, now: datetime
+    upload: Upload, verdict: Verdict | None, step: Step | None, retention: timedelta, now: datetime
 ) -> None:
-    """Give a sealed upload its verdict, and end any claim on it."""
-    if upload.original is None or (verdict.status is Status.APPROVED) != (served is not None):
-        raise ValueError("A verdict needs an original, and only an approval has a served copy.")
-    move(upload, verdict.status, verdict.step, now)
-    upload.moderation, upload.served, upload.claim = verdict.moderation.model_copy(), served, None
-    rejected = verdict.status is Status.REJECTED
-    upload.original.kept_until = (upload.original.kept_until or now + retention) if rejected else None
+    """Record a verdict, and with a step make a new version. A worker makes up a missing verdict or copy."""
+    upload.verdict = verdict
+    if step:
+        move(upload, status_under(upload, verdict), step, now)
+    if upload.status is Status.PROCESSING and not upload.awaits_worker:
+        open_work(upload, now)
+    if upload.is_rejected_by_site:
+        upload.reports.upheld = upload.reports.made
+    if (original := upload.original) and upload.status is not Status.DELETED:
+        # A file that only a space's policy keeps back is still its owner's.
+        expires = upload.status is Status.REJECTED and (
+            upload.is_rejected_by_site or upload.rulings.rejection
+        )
+        original.kept_until = (original.kept_until or now + retention) if expires else None
+
+
+def status_under(upload: Upload, verdict: Verdict | None) -> Status:
+    if upload.status is Status.DELETED:
+        return Status.DELETED
+    if verdict is None or (verdict.status is Status.APPROVED and upload.served is None):
+        return Status.PROCESSING
+    return verdict.status
 
 
 def fail(upload: Upload, code: FaultCode, message: str, now: datetime) -> None:
+    if not (upload.awaits_client or upload.awaits_outcome):
+        end_work(upload)
+        return
     move(upload, Status.FAILED, Step(action="failed"), now)
-    upload.error = Fault(code=code, message=message)
-    upload.claim = None
+    # A file that has been judged before is never lost, even to a limit that has since been lowered.
+    was_judged = upload.verdict or upload.evidence.kind
+    upload.error = Fault(code=FaultCode.PROCESSING_FAILED if was_judged else code, message=message)
     if upload.original is None:
         upload.sha256 = None
-    elif not upload.can_retry:
-        upload.original = None
+    if upload.original is None or not upload.can_retry:
+        drop_original(upload)
+
+
+def drop_original(upload: Upload) -> None:
+    """Let go of the original, and of all that was taken from it."""
+    upload.original, upload.evidence = None, Evidence()
+    end_work(upload)
 
 
 def retry(upload: Upload, admin: str, now: datetime) -> None:
@@ -165,39 +204,20 @@ def retry(upload: Upload, admin: str, now: datetime) -> None:
 def import_again(upload: Upload, now: datetime) -> None:
     if upload.origin and upload.status is Status.FAILED:
         move(upload, Status.PENDING, Step(action="imported_again", actor=upload.owner), now)
-        upload.original = upload.size = upload.sha256 = upload.moderation = None
+        drop_original(upload)
+        upload.size = upload.sha256 = upload.verdict = None
+        upload.rulings = Rulings()
         open_work(upload, now)
 
 
-def publish_later(upload: Upload, approval: Verdict, now: datetime) -> None:
-    """Record an approval, and leave the copying to a worker."""
-    upload.moderation, upload.claim = approval.moderation, None
-    if upload.original:
-        upload.original.kept_until = None
-    move(upload, Status.PROCESSING, approval.step, now)
-    open_work(upload, now)
-    upload.work.is_approved = approval.moderation.by != "moderator"
-
-
-def share(upload: Upload, place: Place, verdict: Verdict | None, retention: timedelta, now: datetime) -> None:
-    """Move an upload to a place. `verdict` is what it deserves there, if that differs from what it has."""
-    if upload.status is Status.DELETED:
-        raise wrong_status(upload, "be shared")
-    if place == upload.place:
-        return
+def share(upload: Upload, place: Place) -> None:
+    """Move an upload to another place. The caller then gives it its verdict there."""
     if upload.reports.open and upload.reports.made_in is None:
         upload.reports.made_in = upload.moderated_in or ""
     upload.space, upload.visibility = place
+    upload.is_trusted = False
     if place.visibility is not Visibility.PRIVATE:
         upload.discard_at = None
-    step = Step(action="shared", actor=upload.owner)
-    if verdict is None:
-        move(upload, upload.status, step, now)
-    elif verdict.status is Status.APPROVED and upload.served is None:
-        publish_later(upload, replace(verdict, step=step), now)
-    else:
-        served = upload.served if verdict.status is Status.APPROVED else None
-        conclude(upload, replace(verdict, step=step), served, retention, now)
 
 
 def refuse_if_published(upload: Upload) -> None:
@@ -205,48 +225,49 @@ def refuse_if_published(upload: Upload) -> None:
         raise wrong_status(upload, "be cancelled")
 
 
-def delete(upload: Upload, retention: timedelta, now: datetime, actor: str | None = None) -> None:
+def delete(upload: Upload, retention: timedelta, actor: str | None, now: datetime) -> None:
     """Delete an upload, in its owner's name unless another actor is given."""
     if upload.status is Status.DELETED:
         return
-    if upload.original and (upload.awaits_moderator or upload.status is Status.REJECTED):
+    is_cleared = (
+        upload.verdict and upload.verdict.site_status is Status.APPROVED and not upload.rulings.rejection
+    )
+    if upload.original and (upload.awaits_moderator or (upload.status is Status.REJECTED and not is_cleared)):
         upload.original.kept_until = upload.original.kept_until or now + retention
     else:
-        upload.original = upload.sha256 = None
-    upload.deleted_with_open_case = upload.awaits_moderator
-    upload.name = upload.metadata = upload.claim = upload.discard_at = None
+        drop_original(upload)
+        upload.sha256 = None
+    upload.was_deleted_while_held = upload.status is Status.REVIEW
+    upload.name = upload.metadata = upload.discard_at = None
     move(upload, Status.DELETED, Step(action="deleted", actor=actor or upload.owner), now)
 
 
 def keep(upload: Upload, now: datetime) -> None:
-    if upload.status is Status.DELETED:
-        raise wrong_status(upload, "be kept")
     if upload.discard_at:
         upload.discard_at, upload.updated_at = None, now
 
 
 def discard(upload: Upload, retention: timedelta, now: datetime) -> None:
     if upload.discard_at and upload.discard_at <= now:
-        delete(upload, retention, now)
+        delete(upload, retention, None, now)
         upload.step = Step(action="discarded")
 
 
 def drop_evidence(upload: Upload, now: datetime) -> None:
     if upload.original and upload.original.kept_until and upload.original.kept_until <= now:
-        # A restore that is under way loses its claim with the bytes.
-        upload.original = upload.claim = None
+        drop_original(upload)
 
 
-def erase(upload: Upload) -> None:
+def erase(upload: Upload, _: datetime) -> None:
     """Strip a deleted upload of everything that its remaining duties do not need."""
     upload.drop_unknown_fields()
     upload.erased = True
     upload.owner = ""
     upload.outbox.pop(OWNER, None)
     upload.step = Step(action="erased")
-    upload.original = upload.origin = upload.sha256 = upload.moderation = upload.appeal = None
-    upload.reports = Reports()
-    upload.forward = None
+    drop_original(upload)
+    upload.origin = upload.forward = upload.sha256 = upload.verdict = upload.appeal = None
+    upload.reports, upload.rulings = Reports(), Rulings()
     if transfer := upload.transfer:
         transfer.declared_sha256 = transfer.declared_md5 = transfer.sender = None
         transfer.idempotency_key = transfer.request_digest = None

@@ -1,6 +1,6 @@
 """Keeps a file's views for moderators, so that they see what the checks saw.
 
-The views belong to the original's generation, and are removed with it. No record names them.
+The views belong to the original's generation, and are removed with it.
 """
 
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ _LIST = TypeAdapter(list[KeptView])
 class ViewStore:
     blobs: Blobs
 
-    def write(self, upload_id: str, generation: str, views: Sequence[View]) -> list[KeptView]:
+    def write(self, upload_id: str, generation: str, views: Sequence[View]) -> None:
         """Store the views. Their list is written last, so a reader finds all of them or none."""
 
         def keep(number: int) -> KeptView:
@@ -47,10 +47,9 @@ class ViewStore:
 
         kept = in_parallel(keep, range(len(views)), at_once=8)
         self.blobs.write(paths.views(upload_id, generation, _LIST_NAME), _LIST.dump_json(kept))
-        return kept
 
-    def copy(self, source_id: str, source_generation: str, upload_id: str, generation: str) -> None:
-        """Give a forwarded copy the views that are kept of its source, if any are."""
+    def copy(self, source_id: str, source_generation: str, upload_id: str, generation: str) -> bool:
+        """Give a forwarded copy the views that are kept of its source, and return whether any are."""
 
         def copy_blob(name: str) -> None:
             self.blobs.copy(
@@ -60,6 +59,7 @@ class ViewStore:
         if kept := self.read(source_id, source_generation):
             in_parallel(copy_blob, [view.blob for view in kept if view.blob], at_once=8)
             copy_blob(_LIST_NAME)
+        return bool(kept)
 
     def read(self, upload_id: str, generation: str) -> list[KeptView] | None:
         with suppress(BlobMissing):

@@ -1,14 +1,14 @@
 """A forwarded copy costs no bytes and no check, outlives its source, and escapes no takedown."""
 
 import pytest
+from shared.pipeline.copying import Copier
+from shared.review.forwarded_copies import ForwardedCopies
 
 from devkit.clips import still_video
 from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
-from shared.pipeline.copying import Copier
 from shared.pipeline.forwarding import Forwarding
 from shared.pipeline.publish import Publisher
-from shared.review.forwarded_copies import ForwardedCopies
 from shared.uploads import indexes
 from tests.groups.helpers import GPS, outcome, with_gps
 from tests.support.users import User, body, download, http, problem

@@ -1,8 +1,8 @@
 """A space's policy is applied when a file is judged, and when a file or a copy enters the space."""
 
 import pytest
-
 from shared.pipeline.placement import Placer
+
 from shared.pipeline.publish import Publisher
 from tests.groups.helpers import outcome
 from tests.support.users import body, download, http, problem, unique

@@ -60,9 +60,6 @@ class InlineRunner(threads.Runner):
         self.pending.append(BackgroundWork(executor.name, partial(copy_context().run, action), Future()))
         return self.pending[-1].future
 
-    def start_daemon(self, name: str, action: Callable[[], None]) -> None:
-        self.pending.append(BackgroundWork(name, action, Future()))
-
     def wait_for_any(self, futures: Iterable[Future[Any]], seconds: float | None = None) -> bool:
         if any(future.done() for future in futures):
             return True

@@ -81,7 +81,7 @@ def test_another_instance_makes_good_a_lost_message_when_the_clock_has_moved(mem
     assert memory.queues.receive(Queue.MODERATION) is None
     memory.clock.advance(timedelta(minutes=1))
     other.services.sweep.run()
-    other.services.worker.handle(memory.queues.receive(Queue.MODERATION).body)
+    other.services.pipelines.worker.handle(memory.queues.receive(Queue.MODERATION).body)
     assert app.request("GET", route).json()["status"] == "approved"
     assert len(memory.content_safety.paid_calls) == 1
 

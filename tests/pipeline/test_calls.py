@@ -4,13 +4,13 @@ import re
 from concurrent.futures import wait
 
 import pytest
+from shared.pipeline.placement import Placer
 
 from benchmarks.harness.meter import Meter, storage_work
 from shared.checks.cache import Cache
 from shared.events import dispatcher
 from shared.events.dispatcher import Dispatcher
 from shared.pipeline import express
-from shared.pipeline.placement import Placer
 from shared.records import lease
 from shared.resources import Queue
 from shared.uploads.store import UploadStore

@@ -6,7 +6,7 @@ from devkit.cards import card_phrase
 from shared.checks import registry
 from shared.checks.model import FileCheck, ViewCheck
 from shared.errors import Unavailable
-from shared.uploads.moderation import Finding
+from shared.uploads.evidence import Finding
 from tests.formats.toy import toy
 from tests.support.users import User, download
 

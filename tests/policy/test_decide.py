@@ -9,7 +9,7 @@ from shared.formats.model import Coverage
 from shared.policy.decide import FINDINGS_KEPT_OF_EACH_KIND, Evidence, decide
 from shared.policy.rules import Rules
 from shared.settings import HARM_CATEGORIES, Settings
-from shared.uploads.moderation import Clearance, Contents, Finding, Moderation, Views
+from shared.uploads.evidence import Clearance, Contents, Finding, Moderation, Views
 
 LISTED_WORD = Finding(check="content_safety", category="blocklist", severity=7, action="reject")
 APPROVAL = Moderation(by="moderator")

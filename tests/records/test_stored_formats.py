@@ -142,7 +142,7 @@ def test_fields_of_a_later_release_survive_this_one_s_writes_but_not_an_erasure(
     user = User(app)
     upload = user.upload(NOTE, "note.txt")
 
-    def add_fields(draft):
+    def add_fields(draft, _):
         draft.colour, draft.served.bitrate = "a later field", 3
 
     Store(backstage.table, Upload, Clock()).update(backstage.record(upload), add_fields)

@@ -51,6 +51,7 @@ OFF_UNLESS_ENABLED = {
     "heavy_poison",
     "import_poison",
     "webhook_poison",
+    "job_poison",
 }
 POLLING_FUNCTIONS = ["blob_arrived", "moderate", "moderate_heavy", "deliver_webhook"]
 

@@ -13,10 +13,11 @@ from shared.gateways.tables import Row
 from shared.records.lease import ClaimLost
 from shared.review import transitions as review
 from shared.uploads import claims, transitions
-from shared.uploads.moderation import Moderation
-from shared.uploads.record import Place, Status, Upload, Visibility
+from shared.uploads.evidence import Moderation
+from shared.uploads.record import Upload
 from shared.uploads.sections import Original, Served, Step, Transfer
 from shared.uploads.side_effects import add_side_effects
+from shared.uploads.states import Place, Status, Visibility
 
 RETENTION, IDLE_LIMIT = timedelta(days=30), timedelta(days=3)
 UNFINISHED = ("pending", "uploading", "paused")

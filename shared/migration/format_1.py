@@ -1,18 +1,11 @@
-"""Upgrades a row of an older format as it is read. It is stored in the present format by its next write."""
+"""Turns the fields of format 1 into those of format 2."""
 
-from collections.abc import Callable
 from typing import Any
 
 Fields = dict[str, Any]
 
 
-def upgraded(kind: str, fields: Fields, stored_format: int) -> Fields:
-    for step in _STEPS[stored_format - 1 :]:
-        step(kind, fields)
-    return fields
-
-
-def _from_format_1(kind: str, fields: Fields) -> None:
+def upgrade(kind: str, fields: Fields) -> None:
     for old, new in (("debts", "outbox"), ("owed_ruling", "pending_decision")):
         if old in fields:
             fields[new] = fields.pop(old)
@@ -53,7 +46,3 @@ def _coverage_of(moderation: Fields) -> str | None:
     if views["checked"] == views["total"]:
         return "complete"
     return "sampled" if moderation["by"] == "service" and reason is None else "partly_checked"
-
-
-# The first step turns format 1 into format 2, and so on.
-_STEPS: list[Callable[[str, Fields], None]] = [_from_format_1]

@@ -1,0 +1,202 @@
+"""Runs jobs. Each kind is a list of stages, and a run goes on from the recorded stage and key."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Self
+
+from shared import logs
+from shared.errors import Refusal, Unavailable
+from shared.gateways.queues import Queues, WakeUp
+from shared.gateways.tables import TableGateway
+from shared.jobs.record import GRACE, MOST_IDS_IN_SAMPLE, Job, JobKind, Progress
+from shared.records import index, keys
+from shared.records.lease import ClaimLost, Lease
+from shared.records.record import Duty
+from shared.records.store import R, Store
+from shared.resources import Queue
+from shared.sweep import Sweep
+from shared.threads import in_parallel
+from shared.timing import Clock, back_off
+
+# Then it goes to the back of the queue, so that no job waits for another to end.
+SECONDS_FOR_ONE_RUN = 20
+KEYS_IN_ONE_ROUND, KEYS_AT_ONCE = 24, 8
+LONGEST_BACK_OFF_SECONDS = 300
+
+
+class NotYet(Exception):
+    """A stage has to wait, and is run again after this many seconds."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A stage that acts on many records."""
+
+    select: Callable[[str], Sequence[str]]
+    """Returns the next keys after a cursor, in order. Each ends with an id."""
+    act: Callable[[str], bool]
+    """Acts on the record with an id, and returns whether that has changed it."""
+    until_unchanged: bool = False
+    """Whether to repeat until a pass changes nothing, since a change can move a key behind the cursor."""
+
+    @classmethod
+    def of(
+        cls,
+        store: Store[R],
+        prefix: str,
+        act: Callable[[R], bool],
+        partitions: Sequence[str] = keys.PARTITIONS,
+        *,
+        until_unchanged: bool = False,
+    ) -> Self:
+        """Return a stage that acts on each record that is listed under an index prefix."""
+        return cls(
+            lambda after: index.scan(
+                store.table, prefix, KEYS_IN_ONE_ROUND, after=after, partitions=partitions
+            ),
+            lambda record_id: (record := store.get(record_id)) is not None and act(record),
+            until_unchanged,
+        )
+
+
+# Any stage may be run twice.
+Stage = Selection | Callable[[], object]
+
+
+class Jobs:
+    def __init__(self, table: TableGateway, queues: Queues, sweep: Sweep, clock: Clock) -> None:
+        self.store = Store(table, Job, clock)
+        self._queues, self._clock = queues, clock
+        self._stages: dict[JobKind, Callable[[Job], Sequence[Stage]]] = {}
+        sweep.serve(
+            self.store,
+            {
+                Duty.WAKE: self._wake_if_overdue,
+                Duty.EXPIRY: lambda job: self.store.update(job, Job.drop_sample),
+            },
+        )
+
+    def serve(self, action: JobKind, stages: Callable[[Job], Sequence[Stage]]) -> None:
+        self._stages[action] = stages
+
+    def start(self, job: Job) -> Job:
+        """Store a job and leave it to the queue, unless one with its id exists."""
+        change = self.store.insert(job)
+        if change.written:
+            logs.info("job.started", job_id=job.id, kind=job.action)
+            self._send(change.after)
+        return change.after
+
+    def run_now(self, job_id: str, seconds: float) -> None:
+        """Run a job that a request has just stored, for about this long. The queue does the rest."""
+        self._run(job_id, None, seconds)
+
+    def handle(self, body: bytes) -> None:
+        if message := WakeUp.parse(body):
+            try:
+                self._run(message.id, message.wake, SECONDS_FOR_ONE_RUN)
+            except Unavailable as error:
+                logs.warning("work.postponed", job_id=message.id, cause=error)
+
+    def handle_poison(self, body: bytes) -> None:
+        """Only log it. The job is still due, so the sweep wakes it."""
+        message = WakeUp.parse(body)
+        logs.warning("poison", queue=Queue.JOBS, job_id=message and message.id)
+
+    def _run(self, job_id: str, wake: int | None, seconds: float) -> None:
+        if (job := self.store.get(job_id)) is None:
+            return
+        lease = Lease(self.store, job)
+        try:
+            if not lease.acquire(_claim, wake):
+                return
+        except Refusal:
+            return  # Another run has just completed it.
+        with suppress(ClaimLost):
+            try:
+                with lease.kept_alive():
+                    self._advance(lease, self._clock.monotonic() + seconds)
+            except NotYet as pause:
+                self._resume_after(lease, timedelta(seconds=pause.seconds), failures=0)
+            except Exception:
+                delay = back_off(job.failures, first=1, longest=LONGEST_BACK_OFF_SECONDS)
+                self._resume_after(lease, delay, failures=job.failures + 1)
+                raise
+            else:
+                self._complete(lease)
+
+    def _advance(self, lease: Lease[Job], deadline: float) -> None:
+        stages, progress = self._stages[lease.record.action](lease.record), lease.record.progress.model_copy()
+
+        def note_progress(draft: Job, _: datetime) -> None:
+            draft.progress = progress.model_copy()
+
+        try:
+            while progress.stage < len(stages):
+                stage = stages[progress.stage]
+                if not isinstance(stage, Selection):
+                    stage()
+                    progress.stage += 1
+                elif self._clock.monotonic() >= deadline:
+                    raise NotYet(0)
+                elif _do_round(stage, progress):
+                    lease.write(note_progress)
+        except NotYet:
+            lease.write(note_progress)
+            raise
+
+    def _complete(self, lease: Lease[Job]) -> None:
+        job = lease.record
+        logs.info("job.completed", job_id=job.id, kind=job.action, changed=job.progress.changed)
+        if job.has_receipt:
+            lease.write(Job.complete)
+        else:
+            self.store.remove(job)
+
+    def _resume_after(self, lease: Lease[Job], delay: timedelta, failures: int) -> None:
+        def release(draft: Job, now: datetime) -> None:
+            draft.claim, draft.due_at, draft.failures = None, now + delay + GRACE, failures
+            draft.wake += 1
+
+        self._send(lease.write(release), delay)
+
+    def _wake_if_overdue(self, job: Job) -> None:
+        def postpone(draft: Job, now: datetime) -> None:
+            if draft.is_running and not draft.is_claimed(now):
+                draft.claim, draft.due_at = None, now + GRACE
+
+        self._send(self.store.update(job, postpone).after)
+
+    def _send(self, job: Job, delay: timedelta = timedelta()) -> None:
+        message = WakeUp(kind=Job.kind, id=job.id, wake=job.wake)
+        try:
+            self._queues.send(Queue.JOBS, message, delay_seconds=delay.total_seconds())
+        except Unavailable as error:
+            logs.warning("message.left_to_sweep", job_id=job.id, cause=error)
+
+
+def _claim(job: Job, token: str, wake: int | None, now: datetime) -> None:
+    """Claim a job. A request, which has no wake number, must not answer before the first stages are done."""
+    if job.is_running and (wake is None or (wake == job.wake and not job.is_claimed(now))):
+        job.claim_for(token, now)
+
+
+def _do_round(stage: Selection, progress: Progress) -> bool:
+    """Act on the next keys, and return whether there were any. If not, the pass is over."""
+    found = stage.select(progress.cursor)
+    if not found:
+        progress.stage += not (stage.until_unchanged and progress.has_changed)
+        progress.cursor, progress.has_changed = "", False
+        return False
+    ids = list(map(keys.id_in, found))
+    results = in_parallel(stage.act, ids, at_once=KEYS_AT_ONCE)
+    changed = [each for each, is_changed in zip(ids, results, strict=True) if is_changed]
+    progress.cursor, progress.has_changed = found[-1], progress.has_changed or bool(changed)
+    progress.seen, progress.changed = progress.seen + len(ids), progress.changed + len(changed)
+    progress.sample = [*progress.sample, *changed][:MOST_IDS_IN_SAMPLE]
+    return True

@@ -1,0 +1,17 @@
+"""The readers that Airlock knows."""
+
+from collections.abc import Callable
+
+from shared.gateways.connections import Gateways
+from shared.readers.model import Reader
+from shared.readers.transcription import Transcriber
+from shared.settings import Settings
+
+# Each builds a reader, or returns None if it is turned off.
+READERS: list[Callable[[Settings, Gateways], Reader | None]] = [
+    lambda _, gateways: Transcriber(gateways.transcription) if gateways.transcription else None,
+]
+
+
+def configured_readers(settings: Settings, gateways: Gateways) -> list[Reader]:
+    return [reader for build in READERS if (reader := build(settings, gateways))]

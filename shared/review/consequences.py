@@ -1,0 +1,88 @@
+"""What a decision means beyond its own upload: for the same bytes, forwarded copies and the block list.
+
+That is a job, which is stored in the same transaction as the decision, so it cannot be lost.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from pydantic import BaseModel
+
+from shared.checks import blocklist
+from shared.jobs.record import Job, JobKind
+from shared.jobs.runner import Selection, Stage
+from shared.records import keys
+from shared.review.blocking import Block, BlockList
+from shared.review.transitions import Decision
+from shared.uploads import indexes
+from shared.uploads.record import Upload
+from shared.uploads.rulings import Ruling
+from shared.verdicts.applying import Verdicts
+from shared.verdicts.lineages import Lineages, Takedown
+
+
+class Subject(BaseModel):
+    ruling: Ruling
+    hashes: list[str]
+    # Set for a space's ruling.
+    space_digest: str | None = None
+    # The upload whose forwarded copies are taken down, after its own ancestors.
+    lineage: list[str] = []
+    moderator: str | None = None
+    block: Block | None = None
+
+
+def job_for(job_id: str, upload: Upload, decision: Decision, now: datetime) -> Job:
+    rulings = upload.rulings
+    ruling = rulings.rejection or (
+        rulings.site_approval if decision.space is None else rulings.space_approval
+    )
+    assert ruling
+    subject = Subject(ruling=ruling.as_precedent(), hashes=upload.hashes, moderator=decision.moderator)
+    if decision.space is not None:
+        subject.space_digest = keys.digest(decision.space)
+    elif decision.verdict == "block":
+        subject.block = Block(
+            sha256=str(upload.sha256),
+            upload_id=upload.id,
+            moderator=decision.moderator,
+            note=decision.note,
+            at=now,
+        )
+        subject.lineage = upload.ancestors[:1] or ([upload.id] if upload.was_forwarded else [])
+    elif decision.verdict == "reject" and upload.was_forwarded:
+        subject.lineage = [*upload.ancestors, upload.id]
+    return Job.new(job_id, JobKind.DECISION, subject, now)
+
+
+@dataclass(frozen=True)
+class Consequences:
+    verdicts: Verdicts
+    lineages: Lineages
+    block_list: BlockList
+
+    def stages(self, job: Job) -> list[Stage]:
+        """Return the stages. Those that bar every reader come first, since a request waits only for them."""
+        subject, precedents = Subject.model_validate(job.subject), self.verdicts.lookup.precedents
+        first: list[Stage] = [
+            partial(precedents.note, subject.ruling, each, subject.space_digest) for each in subject.hashes
+        ]
+        later: list[Stage] = []
+        if subject.block:
+            first.insert(0, partial(self.block_list.add_file, subject.block, subject.hashes))
+            later += self.block_list.takedown_stages(subject.block, job)
+        if subject.lineage:
+            told = {"by": blocklist.NAME, "reason": blocklist.NAME} if subject.block else {"reason": "other"}
+            takedown = Takedown(
+                source=subject.lineage[-1],
+                ruling=subject.ruling.model_copy(update=told),
+                moderator=subject.moderator,
+            )
+            first.append(partial(self.lineages.add, subject.lineage[0], takedown))
+            prefix = indexes.forwarded_from(subject.lineage)
+            later.insert(0, Selection.of(self.verdicts.store, prefix, self._take_down))
+        return first + later
+
+    def _take_down(self, copy: Upload) -> bool:
+        return self.lineages.enforce(copy).version != copy.version

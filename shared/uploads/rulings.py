@@ -1,0 +1,80 @@
+"""What people have decided about a file. A ruling never replaces the evidence."""
+
+import secrets
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import Field
+
+from shared.records.record import Stored
+
+# A row has a size limit. An objection that is forgotten only holds the file again.
+MOST_OBJECTIONS_REMEMBERED = 1000
+
+By = Literal["service", "blocklist", "policy", "moderator"]
+
+
+class Ruling(Stored):
+    id: str = Field(default_factory=lambda: secrets.token_hex(8))
+    approves: bool
+    scope: Literal["site", "space"] = "site"
+    # The space in which the file was posted then.
+    space: str | None = None
+    at: datetime
+
+    # What the owner is told of a rejection.
+    by: By = "moderator"
+    reason: str | None = None
+    view: str | None = None
+
+    # What an approval has settled: the severity of each objection, by a digest that names nothing.
+    seen: dict[str, int] = Field(default_factory=dict)
+    # Until the file is served, an approval settles whatever is found, since the file may not be decoded yet.
+    is_provisional: bool = False
+
+    def add_seen(self, objections: Mapping[str, int]) -> None:
+        seen = self.seen | {key: max(severity, self.seen.get(key, 0)) for key, severity in objections.items()}
+        self.seen = dict(list(seen.items())[-MOST_OBJECTIONS_REMEMBERED:])
+
+    def as_precedent(self) -> Self:
+        """Return what is kept against the file's bytes. That outlasts an erasure, so it names nothing."""
+        return self.model_copy(update={"space": None, "reason": None, "view": None, "is_provisional": False})
+
+    def after(self, earlier: "Ruling | None") -> "Ruling":
+        """Return the ruling that stands once both are known. Approvals in a row add up."""
+        if earlier is None:
+            return self
+        older, newer = sorted((earlier.model_copy(), self.model_copy()), key=lambda ruling: ruling.at)
+        if older.approves and newer.approves:
+            newer.add_seen(older.seen)
+        return newer
+
+
+class Rulings(Stored):
+    """The rulings that stand on one upload."""
+
+    site_approval: Ruling | None = None
+    # The latest. One from an earlier space is still known by the file's hash.
+    space_approval: Ruling | None = None
+    # It stands wherever the file is moved.
+    rejection: Ruling | None = None
+
+    @property
+    def approvals(self) -> list[Ruling]:
+        return [each for each in (self.site_approval, self.space_approval) if each]
+
+    @property
+    def is_rejected_by_site(self) -> bool:
+        return self.rejection is not None and self.rejection.scope == "site"
+
+    def add(self, ruling: Ruling) -> None:
+        self.rejection = None if ruling.approves else ruling
+        if self.rejection:
+            self.space_approval = None
+            self.site_approval = None if ruling.scope == "site" else self.site_approval
+        elif ruling.scope == "site":
+            self.site_approval = ruling.after(self.site_approval)
+        else:
+            earlier = self.space_approval
+            self.space_approval = ruling.after(earlier if earlier and earlier.space == ruling.space else None)

@@ -1,0 +1,38 @@
+"""The statuses of an upload, and the places that it can be in."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    UPLOADING = "uploading"
+    PAUSED = "paused"
+    PROCESSING = "processing"
+    APPROVED = "approved"
+    REVIEW = "review"
+    REJECTED = "rejected"
+    FAILED = "failed"
+    DELETED = "deleted"
+
+
+UNFINISHED = frozenset({Status.PENDING, Status.UPLOADING, Status.PAUSED})
+OUTCOMES = frozenset({Status.APPROVED, Status.REVIEW, Status.REJECTED, Status.FAILED})
+
+
+class Visibility(StrEnum):
+    PRIVATE = "private"
+    SPACE = "space"
+    PUBLIC = "public"
+
+
+class Place(NamedTuple):
+    """Who may see a file."""
+
+    space: str | None
+    visibility: Visibility
+
+    @property
+    def posted_in(self) -> str | None:
+        """The space that lists the file once it is approved, and whose policy applies to it."""
+        return None if self.visibility is Visibility.PRIVATE else self.space
