@@ -27,22 +27,6 @@ def ada(app):
     return User(app, "ada", spaces=["garden"], roles=["moderator", "admin", "importer"])
 
 
-def without_signed_urls(value):
-    if isinstance(value, dict):
-        fleeting = ("url", "thumbnail_url", "expires_at")
-        return {name: without_signed_urls(item) for name, item in value.items() if name not in fleeting}
-    return [without_signed_urls(item) for item in value] if isinstance(value, list) else value
-
-
-def holds_all_of(now, then):
-    """A later release may add fields."""
-    if isinstance(then, dict):
-        return all(holds_all_of(now[name], item) for name, item in then.items())
-    if isinstance(then, list):
-        return all(holds_all_of(*pair) for pair in zip(now, then, strict=True))
-    return now == then
-
-
 def use_every_kind_of_record(user):
     """Return the paths that show it all."""
     approved = user.upload(NOTE, "rosés.txt", space="garden", metadata={"message": "m42"})
@@ -79,7 +63,8 @@ def test_the_present_format_has_its_sample(request):
         return
     app, backstage = request.getfixturevalue("start_app")(**SETTINGS), request.getfixturevalue("backstage")
     answers = {
-        path: without_signed_urls(body(ada(app).get(path))) for path in use_every_kind_of_record(ada(app))
+        path: samples.without_signed_urls(body(ada(app).get(path)))
+        for path in use_every_kind_of_record(ada(app))
     }
     app.stop()
     samples.save(sample, backstage, answers=answers)
@@ -93,7 +78,7 @@ def test_a_stored_account_opens_whole_and_work_goes_on(sample, start_app, storag
     user = ada(app)
 
     for path, then in stored["answers"].items():
-        assert holds_all_of(body(user.get(path)), then), path
+        assert samples.shared_part(body(user.get(path)), then) == then, path
 
     by_name = {upload["name"]: upload for upload in body(user.get("/uploads"))["items"]}
     assert download(by_name["rosés.txt"]["file"]["url"]) == NOTE
@@ -129,7 +114,7 @@ def test_uploads_of_format_1_join_the_lists_of_their_space_and_can_be_forwarded_
     )
     copy = leader.forward(picture, space="shed")
     leader.set_policy("shed", words=["roses"], kinds=["text"])
-    assert leader.forward(reported, space="shed")["status"] == "review"
+    assert leader.outcome(leader.forward(reported, space="shed"))["status"] == "review"
     user.decide(copy, "reject", block=True)
     assert user.read(picture)["status"] == "rejected"
 
