@@ -46,8 +46,8 @@ def main() -> None:
     parser.add_argument(
         "--beside",
         metavar="COMMIT",
-        default=stack.FIRST_RELEASE,
-        help="the earlier commit that latency and burst also run; by default, the first release",
+        default=stack.LAST_RELEASE,
+        help="the earlier commit that latency and burst also run; by default, the last release",
     )
     options = parser.parse_intermixed_args()
     if unknown := [name for name in options.names if name not in known]:

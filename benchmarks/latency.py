@@ -95,6 +95,7 @@ def _print_ratios(small: Mapping[str, Result], large: Mapping[str, Result]) -> N
         for size, results, ours, theirs, limit, ranks in [
             ("200 KB", small, EXPRESS, NOTIFY, 1.5, (50, 95)),
             ("200 KB", small, EXPRESS, EQUAL, 1, (50,)),
+            ("200 KB", small, EXPRESS, EARLIER, 1.05, (50,)),
             ("200 KB", small, QUEUE, POLLING, 1, (50, 95)),
             ("12 MP", large, EXPRESS, NOTIFY, 2, (50, 95)),
             ("12 MP", large, EXPRESS, EQUAL, 0.6, (50,)),
@@ -102,7 +103,7 @@ def _print_ratios(small: Mapping[str, Result], large: Mapping[str, Result]) -> N
         for rank in ranks
     ]
     now, before = (small[name].cpu_milliseconds("App") for name in (EXPRESS, EARLIER))
-    print_figures([*figures, Figure.ratio(f"200 KB: the app's CPU / the {EARLIER}'s", now, before, 0.4)])
+    print_figures([*figures, Figure.ratio(f"200 KB: the app's CPU / the {EARLIER}'s", now, before, 1.05)])
 
 
 async def _take_turns(

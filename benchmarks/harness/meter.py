@@ -16,7 +16,6 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from devkit.errors import CommandError
 from devkit.serving import LOOPBACK, local_url
-from shared.checks.block_index import PARTITION as BLOCK_INDEX
 
 STORAGE_SERVICES = ("blob", "queue", "table")
 _KEY_RANGE = re.compile(r"PartitionKey eq '[^']*' and RowKey gt '[^']*' and RowKey lt '[^']*'")
@@ -35,7 +34,7 @@ class Call:
     rows_read: int
     # A table query on anything but a range of keys, for which Azure reads more rows than it returns.
     is_table_scan: bool
-    # An empty receive, the local Blob trigger's scan, or a refresh of the block index. They follow the clock.
+    # An empty receive, or the local Blob trigger's scan. They follow the clock.
     is_poll: bool
 
 
@@ -131,7 +130,6 @@ class _Forwarder(BaseHTTPRequestHandler):
             rows = len(json.loads(body)["value"]) if is_query else 1
         is_empty_receive = is_read and address.path.endswith("/messages") and b"<MessageId>" not in body
         is_scan = operation == "list" and address.path.endswith("/incoming")
-        is_refresh = is_query and BLOCK_INDEX in condition
         path = unquote(address.path) + (f"?comp={operation}" if operation else "")
         return Call(
             service,
@@ -142,5 +140,5 @@ class _Forwarder(BaseHTTPRequestHandler):
             time.perf_counter(),
             rows,
             is_query and not _KEY_RANGE.fullmatch(condition),
-            is_empty_receive or is_scan or is_refresh,
+            is_empty_receive or is_scan,
         )

@@ -25,9 +25,9 @@ from devkit.stack.state import STACK_FILE, StackInfo
 
 PAID_CALL_SECONDS = 0.1
 CHECKOUT = Path(__file__).parents[2]
-FIRST_RELEASE = "c27eb26"
+FIRST_RELEASE, LAST_RELEASE = "c27eb26", "7a3388f"
 # Set by `--beside`.
-earlier_commit = FIRST_RELEASE
+earlier_commit = LAST_RELEASE
 
 _LOCAL_URL = re.compile(r"http://127\.0\.0\.1:(\d+)")
 
@@ -51,7 +51,7 @@ def export_commit(commit: str, parent: Path) -> Path:
     """
     export = subprocess.run(["git", "archive", commit], cwd=CHECKOUT, capture_output=True)
     if export.returncode:
-        raise CommandError(f"Git could not export {commit}: {export.stderr.decode().strip()}")
+        raise CommandError(f"This clone lacks commit {commit}: run `git fetch --unshallow`.")
     with tarfile.open(fileobj=BytesIO(export.stdout)) as archive:
         archive.extractall(parent / commit, filter="data")
     shutil.copytree(CHECKOUT / "devkit/host", parent / commit / "devkit/host", dirs_exist_ok=True)
