@@ -1,10 +1,11 @@
-"""What groups and a forum's back end do: moderate, set rules, forward, keep drafts and erase spaces."""
+"""What groups and a forum's back end do: moderate, set rules, forward, fill quotas and erase spaces."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from chaos.ledger import Json, Seen
+from chaos.ledger import FilledQuota, Json, Seen
 from chaos.people import FOUNDERS_SPACE, SPACES, STRICT_SPACE, Owner
+from chaos.rig import QUOTA_BYTES
 from chaos.specimens import Specimen, mark_of
 from chaos.stories import Story
 
@@ -12,7 +13,8 @@ from chaos.stories import Story
 STRICT_POLICIES: tuple[Json, ...] = ({"hold_all": True}, {"review_severity": 0}, {"kinds": ["pdf"]})
 # A verdict that takes longer has met an outage, and the story goes on without it.
 POLLS, POLL_SECONDS = 60, 0.5
-SECONDS_UNTIL_A_BLOCK_IS_KNOWN = 30
+# Sent in each of two rounds, when the quota has room for about as many.
+PICTURES_IN_A_ROUND = 3
 
 
 class GroupStory(Story):
@@ -23,6 +25,7 @@ class GroupStory(Story):
             "forwarding": self._forward_during_a_takedown,
             "edited copy": self._save_a_blocked_picture_again,
             "back end": self._keep_drafts_and_erase_a_space,
+            "full quota": self._send_past_the_quota,
         }
         await plots[kind]()
 
@@ -31,10 +34,7 @@ class GroupStory(Story):
         founder, file = self.cast.founder, self.files.picture(4)
         self.ledger.approved_in_space.add(mark_of(file.data))
         upload = await self._post(founder, file, space=FOUNDERS_SPACE)
-        decision = {"verdict": "approve", "version": upload["version"]}
-        answer = await founder.call(
-            "POST", f"/uploads/{upload['id']}/decision", decision, refusals=[403, 409]
-        )
+        answer = await founder.send_decision(upload, "approve", refusals=[403, 409])
         self.ledger.acts["decisions by a space's moderator"] += answer.ok
         outside: list[Json] = [
             {"visibility": "public"},
@@ -51,13 +51,14 @@ class GroupStory(Story):
 
     async def _enter_a_strict_space(self) -> None:
         """A file is sent, shared and forwarded into a space while its policy changes."""
-        place, file = {"space": STRICT_SPACE, "visibility": "space"}, self.files.picture()
+        place: Json = {"space": STRICT_SPACE, "visibility": "space"}
+        unfinished, new, *earlier = self._pictures_for_the_strict_space(4)
         await self._change_policy()
-        draft = await self.owner.create(file)
-        await self.owner.put(draft, file)
-        source, judged = [await self._post(self.owner, self.files.picture()) for _ in range(2)]
+        draft = await self.owner.create(unfinished)
+        await self.owner.put(draft, unfinished)
+        source, judged = [await self._post(self.owner, file) for file in earlier]
         sent, *_ = await asyncio.gather(
-            self._post(self.owner, self.files.picture(), **place),
+            self._post(self.owner, new, **place),
             self.owner.complete(draft, wait=True),
             self.owner.share(draft, place),
             self.owner.share(judged, place),
@@ -67,27 +68,61 @@ class GroupStory(Story):
         if self.chance.random() < 0.5:
             await self.owner.share(sent, {"space": SPACES[0], "visibility": "space"})
 
-    async def _change_policy(self) -> None:
-        await self.cast.moderators[0].call(
-            "PUT", f"/policy?space={STRICT_SPACE}", self.chance.choice(STRICT_POLICIES)
-        )
+    async def _send_past_the_quota(self) -> None:
+        """An owner near their quota sends pictures to a space that rejects them, and takes them out."""
+        hoarder, files = self.cast.hoarder, self._pictures_for_the_strict_space(2 * PICTURES_IN_A_ROUND)
+        room = sum(len(file.data) for file in files) // 2
+        refused_sizes: list[int] = []
+
+        async def post_if_room(file: Specimen) -> None:
+            if upload := await hoarder.create_if_room(file, space=STRICT_SPACE, visibility="space"):
+                accepted.append(upload)
+                await self._send(hoarder, upload, file)
+            else:
+                refused_sizes.append(len(file.data))
+
+        async with self.cast.hoarding:
+            await self._change_policy(STRICT_POLICIES[-1])
+            # Its declared size is charged, though none of it is sent.
+            accepted = [await hoarder.create(files[0], size=QUOTA_BYTES - room)]
+            for some in (files[:PICTURES_IN_A_ROUND], files[PICTURES_IN_A_ROUND:]):
+                await asyncio.gather(*map(post_if_room, some))
+            await asyncio.gather(*(hoarder.share(each, {"visibility": "private"}) for each in accepted))
+            self.ledger.filled_quotas.append(
+                FilledQuota(sum(each["size"] for each in accepted), refused_sizes)
+            )
+            self.ledger.acts["uploads refused for lack of quota"] += len(refused_sizes)
+            await asyncio.gather(*map(hoarder.delete, accepted))
+
+    def _pictures_for_the_strict_space(self, count: int) -> list[Specimen]:
+        files = [self.files.picture() for _ in range(count)]
+        self.ledger.sent_to_strict_space.update(mark_of(file.data) for file in files)
+        return files
+
+    async def _change_policy(self, policy: Json | None = None) -> None:
+        policy = policy or self.chance.choice(STRICT_POLICIES)
+        await self.cast.moderators[0].call("PUT", f"/policy?space={STRICT_SPACE}", policy)
         self.ledger.acts["changes of policy"] += 1
 
     async def _forward_during_a_takedown(self) -> None:
         source = await self._post(self.owner, self.files.picture(), visibility="public", variants=["avatar"])
         moderator, owners = self.cast.moderators[0], self.chance.sample(self.cast.owners, 4)
         delay, deleter = self.chance.expovariate(2), self.chance.choice(owners)
+        copies: list[Json] = []
 
         async def pass_on(upload: Json, forwarders: list[Owner]) -> None:
             if forwarders and (copy := await forwarders[0].forward(upload, {"visibility": "public"})):
+                copies.append(copy)
                 await pass_on(copy, forwarders[1:])
                 if forwarders[0] is deleter:
                     await deleter.delete(copy)
 
         async def take_down() -> None:
             await asyncio.sleep(delay)
-            if seen := await moderator.read(source):
-                await moderator.decide(seen, "reject")
+            if (seen := await moderator.read(source)) and await moderator.decide(seen, "reject"):
+                for copy in copies:
+                    if await self.cast.stranger.download(copy):
+                        self.ledger.surviving_copies.append(copy["id"])
             if (seen := await moderator.read(source)) and seen["status"] == "rejected":
                 self.ledger.taken_down.add(source["id"])
 
@@ -100,7 +135,6 @@ class GroupStory(Story):
         if upload["status"] == "approved":
             await self.cast.moderators[0].decide(upload, "reject", block=True)
         if first.sha256 in self.ledger.blocked_hashes:
-            await asyncio.sleep(SECONDS_UNTIL_A_BLOCK_IS_KNOWN)
             self.ledger.edited_copies.add((await self._post(self.owner, edited))["id"])
             self.ledger.acts["edited copies"] += 1
 
@@ -128,8 +162,10 @@ class GroupStory(Story):
         self.ledger.acts["erasures of a space"] += 1
 
     async def _post(self, owner: Owner, file: Specimen, **fields: object) -> Json:
+        return await self._send(owner, await owner.create(file, None, **fields), file)
+
+    async def _send(self, owner: Owner, upload: Json, file: Specimen) -> Json:
         """Send a file, and return its upload once it has a verdict."""
-        upload = await owner.create(file, None, **fields)
         await owner.put(upload, file)
         await owner.complete(upload, wait=True)
         for _ in range(POLLS):

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pkgutil import resolve_name
 from typing import Any
 from unittest.mock import patch
@@ -10,8 +12,10 @@ from unittest.mock import patch
 from chaos.plan import ODDS, Plan
 from shared.gateways.tables import Write
 from shared.pipeline.attempt import Attempt
-from shared.uploads import paths
+from shared.uploads import paths, transitions
 from shared.uploads.record import Upload
+from shared.uploads.rulings import Ruling, Rulings
+from shared.uploads.sections import Step
 
 # The function that is being replaced. Each stand-in gets it first, and then the arguments of the call.
 Sound = Callable[..., Any]
@@ -61,11 +65,46 @@ def _write_unconditionally(sound: Sound, table: object, partition: str, writes: 
 
 
 def _drop_overdue_events(_: Sound, dispatcher: Any, record: object) -> None:
-    dispatcher.store.update(record, lambda draft: draft.outbox.clear())
+    dispatcher.store.update(record, lambda draft, _: draft.outbox.clear())
 
 
 def _never_refund(sound: Sound, quota: object, before: Upload | None, after: Upload) -> Any:
     return sound(quota, after if before and before.charge > after.charge else before, after)
+
+
+def _ignore_the_limit(sound: Sound, quota: Any, before: Upload | None, after: Upload) -> Any:
+    unlimited = copy(quota)
+    unlimited._settings = quota._settings.model_copy(update={"quota_bytes": 2**60})
+    return sound(unlimited, before, after)
+
+
+def _write_without_the_claim(_: Sound, lease: Any, edit: object) -> Any:
+    return lease._store.update(lease.record, edit).after
+
+
+def _forget_rulings_on_a_move(sound: Sound, upload: Upload, place: object) -> None:
+    upload.rulings = Rulings()
+    sound(upload, place)
+
+
+def _take_a_space_for_the_site(sound: Sound, rulings: Rulings, ruling: Ruling) -> None:
+    sound(rulings, ruling.model_copy(update={"scope": "site"}))
+    sound(rulings, ruling)
+
+
+def _move_unjudged(
+    sound: Sound,
+    verdicts: object,
+    draft: Upload,
+    step: Step,
+    now: datetime,
+    *others: object,
+    **options: object,
+) -> None:
+    if step.action == "shared":
+        transitions.move(draft, draft.status, step, now)
+    else:
+        sound(verdicts, draft, step, now, *others, **options)
 
 
 def _leave_old_index_rows(sound: Sound, listed: frozenset[str], wanted: frozenset[str]) -> Any:
@@ -99,7 +138,7 @@ GUARDS = {
     "lost-message": Guard(
         "every upload has its outcome",
         "shared.uploads.claims.wake_if_overdue",
-        lambda sound, upload, now, **_: sound(upload, now, is_behind_backlog=True),
+        lambda sound, upload, _, now: sound(upload, True, now),
         _LOSSES,
     ),
     "lost-blob-event": Guard(
@@ -121,10 +160,16 @@ GUARDS = {
         "no orphan row", "shared.gateways.tables.TableGateway.commit", _write_unconditionally, _TWICE
     ),
     "claim": Guard(
-        "people's decisions hold",
-        "shared.records.lease.Claimable.require_claim",
-        _do_nothing,
+        "no orphan blob",
+        "shared.records.lease.Lease._write",
+        _write_without_the_claim,
         replace(_WHOLE, ways={"overruled": 1}),
+    ),
+    "standing-ruling": Guard(
+        "people's decisions hold",
+        "shared.uploads.transitions.share",
+        _forget_rulings_on_a_move,
+        replace(_WHOLE, uploads=48),
     ),
     "takedown": Guard(
         "people's decisions hold",
@@ -134,13 +179,13 @@ GUARDS = {
     ),
     "block-list": Guard(
         "people's decisions hold",
-        "shared.review.blocking.BlockList.take_down_copies",
-        lambda *_: True,
+        "shared.review.blocking.BlockList.takedown_stages",
+        lambda *_: [],
         _COPIES,
     ),
     "edited-copies": Guard(
         "people's decisions hold",
-        "shared.checks.runner.CheckRunner.check_hashes",
+        "shared.checks.edited_copies.EditedCopiesCheck.match",
         lambda *_: [],
         _groups("edited copy"),
     ),
@@ -161,27 +206,39 @@ GUARDS = {
     ),
     "space-approval": Guard(
         "approvals stay in their space",
-        "shared.pipeline.placement.decide_in_place",
-        lambda _, verdict, *__: verdict,
+        "shared.uploads.rulings.Rulings.add",
+        _take_a_space_for_the_site,
         _groups("founder"),
     ),
     "space-policy": Guard(
-        "policies hold", "shared.pipeline.placement.Placer.verdict_after_move", _do_nothing, _groups("policy")
+        "policies hold", "shared.verdicts.applying.Verdicts.apply", _move_unjudged, _groups("policy")
     ),
     "forwarded-copies": Guard(
         "takedowns reach copies",
-        "shared.review.forwarded_copies.ForwardedCopies.take_down",
-        lambda *_: True,
+        "shared.verdicts.lineages.Lineages.add",
+        _do_nothing,
         _groups("forwarding"),
     ),
     "discard": Guard(
         "drafts and erased spaces go", "shared.uploads.transitions.keep", _do_nothing, _groups("back end")
     ),
     "refund": Guard("quotas are exact", "shared.uploads.quota.Quota.adjust", _never_refund),
+    "quota-limit": Guard(
+        "quotas are exact",
+        "shared.uploads.quota.Quota.adjust",
+        _ignore_the_limit,
+        replace(_groups("full quota"), groups=2),
+    ),
     "last-clearing": Guard(
         "no orphan blob", "shared.uploads.blob_events.BlobEvents.clear", _do_nothing, _SWAPS
     ),
     "index-rows": Guard("no orphan row", "shared.records.store.index_writes", _leave_old_index_rows),
+    "lost-job": Guard(
+        "no orphan row",
+        "shared.jobs.runner.Jobs._wake_if_overdue",
+        _do_nothing,
+        replace(_LOSSES, blocking=1),
+    ),
     "storage-outage": Guard(
         "no unexpected error", "shared.gateways.tables.storage_errors", lambda _: nullcontext()
     ),

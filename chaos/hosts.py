@@ -5,7 +5,7 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -19,6 +19,7 @@ from devkit.stack.process import Child
 
 _ENTRY = re.compile(r"^\d\d:\d\d:\d\d ", re.MULTILINE)
 _OUTAGE = "shared.errors.Unavailable"
+_DECODING_STOPPED = "shared.pipeline.examination.DecodingStopped"
 
 
 class Hosts:
@@ -66,20 +67,29 @@ class Hosts:
         self._serving.append(host)
 
     def mishaps(self) -> list[str]:
-        """Return the hosts that died by themselves, and the errors logged for any cause but an outage."""
-        found = [death for host in self._serving if (death := host.exit_message())]
-        for log in (host.log for host in self._started if host.log):
-            for entry in _ENTRY.split(log.read_text()):
-                lines = entry.strip().splitlines()
-                if entry.startswith("ERROR") and not lines[-1].startswith(_OUTAGE):
-                    found.append(f"{log.name}: {lines[0]} {lines[-1]}")
-        return found
+        """Return the hosts that died by themselves, and the logged errors that no fault accounts for."""
+        deaths = [death for host in self._serving if (death := host.exit_message())]
+        expected = (_OUTAGE, _DECODING_STOPPED)
+        return deaths + [f"{first} {last}" for first, last in self._errors() if not last.startswith(expected)]
+
+    def stopped_decodings(self) -> int:
+        return sum(
+            "work.failed" in first and last.startswith(_DECODING_STOPPED) for first, last in self._errors()
+        )
 
     def close(self) -> None:
         for host in self._started:
             if host.exit_message() is None:
                 os.kill(host.pid, signal.SIGKILL)
             host.stop()
+
+    def _errors(self) -> Iterator[tuple[str, str]]:
+        """Yield each logged error's first line, after the name of its log, and its last line."""
+        for log in (host.log for host in self._started if host.log):
+            for entry in _ENTRY.split(log.read_text()):
+                if entry.startswith("ERROR"):
+                    lines = entry.strip().splitlines()
+                    yield f"{log.name}: {lines[0]}", lines[-1]
 
     async def _take_out(self, chance: Random) -> Child:
         await self.url(chance)

@@ -60,10 +60,31 @@ class State:
     status: str
 
 
+@dataclass(frozen=True)
+class DecisionSent:
+    """A decision that was not refused, or whose first try may have counted."""
+
+    upload_id: str
+    # The SHA-256 of each file that this upload may be.
+    hashes: frozenset[str]
+    # `approve`, `reject` or `block`.
+    verdict: str
+
+
+@dataclass(frozen=True)
+class FilledQuota:
+    """One owner has sent files until some were refused, and none was deleted or rejected by the site."""
+
+    accepted_bytes: int
+    refused_sizes: list[int]
+
+
 @dataclass
 class Ledger:
     # Of every file made, by mark: the severity of its test card, or 0.
     severities: dict[str, int] = field(default_factory=dict)
+    # The marks of files that Content Safety cannot read.
+    unscannable: set[str] = field(default_factory=set)
     # The SHA-256 of the file at each address that can be imported.
     linked: dict[str, str] = field(default_factory=dict)
     uploads: dict[str, Sent] = field(default_factory=dict)
@@ -74,6 +95,7 @@ class Ledger:
     passed: list[Seen] = field(default_factory=list)
     # By upload: when a moderator first sent an approval that may have counted.
     approvals: dict[str, float] = field(default_factory=dict)
+    decisions_sent: list[DecisionSent] = field(default_factory=list)
     downloads: list[tuple[str, Seen]] = field(default_factory=list)
 
     # Acknowledged acts of people.
@@ -89,6 +111,11 @@ class Ledger:
     # The marks of held files that only a space's moderator may have approved, and what outsiders downloaded.
     approved_in_space: set[str] = field(default_factory=set)
     seen_outside: list[tuple[str, Seen]] = field(default_factory=list)
+    # The marks of files that were sent, moved or forwarded to the space that lets nothing in.
+    sent_to_strict_space: set[str] = field(default_factory=set)
+    # Forwarded copies that could be downloaded once their source's takedown was acknowledged.
+    surviving_copies: list[str] = field(default_factory=list)
+    filled_quotas: list[FilledQuota] = field(default_factory=list)
     # The act, and the upload whose earlier URL still worked once the act was acknowledged.
     surviving_urls: list[tuple[str, str]] = field(default_factory=list)
 
@@ -96,6 +123,8 @@ class Ledger:
     edited_copies: set[str] = field(default_factory=set)
     # Photos that had no verdict until another user's costly file was stopped.
     held_up: list[str] = field(default_factory=list)
+    # Workers' attempts that ended because the sandbox stopped a file that it had decoded before.
+    repeated_decodings: int = 0
 
     # The users whose WebSocket is connected.
     listening: set[str] = field(default_factory=set)

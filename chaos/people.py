@@ -1,5 +1,6 @@
 """Everyone who uses the app in a run, and their single acts. Each act writes its result into the ledger."""
 
+import asyncio
 import base64
 import time
 from collections.abc import AsyncIterator, Sequence
@@ -7,8 +8,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 from uuid import uuid4
 
-from chaos.callers import Caller, Stuck
-from chaos.ledger import Draft, Json, Seen, Sent, State
+from chaos.callers import Answer, Caller, Stuck
+from chaos.ledger import DecisionSent, Draft, Json, Seen, Sent, State
 from chaos.rig import Rig
 from chaos.specimens import Specimen, mark_of
 
@@ -45,6 +46,20 @@ class Person(Caller):
         self._rig.ledger.acts["forwards"] += answer.ok
         return answer.json if answer.ok else None
 
+    async def send_decision(
+        self, upload: Json, verdict: str, *, refusals: Sequence[int], block: bool = False
+    ) -> Answer:
+        """About the version in `upload`, which may be stale by now."""
+        ledger, upload_id = self._rig.ledger, upload["id"]
+        body = {"verdict": verdict, "version": upload["version"], "block": block}
+        answer = await self.call("POST", f"/uploads/{upload_id}/decision", body, refusals=refusals)
+        if answer.ok or answer.is_retry:
+            hashes = ledger.uploads[upload_id].hashes if upload_id in ledger.uploads else {upload["sha256"]}
+            ledger.decisions_sent.append(
+                DecisionSent(upload_id, frozenset(hashes), "block" if block else verdict)
+            )
+        return answer
+
     async def _act(self, name: str, upload: Json, method: str, route: str, body: Json | None = None) -> bool:
         answer = await self.call(method, f"/uploads/{upload['id']}{route}", body, refusals=[404, 409])
         self._rig.ledger.acts[name] += answer.ok
@@ -60,11 +75,11 @@ class Owner(Person):
         super().__init__(rig, name, (*ALL_SPACES, *moderates), ["importer"], moderates)
 
     async def create(self, file: Specimen, key: str | None = None, **fields: Any) -> Json:
-        body = {"name": file.name, "size": len(file.data), **fields}
-        key = key or uuid4().hex
-        upload = (await self.call("POST", "/uploads", body, headers={"Idempotency-Key": key})).json
-        self._rig.ledger.uploads.setdefault(upload["id"], Sent(self.name, key))
-        return upload
+        return (await self._create(file, key or uuid4().hex, fields, refusals=[])).json
+
+    async def create_if_room(self, file: Specimen, **fields: Any) -> Json | None:
+        answer = await self._create(file, uuid4().hex, fields, refusals=[403])
+        return answer.json if answer.ok else None
 
     async def put(self, upload: Json, file: Specimen) -> None:
         self._rig.ledger.uploads[upload["id"]].hashes.add(file.sha256)
@@ -124,6 +139,15 @@ class Owner(Person):
         self._rig.ledger.documents[self.name, key] = None
         self._rig.ledger.acts["deletions of documents"] += 1
 
+    async def _create(self, file: Specimen, key: str, fields: Json, *, refusals: Sequence[int]) -> Answer:
+        body = {"name": file.name, "size": len(file.data), **fields}
+        answer = await self.call(
+            "POST", "/uploads", body, refusals=refusals, headers={"Idempotency-Key": key}
+        )
+        if answer.ok:
+            self._rig.ledger.uploads.setdefault(answer.json["id"], Sent(self.name, key))
+        return answer
+
     async def _write(self, url: str, data: bytes, headers: dict[str, str]) -> None:
         answer = await self.at_storage("PUT", url, data=data, headers=headers)
         if not answer.ok:
@@ -134,12 +158,12 @@ class Moderator(Person):
     def __init__(self, rig: Rig, name: str) -> None:
         super().__init__(rig, name, roles=["moderator", "admin"])
 
-    async def decide(self, upload: Json, verdict: str, *, block: bool = False) -> None:
-        """About the version in `upload`, which may be stale by now."""
+    async def decide(self, upload: Json, verdict: str, *, block: bool = False) -> bool:
+        """Return whether the decision was acknowledged."""
         ledger, upload_id = self._rig.ledger, upload["id"]
         url = await self.download(upload) if verdict == "reject" else None
-        body, sent_at = {"verdict": verdict, "version": upload["version"], "block": block}, time.monotonic()
-        answer = await self.call("POST", f"/uploads/{upload_id}/decision", body, refusals=[404, 409])
+        sent_at = time.monotonic()
+        answer = await self.send_decision(upload, verdict, refusals=[404, 409], block=block)
         if verdict == "approve" and (answer.ok or answer.is_retry):
             ledger.approvals[upload_id] = min(sent_at, ledger.approvals.get(upload_id, sent_at))
         if answer.ok:
@@ -150,6 +174,7 @@ class Moderator(Person):
             if block:
                 ledger.blocked_hashes.add(upload["sha256"])
             await self._expect_dead(url, "taken down", upload)
+        return answer.ok
 
     async def erase(self, owner: Owner) -> None:
         await self.call("POST", "/erasures", {"owner": owner.name})
@@ -164,13 +189,16 @@ class Cast:
         self.moderators = [Moderator(rig, f"moderator-{number}") for number in range(2)]
         self.member = Person(rig, "member", ALL_SPACES)
         self.founder = Owner(rig, "founder", [FOUNDERS_SPACE])
+        self.hoarder = Owner(rig, "hoarder")
+        # One story at a time fills the hoarder's quota.
+        self.hoarding = asyncio.Lock()
         self.outsider = Person(rig, "outsider", SPACES)
         self.stranger = Person(rig)
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as sockets:
-            for person in (*self.owners, self.founder, self.moderators[0]):
+            for person in (*self.owners, self.founder, self.hoarder, self.moderators[0]):
                 await sockets.enter_async_context(person.listening())
             await sockets.enter_async_context(self.member.listening(ALL_SPACES))
             yield

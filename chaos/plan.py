@@ -16,7 +16,7 @@ WAYS = {
     "misdeclared": 5,
     "abandoned": 5,
 }
-GROUP_STORIES = ("founder", "policy", "forwarding", "back end", "edited copy")
+GROUP_STORIES = ("founder", "policy", "forwarding", "back end", "full quota", "edited copy")
 ODDS = Odds(lost_request=0.01, lost_answer=0.01, delay=0.01, dropped_message=0.1, duplicated_message=0.15)
 
 
@@ -42,4 +42,4 @@ class Plan:
 
 
 FULL = Plan(before_upgrade=40, costly_files=12)
-SHORT = Plan(uploads=40, imports=3, groups=4)
+SHORT = Plan(uploads=40, imports=3, groups=5)

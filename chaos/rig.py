@@ -32,6 +32,8 @@ G = TypeVar("G", bound=Gate)
 PUBLIC_BASE_URL = "https://forum.invalid"
 # Longer than any run, and short enough that settling outlasts it.
 UPLOAD_EXPIRY_SECONDS = 3600
+# Only the owner who sets out to fill it does so.
+QUOTA_BYTES = 1024**3
 # Longer than a host is frozen. A request that was given up on could take effect at any later time.
 REQUEST_SECONDS = 300
 
@@ -167,6 +169,7 @@ async def start_rig(folder: Path, seed: int, broken_guard: str | None) -> AsyncI
             "PUBLIC_BASE_URL": PUBLIC_BASE_URL,
             # One member makes every report.
             "REPORTS_PER_HOUR": "10000",
+            "QUOTA_BYTES": str(QUOTA_BYTES),
             "UPLOAD_EXPIRY_SECONDS": str(UPLOAD_EXPIRY_SECONDS),
         }
         hosts = running.enter_context(closing(Hosts(settings, folder, broken_guard)))

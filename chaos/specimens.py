@@ -161,7 +161,9 @@ class Specimens:
 
     def opaque(self, size: int) -> Specimen:
         """Content Safety cannot read it, so only a moderator can approve it."""
-        return self._noted("data.bin", bytes(16) + self._chance.randbytes(size - 16), 0)
+        file = self._noted("data.bin", bytes(16) + self._chance.randbytes(size - 16), 0)
+        self._ledger.unscannable.add(mark_of(file.data))
+        return file
 
     def pattern_and_edit(self) -> tuple[Specimen, Specimen]:
         """Return a harmless picture that looks like no other, and the same one saved as JPEG."""

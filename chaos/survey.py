@@ -16,6 +16,7 @@ from chaos.specimens import mark_of
 
 CONTAINERS = ("incoming", "originals", "served", "documents", "views")
 READS_AT_ONCE = 8
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Survey:
     # Likewise: when the owner's hour began, and the checks that are counted in it.
     hours: dict[str, tuple[int, int]] = field(default_factory=dict)
     index_keys: list[str] = field(default_factory=list)
+    # The keys of uploads and documents that are still in an earlier format. They are not among the records.
+    unmigrated: list[str] = field(default_factory=list)
     # By container and name, with a slash between. None where it is not one of an upload's copies.
     blobs: dict[str, Blob | None] = field(default_factory=dict)
 
@@ -96,19 +99,13 @@ def _read_table(connection: str, survey: Survey) -> None:
             # The first release counted no checks, so its users' hour has not begun.
             if "hour_ends_at" in row and row["hour_ends_at"].value:
                 survey.hours[name] = row["hour_ends_at"].value - 3600, row["checks"].value
+        elif kind in ("upload", "document") and row["format"].value != FORMAT:
+            survey.unmigrated.append(row["RowKey"])
         elif text:
             # A record that is kept beside another has its own kind last.
-            record = survey.records[rest[-1] if rest else kind][name] = json.loads(text)
-            if (kind, row["format"].value) == ("upload", 1):
-                _fill_in_format_1(record)
+            survey.records[rest[-1] if rest else kind][name] = json.loads(text)
         else:
             survey.index_keys.append(row["RowKey"])
-
-
-def _fill_in_format_1(upload: Json) -> None:
-    """Add the fields that the checks read. Nobody reports a file before the upgrade."""
-    upload |= {"reports": {"made": 0, "dismissed": 0}, "deleted_with_open_case": False}
-    upload.get("served", {})["variants"] = {}
 
 
 def _read_blobs(connection: str, survey: Survey) -> None:

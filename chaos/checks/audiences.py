@@ -46,10 +46,10 @@ def every_audience_is_told(ledger: Ledger, survey: Survey) -> Iterator[str]:
 
 
 def awaits_moderator(upload: Json) -> bool:
-    if upload["status"] == "deleted":
-        return bool(upload["deleted_with_open_case"] and "original" in upload)
-    is_reported = upload["reports"]["made"] > upload["reports"]["dismissed"]
-    return bool(upload["status"] == "review" or (upload["status"] == "approved" and is_reported))
+    reports = upload["reports"]
+    is_reported = reports["made"] > max(reports["dismissed"], reports["upheld"])
+    is_held = upload["status"] == "review" or upload["was_deleted_while_held"]
+    return bool("original" in upload and (is_held or is_reported))
 
 
 def space_showing(upload: Json) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from chaos.ledger import Ledger
+from chaos.ledger import Json, Ledger
 from chaos.people import FOUNDERS_SPACE, STRICT_SPACE
 from chaos.survey import Survey
 
@@ -26,15 +26,23 @@ def policies_hold(ledger: Ledger, survey: Survey) -> Iterator[str]:
     for upload_id, upload in survey.uploads.items():
         if upload.get("space") == STRICT_SPACE and upload["status"] == "approved":
             shown.add(upload_id)
+        elif is_rejected_by_policy(upload) and "kept_until" in upload.get("original", {}):
+            yield f"{upload_id} is kept back only by a space's policy, and will expire"
         elif (
-            upload.get("space") != STRICT_SPACE
-            and upload.get("moderation", {}).get("reason") == "space_policy"
+            upload.get("space") != STRICT_SPACE and upload.get("verdict", {}).get("reason") == "space_policy"
         ):
             yield f"{upload_id} has left the space, and is still kept back by its policy"
     yield from (f"{upload_id} was shown in a space whose policy keeps it back" for upload_id in sorted(shown))
 
 
+def is_rejected_by_policy(upload: Json) -> bool:
+    """Only harmless pictures are sent to the strict space, and no moderator decides on them."""
+    return bool(upload["status"] == "rejected" and upload.get("space") == STRICT_SPACE)
+
+
 def takedowns_reach_copies(ledger: Ledger, survey: Survey) -> Iterator[str]:
+    for upload_id in ledger.surviving_copies:
+        yield f"{upload_id} could be downloaded after its source was taken down"
     for upload_id, upload in survey.uploads.items():
         sources = ledger.taken_down.intersection(upload.get("forward", {}).get("ancestors", ()))
         if sources and upload["status"] not in ("rejected", "failed", "deleted"):

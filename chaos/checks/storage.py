@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from chaos.checks.audiences import awaits_moderator, space_showing
+from chaos.checks.groups import is_rejected_by_policy
 from chaos.ledger import Json, Ledger
+from chaos.rig import QUOTA_BYTES
 from chaos.survey import Survey, blob_name
 
 CHARGED = {"pending", "uploading", "paused", "processing", "approved", "review"}
@@ -16,11 +18,18 @@ _TIME = re.compile(r"\.\d{17}\.")
 def quotas_are_exact(ledger: Ledger, survey: Survey) -> Iterator[str]:
     held: Counter[str] = Counter()
     for upload in survey.uploads.values():
-        if upload["status"] in CHARGED:
+        if upload["status"] in CHARGED or is_rejected_by_policy(upload):
             held[_digest(upload["owner"])] += upload.get("size", 0)
     for owner in {*held, *survey.quotas}:
         if held[owner] != survey.quotas.get(owner, 0):
             yield f"The owner {owner} is charged {survey.quotas.get(owner, 0)} bytes, and holds {held[owner]}"
+    for charge in (*held.values(), *(each.accepted_bytes for each in ledger.filled_quotas)):
+        if charge > QUOTA_BYTES:
+            yield f"An owner has held {charge} bytes, and the quota is {QUOTA_BYTES}"
+    for filled in ledger.filled_quotas:
+        for size in filled.refused_sizes:
+            if filled.accepted_bytes + size <= QUOTA_BYTES:
+                yield f"A file of {size} bytes was refused, with {QUOTA_BYTES - filled.accepted_bytes} left"
     # An upload counts against its owner's hour even once it is deleted.
     for owner, (hour_began, checks) in survey.hours.items():
         made = sum(_digest(sent.owner) == owner and sent.at > hour_began for sent in ledger.uploads.values())
@@ -34,10 +43,11 @@ def no_orphan_blob(ledger: Ledger, survey: Survey) -> Iterator[str]:
         if "revision" in document:
             wanted.add(f"documents/{document['id']}/{document['revision']}")
     # These go with their original, and may be there or not. Some views are made only when a moderator asks,
-    # and a preview stays if the worker that sealed the original then lost its claim.
+    # and a preview or the extracts stay if the worker that sealed the original then lost its claim.
     originals = {name.removesuffix("/original") for name in wanted if name.endswith("/original")}
     view_folders = {folder.replace("originals/", "views/") for folder in originals}
-    for name in sorted(survey.blobs.keys() - wanted - {f"{folder}/preview" for folder in originals}):
+    beside_originals = {f"{folder}/{name}" for folder in originals for name in ("preview", "extracts")}
+    for name in sorted(survey.blobs.keys() - wanted - beside_originals):
         if not (name.startswith("views/") and name.rpartition("/")[0] in view_folders):
             yield f"{name} belongs to nothing"
     yield from (f"{name} is missing" for name in sorted(wanted - survey.blobs.keys()))
@@ -52,6 +62,8 @@ def _blobs_of(upload: Json) -> Iterator[str]:
         yield blob_name(upload, "original")
         if preview := upload["original"].get("preview"):
             yield f"originals/{upload['id']}/{preview['generation']}/preview"
+        if generation := upload["evidence"].get("extracts_generation"):
+            yield f"originals/{upload['id']}/{generation}/extracts"
     if upload["status"] == "approved":
         yield blob_name(upload, "served")
         if upload["served"]["has_thumbnail"]:
@@ -74,6 +86,10 @@ def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
     found = Counter(_TIME.sub(".TIME.", key) for key in survey.index_keys)
     yield from (f"{key} belongs to nothing" for key in found - wanted)
     yield from (f"{key} is missing" for key in wanted - found)
+    yield from (f"{key} is still in an earlier format" for key in survey.unmigrated)
+    for job_id, job in records["job"].items():
+        if "subject" in job or job["progress"]["sample"] or not job["has_receipt"]:
+            yield f"The {job['action']} job {job_id} has left more than its receipt"
     for upload_id, history in survey.histories.items():
         if history and upload_id not in survey.uploads:
             yield f"history.{upload_id} belongs to nothing"
@@ -104,10 +120,11 @@ def _indexes_of(upload: Json) -> Iterator[str]:
         yield f"key.{owner}.{key}"
     if space := space_showing(upload):
         yield f"space.{_digest(space)}.TIME"
-    if status in ("approved", "review"):
-        for sha256 in {upload["sha256"], upload["original"].get("copy_sha256", upload["sha256"])}:
-            yield f"hash.{sha256}"
-    yield from _indexes_for_spaces(upload)
+    if "space" in upload:
+        yield f"space-all.{_digest(upload['space'])}"
+    if "appeal" in upload and "sha256" in upload:
+        yield f"appealed.{owner}.{upload['sha256']}"
+    yield from _indexes_for_takedowns(upload)
     for name, is_listed in (
         ("rejected", status == "rejected" and "original" in upload),
         ("review", awaits_moderator(upload)),
@@ -118,17 +135,20 @@ def _indexes_of(upload: Json) -> Iterator[str]:
             yield f"space-{name}.{_digest(upload['space'])}.TIME"
     if origin := upload.get("origin"):
         yield f"files.{origin['series']}.{status}.{upload['work']['wake'] if status == 'failed' else 0}"
+        if upload["visibility"] != "private" and status != "deleted":
+            yield f"files-shared.{origin['series']}"
     if "kept_until" in upload.get("original", {}):
         yield "due.TIME.upload.evidence"
 
 
-def _indexes_for_spaces(upload: Json) -> Iterator[str]:
-    if "space" in upload:
-        yield f"space-all.{_digest(upload['space'])}"
-    is_rejected_by_space = upload["status"] == "rejected" and "in_space" in upload["moderation"]
-    if "forward" in upload and (upload["status"] in ("approved", "review") or is_rejected_by_space):
-        first, *later = upload["forward"]["ancestors"]
-        yield ".".join(["forwarded", first, *(each[:8] for each in later)])
+def _indexes_for_takedowns(upload: Json) -> Iterator[str]:
+    """A takedown must find every file that could be served without another word from a site moderator."""
+    is_taken_down = upload["rulings"].get("rejection", {}).get("scope") == "site"
+    if upload["status"] in ("approved", "review") or (upload["status"] == "rejected" and not is_taken_down):
+        yield from (f"hash.{sha256}" for sha256 in {upload["sha256"], *upload["evidence"]["hashes"]})
+        if "forward" in upload:
+            first, *later = upload["forward"]["ancestors"]
+            yield ".".join(["forwarded", first, *(each[:8] for each in later)])
 
 
 def _digest(text: str) -> str:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from chaos.checks.statuses import VERDICTS, is_undecodable, wrong_statuses
 from chaos.ledger import Json, Ledger, Seen, State
 from chaos.survey import Survey
 
@@ -17,12 +18,13 @@ MOVES = {
     "paused": (UNFINISHED, {"paused"}),
     "submitted": (UNFINISHED, {"processing"}),
     "failed": ({*UNFINISHED, "processing"}, {"failed"}),
-    "judged": ({"processing"}, {"approved", "review", "rejected"}),
+    # A report has an approved file judged again.
+    "judged": ({"processing", "approved"}, VERDICTS),
     "approved": ({"processing", "approved", "review", "rejected"}, {"approved", "processing"}),
-    "published": ({"processing"}, {"approved"}),
+    "published": ({"processing"}, VERDICTS),
     "rejected": ({"processing", "approved", "review", "rejected"}, {"rejected"}),
     "blocked": ({"processing", "approved", "review", "rejected"}, {"rejected"}),
-    "blocked_copy": ({"processing", "approved", "review"}, {"rejected"}),
+    "blocked_copy": ({"processing", "approved", "review", "rejected"}, {"rejected"}),
     "copied": ({"processing"}, {"approved", "review", "rejected"}),
     "rejected_copy": ({"processing", "approved", "review", "rejected"}, {"rejected"}),
     "discarded": ({*UNFINISHED, "processing", *OUTCOMES}, {"deleted"}),
@@ -30,7 +32,6 @@ MOVES = {
     "imported_again": ({"failed"}, {"pending"}),
     "deleted": ({*UNFINISHED, "processing", *OUTCOMES}, {"deleted"}),
 }
-BY_A_PERSON = ("rejected_before", "approved_before", "blocklist", "similar_to_blocked", "space_policy")
 DECISIONS = {"approve": {"approved"}, "reject": {"rejected", "blocked"}}
 
 
@@ -89,19 +90,7 @@ def every_upload_has_its_outcome(ledger: Ledger, survey: Survey) -> Iterator[str
             yield f"{upload_id} is still {upload['status']}"
         if upload["status"] == "approved" and upload_id not in survey.reachable:
             yield f"{upload_id} is approved, and its link gives no file"
-        yield from _wrong_verdicts(ledger, survey, upload)
-
-
-def _wrong_verdicts(ledger: Ledger, survey: Survey, upload: Json) -> Iterator[str]:
-    if original := survey.copy_of(upload, "original"):
-        deserved = {0: "approved", 4: "review", 6: "rejected"}.get(ledger.severities.get(original.mark, -1))
-        for entry in survey.histories[upload["id"]]:
-            if entry["action"] != "judged":
-                continue
-            reason = entry["moderation"]["reason"]
-            # How many files may be `undecodable` is another check's concern.
-            if reason not in (*BY_A_PERSON, "unscannable", "undecodable") and entry["status"] != deserved:
-                yield f"{upload['id']} was judged {entry['status']} ({reason}), and deserves {deserved}"
+    yield from (each.description for each in wrong_statuses(ledger, survey) if not each.overrules_a_person)
 
 
 def repeats_are_harmless(ledger: Ledger, survey: Survey) -> Iterator[str]:
@@ -118,10 +107,7 @@ def repeats_are_harmless(ledger: Ledger, survey: Survey) -> Iterator[str]:
         elif history[-1]["status"] != upload["status"]:
             yield f"{upload_id} is {upload['status']}, and its history ends in {history[-1]['status']}"
         for before, after in pairwise(history):
-            if not (
-                _is_allowed(before["status"], after["action"], after["status"])
-                or _is_judged_anew(before, after)
-            ):
+            if not _is_allowed(before["status"], after["action"], after["status"]):
                 yield f"{upload_id} went from {before['status']} to {after['status']} ({after['action']})"
     stored = {
         State(upload_id, entry["version"], entry["status"])
@@ -134,16 +120,11 @@ def repeats_are_harmless(ledger: Ledger, survey: Survey) -> Iterator[str]:
             yield f"{told.upload_id} was said to be {told.status} at version {told.version}, and was not"
 
 
-def _is_judged_anew(before: Json, after: Json) -> bool:
-    """A move may change the status, if a space's own verdict begins or ends with it."""
-    return after["action"] == "shared" and any(
-        (each["moderation"] or {}).get("in_space") for each in (before, after)
-    )
-
-
 def _is_allowed(before: str, action: str, after: str) -> bool:
     if action == "shared":
-        return before == after != "deleted"
+        # A move has a file judged again, and only a worker can publish it.
+        is_judged = before in {"processing", *VERDICTS} and after in ("processing", "review", "rejected")
+        return is_judged or before == after != "deleted"
     if before == "deleted":
         # A moderator has closed the case of a file that its owner deleted.
         return after == "deleted" and action in ("approved", "rejected", "blocked")
@@ -156,10 +137,10 @@ def decisions_hold(ledger: Ledger, survey: Survey) -> Iterator[str]:
         later = [each for each in survey.histories[decision.upload_id] if each["version"] >= decision.version]
         if not later or later[0]["action"] not in DECISIONS[decision.status]:
             yield f"{decision.upload_id} lacks the decision to {decision.status} at {decision.version}"
-        for entry in later:
-            # A block is a person's decision too, which a worker may be the one to carry out.
-            if entry["action"] in ("judged", "failed") and entry["moderation"]["by"] != "blocklist":
+        for before, entry in pairwise(later):
+            if _is_unasked_work(survey.uploads.get(decision.upload_id, {}), before, entry):
                 yield f"{decision.upload_id} was made {entry['status']} by a worker, after a decision"
+    yield from (each.description for each in wrong_statuses(ledger, survey) if each.overrules_a_person)
     for upload_id, upload in survey.uploads.items():
         if upload_id in ledger.deletions and (upload["status"] != "deleted" or "name" in upload):
             yield f"{upload_id} was deleted, and is {upload['status']} with the name {upload.get('name')}"
@@ -176,14 +157,27 @@ def decisions_hold(ledger: Ledger, survey: Survey) -> Iterator[str]:
                 yield f"The {kind} {record_id} has outlived its owner's erasure"
 
 
+def _is_unasked_work(upload: Json, before: Json, entry: Json) -> bool:
+    """Return whether an upload has failed, or was judged with no report or move to call for that."""
+    if entry["action"] != "judged":
+        return bool(entry["action"] == "failed")
+    return not (upload["reports"]["made"] if before["status"] == "approved" else before["action"] == "shared")
+
+
 def nobody_holds_up_the_rest(ledger: Ledger, survey: Survey) -> Iterator[str]:
     """Costly files delay no other user's photo, and a killed sandbox child costs one file at most."""
     yield from (f"{upload_id} waited for another user's costly files" for upload_id in ledger.held_up)
     stopped = [
         upload_id
-        for upload_id, history in survey.histories.items()
-        for entry in history
-        if entry["action"] == "judged" and entry["moderation"]["reason"] == "undecodable"
+        for upload_id, upload in survey.uploads.items()
+        if is_undecodable(upload)
+        # A deleted upload has only its history.
+        or any(
+            (each["moderation"] or {}).get("reason") == "undecodable" for each in survey.histories[upload_id]
+        )
     ]
-    if len(stopped) > (killed := ledger.faults["sandbox children killed"]):
-        yield f"{killed} sandbox children were killed, and these files are undecodable: {stopped}"
+    if len(stopped) + ledger.repeated_decodings > (killed := ledger.faults["sandbox children killed"]):
+        yield (
+            f"{killed} sandbox children were killed, {ledger.repeated_decodings} decodings were repeated,"
+            f" and these files are undecodable: {stopped}"
+        )
