@@ -23,7 +23,7 @@ MAX_METADATA_BYTES = 4096
 DEEPEST_METADATA = 32
 MOST_VARIANTS = 4
 LONGEST_DRAFT_SECONDS = 366 * 24 * 3600
-_LATER_FIELDS = ("variants", "discard_after", "owner", "created_at", "trusted")
+_LATER_FIELDS = ("variants", "discard_after", "owner", "created_at", "trusted", "keep_metadata")
 # This many fit the limit on a request's body.
 MOST_HASHES_IN_A_REQUEST = 3200
 
@@ -79,6 +79,7 @@ class NewUpload(Request):
         strict=True,
         description="Seconds until it is deleted, unless it is shared or kept.",
     )
+    keep_metadata: StrictBool = Field(False, description="Serve a document or an archive byte for byte.")
     owner: str | None = Field(None, min_length=1, description="For an admin: whose upload it is.")
     created_at: AwareDatetime | None = Field(None, description="For an admin.")
     trusted: StrictBool = Field(False, description="For an admin: skip the paid checks and the review list.")

@@ -44,6 +44,8 @@ class Limits:
     """Whether there is a transcriber, without which no sound is worth extracting."""
     max_jpeg_pixels: int = 0
     """A JPEG may have this many in any case, since it is decoded at a fraction of its size."""
+    keeps_metadata: bool = False
+    """Whether the sender wants a document or an archive served as it is, so that all of it must be judged."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,11 @@ class Rendition:
     """What to serve once a file is approved."""
 
     content: bytes | Path | None = field(repr=False)
-    """The safe copy, or a file in `Source.folder` that holds it. None means the original, unchanged."""
+    """The safe copy, or a file in `Source.folder` that holds it.
+
+    A format gives None for a file that is served in its own form, and its cleaner then makes the copy.
+    If it is still None after that, the original is served.
+    """
     content_type: str
     """A type that is safe to put on a response."""
     extension: str | None
@@ -126,6 +132,9 @@ class Rendition:
     placeholder: str | None = None
     """A data: URI."""
     variants: Mapping[str, Variant] = field(default_factory=dict)
+    is_stripped: bool = False
+    """Whether what is served is known to hold no hidden metadata. The sandbox sets this and the next."""
+    cleaning_failure: str | None = None
 
     @property
     def size(self) -> int | None:
@@ -133,6 +142,20 @@ class Rendition:
         if isinstance(self.content, Path):
             return self.content.stat().st_size
         return None if self.content is None else len(self.content)
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """A file in its own format, without its hidden metadata. It shows a reader exactly what was judged."""
+
+    content: bytes | Path | None = field(default=None, repr=False)
+    """The copy, or a file in `Source.folder` that holds it. None if nothing was removed."""
+    is_stripped: bool = True
+    """False if something hidden may be left, as in a signed or an unreadable file."""
+    failure: str | None = None
+    """Says, for people, why something that should have been removed is left. That holds the file."""
+    file_type: FileType | None = None
+    """Set if the copy had to take another format."""
 
 
 @dataclass(frozen=True)
@@ -149,7 +172,7 @@ class Extraction:
         extension: str | None = None,
         cause: str | None = None,
     ) -> "Extraction":
-        """Describe a file that cannot be judged. Once approved, it is served unchanged as an attachment."""
+        """Describe a file that cannot be judged. Once approved, it is served as an attachment."""
         return cls(ViewSet((), 0, coverage, cause=cause), lambda: Rendition(None, content_type, extension))
 
     @classmethod
@@ -211,6 +234,8 @@ class Format:
     """Whether the extractor reads through `Source.open`. It then gets a folder, and less memory."""
     is_heavy: Callable[[int], bool] = lambda _: False
     """Returns whether a file of this size is long work, which must not hold up photos."""
+    cleaner: str | None = None
+    """Names what turns a `Source` into its `Cleaned` copy, without decoding more than that takes."""
 
 
 def room_for(size: int) -> int:
@@ -220,6 +245,9 @@ def room_for(size: int) -> int:
 
 class Undecodable(Exception):
     """The file is damaged, or asks for more work than is allowed. Any other exception is a fault of ours."""
+
+    rendition: Rendition | None = None
+    """What to serve if a moderator approves the file. The sandbox sets it."""
 
 
 class ImageTooLarge(Exception):

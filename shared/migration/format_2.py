@@ -86,6 +86,7 @@ def upload(fields: Fields, now: datetime) -> Upgrade:
     elif record.awaits_outcome and not record.forward:
         record.sha256 = None
     if record.served:
+        record.served.is_stripped = record.served.inline
         is_own_original = record.forward or not record.served.inline
         record.served.sha256 = copy_sha256 or (record.sha256 if is_own_original else None)
     if record.status is Status.REJECTED or (record.status is Status.DELETED and not has_open_case):

@@ -46,6 +46,9 @@ class Examination:
         rendered = self.extraction.result()
         if rendered.sha256 and rendered.sha256 not in (self.original.sha256, *self.evidence.hashes):
             self.evidence.hashes = [*self.evidence.hashes[: MOST_OTHER_HASHES - 1], rendered.sha256]
+        failure = rendered.rendition.cleaning_failure
+        self.evidence.is_stripped = rendered.rendition.is_stripped
+        self.evidence.cleaning_failure = failure and failure[:LONGEST_CAUSE]
         # The messages of the other failures can quote a traceback, which is for the log.
         is_damaged = isinstance(rendered.failure, Undecodable)
         if rendered.failure and self._is_first:

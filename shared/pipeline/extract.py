@@ -3,7 +3,7 @@
 import hashlib
 from concurrent.futures import Future
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 from typing import TypeVar
@@ -38,9 +38,15 @@ class _NoLongerWanted(Exception):
 class Rendered:
     rendition: Rendition
     failure: Undecodable | JobStopped | FormatBug | None = None
-    """Why the job gave no rendition. The one above then stands for the original, as an attachment."""
+    """Why the job gave no rendition. The one above then stands for the file as it is, as an attachment."""
     sha256: str | None = None
     """The hash of the rendition's own bytes, if it has any."""
+
+    @classmethod
+    def of(
+        cls, rendition: Rendition, failure: Undecodable | JobStopped | FormatBug | None = None
+    ) -> "Rendered":
+        return cls(rendition, failure, _sha256(rendition.content) if rendition.content else None)
 
 
 class SandboxJob:
@@ -104,8 +110,9 @@ class SandboxJob:
             )
         except (Undecodable, JobStopped, FormatBug) as failure:
             _log(failure, upload_id=upload.id, content_type=self._job.file_type.content_type)
-            return Rendered(self._undecodable.render(), failure)
-        return Rendered(rendition, sha256=_sha256(rendition.content) if rendition.content else None)
+            salvaged = failure.rendition if isinstance(failure, Undecodable) else None
+            return Rendered.of(salvaged or self._undecodable.render(), failure)
+        return Rendered.of(rendition)
 
     def _check(self) -> None:
         if self._is_closed:
@@ -140,7 +147,7 @@ class Extractor:
             original.start,
             original.file_type,
             original.size,
-            self.limits,
+            replace(self.limits, keeps_metadata=attempt.upload.keeps_metadata),
             attempt.temporary_folder() if original.format.is_streamed else None,
             is_heavy=attempt.is_heavy,
             variants=attempt.upload.variants,

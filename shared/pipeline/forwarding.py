@@ -70,6 +70,7 @@ class Forwarding:
             step=Step(action="created", actor=caller.id),
             forward=request,
             variants=source.variants,
+            keeps_metadata=source.keeps_metadata,
             is_metered=Role.ADMIN not in caller.roles,
         )
         transitions.open_work(copy, moment)

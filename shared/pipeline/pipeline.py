@@ -62,7 +62,7 @@ class Pipeline:
         evidence = upload.evidence.model_copy(deep=True)
         examination = Examination(evidence, original, self.extractor.extract(attempt, original))
         examination.decode()
-        if conclude or not attempt.is_heavy:
+        if conclude or not attempt.is_heavy or (upload.served and not upload.served.is_stripped):
             examination.wait_for_rendition()
         earlier = self.verdicts.lookup.extracts.read(upload)
         examination.keep_extracts(earlier.passages if earlier else ())
@@ -85,6 +85,7 @@ class Pipeline:
                 facts = partial(lookup.facts_of, extracts=examination.extracts, own=known)
                 conclude(draft, Prepared(facts, publisher.write_blobs), now)
             else:
+                publisher.replace_unclean_copy(draft, now)
                 publisher.write_for_moderators(draft, has_case=draft.has_case)
 
         attempt.lease.write(record)

@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 
 from shared.errors import Unavailable
@@ -12,9 +13,9 @@ from shared.pipeline.examination import Examination
 from shared.pipeline.extract import Rendered
 from shared.resources import Container
 from shared.threads import Once, in_parallel
-from shared.uploads import paths
+from shared.uploads import paths, transitions
 from shared.uploads.record import Upload
-from shared.uploads.sections import Preview, Served
+from shared.uploads.sections import Preview, Served, Step
 from shared.uploads.states import Status
 from shared.uploads.verdict import Verdict
 from shared.uploads.views import ViewStore
@@ -42,6 +43,17 @@ class Publisher:
             self._discard_served()
         self.write_for_moderators(draft, has_case=draft.served is None or draft.awaits_moderator)
 
+    def replace_unclean_copy(self, draft: Upload, now: datetime) -> None:
+        """Serve the clean copy in place of one that an earlier release made with its metadata."""
+        rendered = self._extraction.finished()
+        if not (draft.served and rendered) or draft.served.is_stripped or rendered.failure:
+            return
+        if rendered.sha256 in (None, draft.served.sha256):
+            draft.served.is_stripped = rendered.rendition.is_stripped
+        else:
+            draft.served = self._served()
+            transitions.move(draft, draft.status, Step(action="cleaned"), now)
+
     def write_for_moderators(self, draft: Upload, *, has_case: bool) -> None:
         if not (draft.original and self._examination.is_decoded):
             return
@@ -66,8 +78,9 @@ class Publisher:
     def _write_preview(self) -> Preview | None:
         """Keep a copy for moderators, if browsers cannot show the original."""
         rendered = self._extraction.finished()
-        rendition = rendered.rendition if rendered else None
-        if not (rendition and (self._is_heavy or rendition.converted) and rendition.content):
+        rendition = rendered.rendition if rendered and not rendered.failure else None
+        is_media = self._examination.evidence.kind in ("video", "audio")
+        if not (rendition and (rendition.converted or (self._is_heavy and is_media)) and rendition.content):
             return None
         path = paths.preview(self._upload.id, self._generation)
         self._blobs.write(path, rendition.content, rendition.content_type)
@@ -98,6 +111,7 @@ class Publisher:
             inline=rendition.inline,
             size=rendition.size or original.size,
             sha256=rendered.sha256 or original.sha256,
+            is_stripped=rendition.is_stripped,
             width=rendition.width,
             height=rendition.height,
             duration=rendition.duration,

@@ -86,6 +86,9 @@ def site_grounds(facts: Facts, rules: Rules) -> Iterator[Ground]:
     for status, reason in _shortfalls(evidence, rules):
         by: By = "policy" if reason else "service"
         yield Ground(status, by, reason, key=coverage_key(evidence.coverage))
+    if evidence.cleaning_failure:
+        cause = f"its hidden metadata could not be removed: {evidence.cleaning_failure}"
+        yield Ground(Status.REVIEW, "policy", "undecodable", cause=cause, key=key_of("not cleaned"))
 
 
 def _shortfalls(evidence: Evidence, rules: Rules) -> Iterator[tuple[Status, str | None]]:

@@ -58,6 +58,10 @@ class Evidence(Stored):
     unheard: Literal["soundtrack", "sound_file"] | None = None
     # The SHA-256 of the served copy, which is what members can save, and of a forwarded copy's source.
     hashes: list[str] = Field(default_factory=list)
+    # Whether the served copy has no hidden metadata, or would have none. None until one has been made.
+    is_stripped: bool | None = None
+    # Why metadata that should have been removed is left in it.
+    cleaning_failure: str | None = None
 
     # Whether every check has had its turn. A rejection, an outage or an approval can come first.
     is_checked: bool = False

@@ -80,6 +80,8 @@ class Presenter:
             kind=kind_of(served.content_type),
             content_type=served.content_type,
             size=served.size,
+            sha256=served.sha256,
+            stripped=served.is_stripped,
             width=served.width,
             height=served.height,
             duration=served.duration,
@@ -166,6 +168,7 @@ class Presenter:
             block=None,
             resembles=None,
             matches=[*(verdict.matches if for_site and verdict else []), *space_words],
+            stripped=upload.evidence.is_stripped,
             can_decide=can_decide,
         )
 

@@ -60,6 +60,8 @@ class Upload(OutboxRecord, Claimable):
 
     # The sizes that were asked for, as they were defined then.
     variants: dict[str, VariantSize] = Field(default_factory=dict)
+    # Whether its sender wants it served byte for byte.
+    keeps_metadata: bool = False
     discard_at: datetime | None = None
     # Whether it counts towards its owner's CHECKS_PER_HOUR.
     is_metered: bool = False

@@ -70,6 +70,8 @@ class File(ResponseModel):
     kind: str = Field(description="image, video, audio, text, pdf, office, archive or other. An open list.")
     content_type: str
     size: int
+    sha256: str | None = Field(description="Of the served copy.")
+    stripped: bool = Field(description="Whether the served copy is known to hold no hidden metadata.")
     width: int | None
     height: int | None
     duration: float | None = Field(description="In seconds, for video and audio.")
@@ -123,6 +125,7 @@ class Review(ResponseModel):
     block: BlocklistEntry | None = Field(description="What blocks these bytes. Only in a read of one upload.")
     resembles: BlocklistEntry | None = Field(description="The entry that it looks like. Likewise.")
     matches: list[str] = Field(description="The listed words and the malware signatures that were found.")
+    stripped: bool | None = Field(description="What `file.stripped` would be after an approval, if known.")
     can_decide: bool = Field(description="False if a space's moderator must leave it to the site's.")
 
 

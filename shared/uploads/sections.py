@@ -84,6 +84,8 @@ class Served(Stored):
     inline: bool
     size: int
     sha256: str | None = None
+    # Whether it is known to hold no hidden metadata.
+    is_stripped: bool = False
     width: int | None = None
     height: int | None = None
     duration: float | None = None

@@ -42,6 +42,7 @@ class Declaration:
     metadata: dict[str, Any] | None
     variants: list[str] | None
     discard_after: int | None
+    keep_metadata: bool
     # These three are for an admin who moves old files in.
     owner: str | None
     created_at: datetime | None
@@ -91,6 +92,7 @@ class Transfers:
             updated_at=moment,
             step=Step(action="created", actor=caller.id, note="trusted" if file.trusted else None),
             variants=self._sizes_of(file.variants or []),
+            keeps_metadata=file.keep_metadata,
             discard_at=moment + timedelta(seconds=file.discard_after) if file.discard_after else None,
             is_metered=Role.ADMIN not in caller.roles,
             is_trusted=file.trusted,

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
-from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageChops, ImageOps, ImageStat
@@ -20,6 +19,7 @@ from shared.formats.model import (
 )
 from shared.formats.registry import identify
 from shared.formats.sandbox.messages import Job
+from shared.formats.sandbox.running import run_job
 from tests.formats.awkward import LIMITS
 
 # What Pillow may report of a file that holds only pixels, their timing and a colour profile.
@@ -61,12 +61,12 @@ def examine(content, limits=LIMITS):
             limits,
             Path(folder) if format.is_streamed else None,
         )
+        view_sets = []
         try:
-            found = resolve_name(format.extractor)(job.source(Allowance()))
-            return Examined.of(file_type, found.view_set, found.render())
-        except Undecodable:
-            found = Extraction.undecodable(file_type)
-            return Examined.of(file_type, found.view_set, found.render())
+            rendition = run_job(job, Allowance(), view_sets.append, lambda _: None, lambda _: [])
+        except Undecodable as damage:
+            return Examined.of(file_type, Extraction.undecodable(file_type).view_set, damage.rendition)
+        return Examined.of(file_type, view_sets[0], rendition)
 
 
 def opened(content):

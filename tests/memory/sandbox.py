@@ -4,9 +4,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from pkgutil import resolve_name
 
-from shared.formats.images.variants import with_variants
 from shared.formats.model import (
     Allowance,
     Extraction,
@@ -15,10 +13,9 @@ from shared.formats.model import (
     Rendition,
     Undecodable,
     ViewSet,
-    decoder_errors,
 )
-from shared.formats.pixels.pdq import hash_views
 from shared.formats.sandbox.messages import FormatBug, Job
+from shared.formats.sandbox.running import hashes_of, run_job
 from tests.memory.calls import Calls, MemoryGateway, hooked
 
 
@@ -51,18 +48,13 @@ class MemorySandbox(MemoryGateway):
         check_wanted: Callable[[], object],
         on_hashes: Callable[[list[PictureHash]], object] = lambda _: None,
     ) -> Rendition:
+        def hashes(extraction: Extraction) -> list[PictureHash]:
+            return (
+                list(extraction.hashes) if isinstance(extraction, HashedExtraction) else hashes_of(extraction)
+            )
+
         with _reported_as_by_a_child():
-            extraction = resolve_name(job.extractor)(job.source(Allowance()))
-        on_views(extraction.view_set)
-        is_real = not isinstance(extraction, HashedExtraction)
-        with decoder_errors():
-            hashes = hash_views(extraction.view_set.views) if is_real else list(extraction.hashes)
-        on_hashes(hashes)
-        with _reported_as_by_a_child():
-            rendition = extraction.render()
-            if is_real and job.variants:
-                return with_variants(rendition, job.variants, job.source(Allowance()))
-            return rendition
+            return run_job(job, Allowance(), on_views, on_hashes, hashes)
 
 
 @contextmanager

@@ -1,31 +1,22 @@
 """Gathers a file's own text and pictures, and the views of its members, into one `ViewSet`."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from io import StringIO
-from pathlib import Path
 from pkgutil import resolve_name
-from tempfile import TemporaryDirectory
 
-from shared.formats.members.budget import MAX_DEPTH, MAX_MEMBER_HASHES, MemberBudget, distinct_hashes
-from shared.formats.members.member import Member, MemberSource
+from shared.formats.members.budget import MAX_DEPTH, MAX_MEMBER_HASHES, distinct_hashes
+from shared.formats.members.member import Member, MemberSource, budget_and_depth
 from shared.formats.model import Coverage, ImageTooLarge, Source, Undecodable, View, ViewSet
 from shared.formats.text import PASSAGE_LENGTH, longest_text, passages
 
-# A member that is not streamed is held as it came, stripped, and as its decoder's objects.
-_MEMORY_FOR_EACH_BYTE = 4
 _JUDGED_IN_FULL = (Coverage.COMPLETE, Coverage.SAMPLED)
 
 
 class ViewCollector:
     def __init__(self, source: Source) -> None:
-        if isinstance(source, MemberSource):
-            self.budget, self.depth = source.budget, source.depth
-        else:
-            self.budget, self.depth = MemberBudget(source.size, source.allowance), 0
+        self.budget, self.depth = budget_and_depth(source)
         self._source, self._max_views = source, source.limits.max_total_views
         self._views: list[View] = []
         self._sound: list[View] = []
@@ -75,8 +66,11 @@ class ViewCollector:
             self.budget.is_stopped = True
             return
         self.budget.members_left -= 1
-        with self._unpacked(member) as source:
-            if source and member.digest not in self.budget.judged:
+        outer = replace(self._source, limits=replace(self._source.limits, max_total_views=self.views_left))
+        with member.unpacked(outer, self.budget, self.depth) as source:
+            if source is None:
+                self.leave_out(1)
+            elif member.digest not in self.budget.judged:
                 self._judge(member, source)
                 self.budget.judged.add(member.digest)
 
@@ -114,35 +108,6 @@ class ViewCollector:
             # The budget is shared, so the outermost file reports for all.
             member_hashes=() if self.depth else distinct_hashes(self.budget.hashes),
         )
-
-    @contextmanager
-    def _unpacked(self, member: Member) -> Iterator[MemberSource | None]:
-        """Put what a member's format needs in memory or, for a streamed one, on disk if there is room."""
-        outer = self._source
-        needed = member.format.bytes_needed(member.size, outer.limits)
-        source = partial(
-            MemberSource,
-            file_type=member.file_type,
-            size=member.size,
-            limits=replace(outer.limits, max_total_views=self.views_left),
-            allowance=self.budget,
-            budget=self.budget,
-            depth=self.depth + 1,
-        )
-        if not member.format.is_streamed:
-            with self.budget.holding_memory(needed * _MEMORY_FOR_EACH_BYTE):
-                yield source(b"".join(member.read_start(needed)))
-        elif outer.folder and needed <= outer.room:
-            # The member's name plays no part in these paths.
-            with TemporaryDirectory(dir=outer.folder, ignore_cleanup_errors=True) as folder:
-                path, scratch = Path(folder, "member"), Path(folder, "scratch")
-                scratch.mkdir()
-                with path.open("wb") as file:
-                    file.writelines(member.read_start(needed))
-                yield source(path, folder=scratch, room=outer.room - needed)
-        else:
-            self.leave_out(1)
-            yield None
 
     def _judge(self, member: Member, source: MemberSource) -> None:
         if not self.views_left:

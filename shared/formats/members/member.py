@@ -2,8 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import ClassVar
 
 from shared.formats import registry
@@ -12,6 +16,8 @@ from shared.formats.model import HEAD_BYTES, Source
 
 # A label is stored with each finding, and a ZIP allows names of 65,535 bytes.
 LONGEST_LABEL = 120
+# A member that is not streamed is held as it came, stripped, and as its decoder's objects.
+_MEMORY_FOR_EACH_BYTE = 4
 
 
 class Member:
@@ -51,6 +57,35 @@ class Member:
                 yield chunk[:length]
             length -= len(chunk)
 
+    @contextmanager
+    def unpacked(
+        self, outer: Source, budget: MemberBudget, outer_depth: int
+    ) -> "Iterator[MemberSource | None]":
+        """Put what its format needs in memory or, if that is streamed, on disk. None means no room."""
+        needed = self.format.bytes_needed(self.size, outer.limits)
+        source = partial(
+            MemberSource,
+            file_type=self.file_type,
+            size=self.size,
+            limits=outer.limits,
+            allowance=budget,
+            budget=budget,
+            depth=outer_depth + 1,
+        )
+        if not self.format.is_streamed:
+            with budget.holding_memory(needed * _MEMORY_FOR_EACH_BYTE):
+                yield source(b"".join(self.read_start(needed)))
+        elif outer.folder and needed <= outer.room:
+            # The member's name plays no part in these paths.
+            with TemporaryDirectory(dir=outer.folder, ignore_cleanup_errors=True) as folder:
+                path, scratch = Path(folder, "member"), Path(folder, "scratch")
+                scratch.mkdir()
+                with path.open("wb") as file:
+                    file.writelines(self.read_start(needed))
+                yield source(path, folder=scratch, room=outer.room - needed)
+        else:
+            yield None
+
     def _hashed(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         running = hashlib.sha256()
         for chunk in filter(None, chunks):
@@ -66,3 +101,10 @@ class MemberSource(Source):
     is_served: ClassVar[bool] = False
     budget: MemberBudget
     depth: int
+
+
+def budget_and_depth(source: Source) -> tuple[MemberBudget, int]:
+    """Return the budget that a file's members use, and how deep the file itself lies."""
+    if isinstance(source, MemberSource):
+        return source.budget, source.depth
+    return MemberBudget(source.size, source.allowance), 0

@@ -12,18 +12,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from queue import SimpleQueue
 
-from shared.formats.images.variants import with_variants
 from shared.formats.model import (
     Allowance,
-    Extraction,
     ImageTooLarge,
-    PictureHash,
-    Rendition,
     Undecodable,
-    ViewSet,
-    decoder_errors,
 )
-from shared.formats.pixels.pdq import hash_views
 from shared.formats.sandbox.messages import (
     FormatBug,
     Hashed,
@@ -34,6 +27,7 @@ from shared.formats.sandbox.messages import (
     receive,
     send,
 )
+from shared.formats.sandbox.running import run_job
 
 PR_SET_PDEATHSIG = 1
 
@@ -69,25 +63,11 @@ class Host(Allowance):
 def run(job: Job, host: Host) -> None:
     host.send(Started())
     try:
-        rendition = _extract(job, host)
-        host.send(with_variants(rendition, job.variants, job.source(host)) if job.variants else rendition)
+        host.send(run_job(job, host, host.send, lambda pictures: host.send(Hashed(pictures))))
     except (Undecodable, ImageTooLarge) as refusal:
         host.send(refusal)
     except Exception:
         host.send(FormatBug(traceback.format_exc()))
-
-
-def _extract(job: Job, host: Host) -> Rendition:
-    extraction: Extraction = resolve_name(job.extractor)(job.source(host))
-    host.send(extraction.view_set)
-    host.send(Hashed(_hashes(extraction.view_set)))
-    return extraction.render()
-
-
-def _hashes(view_set: ViewSet) -> list[PictureHash]:
-    # A JPEG that is its own view is first decoded here.
-    with decoder_errors():
-        return hash_views(view_set.views)
 
 
 def end_before_host(host_pid: int) -> None:

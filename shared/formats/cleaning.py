@@ -1,0 +1,35 @@
+"""Has a file's own format remove its hidden metadata."""
+
+from dataclasses import replace
+from pkgutil import resolve_name
+
+from shared.formats import registry
+from shared.formats.model import HEAD_BYTES, Cleaned, Rendition, Source, Undecodable
+
+UNCHANGED = Cleaned(is_stripped=False)
+# A photo or a recording is stripped whatever its sender asks.
+_ALWAYS_STRIPPED = ("image", "video", "audio")
+
+
+def clean(source: Source) -> Cleaned:
+    with source.open() as file:
+        cleaner = registry.identify(file.read(HEAD_BYTES))[0].cleaner
+    try:
+        cleaned: Cleaned = resolve_name(cleaner)(source) if cleaner else UNCHANGED
+    except Undecodable as error:
+        return Cleaned(is_stripped=False, failure=str(error))
+    return cleaned
+
+
+def without_metadata(rendition: Rendition, source: Source) -> Rendition:
+    """Give a rendition that would serve the original a clean copy instead."""
+    if rendition.content is not None:
+        return replace(rendition, is_stripped=True)
+    if source.limits.keeps_metadata and source.file_type.kind not in _ALWAYS_STRIPPED:
+        return rendition
+    cleaned = clean(source)
+    if other := cleaned.file_type:
+        rendition = replace(rendition, content_type=other.content_type, extension=other.extension)
+    return replace(
+        rendition, content=cleaned.content, is_stripped=cleaned.is_stripped, cleaning_failure=cleaned.failure
+    )
