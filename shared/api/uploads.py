@@ -112,7 +112,7 @@ def complete_upload(
     else:
         upload = access.being_sent_by(caller, app.uploads.store.get(upload_id))
         upload = app.uploads.transfers.submit(app.uploads.transfers.commit(upload))
-    return app.show(caller, upload)
+    return app.show(caller, app.judging.lineages.enforce(upload))
 
 
 @router.patch("/{id}")
