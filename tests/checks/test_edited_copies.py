@@ -5,15 +5,10 @@ import json
 
 from PIL import Image
 
-from shared.checks import block_index
-from shared.checks.block_index import BlockIndex
-from shared.formats.pixels.pdq import hash_picture
-from shared.records.store import Store
-from shared.timing import Clock
-from shared.uploads.record import Upload
 from testkit.edits import EDITS_TO_CATCH, detailed_photo, jpeg
 from tests.formats.recordings import filmed
 from tests.support.users import body
+from tests.support.waiting import wait_for
 
 SIMILAR = ("review", "similar_to_blocked")
 PHOTO = detailed_photo(0)
@@ -77,19 +72,18 @@ def test_a_blocked_blank_picture_matches_nothing(owner, moderator):
 
 def test_a_file_that_was_stored_with_no_hashes_is_hashed_when_it_is_blocked(owner, moderator, backstage):
     upload = owner.upload(jpeg(PHOTO))
-    record = backstage.record(upload)
-    assert len(record.original.pdq) == 1
-    Store(backstage.table, Upload, Clock()).update(record, lambda draft: setattr(draft.original, "pdq", None))
+    assert len(backstage.record(upload).evidence.extracts.pictures) == 1
+    backstage.store_as_format_2(upload)
 
-    block(moderator, upload)
+    entry = block(moderator, upload)
+
+    wait_for(lambda: body(moderator.get(f"/blocklist/{entry['id']}/hashes", kind="pdq"))["hashes"])
     assert verdict(owner.upload(jpeg(PHOTO, 70))) == SIMILAR
 
 
-def test_another_instance_sees_a_block_once_its_list_is_stale(owner, moderator, backstage, monkeypatch):
-    assert block_index.FRESH_SECONDS <= 30
-    monkeypatch.setattr(block_index, "FRESH_SECONDS", 0)
-    other, copy = BlockIndex(backstage.table, Clock()), hash_picture("image", jpeg(PHOTO, 70))
+def test_another_instance_sees_a_block_at_its_next_verdict(owner, moderator, backstage, other_instance):
+    lookup, copy = other_instance.judging.lookup, backstage.record(owner.upload(jpeg(PHOTO, 70)))
     for seed in (1, 0):
-        assert other.entry_resembling(copy) is None
+        assert lookup.facts_of(copy).matches == []
         entry = block(moderator, owner.upload(jpeg(detailed_photo(seed))))
-    assert other.entry_resembling(copy).id == entry["id"]
+    assert [each.match for each in lookup.facts_of(copy).matches] == [entry["id"]]

@@ -89,6 +89,22 @@ def test_a_long_list_is_one_entry_however_often_it_is_imported(blocklist, owner,
     assert blocklist("export", "sha256") == ""
 
 
+def test_a_list_that_is_deleted_and_made_again_has_only_its_new_hashes(owner, moderator):
+    path, old, new = f"/blocklist/{A}/hashes", jpeg(detailed_photo(0)), photo()
+    for kind, listed in (("sha256", sha256(old)), ("pdq", hash_picture("image", old).orientations[0])):
+        body(moderator.post(path, {"kind": kind, "hashes": [listed]}), 204)
+    assert owner.upload(old)["status"] == "rejected"
+    body(moderator.delete(f"/blocklist/{A}"), 204)
+
+    body(moderator.post(path, {"kind": "sha256", "hashes": [sha256(new)]}), 204)
+
+    assert [body(moderator.get(path, kind=kind))["hashes"] for kind in ("sha256", "pdq")] == [
+        [sha256(new)],
+        [],
+    ]
+    assert [owner.upload(each)["status"] for each in (old, new)] == ["approved", "rejected"]
+
+
 def test_what_one_site_exports_holds_edited_copies_once_imported(blocklist, owner, moderator):
     original = jpeg(detailed_photo(0))
     moderator.decide(owner.upload(original), "reject", block=True)

@@ -6,7 +6,9 @@ import unicodedata
 import pytest
 
 from devkit.clips import sample_voice_note
+from shared.checks.model import KnownFile
 from shared.checks.words import WordsCheck
+from shared.uploads.evidence import Extracts
 from tests.support.receiver import Receiver
 from tests.support.users import User, body, photo
 
@@ -46,14 +48,19 @@ NOT_FOUND = {
 }
 
 
+def found_in(text, words):
+    file = KnownFile("", [], Extracts(passages=[("passage 1", text)]))
+    return [finding.match for finding in WordsCheck(words).match(file)]
+
+
 @pytest.mark.parametrize(("word", "text"), FOUND.values(), ids=FOUND)
 def test_a_word_is_found(word, text):
-    assert [finding.match for finding in WordsCheck(["other", word]).check_view(text)] == [word]
+    assert found_in(text, ["other", word]) == [word]
 
 
 @pytest.mark.parametrize(("word", "text"), NOT_FOUND.values(), ids=NOT_FOUND)
 def test_a_part_of_another_word_is_not(word, text):
-    assert WordsCheck([word]).check_view(text) == []
+    assert found_in(text, [word]) == []
 
 
 @pytest.fixture(scope="module")
@@ -115,3 +122,12 @@ def test_an_approval_covers_only_the_words_that_the_moderator_saw(owner, moderat
 def test_the_classifier_still_rejects_what_a_word_would_only_hold(app):
     rejected = User(app).upload(b"rhubarb airlock test card hate 6", "notes.txt")
     assert why(rejected) == ("rejected", "hate", "passage 1")
+
+
+def test_a_rejection_keeps_the_reason_that_held_the_file(owner, moderator):
+    held, approved = owner.upload(photo(3), "rhubarb.jpg"), owner.upload(photo(4))
+    for upload in (held, approved):
+        moderator.decide(upload, "reject")
+
+    assert why(owner.read(held)) == ("rejected", "word_list", "name")
+    assert why(owner.read(approved)) == ("rejected", "other", None)

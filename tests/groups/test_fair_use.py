@@ -53,7 +53,7 @@ def test_a_loop_of_create_and_delete_is_refused_until_the_hour_is_over(owner, me
     assert all(create(admin).is_success for _ in range(LIMIT + 1))
 
     an_hour_on = SimpleNamespace(now=lambda: Clock().now() + timedelta(hours=1))
-    monkeypatch.setattr(wiring.services().uploads.quota, "_clock", an_hour_on)
+    monkeypatch.setattr(wiring.services().uploads.store.quota, "_clock", an_hour_on)
     assert create(owner).is_success
 
 

@@ -1,17 +1,21 @@
 """A forwarded copy costs no bytes and no check, outlives its source, and escapes no takedown."""
 
 import pytest
-from shared.pipeline.copying import Copier
-from shared.review.forwarded_copies import ForwardedCopies
 
 from devkit.clips import still_video
 from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
+from shared.jobs import runner
+from shared.jobs.runner import Jobs
+from shared.pipeline.forwarded_copy import ForwardedCopyMaker
 from shared.pipeline.forwarding import Forwarding
-from shared.pipeline.publish import Publisher
-from shared.uploads import indexes
-from tests.groups.helpers import GPS, outcome, with_gps
+from shared.review import decisions
+from shared.uploads import indexes, transitions
+from tests.groups.helpers import GPS, listed, outcome, with_gps
 from tests.support.users import User, body, download, http, problem
+from tests.support.waiting import wait_for
+
+pytestmark = pytest.mark.usefixtures("unhurried_decisions")
 
 
 def test_a_copy_is_the_served_file_in_the_caller_s_name(
@@ -81,6 +85,37 @@ def test_a_takedown_reaches_copies_at_any_remove_and_nothing_else(
     assert {moderator.read(each)["status"] for each in (root, parent, sibling, nephew)} == {"approved"}
 
 
+def test_no_copy_can_be_read_once_a_takedown_returns_and_its_job_then_kills_their_urls(
+    app, owner, member, moderator, picture, space, monkeypatch, gate
+):
+    monkeypatch.setattr(decisions, "SECONDS_FOR_THE_JOB", 0)
+    monkeypatch.setattr(runner, "KEYS_IN_ONE_ROUND", 2)
+    source = owner.upload(picture(), space=space)
+    copies = [member.forward(source, space=space, visibility="public") for _ in range(3)]
+    copies += [member.forward(copies[-1], space=space, visibility="public") for _ in range(7)]
+    job = gate(Jobs, "handle", every_thread=True)
+
+    moderator.decide(source, "reject")
+
+    def with_live_urls():
+        return [copy for copy in copies if http.get(copy["file"]["url"]).is_success]
+
+    # Each way in gets a copy of its own, since the first to read a copy takes it down.
+    read, linked, listed_by_id, forwarded, shared, completed, *unread = with_live_urls()
+    assert problem(owner.get(f"/uploads/{read['id']}")) == (404, "not_found")
+    assert http.get(linked["preview_url"]).status_code == 404
+    assert listed(owner, "/uploads", ids=listed_by_id["id"]) == []
+    assert problem(member.post(f"/uploads/{forwarded['id']}/copies")) == (409, "wrong_status")
+    assert member.share(shared, visibility="space")["file"] is None
+    assert member.complete(completed)["file"] is None
+    assert with_live_urls() == unread != []
+
+    job.open()
+
+    wait_for(lambda: with_live_urls() == [])
+    assert {member.read(copy)["status"] for copy in copies} == {"rejected"}
+
+
 def test_a_space_s_takedown_spares_the_copies_and_a_block_takes_the_source(
     owner, member, leader, moderator, picture, space, elsewhere
 ):
@@ -96,7 +131,9 @@ def test_a_space_s_takedown_spares_the_copies_and_a_block_takes_the_source(
 
 @pytest.mark.parametrize("block", [False, True], ids=["reject", "block"])
 @pytest.mark.parametrize(
-    "step", [(Forwarding, "_new_copy"), (Copier, "copy"), (Publisher, "record")], ids=lambda step: step[1]
+    "step",
+    [(Forwarding, "_new_copy"), (ForwardedCopyMaker, "make"), (transitions, "conclude")],
+    ids=lambda step: step[1],
 )
 def test_a_takedown_that_races_a_forward_leaves_no_live_copy(
     owner, member, moderator, picture, space, gate, meanwhile, backstage, step, block
@@ -127,9 +164,11 @@ def test_the_sweep_finishes_a_takedown_and_a_worker_a_forward(
         assert copy["status"] == "processing"
     assert member.outcome(copy)["status"] == "approved"
 
-    with monkeypatch.context() as slow:
-        slow.setattr(ForwardedCopies, "take_down", lambda *_: False)
+    url = member.read(copy)["file"]["url"]
+    with monkeypatch.context() as crash:
+        crash.setattr(Jobs, "run_now", lambda *_: None)
         moderator.decide(source, "reject")
-    backstage.let_pass(seconds=11)
+    backstage.let_pass(seconds=31)
     app.sweep()
+    wait_for(lambda: http.get(url).status_code == 404)
     assert member.read(copy)["status"] == "rejected"

@@ -1,9 +1,9 @@
 """A space's policy is applied when a file is judged, and when a file or a copy enters the space."""
 
 import pytest
-from shared.pipeline.placement import Placer
 
-from shared.pipeline.publish import Publisher
+from shared.uploads import transitions
+from shared.verdicts.lookup import Lookup
 from tests.groups.helpers import outcome
 from tests.support.users import body, download, http, problem, unique
 
@@ -49,7 +49,7 @@ def test_a_file_that_leaves_is_approved_again_and_its_quota_is_exact(
 ):
     leader.set_policy(space, max_bytes=1)
     upload = owner.upload(content := picture(), space=space)
-    assert (outcome(upload), owner.quota_used()) == (REJECTED, 0)
+    assert (outcome(upload), owner.quota_used()) == (REJECTED, len(content))
 
     moved = owner.outcome(owner.share(upload, space=elsewhere))
 
@@ -59,6 +59,40 @@ def test_a_file_that_leaves_is_approved_again_and_its_quota_is_exact(
         len(content),
     )
     assert download(moved["file"]["url"])
+
+
+def test_a_file_that_a_policy_keeps_back_never_expires(
+    app, owner, leader, picture, space, elsewhere, backstage
+):
+    leader.set_policy(space, kinds=["pdf"])
+    upload = owner.upload(picture(), space=elsewhere)
+    served = download(upload["file"]["url"])
+    assert outcome(owner.share(upload, space=space)) == REJECTED
+
+    backstage.let_pass(upload, days=31)
+    app.sweep()
+
+    moved = owner.outcome(owner.share(upload, space=elsewhere))
+    assert (outcome(moved), download(moved["file"]["url"])) == (APPROVED, served)
+
+
+def test_a_file_s_findings_count_after_a_block_an_unblock_and_a_restore(
+    owner, member, leader, moderator, picture, space, elsewhere
+):
+    leader.set_policy(space, reject_severity={"violence": 2})
+    blocked, copy = owner.upload(content := picture(2)), member.upload(content, space=elsewhere)
+    moderator.decide(blocked, "reject", block=True)
+    assert outcome(member.wait_until(copy, "rejected")) == ("rejected", "blocklist")
+    body(moderator.delete(f"/blocklist/{blocked['sha256']}"), 204)
+    assert member.read(copy)["status"] == "rejected"
+
+    restored = moderator.decide(copy, "approve")
+
+    assert (restored["status"], restored["moderation"]["findings"]) == (
+        "approved",
+        copy["moderation"]["findings"],
+    )
+    assert outcome(member.share(copy, space=space)) == REJECTED
 
 
 def test_a_policy_adds_to_the_site_s_verdict_and_to_a_site_moderator_s(
@@ -81,7 +115,7 @@ def test_a_file_that_moves_during_its_check_gets_the_new_space_s_verdict(
 ):
     leader.set_policy(space, hold_all=True)
     for start, end, expected in ((elsewhere, space, HELD), (space, elsewhere, APPROVED)):
-        upload, recording = owner.send(picture(), space=start), gate(Publisher, "record")
+        upload, recording = owner.send(picture(), space=start), gate(transitions, "conclude")
         answer = meanwhile(owner.complete, upload, wait=True)
         recording.wait_until_reached()
         owner.share(upload, space=end)
@@ -92,7 +126,7 @@ def test_a_file_that_moves_during_its_check_gets_the_new_space_s_verdict(
 
 
 @pytest.mark.parametrize(
-    "step", [(Placer, "rules_in"), (Publisher, "record")], ids=["before the read", "after it"]
+    "step", [(Lookup, "facts_of"), (transitions, "conclude")], ids=["before the read", "after it"]
 )
 def test_a_change_of_policy_during_a_check_never_serves_what_both_would_hold(
     owner, leader, picture, space, gate, meanwhile, step

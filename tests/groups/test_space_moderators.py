@@ -148,7 +148,7 @@ def test_they_cannot_approve_ahead_of_the_checks_nor_learn_the_site_s_words(
     assert (outcome(worded), worded["review"]["matches"]) == (("review", "word_list"), [])
 
 
-def test_their_rejection_stands_after_a_move_and_holds_no_other_upload(
+def test_their_rejection_stands_after_a_move_and_holds_no_upload_elsewhere(
     app, owner, leader, picture, space, elsewhere
 ):
     content = picture()
@@ -176,3 +176,41 @@ def test_reports_from_another_group_are_neither_shown_nor_dismissed(
     founder.share(upload, space=elsewhere)
     for caller in (moderator, User(app, moderates=[elsewhere])):
         assert [each["reason"] for each in caller.read(upload)["review"]["reports"]] == ["Stolen"]
+
+
+def test_they_cannot_close_a_case_against_their_own_file(app, founder, member, moderator, picture, space):
+    upload = founder.upload(content := picture(), space=space)
+    body(member.post(f"/uploads/{upload['id']}/reports", {"reason": "Stolen"}), 204)
+
+    founder.decide(upload, "approve")
+    assert member.read(upload)["own_report"] == "open"
+    body(User(app, spaces=[space]).post(f"/uploads/{upload['id']}/reports", {"reason": "Still here"}), 204)
+    body(founder.delete(f"/uploads/{upload['id']}"), 204)
+    founder.decide(upload, "approve")
+
+    review = moderator.read(upload)["review"]
+    assert listed(moderator, "/reviews", space=space) == [upload["id"]]
+    assert [each["reason"] for each in review["reports"]] == ["Stolen", "Still here"]
+    assert download(review["url"]) == content
+
+
+def test_their_takedown_holds_the_same_bytes_and_copies_in_that_space_and_in_no_other(
+    owner, member, leader, picture, space, elsewhere
+):
+    upload = owner.upload(content := with_gps(picture()), space=space)
+    saved, copy = download(upload["file"]["url"]), member.forward(upload, space=elsewhere)
+    leader.decide(upload, "reject")
+    body(owner.delete(f"/uploads/{upload['id']}"), 204)
+
+    def ways_into(place):
+        sent = [owner.upload(each, space=place) for each in (content, saved)]
+        return [*sent, member.forward(copy, space=place), member.share(member.forward(copy), space=place)]
+
+    held = ways_into(space)
+    assert [outcome(each) for each in held] == [("review", "rejected_before")] * 4
+    assert [outcome(each) for each in ways_into(elsewhere)] == [("approved", None)] * 4
+    assert (
+        leader.decide(held[0], "approve")["status"]
+        == member.forward(copy, space=space)["status"]
+        == "approved"
+    )

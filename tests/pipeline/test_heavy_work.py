@@ -10,7 +10,6 @@ from shared.formats.sandbox import pool
 from shared.pipeline.check import Checker
 from shared.records.lease import Lease
 from shared.resources import Queue
-from shared.timing import Clock
 from shared.uploads import claims
 from testkit.builders import Pdf
 from tests.formats.recordings import codecs_in, phone_video, tags_in
@@ -136,8 +135,8 @@ def test_a_dead_worker_s_video_goes_back_to_the_heavy_queue(start_app, backstage
     owner = User(app)
     upload = owner.complete(owner.send(still_video(1), "clip.mp4"))
     wait_for(lambda: backstage.take_messages(Queue.HEAVY))
-    dead = Lease(wiring.services().uploads, backstage.record(upload))
-    assert dead.acquire(lambda draft: claims.claim(draft, dead.token, draft.work.wake, Clock().now()))
+    dead = Lease(wiring.services().uploads.store, backstage.record(upload))
+    assert dead.acquire(claims.claim, dead.record.work.wake)
 
     backstage.let_pass(minutes=2)
     app.sweep()

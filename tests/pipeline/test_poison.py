@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from shared.pipeline import pipeline
 from shared.pipeline.intake import FromIncoming
 from shared.resources import Queue
 from shared.uploads.claims import MAX_ATTEMPTS
+from shared.verdicts import applying
 from tests.support.users import User, body, download, problem
 from tests.support.waiting import wait_for
 
@@ -17,7 +17,7 @@ TEXT = b"A note that meets a bug."
 
 @pytest.mark.parametrize(
     ("broken", "wait"),
-    [((pipeline, "decide"), False), ((FromIncoming, "take"), True)],
+    [((applying, "decide"), False), ((FromIncoming, "take"), True)],
     ids=["sealed, by the queue", "not yet sealed, by the express path"],
 )
 def test_an_unexpected_exception_fails_the_upload_until_it_is_retried(

@@ -2,6 +2,7 @@
 
 import pytest
 
+from shared.migration import job as migration
 from shared.pipeline.publish import Publisher
 from shared.pipeline.seal import Sealer
 from shared.records.store import Store
@@ -47,9 +48,9 @@ def test_a_message_that_only_waits_behind_a_backlog_is_not_sent_again(app, backs
     user = User(app)
     uploads = [user.complete(user.send(photo(seed))) for seed in range(3)]
 
-    def make_overdue(draft):
+    def make_overdue(draft, now):
         # Not `let_pass`, which cannot age the messages too.
-        draft.work.overdue_at = Clock().now()
+        draft.work.overdue_at = now
 
     for upload in uploads:
         Store(backstage.table, Upload, Clock()).update(backstage.record(upload), make_overdue)
@@ -73,7 +74,7 @@ def test_a_stalled_worker_is_replaced_and_neither_leaves_nor_removes_a_served_bl
     app, backstage, gate, meanwhile, monkeypatch, cleans_up
 ):
     user = User(app)
-    stalled = gate(Publisher, "publish")
+    stalled = gate(Publisher, "write_blobs")
     upload = user.complete(user.send(photo()))
     first_worker = meanwhile(work_off_the_queue, app, backstage)
     stalled.wait_until_reached()
@@ -150,5 +151,6 @@ def test_events_are_given_up_after_a_day_and_a_settled_upload_leaves_the_sweep_n
     assert backstage.record(upload).outbox
     backstage.let_pass(days=8)
     app.sweep()
-    assert [key for key in backstage.rows() if key.startswith("due.")] == []
+    assert [key for key in backstage.rows() if key.startswith("due.") and migration.JOB_ID not in key] == []
+    wait_for(lambda: not any(key.startswith("due.") for key in backstage.rows()), "the migration's end")
     assert body(user.get("/uploads"))["items"][0]["status"] == "approved"

@@ -1,4 +1,4 @@
-"""A new format is one module and one line in a registry, and so is a new check."""
+"""A new format is one module and one line in a registry, and so is a new check or a new reader."""
 
 import pytest
 
@@ -6,9 +6,12 @@ from devkit.cards import card_phrase
 from shared.checks import registry
 from shared.checks.model import FileCheck, ViewCheck
 from shared.errors import Unavailable
+from shared.formats.model import View
+from shared.readers import registry as readers
+from shared.readers.model import Reader
 from shared.uploads.evidence import Finding
 from tests.formats.toy import toy
-from tests.support.users import User, download
+from tests.support.users import User, download, photo
 
 
 class Shouting(ViewCheck):
@@ -31,6 +34,17 @@ class Forbidden(FileCheck):
     def check_file(self, file):
         found = b"forbidden" in b"".join(file.chunks())
         return [Finding(check=self.name, category="contraband", severity=7, action="reject")] if found else []
+
+
+class Captions(Reader):
+    name, medium = "captions", "picture"
+
+    def __init__(self):
+        self.caption, self.readings = "", 0
+
+    def read(self, views):
+        self.readings += 1
+        return [View(f"caption of {view.label}", self.caption) for view in views]
 
 
 @pytest.fixture
@@ -74,3 +88,28 @@ def test_a_rejection_stops_the_later_checks(user, shouting):
     assert user.app.emulator.counts().paid == 0
     assert user.upload(card_phrase("hate", 6).encode(), "note.txt")["moderation"]["reason"] == "hate"
     assert shouting.asked == []
+
+
+def test_a_toy_reader_s_passages_meet_every_check_and_are_kept_for_a_later_move(
+    start_app, monkeypatch, space
+):
+    reader = Captions()
+    monkeypatch.setattr(readers, "READERS", [*readers.READERS, lambda *_: reader])
+    user = User(start_app(BLOCKED_WORDS="rhubarb"), spaces=[space], moderates=[space])
+    user.set_policy(space, words=["plums"])
+
+    def upload_captioned(caption):
+        reader.caption = caption
+        return user.upload(photo(reader.readings))
+
+    def why(upload):
+        return upload["status"], upload["moderation"]["reason"], upload["moderation"]["view"]
+
+    assert why(upload_captioned("Fresh rhubarb")) == ("review", "word_list", "caption of image")
+    assert why(upload_captioned(card_phrase("hate", 6))) == ("rejected", "hate", "caption of image")
+    draft = upload_captioned("Ripe plums")
+    assert (draft["status"], draft["moderation"]["views"]) == ("approved", {"checked": 2, "total": 2})
+
+    assert why(user.share(draft, space=space)) == ("review", "space_policy", "caption of image")
+    assert user.read(draft)["review"]["views"][0]["text"] == "Ripe plums"
+    assert reader.readings == 3

@@ -7,11 +7,14 @@ import pytest
 from shared.checks.cache import Cache
 from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
+from shared.gateways.queues import Queues
 from shared.pipeline.publish import Publisher
 from shared.pipeline.seal import Sealer
 from shared.review.blocking import BlockList
 from tests.support.users import User, body, card, http, photo, problem
 from tests.support.waiting import wait_for
+
+pytestmark = pytest.mark.usefixtures("unhurried_decisions")
 
 
 def verdict(upload):
@@ -41,7 +44,7 @@ def test_a_block_takes_down_every_copy_and_rejects_new_ones_unpaid(app, moderato
 
 @pytest.mark.parametrize(
     "moment",
-    [(Sealer, "seal"), (Cache, "open"), (Publisher, "publish")],
+    [(Sealer, "seal"), (Cache, "open"), (Publisher, "write_blobs")],
     ids=["before its hash row", "before it reads the list", "after it has read the list"],
 )
 def test_a_block_cannot_slip_past_a_copy_that_is_being_judged(app, moderator, owner, backstage, gate, moment):
@@ -73,9 +76,12 @@ def test_a_block_cannot_slip_past_a_copy_whose_seal_is_not_recorded_yet(
     wait_for(lambda: backstage.blobs("served") == [] and len(backstage.blobs("originals", racing)) == 1)
 
 
-def test_a_block_cannot_slip_past_a_restore(app, moderator, owner, backstage, gate, meanwhile):
+@pytest.mark.parametrize("rejected_by", ["the rules", "a moderator"])
+def test_a_block_cannot_slip_past_a_restore(app, moderator, owner, backstage, gate, meanwhile, rejected_by):
     restored, known = owner.upload(card(), "card.png"), User(app).upload(card(), "card.png")
-    copying = gate(Publisher, "publish")
+    if rejected_by == "a moderator":
+        restored = moderator.decide(restored, "reject")
+    copying = gate(Publisher, "write_blobs")
     restore = {"verdict": "approve", "version": restored["version"]}
     answer = meanwhile(moderator.post, f"/uploads/{restored['id']}/decision", restore)
     copying.wait_until_reached()
@@ -90,18 +96,19 @@ def test_a_block_cannot_slip_past_a_restore(app, moderator, owner, backstage, ga
 def test_a_block_whose_request_dies_is_finished_by_the_sweep(app, moderator, owner, backstage):
     known, copy = User(app).upload(photo()), owner.upload(photo())
 
-    def outage(*_):
+    def outage(*_, **__):
         raise Unavailable("Storage", "timeout")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(BlockList, "decision_on", outage)
+        patch.setattr(BlockList, "add_file", outage)
+        patch.setattr(Queues, "send", outage)
         block = {"verdict": "reject", "block": True, "version": known["version"]}
         assert moderator.post(f"/uploads/{known['id']}/decision", block).status_code == 503
-    backstage.let_pass(seconds=10)
+    backstage.let_pass(seconds=31)
     app.sweep()
 
-    assert owner.read(copy)["status"] == "rejected"
-    assert backstage.blobs("served") == []
+    owner.wait_until(copy, "rejected")
+    wait_for(lambda: backstage.blobs("served") == [])
 
 
 def test_an_entry_must_be_removed_before_its_bytes_are_approved(app, moderator, owner):

@@ -81,11 +81,11 @@ def test_one_member_s_report_counts_once_though_it_reaches_two_instances(
 ):
     upload = owner.upload(photo(), space=space)
     backstage.wait_until_told(upload)
-    slow = gate(Store, "update", when=lambda _, record, __: record.id == upload["id"])
+    slow = gate(Store, "update", when=lambda _, record, *__: record.id == upload["id"])
     first = meanwhile(report, member, upload, "first")
     slow.wait_until_reached()
 
-    Reporting(wiring.services().uploads).report(upload["id"], member.sub, "second")
+    Reporting(wiring.services().judging.verdicts).report(upload["id"], member.sub, "second")
     slow.open()
 
     first.result()
@@ -179,6 +179,18 @@ def test_a_refused_appeal_keeps_the_reason_and_cannot_be_repeated(moderator, own
     assert (refused["moderation"]["reason"], refused["can_appeal"]) == ("hate", False)
 
 
+def test_the_same_bytes_are_appealed_once_though_they_are_deleted_and_sent_again(moderator, owner, member):
+    lost = moderator.decide(appeal(owner, owner.upload(card())), "reject")
+    body(owner.delete(f"/uploads/{lost['id']}"), 204)
+
+    again = owner.upload(card())
+
+    assert (again["status"], again["can_appeal"]) == ("rejected", False)
+    refused = owner.post(f"/uploads/{again['id']}/appeal", {"message": "Once more."})
+    assert problem(refused) == (409, "wrong_status")
+    assert appeal(member, member.upload(card()))["status"] == "review"
+
+
 def test_recent_rejections_are_listed_newest_first_until_they_are_restored(moderator, owner):
     first, second = (moderator.decide(owner.upload(photo(seed)), "reject") for seed in range(2))
     assert listed(moderator, status="rejected") == [second["id"], first["id"]]
@@ -205,17 +217,15 @@ def test_the_deciding_page_comes_first_as_the_check_saw_it(moderator, owner):
     assert read_image(Image.open(io.BytesIO(opened.content)))["hate"] == 4
 
 
-def test_the_views_of_a_reported_file_are_made_when_they_are_first_wanted(
+def test_the_views_of_a_reported_file_are_made_only_once_it_has_a_case(
     app, moderator, owner, member, space, backstage
 ):
     transparent = io.BytesIO()
     Image.new("RGBA", (80, 80), (200, 0, 0, 100)).save(transparent, "PNG")
     upload = owner.upload(transparent.getvalue(), space=space)
+    assert backstage.blobs("views") == []
     report(member, upload)
-    assert (backstage.blobs("views"), body(moderator.get("/reviews"))["items"][0]["review"]["views"]) == (
-        [],
-        None,
-    )
+    assert body(moderator.get("/reviews"))["items"][0]["review"]["views"] is None
 
     views = moderator.read(upload)["review"]["views"]
 

@@ -9,6 +9,7 @@ from PIL import Image
 from shared.pipeline.intake import FromIncoming
 from shared.pipeline.publish import Publisher
 from shared.review import decisions
+from shared.uploads import transitions
 from testkit.builders import saved
 from tests.support.users import User, body, card, download, http, photo, problem
 from tests.support.waiting import wait_for
@@ -117,7 +118,7 @@ def test_a_slow_machine_approval_changes_nothing_after_a_person_has_acted(
     moderator, owner, backstage, gate, caplog, person
 ):
     caplog.set_level("INFO", "airlock")
-    slow = gate(Publisher, "publish")
+    slow = gate(Publisher, "write_blobs")
     upload = owner.complete(owner.send(photo(), visibility="public"))
     slow.wait_until_reached()
     if person == "moderator":
@@ -177,14 +178,14 @@ def test_stats_show_the_backlog_and_the_longest_waits(start_app, backstage):
 
     stats = body(admin.get("/stats"))
 
-    assert stats["backlog"] == {"moderation": 2, "heavy": 0, "imports": 0, "webhooks": 0}
+    assert stats["backlog"] == {"moderation": 2, "heavy": 0, "imports": 0, "webhooks": 0, "jobs": 0}
     assert (stats["oldest_waiting_seconds"] // 3600, stats["oldest_review_seconds"] // 3600) == (1, 2)
 
 
 def test_the_preview_of_a_worker_that_was_overtaken_goes_with_the_original(
     app, moderator, owner, backstage, gate
 ):
-    verdict = gate(Publisher, "record")
+    verdict = gate(transitions, "conclude")
     upload = owner.complete(owner.send(saved(Image.open(BytesIO(photo())), "TIFF"), "scan.tiff"))
     verdict.wait_until_reached()
     moderator.decide(upload, "reject")

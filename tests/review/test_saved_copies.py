@@ -5,14 +5,12 @@ import io
 import pytest
 from PIL import Image
 
-from shared.checks import block_index
 from shared.pipeline.publish import Publisher
-from shared.records.store import Store
-from shared.timing import Clock
-from shared.uploads.record import Upload
 from testkit.builders import saved as encoded_as
 from tests.support.users import User, body, card, download, photo, problem
 from tests.support.waiting import wait_for
+
+pytestmark = pytest.mark.usefixtures("unhurried_decisions")
 
 BLOCKED = ("rejected", "blocklist")
 
@@ -70,9 +68,7 @@ def test_the_saved_copy_is_blocked_though_an_earlier_release_noted_no_hash_for_i
 ):
     upload = owner.upload(with_exif())
     saved = download(upload["file"]["url"])
-    Store(backstage.table, Upload, Clock()).update(
-        backstage.record(upload), lambda draft: setattr(draft.original, "copy_sha256", None)
-    )
+    backstage.store_as_format_2(upload)
     moderator.decide(upload, "reject", block=True)
     assert verdict(owner.upload(saved)) == BLOCKED
 
@@ -81,26 +77,27 @@ def test_a_copy_that_is_approved_while_the_block_spreads_is_taken_down_by_the_sw
     app, moderator, owner, backstage, gate
 ):
     known = User(app).upload(with_exif())
-    worker = gate(Publisher, "publish")
+    worker = gate(Publisher, "write_blobs")
     racing = owner.complete(owner.send(with_exif("Another camera")))
     worker.wait_until_reached()
     moderator.decide(known, "reject", block=True)
     worker.open()
+    owner.outcome(racing)
 
     backstage.let_pass(minutes=1)
     app.sweep()
 
-    assert verdict(owner.read(racing)) == BLOCKED
-    assert backstage.blobs("served") == []
+    assert verdict(owner.wait_until(racing, "rejected")) == BLOCKED
+    wait_for(lambda: backstage.blobs("served") == [])
 
 
-def test_another_instance_sees_a_block_once_its_index_is_stale(moderator, owner, backstage, monkeypatch):
-    monkeypatch.setattr(block_index, "FRESH_SECONDS", 0)
-    elsewhere, upload = block_index.BlockIndex(backstage.table, Clock()), owner.upload(with_exif())
-    copy_sha256 = backstage.record(upload).original.copy_sha256
-    assert elsewhere.entry_for(copy_sha256) is None
+def test_another_instance_sees_a_block_at_its_next_verdict(moderator, owner, backstage, other_instance):
+    upload = owner.upload(with_exif())
+    other = backstage.record(owner.upload(with_exif("Another camera")))
+    assert other_instance.judging.lookup.facts_of(other).matches == []
     moderator.decide(upload, "reject", block=True)
-    assert elsewhere.entry_for(copy_sha256).id == upload["sha256"]
+    matches = other_instance.judging.lookup.facts_of(other).matches
+    assert [each.match for each in matches if each.check == "blocklist"] == [upload["sha256"]]
 
 
 @pytest.mark.parametrize(

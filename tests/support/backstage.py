@@ -10,7 +10,8 @@ from azure.storage.blob import BlobServiceClient
 from azure.storage.queue import QueueClient
 
 from chaos.ageing import age_records
-from shared.gateways.tables import TableGateway
+from shared.gateways.tables import TableGateway, Write
+from shared.records import keys
 from shared.records.store import Store
 from shared.resources import Table
 from shared.timing import Clock
@@ -42,6 +43,16 @@ class Backstage:
     def record(self, upload):
         return Store(self.table, Upload, Clock()).get(upload["id"])
 
+    def store_as_format_2(self, upload):
+        """Rewrites an approved picture's record as an earlier release left it, with only one hash."""
+        self.wait_until_told(upload)
+        record = self.record(upload)
+        newer = {"evidence": True, "rulings": True, "verdict": True, "served": {"sha256"}}
+        fields = record.model_dump(mode="json", exclude_none=True, exclude=newer)
+        fields["moderation"] = {"by": "service", "views": {"checked": 1, "total": 1}, "coverage": "complete"}
+        values = record.to_values() | {"format": 2, "json00": json.dumps(fields)}
+        self.table.commit(keys.partition_of(record.id), [Write("upsert", Upload.row_key(record.id), values)])
+
     def wait_until_told(self, upload):
         """Until no event is owed, after which an audience that has heard nothing will hear nothing."""
         wait_for(lambda: not self.record(upload).outbox, "every event to be delivered")
@@ -64,21 +75,25 @@ class Backstage:
         text = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.queue(name).send_message(base64.b64encode(text).decode())
 
-    def let_pass(self, **duration):
-        """As if this much time had passed for every record. Takes the keywords of `timedelta`."""
-        age_records(self.table, self.rows(), timedelta(**duration))
+    def let_pass(self, upload=None, **duration):
+        """As if this `timedelta` had passed for one upload, or else for every record."""
+        row_keys = [Upload.row_key(upload["id"])] if upload else self.rows()
+        age_records(self.table, row_keys, timedelta(**duration))
 
 
 class Gate:
-    """Holds the first thread to call a method, just before the call, so that a test can act in between."""
+    """Holds the first thread to call a method, just before the call, so that a test can act in between.
 
-    def __init__(self, monkeypatch, owner, method, when=lambda *_: True):
+    With `every_thread`, it also holds those that come after.
+    """
+
+    def __init__(self, monkeypatch, owner, method, when=lambda *_: True, every_thread=False):
         self._reached, self._opened, self._passed = threading.Event(), threading.Event(), threading.Event()
         first = threading.Lock()
         real = getattr(owner, method)
 
         def held(*arguments, **keywords):
-            if not (when(*arguments) and first.acquire(blocking=False)):
+            if not (when(*arguments) and (every_thread or first.acquire(blocking=False))):
                 return real(*arguments, **keywords)
             self._reached.set()
             self._opened.wait()

@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from shared import wiring
+from shared.review import decisions
 from tests.support.backstage import Backstage, Gate
 from tests.support.users import Subscriber, User, unique
 
@@ -56,6 +58,19 @@ def listen():
 @pytest.fixture
 def backstage(storage):
     return Backstage(storage)
+
+
+@pytest.fixture
+def other_instance(app):
+    """The services of a second instance, which shares only storage with the app."""
+    first = wiring.services()
+    return wiring.Services(first.settings, first.gateways, first.clock)
+
+
+@pytest.fixture
+def unhurried_decisions(monkeypatch):
+    """A decision takes down its few copies before it answers, however busy the machine is."""
+    monkeypatch.setattr(decisions, "SECONDS_FOR_THE_JOB", 30)
 
 
 @pytest.fixture

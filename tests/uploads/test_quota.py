@@ -80,6 +80,32 @@ def test_a_restore_is_charged_again_even_past_the_limit(start_app):
     assert problem(create(owner, 1)) == EXCEEDED
 
 
+def test_files_that_a_space_keeps_back_count_against_the_quota(start_app, space):
+    note = b"A note of 25 characters.\n"
+    owner = User(start_app(QUOTA_BYTES=2 * len(note)), spaces=[space], moderates=[space])
+    owner.set_policy(space, kinds=["pdf"])
+    kept_back = [owner.upload(note, "note.txt", space=space) for _ in range(2)]
+    assert {upload["moderation"]["reason"] for upload in kept_back} == {"space_policy"}
+
+    assert problem(create(owner, len(note), space=space)) == EXCEEDED
+
+    private = [owner.outcome(owner.share(upload, visibility="private")) for upload in kept_back]
+    assert ({upload["status"] for upload in private}, owner.quota_used()) == ({"approved"}, 2 * len(note))
+
+
+def test_a_move_restores_what_the_site_no_longer_rejects_only_if_its_owner_has_room(start_app, space):
+    owner = User(start_app(QUOTA_BYTES=10_000), spaces=[space])
+    rejected, filling = owner.upload(card()), owner.create(10_000)
+    owner = User(start_app(QUOTA_BYTES=10_000, REVIEW_SEVERITY=8, REJECT_SEVERITY=8), owner.sub, [space])
+
+    moved = owner.share(rejected, space=space)
+    assert (moved["status"], moved["space"], owner.quota_used()) == ("rejected", space, 10_000)
+
+    body(owner.delete(f"/uploads/{filling['id']}"), 204)
+    assert owner.outcome(owner.share(rejected, visibility="private"))["status"] == "approved"
+    assert owner.quota_used() == rejected["size"]
+
+
 def test_open_uploads_are_limited_until_one_is_finished_or_cancelled(start_app):
     user = User(start_app(MAX_OPEN_UPLOADS=2))
     finished, cancelled = user.create(len(photo())), user.create(1)

@@ -134,7 +134,9 @@ def test_a_read_url_stays_the_same_for_five_minutes_and_then_lives_ten_more(owne
 
     def file_at(**later):
         monkeypatch.setattr(
-            wiring.services().presenter, "clock", SimpleNamespace(now=lambda: hour + timedelta(**later))
+            wiring.services().uploads.presenter,
+            "clock",
+            SimpleNamespace(now=lambda: hour + timedelta(**later)),
         )
         return owner.read(upload)["file"]
 

@@ -1,7 +1,7 @@
 """Any sequence of moves by clients, workers, people and the sweep keeps the record's promises."""
 
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from types import SimpleNamespace
 
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -10,14 +10,18 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from shared.errors import FaultCode, Refusal
 from shared.events.outbox import OWNER, Destinations, space_audience
 from shared.gateways.tables import Row
+from shared.policy.facts import Circumstances, Facts
+from shared.policy.spaces import SpaceRules
 from shared.records.lease import ClaimLost
 from shared.review import transitions as review
 from shared.uploads import claims, transitions
-from shared.uploads.evidence import Moderation
 from shared.uploads.record import Upload
+from shared.uploads.rulings import Ruling
 from shared.uploads.sections import Original, Served, Step, Transfer
 from shared.uploads.side_effects import add_side_effects
 from shared.uploads.states import Place, Status, Visibility
+from shared.verdicts.applying import Prepared, Verdicts
+from tests.policy.building import found, judged, rules
 
 RETENTION, IDLE_LIMIT = timedelta(days=30), timedelta(days=3)
 UNFINISHED = ("pending", "uploading", "paused")
@@ -31,12 +35,38 @@ DOCUMENTED_MOVES = {
     "failed": {"processing"},
     "deleted": set(),
 }
+MOVES_BY_SHARING = {
+    status: {"review", "rejected", "processing"}
+    for status in ("processing", "approved", "review", "rejected")
+}
+POLICIES = {"holds": SpaceRules(hold_all=True), "rejects": SpaceRules(kinds=[])}
+SEVERITY_FOR = {"approved": 2, "review": 4, "rejected": 6}
 # Mostly the latest, sometimes a stale one.
 lateness = st.sampled_from([0, 0, 0, 1, 2])
 
 
+def facts_of(upload):
+    circumstances = Circumstances(upload.place, upload.size, is_appealed=upload.open_appeal is not None)
+    policy = POLICIES.get(upload.place.posted_in, SpaceRules())
+    return Facts(upload.evidence, upload.rulings, circumstances, space_rules=policy)
+
+
 def copy_under(generation):
-    return Served(generation=generation, content_type="image/jpeg", inline=True, size=5)
+    """What a worker brings, whose claim has this token."""
+
+    def write_blobs(draft, verdict):
+        if verdict and verdict.status is Status.APPROVED:
+            draft.served = Served(generation=generation, content_type="image/jpeg", inline=True, size=5)
+
+    return Prepared(facts_of, write_blobs)
+
+
+VERDICTS = Verdicts(
+    store=SimpleNamespace(is_appealed=lambda *_: False),
+    cleanup=SimpleNamespace(retention=RETENTION),
+    lookup=SimpleNamespace(facts_of=facts_of),
+    rules=rules(),
+)
 
 
 class OneUpload(RuleBasedStateMachine):
@@ -69,15 +99,26 @@ class OneUpload(RuleBasedStateMachine):
         assert self.upload.model_dump() == after.model_dump()
         self.generations_ever |= after.generations()
 
+    def change(self, edit, *arguments, action, prepared=None, if_changed=False):
+        """Changes an input in a person's name, and applies the verdict in the same write."""
+
+        def edit_and_apply(draft):
+            edit(draft, *arguments)
+            VERDICTS.apply(draft, Step(action=action), self.now, prepared, if_changed=if_changed)
+
+        self.write(edit_and_apply, by_person=not if_changed)
+
     def write_as(self, token, edit, *arguments):
         def edit_if_held(draft):
-            draft.require_claim(token)
+            if not draft.is_held_by(token):
+                raise ClaimLost
             edit(draft, *arguments)
 
         self.write(edit_if_held)
 
     def check_step(self, before, after, by_person):
-        assert after.status in {before.status, "deleted", *DOCUMENTED_MOVES[before.status]}
+        moves = MOVES_BY_SHARING if after.place != before.place else DOCUMENTED_MOVES
+        assert after.status in {before.status, "deleted", *moves.get(before.status, ())}
         assert after.version - before.version in (0, 1)
         if (after.status, after.space, after.visibility) != (before.status, before.space, before.visibility):
             assert after.outbox[OWNER].version == after.version == before.version + 1
@@ -105,10 +146,10 @@ class OneUpload(RuleBasedStateMachine):
     def submit(self):
         self.write(transitions.submit, self.now)
 
-    @rule(late=lateness, sha256=st.sampled_from([None, "f" * 64]))
-    def claim(self, late, sha256=None):
+    @rule(late=lateness)
+    def claim(self, late):
         token = f"worker{len(self.tokens)}"
-        self.write(partial(claims.claim, sha256=sha256), token, self.upload.work.wake - late, self.now)
+        self.write(claims.claim, token, self.upload.work.wake - late, self.now)
         if self.upload.is_held_by(token):
             assert late == 0
             self.tokens.append(token)
@@ -117,15 +158,20 @@ class OneUpload(RuleBasedStateMachine):
     @rule(late=lateness)
     def seal(self, late):
         original = Original(generation=self.token(late), content_type="image/jpeg", inline=True)
-        self.write_as(self.token(late), lambda draft: claims.seal(draft, original, size=5, sha256="f" * 64))
+        self.write_as(self.token(late), claims.seal, original, 5, "f" * 64, self.now)
 
     @precondition(lambda self: self.tokens and self.upload.original)
     @rule(late=lateness, status=st.sampled_from(["approved", "review", "rejected"]))
     def conclude(self, late, status):
-        token, status = self.token(late), Status(status)
-        served = copy_under(token) if status is Status.APPROVED else None
-        verdict = transitions.Verdict(status, Moderation(by="service"), Step(action="judged"))
-        self.write_as(token, transitions.conclude, verdict, served, RETENTION, self.now)
+        def record(draft):
+            if draft.awaits_checks:
+                draft.evidence = judged(found("hate", SEVERITY_FOR[status])).evidence
+            transitions.end_work(draft)
+            if draft.awaits_outcome:
+                VERDICTS.apply(draft, Step(action="judged"), self.now, copy_under(token), if_changed=True)
+
+        token = self.token(late)
+        self.write_as(token, record)
 
     @precondition(lambda self: self.tokens)
     @rule(late=lateness, how=st.sampled_from(["our fault", "a dependency", "the file"]))
@@ -151,48 +197,51 @@ class OneUpload(RuleBasedStateMachine):
     def decide(self, late, verdict):
         version, by_owner = self.upload.version, self.upload.versions_by_owner
         decision = review.Decision("mod", verdict.split()[0], version - late, None)
-        if verdict == "reject":
-            self.write(review.reject, decision, RETENTION, self.now, by_person=True)
-        elif self.upload.status is Status.DELETED:
-            self.write(review.close_deleted, decision, self.now, by_person=True)
-        elif verdict == "approve" or self.upload.served:
-            served = self.upload.served or copy_under(f"moderator{version}")
-            self.write(review.approve, decision, served, RETENTION, self.now, by_person=True)
-        else:
-            self.write(review.approve_for_worker, decision, self.now, by_person=True)
+        copies_now = (
+            verdict == "approve" and not self.upload.served and self.upload.status is not Status.DELETED
+        )
+        prepared = copy_under(f"moderator{version}") if copies_now else None
+        self.change(review.rule, decision, self.now, action=decision.step.action, prepared=prepared)
         assert late <= (by_owner if verdict == "reject" else 0) or self.upload.version == version
 
-    @precondition(lambda self: self.upload.original or (self.upload.sha256 and self.upload.claim))
+    @precondition(lambda self: self.upload.may_be_served)
     @rule()
     def block(self):
-        self.write(review.block, "mod", RETENTION, self.now, by_person=True)
+        ruling = Ruling(approves=False, at=self.now, by="blocklist", reason="blocklist")
+        self.change(transitions.rule, ruling, action="blocked_copy")
         assert self.upload.served is self.upload.claim is None
 
     @rule(reporter=st.sampled_from("ab"))
     def report(self, reporter):
         version = self.upload.version
-        self.write(review.report, reporter, "Spam", self.now)
+        self.change(review.report, reporter, "Spam", self.now, action="judged", if_changed=True)
         assert self.upload.version == version
         assert self.upload.awaits_moderator or self.upload.status is not Status.APPROVED
 
     @rule()
     def appeal(self):
-        self.write(review.appeal, "Please", self.now, by_person=True)
+        self.change(review.appeal, "Please", self.now, action="appealed")
 
-    @rule(space=st.sampled_from(["g1", "g2"]), visibility=st.sampled_from(Visibility))
+    @precondition(lambda self: self.upload.status is not Status.DELETED)
+    @rule(space=st.sampled_from(["g1", "g2", *POLICIES]), visibility=st.sampled_from(Visibility))
     def share(self, space, visibility):
-        self.write(transitions.share, Place(space, visibility), None, RETENTION, self.now)
+        before, place = self.upload, Place(space, visibility)
+        if place != before.place:
+            self.change(transitions.share, place, action="shared")
+        assert self.upload.place == place
+        if not {before.place.posted_in, place.posted_in} & POLICIES.keys():
+            assert (self.upload.status, self.upload.served) == (before.status, before.served)
 
     @precondition(lambda self: self.upload.version > 4)
     @rule()
     def delete(self):
-        self.write(transitions.delete, RETENTION, self.now, by_person=True)
+        self.write(transitions.delete, RETENTION, None, self.now, by_person=True)
         assert self.upload.status is Status.DELETED
 
     @rule(seconds=st.sampled_from([1, 61, 4 * 86_400, 31 * 86_400]))
     def sweep_later(self, seconds):
         self.now += timedelta(seconds=seconds)
-        self.write(claims.wake_if_overdue, self.now)
+        self.write(claims.wake_if_overdue, False, self.now)
         self.write(transitions.expire_if_idle, 0, IDLE_LIMIT, self.now)
         self.write(transitions.drop_evidence, self.now)
 
@@ -207,7 +256,12 @@ class OneUpload(RuleBasedStateMachine):
         assert "wake" in duties or self.upload.status is not Status.PROCESSING
         assert "incoming" in duties or self.upload.status not in UNFINISHED
         if self.upload.original and self.upload.status in ("rejected", "deleted"):
-            assert "evidence" in duties
+            is_only_kept_back = (
+                self.upload.status == "rejected"
+                and self.upload.verdict.reason == "space_policy"
+                and not self.upload.rulings.rejection
+            )
+            assert ("evidence" in duties) != is_only_kept_back
 
     @invariant()
     def every_blob_is_live_or_retired_and_never_both(self):
