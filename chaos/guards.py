@@ -160,7 +160,7 @@ GUARDS = {
         "no orphan row", "shared.gateways.tables.TableGateway.commit", _write_unconditionally, _TWICE
     ),
     "claim": Guard(
-        "no orphan blob",
+        "people's decisions hold",
         "shared.records.lease.Lease._write",
         _write_without_the_claim,
         replace(_WHOLE, ways={"overruled": 1}),

@@ -158,10 +158,15 @@ def decisions_hold(ledger: Ledger, survey: Survey) -> Iterator[str]:
 
 
 def _is_unasked_work(upload: Json, before: Json, entry: Json) -> bool:
-    """Return whether an upload has failed, or was judged with no report or move to call for that."""
-    if entry["action"] != "judged":
-        return bool(entry["action"] == "failed")
-    return not (upload["reports"]["made"] if before["status"] == "approved" else before["action"] == "shared")
+    """Return whether an upload has failed, or got a verdict that no approval, report or move called for."""
+    match entry["action"], before["status"]:
+        case "judged", "approved":
+            return not upload["reports"]["made"]
+        case "judged", _:
+            return bool(before["action"] != "shared")
+        case "published", status:
+            return bool(status != "processing")
+    return bool(entry["action"] == "failed")
 
 
 def nobody_holds_up_the_rest(ledger: Ledger, survey: Survey) -> Iterator[str]:
