@@ -23,6 +23,8 @@ from shared.verdicts.applying import Prepared, Verdicts
 
 # A few copies are taken down before the answer. The queue does the rest.
 SECONDS_FOR_THE_JOB = 2
+# Other uploads of blocked bytes can be read until the job reaches them, so a block waits longer.
+SECONDS_FOR_A_BLOCK = 20
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ class Decisions:
         published = self._publish_now(upload, decision, conclude) if needs_copy and is_small else None
         with store.watching(upload.id) as outcome:
             upload = published or self.verdicts.write(upload, lambda draft, now: conclude(draft, None, now))
-            self.jobs.run_now(job_id, SECONDS_FOR_THE_JOB)
+            self.jobs.run_now(
+                job_id, SECONDS_FOR_A_BLOCK if decision.verdict == "block" else SECONDS_FOR_THE_JOB
+            )
             # A worker makes a heavy file's copy, which is mostly quick for a small one.
             if is_small and upload.awaits_outcome:
                 return store.wait_for_worker(upload, outcome, store.clock.monotonic() + LONGEST_WAIT_SECONDS)
