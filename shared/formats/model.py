@@ -96,6 +96,8 @@ class ViewSet:
     """Says, for people, why the file cannot be judged in full."""
     member_hashes: Sequence[str] = ()
     """The distinct SHA-256 in hex of every file inside it, at any depth, in the order they were found."""
+    unchecked: frozenset[str] = frozenset()
+    """What a reader may be shown that no view stands for, in it or in a member, such as "shapes"."""
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ class Examination:
             evidence.kind = view_set.kind or self.original.file_type.kind
             evidence.sampled_video, evidence.unheard = view_set.sampled_video, _kind_of_sound(view_set)
             evidence.coverage, evidence.cause = view_set.coverage, view_set.cause
+            evidence.undrawn = sorted(view_set.unchecked)
             evidence.views.total = view_set.total
         return view_set
 

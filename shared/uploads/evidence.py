@@ -56,6 +56,8 @@ class Evidence(Stored):
     sampled_video: bool = False
     # Sound that no transcriber has heard: that of a video, or a whole sound file.
     unheard: Literal["soundtrack", "sound_file"] | None = None
+    # What a reader may be shown that no view stands for, such as an office file's "shapes".
+    undrawn: list[str] = Field(default_factory=list)
     # The SHA-256 of the served copy, which is what members can save, and of a forwarded copy's source.
     hashes: list[str] = Field(default_factory=list)
     # Whether the served copy has no hidden metadata, or would have none. None until one has been made.
@@ -83,6 +85,6 @@ class Evidence(Stored):
 
     @property
     def unchecked(self) -> list[str]:
-        """The parts of the file that were only sampled, or not heard."""
+        """The parts of the file that were only sampled, not heard, or not drawn."""
         frames = ["frames"] if self.coverage is Coverage.SAMPLED else []
-        return [*frames, "sound"] if self.unheard else frames
+        return [*frames, *(["sound"] if self.unheard else []), *self.undrawn]

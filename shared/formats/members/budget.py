@@ -41,16 +41,22 @@ class MemberBudget(Allowance):
         """Those of the members that have been judged."""
         self.is_stopped = False
         """Whether the file passed a limit on inflation, nesting or entities, and so must be held."""
-        self._bytes_left = min(INFLATED_BYTES_FOR_ANY_FILE + MAX_INFLATION * size, MAX_INFLATED_BYTES)
+        self.stop_cause: str | None = None
+        self.most_bytes = min(INFLATED_BYTES_FOR_ANY_FILE + MAX_INFLATION * size, MAX_INFLATED_BYTES)
+        self._bytes_left = self.most_bytes
         self._allowance = allowance
         self._memory_held = 0
         self._started_at = time.process_time()
         self._seconds_wanted = self._seconds_granted = 0.0
 
-    def take_bytes(self, size: int) -> bool:
+    def stop(self, cause: str) -> None:
+        """Hold the file whatever the settings say. The first cause is the one that people are told."""
+        self.is_stopped, self.stop_cause = True, self.stop_cause or cause
+
+    def take_bytes(self, size: int, name: str = "it") -> bool:
         """Count bytes before they are inflated. Return False, and stop the file, if there is no room."""
         if size > self._bytes_left:
-            self.is_stopped = True
+            self.stop(f"{name} unpacks past the upload's limit of {self.most_bytes // MIB} MiB")
             return False
         self._bytes_left -= size
         return True

@@ -6,12 +6,26 @@ from dataclasses import replace
 from io import StringIO
 from pkgutil import resolve_name
 
-from shared.formats.members.budget import MAX_DEPTH, MAX_MEMBER_HASHES, distinct_hashes
-from shared.formats.members.member import Member, MemberSource, budget_and_depth
+from shared.formats.members.budget import (
+    MAX_CPU_SECONDS,
+    MAX_DEPTH,
+    MAX_MEMBER_HASHES,
+    MAX_MEMBERS,
+    distinct_hashes,
+)
+from shared.formats.members.member import Member, MemberSource, budget_and_depth, label_of
 from shared.formats.model import Coverage, ImageTooLarge, Source, Undecodable, View, ViewSet
 from shared.formats.text import PASSAGE_LENGTH, longest_text, passages
 
 _JUDGED_IN_FULL = (Coverage.COMPLETE, Coverage.SAMPLED)
+_SOME_PART = "a part of it cannot be judged"
+_SOME_LIMIT = "it passes a limit on unpacking, nesting or XML entities"
+# What is said of a member whose own format gives no cause.
+_CAUSES = {
+    Coverage.UNSCANNABLE: "it is a program, or of a kind that cannot be judged",
+    Coverage.UNDECODABLE: "it is damaged",
+    Coverage.PARTLY_CHECKED: "it is too large or too long to be judged in full",
+}
 
 
 class ViewCollector:
@@ -23,6 +37,14 @@ class ViewCollector:
         self._text = StringIO()
         self._views_left_out = self._characters_left_out = 0
         self._is_whole = True
+        self._cause: str | None = None
+        self._dropped_part: str | None = None
+        self._unchecked: set[str] = set()
+        self.is_rewritten = False
+        """Set this if the file's cleaner will put each member's clean copy in its place.
+
+        Otherwise a part that only cleaning drops, such as a motion photo's video, holds the file.
+        """
         self._is_sampled = self._has_sound = self._has_sound_file = self._sampled_video = False
 
     @property
@@ -33,10 +55,21 @@ class ViewCollector:
     def is_full_of_text(self) -> bool:
         return self._characters_left_out > 0
 
-    def leave_out(self, views: int = 0) -> None:
-        """Note that a reader would show something that is not judged, and how many views that would take."""
-        self._is_whole = False
+    def leave_out(self, views: int = 0, cause: str | None = None) -> None:
+        """Note that a reader would show something that is not judged, and how many views that would take.
+
+        The cause names the part and the limit in plain words. The first is the one that people are told.
+        """
+        self._is_whole, self._cause = False, self._cause or cause
         self._views_left_out += views
+
+    def leave_to_cleaner(self, cause: str) -> None:
+        """Note a part that is not judged and that the clean copy lacks. It holds a file that gets no copy."""
+        self._dropped_part = self._dropped_part or cause
+
+    def note_unchecked(self, kind: str) -> None:
+        """Report content that no view shows and that does not hold the file, such as "shapes"."""
+        self._unchecked.add(kind)
 
     def add_text(self, text: str) -> None:
         """Add lines to the file's own text. All of it shares passages, so a short part costs no call."""
@@ -53,7 +86,8 @@ class ViewCollector:
         """Identify a member. Return None if it is empty, or if the budget has no members or time left."""
         has_room = self.budget.members_left and len(self.budget.hashes) < MAX_MEMBER_HASHES
         if size and not (has_room and self.budget.begin_step()):
-            self.leave_out(1)
+            limit = f"{MAX_CPU_SECONDS} s of work" if has_room else f"{MAX_MEMBERS:,} members"
+            self.leave_out(1, f"{label_of(name)} lies past the limit of {limit}")
             return None
         member = Member(name, size, chunks, self.budget.hashes)
         return member if member.head else None
@@ -63,13 +97,13 @@ class ViewCollector:
         if member.is_blank:
             return
         if self.depth >= MAX_DEPTH:
-            self.budget.is_stopped = True
+            self.budget.stop(f"{member.label} lies more than {MAX_DEPTH} files deep")
             return
         self.budget.members_left -= 1
         outer = replace(self._source, limits=replace(self._source.limits, max_total_views=self.views_left))
         with member.unpacked(outer, self.budget, self.depth) as source:
             if source is None:
-                self.leave_out(1)
+                self.leave_out(1, f"{member.label}: there is no room to unpack it")
             elif member.digest not in self.budget.judged:
                 self._judge(member, source)
                 self.budget.judged.add(member.digest)
@@ -77,12 +111,14 @@ class ViewCollector:
     def add_optional_member(self, member: Member) -> None:
         """Add a member that no page shows, such as a thumbnail. It may reject the file, but not hold it."""
         # The same bytes may come again as a member that is shown.
-        before = self._is_whole, self._views_left_out, set(self.budget.judged)
+        before = self._is_whole, self._cause, self._views_left_out, set(self.budget.judged)
         self.add_member(member)
-        self._is_whole, self._views_left_out, self.budget.judged = before
+        self._is_whole, self._cause, self._views_left_out, self.budget.judged = before
 
     def view_set(self, shortfall: Coverage, kind: str | None = None, text_name: str = "") -> ViewSet:
         """Return all the views. `shortfall` is the coverage of a file that they do not wholly stand for."""
+        if self._dropped_part and (self._source.limits.keeps_metadata or not self.is_rewritten):
+            self.leave_out(cause=f"{self._dropped_part}, and the file is served unchanged")
         text = [_named(text_name, view) for view in passages(self._text.getvalue())]
         total = len(self._views) + len(text) + self._views_left_out
         total += math.ceil(self._characters_left_out / PASSAGE_LENGTH)
@@ -90,10 +126,12 @@ class ViewCollector:
         limit = self._max_views - len(self._sound)
         text = text[: max(limit // 2, limit - len(self._views))]
         views = self._views[: limit - len(text)] + text
+        cause = None
         if self.budget.is_stopped:
-            coverage = Coverage.PARTLY_CHECKED
+            coverage, cause = Coverage.PARTLY_CHECKED, self.budget.stop_cause or _SOME_LIMIT
         elif len(views) < total or not self._is_whole:
             coverage = shortfall
+            cause = self._cause or (self._past_the_views("it") if len(views) < total else _SOME_PART)
         else:
             coverage = Coverage.SAMPLED if self._is_sampled else Coverage.COMPLETE
         return ViewSet(
@@ -105,22 +143,26 @@ class ViewCollector:
             has_sound_file=self._has_sound_file,
             sound=self._sound,
             sampled_video=self._sampled_video,
+            drops_parts=self._dropped_part is not None,
+            cause=cause,
+            unchecked=frozenset(self._unchecked),
             # The budget is shared, so the outermost file reports for all.
             member_hashes=() if self.depth else distinct_hashes(self.budget.hashes),
         )
 
     def _judge(self, member: Member, source: MemberSource) -> None:
         if not self.views_left:
-            self.leave_out(1)
+            self.leave_out(1, self._past_the_views(member.label))
             return
         try:
             found: ViewSet = resolve_name(member.format.extractor)(source).view_set
         except ImageTooLarge:
-            self.budget.is_stopped = True
+            self.budget.stop(f"{member.label} has more pixels than the limit")
         except Undecodable:
-            self.leave_out()
+            self.leave_out(cause=f"{member.label}: it is damaged, or cannot be decoded")
             # An SVG whose entities expand too far is refused in the same way as a damaged one.
-            self.budget.is_stopped |= b"<!ENTITY" in member.head.replace(b"\0", b"")
+            if b"<!ENTITY" in member.head.replace(b"\0", b""):
+                self.budget.stop(f"{member.label} has XML entities that expand too far")
         else:
             self._take(member, found)
 
@@ -133,16 +175,24 @@ class ViewCollector:
         self._has_sound |= found.has_sound
         self._has_sound_file |= found.has_sound_file or found.kind == "audio"
         self._sampled_video |= found.sampled_video
-        # A member is served as it is, with the parts that its own served copy would lack.
-        if found.coverage not in _JUDGED_IN_FULL or found.drops_parts:
-            self.leave_out(max(0, found.total - len(found.views)))
+        self._unchecked |= found.unchecked
+        if found.coverage not in _JUDGED_IN_FULL:
+            cause = f"{member.label}: {found.cause or _CAUSES[found.coverage]}"
+            self.leave_out(max(0, found.total - len(found.views)), cause)
+        elif found.drops_parts:
+            self.leave_to_cleaner(f"{member.label} has a further picture, track or part that is not judged")
+
+    def _past_the_views(self, name: str) -> str:
+        # A member is given only the views that are left, which is no number that anyone has set.
+        limit = "views" if self.depth else f"{self._max_views} views"
+        return f"{name} goes past the upload's limit of {limit}"
 
     def _keep(self, view: View, kept: list[View]) -> None:
         if self.views_left:
             kept.append(view)
             self.budget.hold_memory(len(view.content))
         else:
-            self.leave_out(1)
+            self.leave_out(1, self._past_the_views(view.label))
 
 
 def _named(name: str, view: View) -> View:

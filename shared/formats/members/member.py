@@ -20,6 +20,12 @@ LONGEST_LABEL = 120
 _MEMORY_FOR_EACH_BYTE = 4
 
 
+def label_of(name: str) -> str:
+    """Return the end of a name, without characters that could reorder or break the line that shows it."""
+    name = name if len(name) <= LONGEST_LABEL else "…" + name[1 - LONGEST_LABEL :]
+    return "".join(character if character.isprintable() else " " for character in name)
+
+
 class Member:
     """Identifies a member by its first bytes. The rest can be read once. It adds its hash to `hashes`."""
 
@@ -36,9 +42,7 @@ class Member:
 
     @property
     def label(self) -> str:
-        """The end of the name, without characters that could reorder or break the line that shows it."""
-        name = self.name if len(self.name) <= LONGEST_LABEL else "…" + self.name[1 - LONGEST_LABEL :]
-        return "".join(character if character.isprintable() else " " for character in name)
+        return label_of(self.name)
 
     @property
     def is_blank(self) -> bool:
