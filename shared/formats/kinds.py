@@ -12,6 +12,13 @@ _BY_START_OF_TYPE = {
     "application/msword": "office",
     "application/epub+zip": "office",
     "application/zip": "archive",
+    "application/gzip": "archive",
+    "application/x-bzip2": "archive",
+    "application/x-xz": "archive",
+    "application/zstd": "archive",
+    "application/x-tar": "archive",
+    "application/x-7z-compressed": "archive",
+    "application/vnd.rar": "archive",
 }
 _TOLD_APART_BY_DECODING = ({"video", "audio"}, {"office", "archive"})
 

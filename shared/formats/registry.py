@@ -1,6 +1,7 @@
 """The formats that Airlock knows. A file's first bytes choose one, never its name or declared type."""
 
 from shared.formats import archives, images, media, metafiles, pdf, svg, text, unscannable
+from shared.formats.archives import sequential
 from shared.formats.model import HEAD_BYTES, FileType, Format
 
 # The first that recognises a file takes it. Exact signatures come before text, which is a guess.
@@ -9,6 +10,7 @@ FORMATS: list[Format] = [
     images.FORMAT,
     media.FORMAT,
     archives.FORMAT,
+    sequential.FORMAT,
     pdf.FORMAT,
     metafiles.FORMAT,
     svg.FORMAT,

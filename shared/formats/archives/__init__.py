@@ -1,11 +1,12 @@
-"""ZIP archives, and the office files and e-books that are stored as one. All are served unchanged."""
+"""ZIP archives, and the office files and e-books that are stored as one. `sequential` has the other kinds."""
 
 from shared.formats.members.budget import is_long_work
-from shared.formats.model import MAX_STREAMED_BYTES, FileType, Format, Limits
+from shared.formats.model import MAX_STREAMED_BYTES, MIB, FileType, Format, Limits
 from shared.formats.signatures import Signatures
 
 # Only the directory, which is at the end, tells an office file from any other ZIP.
 ZIP = FileType("application/zip", "", "archive")
+TOO_LARGE = f"it is larger than {MAX_STREAMED_BYTES // MIB} MiB"
 
 _SIGNATURES = Signatures((rb"PK\x03\x04|PK\x05\x06", ZIP))
 
@@ -20,4 +21,5 @@ FORMAT = Format(
     f"{__name__}.extraction:extract",
     is_streamed=True,
     is_heavy=is_long_work,
+    cleaner=f"{__name__}.cleaning:clean",
 )

@@ -39,6 +39,8 @@ class MemberBudget(Allowance):
         """The SHA-256 of each member that has been opened, as far as it has been read."""
         self.judged: set[str] = set()
         """Those of the members that have been judged."""
+        self.judged_without_a_part: set[str] = set()
+        """Those of them that have a part which only their clean copy lacks."""
         self.is_stopped = False
         """Whether the file passed a limit on inflation, nesting or entities, and so must be held."""
         self.stop_cause: str | None = None
@@ -61,16 +63,28 @@ class MemberBudget(Allowance):
         self._bytes_left -= size
         return True
 
+    @contextmanager
+    def without_counting(self) -> Iterator[None]:
+        """Give back the bytes that are taken within the block, for a reading that will be done again."""
+        before = self._bytes_left
+        try:
+            yield
+        finally:
+            self._bytes_left = before
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return time.process_time() - self._started_at > MAX_CPU_SECONDS
+
     def begin_step(self) -> bool:
         """Give the next member or page the job's whole deadline. Return False if the file's time is up.
 
         Time that an earlier step asked for and did not use is not added up, so a step that hangs ends soon.
         """
-        used = time.process_time() - self._started_at
-        if used > MAX_CPU_SECONDS:
+        if self.is_out_of_time:
             return False
         self._seconds_wanted = 0
-        self.extend_deadline(used)
+        self.extend_deadline(time.process_time() - self._started_at)
         return True
 
     def extend_deadline(self, seconds: float) -> None:

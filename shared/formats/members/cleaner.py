@@ -2,12 +2,40 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from io import BufferedWriter, FileIO
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from shared.formats.cleaning import UNCHANGED, clean
-from shared.formats.members.budget import MAX_DEPTH
+from shared.formats.members.budget import MAX_CPU_SECONDS, MAX_DEPTH
 from shared.formats.members.member import Member, budget_and_depth
-from shared.formats.model import Cleaned, FileType, Source
+from shared.formats.model import Cleaned, FileType, Source, Undecodable
+
+_CHUNK_BYTES = 256 * 1024
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """The bytes that stand for a member in the copy of its container."""
+
+    size: int
+    chunks: Iterable[bytes]
+    is_changed: bool
+
+
+class CopyFile(BufferedWriter):
+    """A file that raises `Undecodable` rather than take more of the disk than its room."""
+
+    def __init__(self, path: Path, room: int) -> None:
+        super().__init__(FileIO(path, "wb"))
+        self.path, self.room = path, room
+
+    def write(self, content: Any, /) -> int:
+        if self.tell() + len(content) > self.room:
+            raise Undecodable("there is no room on the disk for its copy")
+        return super().write(content)
 
 
 class MemberCleaner:
@@ -16,25 +44,39 @@ class MemberCleaner:
     def __init__(self, source: Source) -> None:
         self.budget, self._depth = budget_and_depth(source)
         self._source = source
+        self._copy: CopyFile | None = None
         self._is_stripped = True
         self._failure: str | None = None
+
+    def open_copy(self) -> CopyFile:
+        """Open the file for the container's own copy. It shares the disk with the members."""
+        if self._source.folder is None:
+            raise Undecodable("there is no room on the disk for its copy")
+        self._copy = CopyFile(self._source.folder / "clean", self._source.room)
+        return self._copy
 
     @contextmanager
     def cleaned(self, name: str, size: int, chunks: Iterable[bytes]) -> Iterator[Cleaned]:
         """Yield a member's clean copy. One that is on disk is removed at the end of the block."""
-        member = Member(name, size, chunks, [])
-        if member.is_blank:
-            yield Cleaned()
-        elif self._depth >= MAX_DEPTH or not self.budget.begin_step():
-            yield self._noted(
-                member, Cleaned(is_stripped=False, failure="it lies past the limits of depth or time")
-            )
-        elif member.format.cleaner is None:
-            yield self._noted(member, UNCHANGED)
-        else:
-            with member.unpacked(self._source, self.budget, self._depth) as source:
-                no_room = Cleaned(is_stripped=False, failure="there is no room to unpack it")
-                yield self._noted(member, clean(source) if source else no_room)
+        with self._unpacked_and_cleaned(Member(name, size, chunks)) as (_, cleaned):
+            yield cleaned
+
+    @contextmanager
+    def replacement(self, member: Member) -> Iterator[Replacement]:
+        """Yield a member's clean copy or, if nothing was removed, its own bytes."""
+        with self._unpacked_and_cleaned(member) as (start, cleaned):
+            content = start if cleaned.content is None else cleaned.content
+            if isinstance(start, Path) and start != content:
+                start.unlink()
+            size = len(content) if isinstance(content, bytes) else content.stat().st_size
+            if self._copy and isinstance(content, Path):
+                self._copy.room -= size
+            if cleaned.content is None:
+                yield Replacement(member.size, chain(_chunks_of(content), member.chunks), is_changed=False)
+            else:
+                yield Replacement(size, _chunks_of(content), is_changed=True)
+            if self._copy:
+                self._copy.room = self._source.room
 
     def leave_unread(self) -> None:
         """Note that some part is served as it came, and may hold anything."""
@@ -44,7 +86,37 @@ class MemberCleaner:
         """Describe the copy of the file that holds these members."""
         return Cleaned(content, self._is_stripped, self._failure, file_type)
 
+    @contextmanager
+    def _unpacked_and_cleaned(self, member: Member) -> Iterator[tuple[bytes | Path, Cleaned]]:
+        """Yield the leading bytes that have been taken from a member's chunks, and its copy."""
+        if member.is_blank:
+            yield b"", Cleaned()
+        elif self._depth >= MAX_DEPTH:
+            yield b"", self._failed(member, f"it lies more than {MAX_DEPTH} files deep")
+        elif not self.budget.begin_step():
+            yield b"", self._failed(member, f"it lies past the limit of {MAX_CPU_SECONDS} s of work")
+        elif member.format.cleaner is None:
+            yield b"", self._noted(member, UNCHANGED)
+        else:
+            outer = replace(self._source, room=self._source.room - (self._copy.tell() if self._copy else 0))
+            with member.unpacked(outer, self.budget, self._depth) as source:
+                if source:
+                    yield source.start, self._noted(member, clean(source))
+                else:
+                    yield b"", self._failed(member, "there is no room to unpack it")
+
+    def _failed(self, member: Member, failure: str) -> Cleaned:
+        return self._noted(member, Cleaned(is_stripped=False, failure=failure))
+
     def _noted(self, member: Member, cleaned: Cleaned) -> Cleaned:
         self._is_stripped &= cleaned.is_stripped
         self._failure = self._failure or (cleaned.failure and f"{member.label}: {cleaned.failure}")
         return cleaned
+
+
+def _chunks_of(content: bytes | Path) -> Iterator[bytes]:
+    if isinstance(content, bytes):
+        yield content
+    else:
+        with content.open("rb") as file:
+            yield from iter(lambda: file.read(_CHUNK_BYTES), b"")

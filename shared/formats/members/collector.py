@@ -1,7 +1,8 @@
 """Gathers a file's own text and pictures, and the views of its members, into one `ViewSet`."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from io import StringIO
 from pkgutil import resolve_name
@@ -14,6 +15,7 @@ from shared.formats.members.budget import (
     distinct_hashes,
 )
 from shared.formats.members.member import Member, MemberSource, budget_and_depth, label_of
+from shared.formats.members.unseen import is_system_file, may_show_pictures
 from shared.formats.model import Coverage, ImageTooLarge, Source, Undecodable, View, ViewSet
 from shared.formats.text import PASSAGE_LENGTH, longest_text, passages
 
@@ -67,6 +69,15 @@ class ViewCollector:
         """Note a part that is not judged and that the clean copy lacks. It holds a file that gets no copy."""
         self._dropped_part = self._dropped_part or cause
 
+    @contextmanager
+    def serving_members_unchanged(self) -> Iterator[None]:
+        """Add members, within the block, that stay as they are even if the rest of the file is rewritten."""
+        earlier, self._dropped_part = self._dropped_part, None
+        yield
+        if self._dropped_part:
+            self.leave_out(cause=f"{self._dropped_part}, and is served unchanged")
+        self._dropped_part = earlier
+
     def note_unchecked(self, kind: str) -> None:
         """Report content that no view shows and that does not hold the file, such as "shapes"."""
         self._unchecked.add(kind)
@@ -107,13 +118,29 @@ class ViewCollector:
             elif member.digest not in self.budget.judged:
                 self._judge(member, source)
                 self.budget.judged.add(member.digest)
+        # The same bytes may come first in a file that is cleaned, and then in one that is not.
+        if member.digest in self.budget.judged_without_a_part:
+            self.leave_to_cleaner(f"{member.label} has a further picture, track or part that is not judged")
 
-    def add_optional_member(self, member: Member) -> None:
-        """Add a member that no page shows, such as a thumbnail. It may reject the file, but not hold it."""
+    def add_archive_member(self, member: Member) -> None:
+        """Add a member, unless it is one of the system files that an archive's clean copy lacks."""
+        if not is_system_file(member):
+            self.add_member(member)
+        elif may_show_pictures(member):
+            self.leave_to_cleaner(f"{member.label} may hold thumbnails that are not judged")
+
+    def add_optional_member(self, member: Member) -> bool:
+        """Add a member that no page shows, such as a thumbnail. It may reject the file, but not hold it.
+
+        Return whether it was judged in full.
+        """
         # The same bytes may come again as a member that is shown.
         before = self._is_whole, self._cause, self._views_left_out, set(self.budget.judged)
+        self._is_whole = True
         self.add_member(member)
+        is_judged = self._is_whole
         self._is_whole, self._cause, self._views_left_out, self.budget.judged = before
+        return is_judged
 
     def view_set(self, shortfall: Coverage, kind: str | None = None, text_name: str = "") -> ViewSet:
         """Return all the views. `shortfall` is the coverage of a file that they do not wholly stand for."""
@@ -179,8 +206,10 @@ class ViewCollector:
         if found.coverage not in _JUDGED_IN_FULL:
             cause = f"{member.label}: {found.cause or _CAUSES[found.coverage]}"
             self.leave_out(max(0, found.total - len(found.views)), cause)
+        elif found.drops_parts and member.format.cleaner:
+            self.budget.judged_without_a_part.add(member.digest)
         elif found.drops_parts:
-            self.leave_to_cleaner(f"{member.label} has a further picture, track or part that is not judged")
+            self.leave_out(cause=f"{member.label} has a further picture or track that is not judged")
 
     def _past_the_views(self, name: str) -> str:
         # A member is given only the views that are left, which is no number that anyone has set.

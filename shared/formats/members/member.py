@@ -29,11 +29,14 @@ def label_of(name: str) -> str:
 class Member:
     """Identifies a member by its first bytes. The rest can be read once. It adds its hash to `hashes`."""
 
-    def __init__(self, name: str, size: int, chunks: Iterable[bytes], hashes: list[str]) -> None:
+    def __init__(
+        self, name: str, size: int, chunks: Iterable[bytes], hashes: list[str] | None = None
+    ) -> None:
         self.name, self.size = name, size
-        self._hashes, self._place = hashes, len(hashes)
-        hashes.append("")
-        rest, start = self._hashed(chunks), b""
+        self._is_hashed, self._hashes = hashes is not None, [] if hashes is None else hashes
+        self._place = len(self._hashes)
+        self._hashes.append("")
+        rest, start = self._hashed(chunks) if self._is_hashed else iter(chunks), b""
         while len(start) < HEAD_BYTES and (chunk := next(rest, None)) is not None:
             start += chunk
         self.head = start[:HEAD_BYTES]
@@ -55,8 +58,12 @@ class Member:
         return self._hashes[self._place]
 
     def read_start(self, length: int) -> Iterator[bytes]:
-        """Yield this many leading bytes. The rest is only hashed."""
+        """Yield this many leading bytes. The rest is hashed if the member is, and else stays in `chunks`."""
         for chunk in self.chunks:
+            if len(chunk) > length and not self._is_hashed:
+                self.chunks = chain([chunk[length:]], self.chunks)
+                yield chunk[:length]
+                return
             if length > 0:
                 yield chunk[:length]
             length -= len(chunk)

@@ -13,6 +13,8 @@ _SYSTEM_FILES = (
     (re.compile(r"\.DS_Store"), b"\0\0\0\x01Bud1"),
     (re.compile(r"Thumbs\.db"), b"\xd0\xcf\x11\xe0"),
 )
+# What macOS writes for a file without an icon or a preview of its own.
+_LARGEST_PLAIN_ATTRIBUTES = 4096
 # TrueType, OpenType, a collection of either, WOFF and Embedded OpenType.
 _FONT = re.compile(rb"(?:\0\x01\0\0|true|OTTO|ttcf)\0|wOF[F2]|.{8}[\0-\x02]\0[\x01\x02]\0.{22}LP", re.DOTALL)
 
@@ -22,6 +24,16 @@ def is_system_file(member: Member) -> bool:
     return member.size <= _LARGEST_SYSTEM_FILE and any(
         pattern.fullmatch(name) and member.head.startswith(signature) for pattern, signature in _SYSTEM_FILES
     )
+
+
+def is_system_folder(member: Member) -> bool:
+    return not member.size and member.name.startswith("__MACOSX/") and member.name.endswith("/")
+
+
+def may_show_pictures(system_file: Member) -> bool:
+    """Tell whether a file manager could take a thumbnail or an icon from a system file."""
+    name = system_file.name.rpartition("/")[2]
+    return name == "Thumbs.db" or (name != ".DS_Store" and system_file.size > _LARGEST_PLAIN_ATTRIBUTES)
 
 
 def is_font(member: Member) -> bool:

@@ -4,25 +4,27 @@ Every part is read, whether or not another part refers to it. So no list of head
 and text boxes has to be complete.
 """
 
-import posixpath
 import re
-from collections import defaultdict
 from functools import partial
-from urllib.parse import unquote
 
 from shared.formats.archives.reader import Entry, ZipReader
 from shared.formats.members.collector import ViewCollector
 from shared.formats.members.member import Member
 from shared.formats.members.unseen import is_font, is_system_file
-from shared.formats.model import FileType
+from shared.formats.model import MIB, FileType
 from shared.formats.office import file_types, previews
+from shared.formats.office.drawn_content import DrawnContent
+from shared.formats.office.relationships import SIDE_PICTURES, Relationship, Uses
 from shared.formats.text import HTML, MAX_MARKUP_BYTES, TEXT, XML, as_text
 from shared.formats.text.embedded import EmbeddedFiles
 from shared.formats.text.html import read_html
 from shared.formats.text.xml import Attributes, XmlReader
 
+BOOK_MANIFEST = "meta-inf/container.xml"
+TEXT_TYPES = (XML, TEXT, HTML)
+
 _MIMETYPE, _CONTENT_TYPES = "mimetype", "[content_types].xml"
-_MANIFESTS = {_CONTENT_TYPES, "meta-inf/manifest.xml", "meta-inf/container.xml"}
+_MANIFESTS = {_CONTENT_TYPES, "meta-inf/manifest.xml", BOOK_MANIFEST}
 
 # Macros and controls. Most are binary, and so unscannable in any case, but some are XML or source code.
 _PROGRAM_PART = re.compile(r"(?:^|/)(?:vbaProject|macrosheets/|activeX/)|^Scripts/", re.IGNORECASE)
@@ -35,17 +37,6 @@ _NETWORK_ADDRESS = re.compile(
     r"\s*(?:(?!file:)[a-z][\w+.-]+:|(?:file:(?:///)?)?[/\\]{2}[^/\\])", re.IGNORECASE
 )
 
-# A part needs no verdict if it is only used as one of these, since no page shows it.
-_UNSEEN_RELATIONSHIPS = {
-    *("printerSettings", "font", "customProperty", "thumbnail"),
-    "hdphoto",  # A picture as it was before an effect. The result is a part of its own.
-    *("documentmetadata", "workbookmetadata", "presentationmetadata"),  # Google's editors write these.
-}
-# LibreOffice's page breaks, and the room that Office leaves when it saves in place.
-_UNSEEN_PART = re.compile(r"layout-cache|\[trash\]/\w+\.dat")
-# An e-book's fonts may be scrambled, which hides their signature.
-_FONT_EXTENSIONS = (".otf", ".ttf", ".woff", ".woff2")
-
 
 def is_package(archive: ZipReader) -> bool:
     return any(entry.name.lower() in _MANIFESTS for entry in archive.entries)
@@ -55,39 +46,61 @@ class Package:
     def __init__(self, archive: ZipReader, collector: ViewCollector) -> None:
         self._archive, self._collector = archive, collector
         self._file_type: FileType | None = None
-        self._uses: defaultdict[str, set[str]] = defaultdict(set)
-        """For each part, the types of the relationships that lead to it."""
+        self._label = ""
+        """That of the part that is being read."""
+        self._uses, self._drawn = Uses(), DrawnContent(collector)
+        self._has_chart_link = False
         self._embedded = EmbeddedFiles(collector)
         self._xml = XmlReader(collector, self._embedded)
         self._xml.watchers |= {
+            **self._drawn.watchers(),
             "Default": self._note_content_type,
             "Override": self._note_content_type,
             "image": self._note_picture,
-            **dict.fromkeys(_PROGRAM_ELEMENTS, lambda _: collector.leave_out()),
+            **dict.fromkeys(_PROGRAM_ELEMENTS, lambda _: self._leave_out("has a macro or starts a program")),
         }
 
     def read(self) -> FileType | None:
         """Add every part to the collector. Return the file's true type, if it declares one that is known."""
-        for part in self._archive.members(sorted(self._archive.entries, key=_reading_order)):
+        for part in self._archive.members(sorted(self._archive.entries, key=_reading_order), self._collector):
+            self._label = part.label
             self._read_part(part)
+        if self._has_chart_link:
+            self._collector.leave_to_cleaner("a chart takes its values from the network")
         return self._file_type
+
+    def _leave_out(self, what_it_does: str) -> None:
+        self._collector.leave_out(cause=f"{self._label} {what_it_does}")
 
     def _read_part(self, part: Member) -> None:
         name, collector = part.name.lower(), self._collector
+        is_book = self._file_type is not None and self._file_type.extension == ".epub"
         if _PROGRAM_PART.search(part.name):
-            collector.leave_out()
+            self._leave_out("is a macro or a control")
         if name == _MIMETYPE and (declared := file_types.declared_by(part.head.decode("latin-1").strip())):
             self._set_type(declared)
-        elif part.file_type not in (XML, HTML) and self._is_unseen(part):
-            # Printer settings are mostly strings, and can pass for text.
-            if part.file_type.kind not in ("other", "text"):
-                collector.add_optional_member(part)
-        elif part.file_type in (XML, TEXT, HTML):
-            self._read_text(part)
+        elif is_system_file(part) and not self._uses.of(name):
+            collector.add_archive_member(part)
+        elif part.file_type not in (XML, HTML) and self._uses.is_unseen(part, is_book=is_book):
+            self._read_unseen(part, is_book=is_book)
+        elif part.file_type in TEXT_TYPES:
+            # A file that is written into a part's text may get no clean copy.
+            with collector.serving_members_unchanged():
+                self._read_text(part)
         elif not previews.is_preview(part):
             collector.add_member(part)
         elif not previews.holds_only_shapes(part):
-            collector.leave_out()
+            self._leave_out("is a drawing with a picture that cannot be decoded")
+
+    def _read_unseen(self, part: Member, *, is_book: bool) -> None:
+        uses = self._uses.of(part.name)
+        # Printer settings are mostly strings, and can pass for text.
+        is_judged = part.file_type.kind not in ("other", "text") and self._collector.add_optional_member(part)
+        if uses & SIDE_PICTURES and not is_judged:
+            self._collector.leave_to_cleaner(f"{part.label} is a picture that is not judged")
+        # A font's glyphs can be any drawing.
+        if "font" in uses or is_font(part) or (is_book and part.file_type.kind == "other"):
+            self._drawn.note()
 
     def _read_text(self, part: Member) -> None:
         name = part.name.lower()
@@ -95,34 +108,29 @@ class Package:
         # Excel writes its comments' shapes as VML that is not always well formed.
         if is_xml and not name.endswith(".vml"):
             self._xml.watchers["Relationship"] = partial(self._note_relationship, name)
+            self._drawn.is_in_styles = "styles" in name
             if not (part.is_blank or self._xml.read(part.chunks)):
-                self._collector.leave_out()
+                self._leave_out_text("is damaged")
         elif not (text := self._whole_text(part)):
-            self._collector.leave_out()
+            self._leave_out_text(f"is not text, or is larger than {MAX_MARKUP_BYTES // MIB} MiB")
         elif part.file_type == TEXT and not text.lstrip().startswith("<"):
             self._collector.add_text(self._embedded.take_from(text))
         else:
             self._collector.add_text(read_html(text, self._collector, self._embedded))
+
+    def _leave_out_text(self, otherwise: str) -> None:
+        if self._collector.is_full_of_text:
+            self._leave_out("has more text than the upload's limit of views allows")
+        elif self._collector.budget.is_out_of_time:
+            self._leave_out("takes too long to read")
+        else:
+            self._leave_out(otherwise)
 
     def _whole_text(self, part: Member) -> str:
         """Return "" for a part that turns out to be binary, or that there is no room for."""
         if self._collector.is_full_of_text or part.size > MAX_MARKUP_BYTES:
             return ""
         return as_text(b"".join(part.chunks))
-
-    def _is_unseen(self, part: Member) -> bool:
-        name = part.name.lower()
-        if uses := self._uses.get(name):
-            return uses <= _UNSEEN_RELATIONSHIPS
-        if part.file_type.kind != "other":
-            return False
-        is_book = self._file_type is not None and self._file_type.extension == ".epub"
-        return (
-            is_font(part)
-            or is_system_file(part)
-            or (is_book and name.endswith(_FONT_EXTENSIONS))
-            or bool(_UNSEEN_PART.fullmatch(name))
-        )
 
     def _set_type(self, file_type: FileType) -> None:
         if self._file_type is None:
@@ -134,25 +142,28 @@ class Package:
         if content_type.endswith(".main+xml") and (declared := file_types.declared_by(content_type)):
             self._set_type(declared)
         if "macroEnabled" in content_type:
-            self._collector.leave_out()
+            self._collector.leave_out(cause="it is of a type that allows macros")
 
     def _note_relationship(self, listed_in: str, attributes: Attributes) -> None:
-        use, target = attributes.get("Type", "").rpartition("/")[2], attributes.get("Target", "")
+        relationship = Relationship.of(listed_in, attributes)
+        self._uses.add(relationship)
+        use, target = relationship.use, relationship.target
         if use in _UNJUDGED_RELATIONSHIPS:
-            self._collector.leave_out()
-        if attributes.get("TargetMode") != "External":
-            # The relationships of "word/document.xml" are listed in "word/_rels/document.xml.rels".
-            path = posixpath.join("/", posixpath.dirname(listed_in), "..", unquote(target).replace("\\", "/"))
-            self._uses[posixpath.normpath(path).lstrip("/").lower()].add(use)
-        elif use == "hyperlink":
+            self._leave_out("names a macro, a control or a text in another format")
+        if not relationship.is_external:
+            return
+        if use == "hyperlink":
             self._collector.add_text(target)
         elif use in _FETCHED_RELATIONSHIPS and _NETWORK_ADDRESS.match(target):
-            self._collector.leave_out()
+            if relationship.is_link_to_chart_data:
+                self._has_chart_link = True
+            else:
+                self._leave_out("names a picture, an object or a template on the network")
 
     def _note_picture(self, attributes: Attributes) -> None:
         address = attributes.get("href", "")
         if _NETWORK_ADDRESS.match(address) and not address.startswith("data:"):
-            self._collector.leave_out()
+            self._leave_out("shows a picture from the network")
 
 
 def _reading_order(entry: Entry) -> tuple[bool, bool]:
