@@ -7,6 +7,7 @@ import pytest
 _DEBIAN_PACKAGES = {
     "clamd": "clamav-daemon",
     "espeak-ng": "espeak-ng",
+    "exiftool": "libimage-exiftool-perl",
     "ffmpeg": "ffmpeg",
     "ffprobe": "ffmpeg",
     "pandoc": "pandoc",
