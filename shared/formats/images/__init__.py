@@ -33,4 +33,9 @@ def bytes_needed(size: int, _: Limits) -> int:
     return min(size, MAX_INSPECTED_BYTES)
 
 
-FORMAT = Format(_SIGNATURES.match_binary, bytes_needed, f"{__name__}.extraction:extract")
+FORMAT = Format(
+    _SIGNATURES.match_binary,
+    bytes_needed,
+    f"{__name__}.extraction:extract",
+    cleaner=f"{__name__}.cleaning:clean",
+)

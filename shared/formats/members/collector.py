@@ -7,6 +7,7 @@ from dataclasses import replace
 from io import StringIO
 from pkgutil import resolve_name
 
+from shared.formats import images
 from shared.formats.members.budget import (
     MAX_CPU_SECONDS,
     MAX_DEPTH,
@@ -20,8 +21,10 @@ from shared.formats.model import Coverage, ImageTooLarge, Source, Undecodable, V
 from shared.formats.text import PASSAGE_LENGTH, longest_text, passages
 
 _JUDGED_IN_FULL = (Coverage.COMPLETE, Coverage.SAMPLED)
-_SOME_PART = "a part of it cannot be judged"
-_SOME_LIMIT = "it passes a limit on unpacking, nesting or XML entities"
+# Their further pictures cannot be taken out without encoding the first afresh.
+_KEEP_FURTHER_PICTURES = (images.HEIC, images.ICO)
+SOME_PART = "a part of it cannot be judged"
+SOME_LIMIT = "it passes a limit on unpacking, nesting or XML entities"
 # What is said of a member whose own format gives no cause.
 _CAUSES = {
     Coverage.UNSCANNABLE: "it is a program, or of a kind that cannot be judged",
@@ -155,10 +158,10 @@ class ViewCollector:
         views = self._views[: limit - len(text)] + text
         cause = None
         if self.budget.is_stopped:
-            coverage, cause = Coverage.PARTLY_CHECKED, self.budget.stop_cause or _SOME_LIMIT
+            coverage, cause = Coverage.PARTLY_CHECKED, self.budget.stop_cause or SOME_LIMIT
         elif len(views) < total or not self._is_whole:
             coverage = shortfall
-            cause = self._cause or (self._past_the_views("it") if len(views) < total else _SOME_PART)
+            cause = self._cause or (self._past_the_views("it") if len(views) < total else SOME_PART)
         else:
             coverage = Coverage.SAMPLED if self._is_sampled else Coverage.COMPLETE
         return ViewSet(
@@ -206,7 +209,7 @@ class ViewCollector:
         if found.coverage not in _JUDGED_IN_FULL:
             cause = f"{member.label}: {found.cause or _CAUSES[found.coverage]}"
             self.leave_out(max(0, found.total - len(found.views)), cause)
-        elif found.drops_parts and member.format.cleaner:
+        elif found.drops_parts and member.format.cleaner and member.file_type not in _KEEP_FURTHER_PICTURES:
             self.budget.judged_without_a_part.add(member.digest)
         elif found.drops_parts:
             self.leave_out(cause=f"{member.label} has a further picture or track that is not judged")
