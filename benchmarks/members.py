@@ -1,6 +1,6 @@
 """Measure how files with members scale: `python -m benchmarks.members`. docs/documents.md holds the figures.
 
-Each file is judged by a new child of the real sandbox, under its limits. Linux only.
+Each file is judged and cleaned by a new child of the real sandbox, under its limits. Linux only.
 """
 
 import statistics
@@ -22,12 +22,13 @@ from shared.formats import archives
 from shared.formats.model import Coverage, ViewSet
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import Sandbox
-from testkit.builders import noise
+from testkit.builders import camera_exif, noise
 from testkit.office_files import workbook, zipped
 
 GROWTH, ROUNDS = 10, 3
 PHOTO = (3264, 2448)
 TARGETS = {"CPU time": (12, " ms"), "peak memory": (2, " MB")}
+MOST_CLEANING_FOR_JUDGING = 0.5
 
 
 def write_photos(path: Path, count: int) -> None:
@@ -37,7 +38,7 @@ def write_photos(path: Path, count: int) -> None:
         for number in range(count):
             scene = Image.open(BytesIO(sample_photo(number))).resize(PHOTO, Image.Resampling.NEAREST)
             with archive.open(f"trip/{number}.jpg", "w") as member:
-                Image.blend(scene, grain, 0.08).save(member, "JPEG", quality=88)
+                Image.blend(scene, grain, 0.08).save(member, "JPEG", quality=88, exif=camera_exif())
 
 
 def write_workbook(path: Path, rows: int) -> None:
@@ -51,21 +52,27 @@ SAMPLES: dict[str, tuple[Callable[[Path, int], None], int]] = {
 
 
 def cost_in_sandbox(path: Path) -> dict[str, float]:
-    """Return the CPU time that a warm sandbox child spends on a file, and the child's peak memory."""
-    seconds, peaks = [], []
+    """Return the CPU time that a warm sandbox child spends on a file, whole and by step, and its peak."""
+    milliseconds, peaks = [], []
 
-    def read_usage(view_set: ViewSet) -> None:
-        assert view_set.coverage is Coverage.COMPLETE
+    def read_usage(_: object = None) -> None:
         (child,) = psutil.Process().children()
-        seconds.append(sum(child.cpu_times()[:2]))
+        milliseconds.append(1000 * sum(child.cpu_times()[:2]))
         peaks.append(megabytes(child.pid, "VmHWM"))
+
+    def check_views(view_set: ViewSet) -> None:
+        assert view_set.coverage is Coverage.COMPLETE
 
     with closing(Sandbox()) as sandbox, tempfile.TemporaryDirectory() as folder:
         warm_up = zipped({"note.txt": "The first job waits for the child to start."})
         for content, size in ((warm_up, len(warm_up)), (path, path.stat().st_size)):
             job = Job(archives.FORMAT.extractor, content, archives.ZIP, size, LIMITS, Path(folder))
-            sandbox.run(job, "someone", read_usage, check_wanted=lambda: None)
-    return {"CPU time": 1000 * (seconds[1] - seconds[0]), "peak memory": peaks[1]}
+            rendition = sandbox.run(job, "someone", check_views, lambda: None, on_hashes=read_usage)
+            read_usage()
+    assert rendition.content and rendition.is_stripped
+    _, start, judged, cleaned = milliseconds
+    steps = {"judging": judged - start, "cleaning": cleaned - judged}
+    return {"CPU time": cleaned - start, "peak memory": peaks[-1], **steps}
 
 
 def measure(folder: Path) -> Iterator[Figure]:
@@ -81,6 +88,11 @@ def measure(folder: Path) -> Iterator[Figure]:
             of_large = statistics.median(costs[cost] for costs, _ in rounds)
             of_small = statistics.median(costs[cost] for _, costs in rounds)
             yield Figure.ratio(f"{name}: {cost}", of_large, of_small, limit, unit)
+        cleaning, judging = (
+            statistics.median(costs[step] for costs, _ in rounds) for step in ("cleaning", "judging")
+        )
+        measure = f"{GROWTH * count:,} {things}: CPU time of cleaning / of judging"
+        yield Figure.ratio(measure, cleaning, judging, MOST_CLEANING_FOR_JUDGING)
 
 
 if __name__ == "__main__":

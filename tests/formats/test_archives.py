@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shared.formats import archives, registry
-from shared.formats.members import budget
+from shared.formats.members import budget, collector
 from shared.formats.model import MIB, Coverage, Extraction, FileType, Format, View, ViewSet
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import Sandbox
@@ -24,6 +24,7 @@ from testkit.office_files import (
     OLE,
     PROGRAM,
     letter,
+    parts_of,
     zipped,
     zipped_with_legacy_names,
 )
@@ -34,6 +35,7 @@ from tests.formats.examine import examine
 
 CARD, PHOTO = saved(card(), "PNG"), saved(scene(), "JPEG")
 NOTE = b"Bring a spade. " * 10
+DEFLATE_64 = 9
 
 
 def labels(found):
@@ -46,9 +48,9 @@ def nested(content, depth):
     return content
 
 
-def one_member(data, size, checksum, flags=0):
+def one_member(data, size, checksum, flags=0, method=zipfile.ZIP_DEFLATED):
     """A ZIP whose headers say what they are told to about one deflated member."""
-    fields = struct.pack("<3H4x3IH2x", 20, flags, zipfile.ZIP_DEFLATED, checksum, len(data), size, 1)
+    fields = struct.pack("<3H4x3IH2x", 20, flags, method, checksum, len(data), size, 1)
     body, directory = b"PK\x03\x04" + fields + b"a" + data, b"PK\x01\x02\x14\0" + fields + bytes(14) + b"a"
     return body + directory + struct.pack("<4s4x2H2I2x", b"PK\x05\x06", 1, 1, len(directory), len(body))
 
@@ -123,7 +125,8 @@ def test_what_macos_and_windows_add_to_a_folder_is_not_held(options):
     )
     assert (found.view_set.kind, found.total_views) == ("archive", 2)
     served = found.rendition
-    assert (served.content, served.content_type, served.extension) == (None, "application/zip", None)
+    assert (served.content_type, served.extension) == ("application/zip", None)
+    assert list(parts_of(served.content)) == ["trip/", "trip/a.jpg", "trip/empty.txt", "trip/blank.txt"]
 
 
 @pytest.mark.parametrize("arguments", [["a.zip"], ["-fz", "a.zip"], ["-fd", "a.zip"], ["-"]], ids=" ".join)
@@ -171,7 +174,7 @@ UNSCANNABLE = {
     "an icon's smaller picture": lambda: zipped({"a": builders.icon(CARD, saved(card((96, 64)), "PNG"))}),
     "a song's cover": lambda: zipped({"a": recordings.with_cover("a.mp3", card())}),
     "an encrypted member": lambda: one_member(deflated(NOTE), len(NOTE), zlib.crc32(NOTE), flags=1),
-    "another method": lambda: zipped({"a.txt": NOTE}, method=zipfile.ZIP_BZIP2),
+    "another method": lambda: one_member(NOTE, len(NOTE), zlib.crc32(NOTE), method=DEFLATE_64),
     "two members of one name": lambda: with_repeated_name(NOTE),
     "a member that the directory omits": with_unlisted_member,
     "bytes after the end": lambda: zipped({"a.jpg": PHOTO}) + CARD,
@@ -188,6 +191,7 @@ UNSCANNABLE = {
 def test_a_zip_with_something_unjudged_is_unscannable(case):
     found = examine(UNSCANNABLE[case]())
     assert (found.coverage, found.rendition.content_type) == (Coverage.UNSCANNABLE, "application/zip")
+    assert found.view_set.cause not in (None, collector.SOME_PART)
 
 
 def test_the_hand_made_zip_of_these_tests_is_sound():
@@ -231,7 +235,9 @@ STOPPED = {
 
 @pytest.mark.parametrize("case", STOPPED)
 def test_a_file_past_a_limit_is_held_whatever_unscannable_says(case):
-    assert examine(STOPPED[case]()).coverage == Coverage.PARTLY_CHECKED
+    found = examine(STOPPED[case]())
+    assert found.coverage == Coverage.PARTLY_CHECKED
+    assert found.view_set.cause not in (None, collector.SOME_LIMIT)
 
 
 def test_a_repeated_picture_is_judged_once():

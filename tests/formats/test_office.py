@@ -104,11 +104,8 @@ def check_ordinary(content, extension, flagged):
     assert (found.coverage, found.view_set.kind) == (Coverage.COMPLETE, "office")
     assert not flagged(found.views)
     served = found.rendition
-    assert (served.content, served.content_type, served.extension) == (
-        None,
-        TYPES[extension],
-        f".{extension}",
-    )
+    assert (served.content_type, served.extension) == (TYPES[extension], f".{extension}")
+    assert served.is_stripped
     assert not served.inline
 
 
@@ -243,6 +240,7 @@ def test_a_picture_is_judged_whatever_it_is_said_to_be(use, flagged):
 def test_a_part_that_is_shown_or_run_but_not_judged_makes_it_unscannable(use, name, content, flagged):
     found = examine(with_related_part(sample("docx", "body"), use, name, content))
     assert (found.coverage, flagged(found.views)) == (Coverage.UNSCANNABLE, ["passage 1"])
+    assert found.view_set.cause.startswith("word/")
 
 
 def test_a_part_that_is_both_a_font_and_a_picture_is_not_passed_over():

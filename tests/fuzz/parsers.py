@@ -1,22 +1,25 @@
 """Airlock's own parsers: what each must do with any bytes, and sound files for a fuzzer to start from."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from shared.formats import archives, text
+from shared.formats.archives import sequential
 from shared.formats.images import avif, jxl
-from shared.formats.model import ImageTooLarge, Source, Undecodable
+from shared.formats.model import Coverage, ImageTooLarge, Source, Undecodable
 from shared.formats.registry import identify
 from shared.formats.svg import SVG, markup, references
 from shared.formats.text import as_text
 from shared.imports import links, loose_links
-from testkit import builders, office_files
+from testkit import archive_files, builders, office_files
 from tests.formats import heif_builders
 from tests.formats.awkward import LIMITS
 from tests.formats.drawing_builders import embedded, svg
 from tests.formats.examine import examine
 from tests.formats.jxl_builders import tagged_jxl
+from tests.formats.test_office_cleaning import PARTS as PARTS_WITH_METADATA
 from tests.formats.test_stripping import PARSERS as STRIPPERS
 from tests.formats.test_stripping import SIGNATURE_BYTES, samples
 from tests.imports.test_links import LINKS
@@ -74,6 +77,38 @@ def examined_as(format):
                 examine(content, FEW_PIXELS)
 
     return check
+
+
+def copied_as(format):
+    """The copy of an archive that was judged in full can itself be judged in full."""
+
+    def check(content):
+        if identify(content)[0] is format:
+            found = examine(content, FEW_PIXELS)
+            if found.coverage == Coverage.COMPLETE and (copy := found.rendition.content):
+                assert examine(copy, FEW_PIXELS).coverage == Coverage.COMPLETE
+
+    return check
+
+
+def archive_seeds():
+    members = {"a.txt": b"See you at three.", "._a.txt": office_files.APPLE_DOUBLE}
+    tar = archive_files.tarred(members | {"é": {"type": b"2", "linkname": "a.txt"}}, uid=501)[:4096]
+    yield from (tar, archive_files.seven_zipped(members))
+    yield archive_files.rarred(members, record=archive_files.RAR_OWNER, services={"CMT": b"Notes"})
+    for pack in archive_files.PACKERS.values():
+        yield from (pack(tar), pack(b"See you ") + pack(b"at three.") + b"\n")
+
+
+def check_office_part(content):
+    """The bytes go into a sound ZIP, since a fuzzer cannot keep a checksum right."""
+    copied_as(archives.FORMAT)(office_files.zipped({"[Content_Types].xml": b"<Types/>", "a.xml": content}))
+
+
+def office_part_seeds():
+    yield from (re.sub("[«»]", "", part[:400]).encode() for part in PARTS_WITH_METADATA.values())
+    yield "<workbook><absPath url='/a'><b/></absPath></workbook>".encode("utf-16")
+    yield b'<w:hdr><w:instrText>DOCPROPERTY "a"</w:instrText><b fldCharType="end" instr="AUTHOR"/></w:hdr>'
 
 
 PARAGRAPH = '<w:p><w:r><w:t>a_x0041_</w:t><w:tab/></w:r><w:del><f>"b"</f></w:del></w:p><sheet name="c"/>'
@@ -149,7 +184,9 @@ def markdown_seeds():
 PARSERS = {
     **{format.lower(): picture_parser(format) for format in STRIPPERS},
     "boxes": Parser(check_boxes, box_seeds),
-    "zip": Parser(examined_as(archives.FORMAT), zip_seeds),
+    "zip": Parser(copied_as(archives.FORMAT), zip_seeds),
+    "archive": Parser(copied_as(sequential.FORMAT), archive_seeds),
+    "office": Parser(check_office_part, office_part_seeds),
     "markup": Parser(check_markup, markup_seeds),
     "markdown": Parser(check_markdown, markdown_seeds),
 }

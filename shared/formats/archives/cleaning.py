@@ -6,6 +6,7 @@ from shared.formats.cleaning import UNCHANGED
 from shared.formats.members.cleaner import MemberCleaner
 from shared.formats.members.unseen import is_system_file, is_system_folder
 from shared.formats.model import Cleaned, Source, Undecodable
+from shared.formats.office import iwork
 from shared.formats.office.cleaning import clean_package
 from shared.formats.office.package import is_package
 
@@ -33,5 +34,7 @@ def _clean_members(copy: ZipCopy) -> None:
             copy.keep(entry)
         elif is_system_file(member := copy.member(entry)) or is_system_folder(member):
             copy.drop()
+        elif iwork.is_index(member):
+            iwork.clean_index(copy, entry, member)
         else:
             copy.clean(entry, member)

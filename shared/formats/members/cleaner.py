@@ -1,17 +1,18 @@
 """Has each member of a file cleaned by its own format."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from io import BufferedWriter, FileIO
 from itertools import chain
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from shared.formats.cleaning import UNCHANGED, clean
 from shared.formats.members.budget import MAX_CPU_SECONDS, MAX_DEPTH
 from shared.formats.members.member import Member, budget_and_depth
-from shared.formats.model import Cleaned, FileType, Source, Undecodable
+from shared.formats.model import Cleaned, FileType, ImageTooLarge, Source, Undecodable
 
 _CHUNK_BYTES = 256 * 1024
 
@@ -101,7 +102,7 @@ class MemberCleaner:
             outer = replace(self._source, room=self._source.room - (self._copy.tell() if self._copy else 0))
             with member.unpacked(outer, self.budget, self._depth) as source:
                 if source:
-                    yield source.start, self._noted(member, clean(source))
+                    yield source.start, self._noted(member, _safely_cleaned(member, source))
                 else:
                     yield b"", self._failed(member, "there is no room to unpack it")
 
@@ -112,6 +113,22 @@ class MemberCleaner:
         self._is_stripped &= cleaned.is_stripped
         self._failure = self._failure or (cleaned.failure and f"{member.label}: {cleaned.failure}")
         return cleaned
+
+
+def _safely_cleaned(member: Member, source: Source) -> Cleaned:
+    """Clean a member, and fail if it stays as it was although its verdict counted on a part being dropped."""
+    cleaned = clean(source)
+    if (
+        cleaned == UNCHANGED
+        and member.can_lose_parts
+        and member.file_type.kind in ("image", "video", "audio")
+    ):
+        with suppress(Undecodable, ImageTooLarge):
+            if resolve_name(member.format.extractor)(source).view_set.drops_parts:
+                return Cleaned(
+                    is_stripped=False, failure="a part that is not judged cannot be taken out of it"
+                )
+    return cleaned
 
 
 def _chunks_of(content: bytes | Path) -> Iterator[bytes]:

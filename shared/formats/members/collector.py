@@ -7,7 +7,6 @@ from dataclasses import replace
 from io import StringIO
 from pkgutil import resolve_name
 
-from shared.formats import images
 from shared.formats.members.budget import (
     MAX_CPU_SECONDS,
     MAX_DEPTH,
@@ -21,8 +20,6 @@ from shared.formats.model import Coverage, ImageTooLarge, Source, Undecodable, V
 from shared.formats.text import PASSAGE_LENGTH, longest_text, passages
 
 _JUDGED_IN_FULL = (Coverage.COMPLETE, Coverage.SAMPLED)
-# Their further pictures cannot be taken out without encoding the first afresh.
-_KEEP_FURTHER_PICTURES = (images.HEIC, images.ICO)
 SOME_PART = "a part of it cannot be judged"
 SOME_LIMIT = "it passes a limit on unpacking, nesting or XML entities"
 # What is said of a member whose own format gives no cause.
@@ -209,7 +206,7 @@ class ViewCollector:
         if found.coverage not in _JUDGED_IN_FULL:
             cause = f"{member.label}: {found.cause or _CAUSES[found.coverage]}"
             self.leave_out(max(0, found.total - len(found.views)), cause)
-        elif found.drops_parts and member.format.cleaner and member.file_type not in _KEEP_FURTHER_PICTURES:
+        elif found.drops_parts and member.can_lose_parts:
             self.budget.judged_without_a_part.add(member.digest)
         elif found.drops_parts:
             self.leave_out(cause=f"{member.label} has a further picture or track that is not judged")

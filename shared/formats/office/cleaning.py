@@ -118,8 +118,7 @@ class _Package:
         if has_files and xml.has_any(_FILES_IN_XML):
             self._copy.cleaner.leave_unread()
         if has_files:
-            size = sum(map(len, xml.edited(edits)))
-            self._copy.clean(entry, Member(entry.name, size, xml.edited(edits)), is_edited=bool(edits))
+            self._copy.clean(entry, xml.as_member(entry.name, edits), is_edited=bool(edits))
         elif edits:
             self._copy.replace(entry, xml.edited(edits))
         else:

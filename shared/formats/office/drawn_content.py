@@ -19,9 +19,11 @@ _NO_COLOUR = ("", "auto", "ffffff", "#ffffff", "transparent", "none", "gray125")
 class DrawnContent:
     def __init__(self, collector: ViewCollector) -> None:
         self._collector = collector
-        self.is_in_styles = False
-        """Whether this part only defines styles. Every file has coloured ones that it never uses."""
-        self._is_in_shape = self._is_text_box = False
+        self._is_in_styles = self._is_in_shape = self._is_text_box = False
+
+    def begin_part(self, name: str) -> None:
+        # Every file defines coloured styles that it never uses.
+        self._is_in_styles, self._is_in_shape = "styles" in name, False
 
     def watchers(self) -> dict[str, Callable[[Attributes], object]]:
         return {
@@ -35,9 +37,9 @@ class DrawnContent:
             "shape": lambda attributes: "path" in attributes and self.note(),
             "path": lambda attributes: "d" in attributes and self.note(),
             "patternFill": lambda attributes: self._note_colour(attributes.get("patternType", "none")),
-            "shd": lambda attributes: self.is_in_styles or self._note_colour(attributes.get("fill", "")),
+            "shd": lambda attributes: self._is_in_styles or self._note_colour(attributes.get("fill", "")),
             "table-cell-properties": lambda attributes: (
-                self.is_in_styles or self._note_colour(attributes.get("background-color", ""))
+                self._is_in_styles or self._note_colour(attributes.get("background-color", ""))
             ),
         }
 

@@ -108,7 +108,7 @@ class Package:
         # Excel writes its comments' shapes as VML that is not always well formed.
         if is_xml and not name.endswith(".vml"):
             self._xml.watchers["Relationship"] = partial(self._note_relationship, name)
-            self._drawn.is_in_styles = "styles" in name
+            self._drawn.begin_part(name)
             if not (part.is_blank or self._xml.read(part.chunks)):
                 self._leave_out_text("is damaged")
         elif not (text := self._whole_text(part)):

@@ -10,6 +10,7 @@ from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
 
 from shared.formats.members.budget import MemberBudget
+from shared.formats.members.member import Member
 from shared.formats.model import Undecodable
 from shared.formats.text.xml import Attributes
 
@@ -88,6 +89,9 @@ class XmlPart:
 
     def edited(self, edits: list[Edit]) -> Iterable[bytes]:
         return _recoded(_spliced(self.pieces(), edits), self._utf_16 and "utf-8", self._utf_16)
+
+    def as_member(self, name: str, edits: list[Edit]) -> Member:
+        return Member(name, sum(map(len, self.edited(edits))), self.edited(edits))
 
     @property
     def _utf_16(self) -> str | None:

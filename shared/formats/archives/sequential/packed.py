@@ -6,6 +6,7 @@ import os
 import stat
 import struct
 import tarfile
+import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -54,6 +55,8 @@ def libarchive() -> Any:
 
 class PackedReader(Reader):
     def _items(self) -> Generator[Item]:
+        self._checksums: dict[int, int | None] = {}
+        """Those of a RAR's files, by their place. libarchive compares none for a file that is only stored."""
         with self.source.open() as file:
             start = file.read(_SEVEN_ZIP_START.size).ljust(_SEVEN_ZIP_START.size, b"\0")
             if self.source.file_type == RAR:
@@ -62,14 +65,15 @@ class PackedReader(Reader):
                 format_name, end = "7zip", len(start) + sum(_SEVEN_ZIP_START.unpack(start))
             self._check_end(file, min(end, self.source.size))
         with _libarchive_errors(), self._opened(format_name) as archive:
-            for entry in libarchive().read.ArchiveRead(archive):
+            for place, entry in enumerate(libarchive().read.ArchiveRead(archive)):
                 header = _header_of(entry)
                 self._take_bytes(header.size, label_of(header.name))
-                chunks = self._content(archive) if header.isreg() else iter(())
+                chunks = self._content(archive, self._checksums.get(place)) if header.isreg() else iter(())
                 yield Item(header, chunks)
                 # libarchive would pass over the rest in one call, with no bound on its length or its time.
-                for length, _ in enumerate(chunks):
-                    if length * CHUNK_BYTES > header.size:
+                length = 0
+                for chunk in chunks:
+                    if (length := length + len(chunk)) > header.size:
                         raise Unreadable(_DAMAGED)
 
     @contextmanager
@@ -85,15 +89,19 @@ class PackedReader(Reader):
                 ffi.read_open_fd(archive, file.fileno(), CHUNK_BYTES)
             yield archive
 
-    def _content(self, archive: int) -> Iterator[bytes]:
-        buffer = ctypes.create_string_buffer(CHUNK_BYTES)
+    def _content(self, archive: int, expected_checksum: int | None) -> Iterator[bytes]:
+        buffer, checksum = ctypes.create_string_buffer(CHUNK_BYTES), 0
         with _libarchive_errors():
             while length := libarchive().ffi.read_data(archive, buffer, CHUNK_BYTES):
                 # A wrong checksum is only a warning, which libarchive-c's own loop takes for a length.
                 if length < 0:
                     raise Unreadable(_DAMAGED)
                 self._take_time()
-                yield ctypes.string_at(buffer, length)
+                chunk = ctypes.string_at(buffer, length)
+                checksum = zlib.crc32(chunk, checksum)
+                yield chunk
+        if expected_checksum not in (None, checksum):
+            raise Unreadable(_DAMAGED)
 
     def _read_rar_blocks(self, file: IO[bytes]) -> int:
         """Note a RAR's comment, its owners and its other streams. Return where it ends."""
@@ -112,6 +120,7 @@ class PackedReader(Reader):
         if listing.needs_password():
             raise Unreadable(_NEEDS_PASSWORD)
         self.comment = ""
+        self._checksums = dict(enumerate(each.CRC for each in blocks if each.type == rarfile.RAR_BLOCK_FILE))
         for block in blocks:
             self._note_block(block, file)
         return max((block.data_offset + block.add_size for block in blocks), default=0)

@@ -2,6 +2,7 @@
 
 import bz2
 import lzma
+import math
 import re
 import struct
 import tarfile
@@ -122,10 +123,10 @@ class StreamReader(Reader):
         self._check_end(chain([rest], chunks))
 
     def _items_of_tar(self, file: "_ForwardFile") -> Iterator[Item]:
-        with _tar_errors():
+        with _tar_errors(), file.reading_a_header_at(0):
             archive = tarfile.TarFile(fileobj=file, encoding="utf-8")  # type: ignore[arg-type]
         while True:
-            with _tar_errors():
+            with _tar_errors(), file.reading_a_header_at(archive.offset):
                 header = archive.next()
             if header is None:
                 break
@@ -153,10 +154,17 @@ class _ForwardFile:
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks, self._buffer, self._position = chunks, bytearray(), 0
+        self._limit = math.inf
         self.last_read = b""
 
+    @contextmanager
+    def reading_a_header_at(self, offset: int) -> Iterator[None]:
+        self._limit = offset + _LARGEST_HEADER
+        yield
+        self._limit = math.inf
+
     def read(self, size: int) -> bytes:
-        if not 0 <= size <= _LARGEST_HEADER:
+        if size < 0 or self._position + size > self._limit:
             raise Unreadable("a member's header is too large")
         while len(self._buffer) < size and (chunk := next(self._chunks, b"")):
             self._buffer += chunk
