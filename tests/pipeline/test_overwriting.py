@@ -91,7 +91,7 @@ def test_a_moderator_approves_the_sealed_bytes_and_not_a_later_swap(user):
 
 
 def test_the_headers_that_an_uploader_sets_do_not_reach_a_reader(start_app):
-    user, packed = User(start_app(UNSCANNABLE="approve")), gzip.compress(HARMFUL)
+    user, packed = User(start_app(UNSCANNABLE="approve")), gzip.compress(b"Bring a spade.")
     created = user.create(len(packed), "note.txt")
     chosen = {"x-ms-blob-content-encoding": "gzip", "x-ms-blob-content-type": "text/html", "x-ms-meta-a": "b"}
     put_blob(created["target"], packed, **chosen)
