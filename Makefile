@@ -20,7 +20,7 @@ MODELS ?= examples/models/moderation.toml
 
 FORUM_PORT ?= 8000
 
-.PHONY: dev dev-models forum bench chaos fuzz test test-web test-python test-quick test-models lint web setup
+.PHONY: dev dev-models forum bench chaos simulate fuzz test test-web test-python test-quick test-models lint web setup
 .PHONY: tools python313 package lock run-dev run-forum early-azurite early-centrifugo
 
 # On a new machine the stack's tools are installed while pip works, and the stack does not wait for Centrifugo.
@@ -71,6 +71,10 @@ bench: .venv/.installed-dev tools
 chaos: .venv/.installed-dev tools
 	$(BIN)/python -m chaos $(ARGS)
 	$(if $(ARGS),,$(BIN)/python -m chaos --break)
+
+# A million steps with faults, in memory: make simulate ARGS='--steps 50000 --seed 7 --processes 2'
+simulate: .venv/.installed-dev
+	$(BIN)/python -m tests.simulation $(ARGS)
 
 # One parser, for ten minutes: make fuzz ARGS=jpeg
 fuzz: .venv/.installed-dev

@@ -34,7 +34,7 @@ def add_side_effects(before: Upload | None, after: Upload, destinations: Destina
         after.retired.append(Retired(container=container, generation=generation, since=now, due=now))
     if after.transfer and not after.awaits_client:
         after.transfer.check_at = None
-    for key in _outbox_keys(before, after):
+    for key in sorted(_outbox_keys(before, after)):
         after.add_event(key, destinations, now)
     if after.awaits_outcome:
         # The webhook hears only of outcomes, and the coming one gets an entry of its own.

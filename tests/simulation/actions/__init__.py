@@ -1,0 +1,10 @@
+"""What can happen in one step. To add an action, write a function with `@action` in one of these modules.
+
+An action takes the simulation and the step's dice. It notes in the model what its request may change, sends
+the request, and leaves the rest to the checks. It returns False if there is nothing for it to act on.
+"""
+
+from tests.simulation.actions import administration, documents, host, moderation, owners, readers
+from tests.simulation.actions.registry import ACTIONS
+
+__all__ = ["ACTIONS", "administration", "documents", "host", "moderation", "owners", "readers"]

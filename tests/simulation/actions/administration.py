@@ -1,0 +1,46 @@
+"""What the people who run the site do."""
+
+from tests.simulation.actions.registry import action
+from tests.simulation.model.facts import Request
+from tests.simulation.model.people import ADMIN, SPACES
+from tests.simulation.model.samples import WORDS
+
+
+@action(2, runs_alone=True)
+def change_site_words(simulation, dice):
+    words = tuple(dice.sample(WORDS, dice.randint(0, len(WORDS))))
+    simulation.journal.note(f"  the instances restart with the words {words}")
+    simulation.world.restart(words)
+    simulation.model.site_words.write(words, Request.done())
+    return True
+
+
+@action(0.4)
+def erase_owner(simulation, dice):
+    # The manual asks that the owner's own requests have stopped.
+    if simulation.is_racing or not (owner := simulation.pick_owner(dice)):
+        return False
+    _erase(simulation, {"owner": owner.id}, lambda upload: upload.owner == owner)
+    return True
+
+
+@action(0.4)
+def erase_space(simulation, dice):
+    model, space = simulation.model, dice.choice(SPACES)
+    job = model.job()
+    model.policies[space].write((), job, is_sure=False)
+    for (ruled_in, *_), fact in (*model.rejected.items(), *model.covered.items()):
+        if ruled_in == space:
+            fact.write(False, job, is_sure=False)
+    _erase(simulation, {"space": space}, lambda upload: upload.place.space == space)
+    return True
+
+
+def _erase(simulation, subject, is_affected):
+    model = simulation.model
+    model.being_erased.update(subject.values())
+    answer = simulation.send(ADMIN, "POST", "/erasures", subject)
+    for upload in filter(is_affected, model.uploads.values()):
+        upload.goes_with_job |= answer.is_success and "owner" in subject
+        if answer.is_success and not (simulation.is_racing or model.document_of(upload)):
+            upload.goes_with_space = subject.get("space")

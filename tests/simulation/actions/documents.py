@@ -1,0 +1,49 @@
+"""Importing, editing and deleting documents."""
+
+from tests.simulation.actions.owners import MOST_LIVE_UPLOADS
+from tests.simulation.actions.registry import action
+from tests.simulation.model.facts import Request
+from tests.simulation.model.samples import PERSONAL
+from tests.simulation.model.state import Document
+from tests.simulation.world import link_to
+
+_KEY = "post"
+
+
+@action(4)
+def import_document(simulation, dice):
+    model, owner = simulation.model, simulation.pick_owner(dice)
+    if owner is None or "importer" not in owner.roles:
+        return False
+    if (owner.id, _KEY) not in model.documents and len(model.live_uploads()) >= MOST_LIVE_UPLOADS:
+        return False
+    document = model.documents.setdefault((owner.id, _KEY), Document(owner, _KEY))
+    samples = dice.sample(simulation.samples, min(dice.randint(1, 3), len(simulation.samples)))
+    markdown = " ".join([PERSONAL, *(f"[file]({link_to(sample)})" for sample in samples)])
+    place, request = dice.choice(simulation.places), Request()
+    is_moved = place not in document.sharing.possible()
+    document.sharing.write(place, request)
+    body = {"markdown": markdown, **place._asdict()}
+    answer = simulation.send(owner, "PUT", f"/documents/{_KEY}", body, request)
+    for upload in model.files_of(document) if answer.is_success and not simulation.is_racing else ():
+        # Asking for `private` also takes back what the owner has shared of single files.
+        if is_moved or (place.visibility == "private" and upload.place.visibility != "private"):
+            upload.left_its_document = False
+    return True
+
+
+@action(1)
+def delete_document(simulation, dice):
+    model = simulation.model
+    documents = [each for each in model.documents.values() if not model.is_being_erased(each.owner.id)]
+    if not documents:
+        return False
+    document, request = dice.choice(documents), Request()
+    document.may_be_deleted = True
+    document.sharing.write(None, request)
+    files = model.files_of(document)
+    answer = simulation.send(document.owner, "DELETE", f"/documents/{document.key}", request=request)
+    for upload in files:
+        upload.left_its_document = True
+        upload.goes_with_job |= answer.is_success
+    return True

@@ -1,0 +1,113 @@
+"""Every way in which the simulation touches the app: its settings, its services, its API and its triggers."""
+
+import importlib.util
+import logging
+import random
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cache
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import jwt
+
+from shared.api.app import create_api
+from shared.formats import registry
+from shared.settings import Settings
+from shared.wiring import Services
+from tests.simulation import shortcuts
+from tests.simulation.asgi import call, without_threads
+from tests.simulation.formats import FORMATS
+
+CONVERTER = "https://converter.invalid"
+_SECRET = "the secret that signs the simulation's tokens"
+_YEAR_2100 = 4_102_444_800
+# The services of the instances that are at work. During a race there are two, the rival last.
+_running = []
+
+
+class _Settings(Settings):
+    @classmethod
+    def settings_customise_sources(cls, settings_cls, init_settings, **others):
+        """Ignore the environment, so that a run is the same on every machine."""
+        return (init_settings,)
+
+
+@cache
+def _settings(quota, words):
+    return _Settings(
+        AzureWebJobsStorage="UseDevelopmentStorage=true",
+        auth_jwt_secret=_SECRET,
+        public_base_url="https://airlock.invalid",
+        content_safety_endpoint="https://safety.invalid",
+        doc_convert_base_url=CONVERTER,
+        quota_bytes=quota,
+        blocked_words=",".join(words),
+    )
+
+
+@cache
+def _token(person):
+    claims = {"spaces": person.spaces, "moderates": person.moderates, "roles": person.roles}
+    return jwt.encode({"sub": person.id, "aud": "airlock", "exp": _YEAR_2100, **claims}, _SECRET)
+
+
+@cache
+def _api():
+    return create_api(lambda: _running[-1])
+
+
+@cache
+def _triggers():
+    """Return function_app.py's functions, by the name of their queue or else the type of their trigger."""
+    # A copy of the module, since its functions can be listed only once.
+    spec = importlib.util.find_spec("function_app")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.invocation = lambda context: nullcontext(_running[-1])
+    return {
+        getattr(each.get_trigger(), "queue_name", each.get_trigger().type): each.get_user_function()
+        for each in module.app.get_functions()
+    }
+
+
+@contextmanager
+def installed(memory, seed):
+    """Run the app on one thread, with the tiny formats, and with no chance but what the seed gives."""
+    _triggers()
+    secrets = random.Random(f"secrets {seed}")
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(logging.disable, logging.NOTSET)
+        stack.enter_context(memory.runner.installed())
+        stack.enter_context(without_threads())
+        stack.enter_context(patch.object(registry, "FORMATS", FORMATS))
+        stack.enter_context(patch("secrets.token_bytes", lambda count=32: secrets.randbytes(count)))
+        stack.enter_context(shortcuts.installed())
+        random.seed(seed)
+        logging.disable()
+        yield
+
+
+class Instance:
+    def __init__(self, memory, quota, words):
+        gateways = memory.connect("centrifugo", "webhook", "content_safety", "transcription")
+        self._services = Services(_settings(quota, words), gateways, memory.clock)
+
+    def request(self, person, method, path, body=None):
+        return self._run(call, _api(), method, f"/api{path}", person and _token(person), body)
+
+    def handle_message(self, queue, body):
+        self._run(_triggers()[queue], SimpleNamespace(get_body=lambda: body), None)
+
+    def handle_blob_event(self, name):
+        self._run(_triggers()["blobTrigger"], SimpleNamespace(blob_name=name), None)
+
+    def sweep(self):
+        self._run(_triggers()["timerTrigger"], None, None)
+
+    def _run(self, function, *arguments):
+        _running.append(self._services)
+        try:
+            return function(*arguments)
+        finally:
+            _running.pop()

@@ -1,0 +1,24 @@
+"""A completed document's files are shared as the document is."""
+
+from tests.simulation.model.people import Place
+
+
+def check_documents(simulation, *, is_settled=False):
+    model = simulation.model
+    for document in model.documents.values():
+        answer = simulation.look(document.owner, f"/documents/{document.key}")
+        if not answer.is_success:
+            continue
+        place, is_completed = Place.of(answer.body), answer.body["status"] == "completed"
+        simulation.expect(place in document.sharing.possible(), "a document is where it was put", place)
+        if is_settled:
+            simulation.expect(is_completed, "an import comes to an end", answer)
+        linked = {link["upload_id"] for link in answer.body["links"]}
+        for upload in model.files_of(document) if is_completed else ():
+            # A file that is not linked may belong to an earlier document of the same key.
+            is_exempt = upload.left_its_document or (document.may_be_deleted and upload.id not in linked)
+            simulation.expect(
+                upload.place == place or is_exempt or upload.status == "failed",
+                "a document's files are shared as it is",
+                f"{upload.id} is at {upload.place}, and its document at {place}",
+            )

@@ -1,0 +1,111 @@
+"""What a moderator's decision changes in the model. Each is noted before its request is sent."""
+
+import math
+
+from tests.simulation.model.samples import stripped_alike
+from tests.simulation.model.state import Standing, Takedown
+from tests.simulation.model.verdicts import objections
+
+
+def note_approval(model, upload, moderator, request, *, is_sure):
+    """Without `is_sure`, another request may change the file first."""
+    _close_case(upload, moderator, request)
+    upload.may_be_cut_short |= upload.status == "processing"
+    if upload.status == "deleted":
+        return
+    is_sure = is_sure and not upload.may_be_deleted
+    upload.standing.write(Standing.NOTHING, request)
+    upload.being_approved_by.append(moderator)
+    upload.approved_at = request.began
+    cover_objections(model, upload, moderator, request, is_sure=is_sure, since=model.step_began)
+    if not moderator.moderates:
+        model.may_pass_quota.add(upload.owner.id)
+
+
+def cover_objections(model, upload, moderator, request, *, is_sure, since):
+    space = _space_of(moderator)
+    places = upload.sharing.possible(model.step_began)
+    is_sure = is_sure and len(places) == 1
+    for place in places:
+        for objection, stands in objections(model, upload, place, since).items():
+            if space and objection.is_left_to_the_site:
+                continue
+            if objection.rule != "rejected before":
+                upload.covered[space, objection].write(True, request, is_sure=is_sure and stands)
+            for each in upload.hashes:
+                if objection.rule == "rejected before":
+                    model.rejected[objection.space, each].write(False, request, is_sure=is_sure)
+                else:
+                    is_own = each == upload.sample.sha256
+                    fact = model.covered[space, each, objection]
+                    fact.write(True, request, is_sure=is_sure and stands and is_own)
+
+
+def note_rejection(model, upload, moderator, request, *, is_block):
+    space = _space_of(moderator)
+    _close_case(upload, moderator, request)
+    upload.may_be_cut_short |= upload.status == "processing"
+    for (approver, _), fact in upload.covered.items():
+        if space is None or approver:
+            fact.write(False, request)
+    upload.standing.write(Standing.REJECTED_BY_SPACE if space else Standing.REJECTED_BY_SITE, request)
+    for each in upload.hashes:
+        is_known = each == upload.sample.sha256 or not upload.may_be_cut_short
+        model.rejected[space, each].write(True, request, is_sure=is_known)
+    alike = stripped_alike(upload.sample)
+    for (approver, each, _), fact in model.covered.items():
+        if each in alike and (space is None or approver in (None, space)):
+            fact.write(False, request, is_sure=space is None and approver is None and each in upload.hashes)
+    if space is None:
+        model.takedowns.append(Takedown(upload, is_block, request))
+    if is_block:
+        _list_hashes(model, upload, request)
+
+
+def leave_to_job(model, request):
+    """Note that a request with no answer may go on to take effect until the app has settled."""
+    request.ended = math.inf
+    model.jobs.append(request)
+
+
+def note_report(model, upload, reporter, request):
+    """Each reporter counts once, even after a dismissal."""
+    earlier = upload.reports.setdefault(reporter.id, [])
+    if any(each.succeeded for each in earlier):
+        return
+    is_first = all(each.was_refused for each in earlier)
+    earlier.append(request)
+    upload.open_reports[reporter.id].write(True, request, is_sure=is_first)
+    # A decision that is under way may yet come after this report.
+    for decision in upload.answers_to_reports:
+        upload.open_reports[reporter.id].write(False, decision, is_sure=False)
+    spaces = {place.moderated_in for place in upload.sharing.possible(model.step_began)}
+    upload.reported_in.setdefault(reporter.id, set()).update(spaces)
+
+
+def _list_hashes(model, upload, request):
+    entry = upload.sample.sha256
+    for each in (*upload.hashes, *upload.sample.picture_hashes):
+        model.listed[entry, each].write(True, request, is_sure=each == entry or not upload.may_be_cut_short)
+
+
+def _close_case(upload, moderator, request):
+    space = _space_of(moderator)
+    upload.deleted_in_review.write(False, request, is_sure=space is None)
+    if moderator == upload.owner:
+        return
+    upload.answers_to_reports.append(request)
+    made_in = [
+        (upload.reported_in[reporter], fact.possible())
+        for reporter, fact in upload.open_reports.items()
+        if True in fact.possible()
+    ]
+    if space and any(space not in spaces and is_open == {True} for spaces, is_open in made_in):
+        return
+    is_sure = space is None or all(spaces == {space} for spaces, _ in made_in)
+    for fact in upload.open_reports.values():
+        fact.write(False, request, is_sure=is_sure)
+
+
+def _space_of(moderator):
+    return moderator.moderates[0] if moderator.moderates else None

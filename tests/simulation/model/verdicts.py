@@ -1,0 +1,158 @@
+"""The statuses that a file may have, given all that may have been true while it was judged."""
+
+from typing import NamedTuple
+
+from tests.simulation.model.state import Standing
+
+REVIEW_SEVERITY, REJECT_SEVERITY = 4, 6
+_GRAVITY = {"approved": 0, "review": 1, "rejected": 2}
+# No space's moderator can answer these, and while one stands their approval counts for nothing.
+_LEFT_TO_THE_SITE = ("rejected before", "resembles", "grave severity")
+
+
+class Objection(NamedTuple):
+    space: str | None
+    """The space that objects, or None for the site."""
+    rule: str
+    detail: str = ""
+    status: str = "review"
+
+    @property
+    def is_left_to_the_site(self):
+        return self.space is None and self.rule in _LEFT_TO_THE_SITE
+
+
+class Verdict(NamedTuple):
+    status: str
+    standing: Standing
+    is_charged: bool
+
+    @property
+    def starts_retention(self):
+        """Whether the original is kept only for a time. What a space's policy rejects is kept for good."""
+        return not self.is_charged or self.standing is Standing.REJECTED_BY_SPACE
+
+
+def blocked(model, upload, since):
+    """Return whether the block list may bar the file, and whether it may not, as a set of booleans."""
+    hashes = [*upload.hashes, *(member.sha256 for member in upload.sample.members)]
+    answers = [fact.possible(since) for (_, listed), fact in model.listed.items() if listed in hashes]
+    return {True} if {True} in answers else {False}.union(*answers)
+
+
+def objections(model, upload, place, since):
+    """Return each objection that may stand against the file in this place, and whether it surely does."""
+    found = dict(_of_site(model, upload, since))
+    if space := place.posted_in:
+        policies = model.policies.possible(space, since)
+        by_policy = [dict(_of_policy(upload, space, dict(policy))) for policy in policies]
+        for objection in set().union(*by_policy):
+            found[objection] = all(each.get(objection) for each in by_policy)
+        found.update(_of_earlier_rejection(model, upload, space, since))
+    return found
+
+
+def uncovered_objections(model, upload, place, since):
+    """Return those of the `objections` that no approval surely covers, and whether each surely stands."""
+    found = _less_approved(model, upload, None, objections(model, upload, place, since), since)
+    for_the_site = [is_sure for objection, is_sure in found.items() if objection.is_left_to_the_site]
+    if place.moderated_in is None or any(for_the_site):
+        return found
+    remaining = _less_approved(model, upload, place.moderated_in, found, since)
+    return dict.fromkeys(found, False) | remaining if for_the_site else remaining
+
+
+def verdicts(model, upload, place, since):
+    """Return every verdict that a judgement of the file may give."""
+    allowed = set()
+    for standing in upload.standing.possible():
+        if standing is not Standing.NOTHING:
+            allowed.add(verdict_of(standing))
+        if standing is not Standing.APPEALED:
+            is_blocked = blocked(model, upload, since)
+            if True in is_blocked:
+                allowed.add(verdict_of(Standing.REJECTED_BY_SITE))
+            if False in is_blocked and standing is Standing.NOTHING:
+                allowed |= _by_objections(uncovered_objections(model, upload, place, since))
+    return allowed
+
+
+def verdict_of(standing):
+    status = "review" if standing is Standing.APPEALED else "rejected"
+    return Verdict(status, standing, is_charged=standing is not Standing.REJECTED_BY_SITE)
+
+
+def _by_objections(found):
+    least = max((_GRAVITY[each.status] for each, is_sure in found.items() if is_sure), default=0)
+    allowed = {
+        Verdict(each.status, Standing.NOTHING, is_charged=each.status != "rejected" or bool(each.space))
+        for each in found
+        if _GRAVITY[each.status] >= least
+    }
+    if any(is_sure and each.status == "rejected" and not each.space for each, is_sure in found.items()):
+        return {verdict for verdict in allowed if not verdict.is_charged}
+    return allowed if least else allowed | {Verdict("approved", Standing.NOTHING, is_charged=True)}
+
+
+def _less_approved(model, upload, approver, found, since):
+    own = [each.sample.sha256 for each in (upload, *upload.ancestors)]
+    remaining = {}
+    for objection, is_sure in found.items():
+        answers = {each: model.covered.possible((approver, each, objection), since) for each in upload.hashes}
+        of_file = [
+            each.covered.possible((approver, objection), since) for each in (upload, *upload.ancestors)
+        ]
+        if any(answers[each] == {True} for each in own) or (approver is None and of_file[0] == {True}):
+            continue
+        remaining[objection] = is_sure and not any(True in each for each in (*answers.values(), *of_file))
+    return remaining
+
+
+def _of_site(model, upload, since):
+    sample, was_seen = upload.sample, not upload.may_be_cut_short
+    if sample.worst_severity >= REJECT_SEVERITY:
+        yield Objection(None, "grave severity", status="rejected"), was_seen
+    elif sample.worst_severity >= REVIEW_SEVERITY:
+        yield Objection(None, "severity"), was_seen
+    if sample.kind == "other":
+        yield Objection(None, "unscannable"), was_seen
+    word_lists = model.site_words.possible(since)
+    for word, is_sure in _words_in(upload, set().union(*word_lists)):
+        yield Objection(None, "word", word), is_sure and all(word in words for words in word_lists)
+    for (entry, listed), fact in model.listed.items():
+        if listed in sample.picture_hashes and True in (answers := fact.possible(since)):
+            yield Objection(None, "resembles", entry), was_seen and answers == {True}
+    yield from _of_earlier_rejection(model, upload, None, since)
+
+
+def _of_policy(upload, space, policy):
+    sample = upload.sample
+    if sample.kind not in policy.get("kinds", [sample.kind]):
+        yield Objection(space, "kinds", status="rejected"), True
+    if len(sample.content) > policy.get("max_bytes", len(sample.content)):
+        yield Objection(space, "max_bytes", status="rejected"), True
+    for rule, status in (("review_severity", "review"), ("reject_severity", "rejected")):
+        if rule not in policy:
+            continue
+        is_past = sample.worst_severity >= policy[rule]
+        if is_past:
+            yield Objection(space, rule, status=status), not upload.may_be_cut_short
+        if upload.may_be_cut_short or sample.worst_severity >= REJECT_SEVERITY:
+            yield Objection(space, rule), is_past
+    for word, is_sure in _words_in(upload, policy.get("words", ())):
+        yield Objection(space, "word", word), is_sure
+    if policy.get("hold_all"):
+        yield Objection(space, "hold_all"), True
+
+
+def _of_earlier_rejection(model, upload, space, since):
+    if any(True in model.rejected.possible((space, each), since) for each in upload.hashes):
+        # Every ruling on any form of these bytes names the served copy, so the latest is found there.
+        latest = model.rejected.possible((space, upload.sample.served.sha256), since)
+        yield Objection(space, "rejected before"), latest == {True}
+
+
+def _words_in(upload, words):
+    for word in words:
+        if word in upload.name or word in upload.sample.all_text:
+            yield word, word in upload.name or not upload.may_be_cut_short

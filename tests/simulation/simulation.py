@@ -1,0 +1,189 @@
+"""One run: a world, its model, and the step that acts on the one and checks it against the other."""
+
+from contextlib import contextmanager
+from random import Random
+
+from tests.simulation import app
+from tests.simulation.actions import ACTIONS
+from tests.simulation.checks.cases import check_cases
+from tests.simulation.checks.documents import check_documents
+from tests.simulation.checks.quota import check_quota
+from tests.simulation.checks.settled import check_no_orphans, check_nothing_stays, check_settled
+from tests.simulation.checks.uploads import check_uploads
+from tests.simulation.faults import FAULTS, race
+from tests.simulation.journal import Journal
+from tests.simulation.model.facts import moment
+from tests.simulation.model.people import ADMIN, OWNERS, PLACES, PRIVATE
+from tests.simulation.model.samples import GROUPS
+from tests.simulation.model.state import RETENTION, Model
+from tests.simulation.world import World
+
+OPENING_ACTIONS = ("change_policy", "change_policy", "change_site_words")
+CHECKS_AFTER_A_CHANGE = (check_quota, check_cases)
+
+
+@contextmanager
+def started(seed):
+    simulation = Simulation(seed)
+    with app.installed(simulation.world.memory, seed):
+        simulation.open(Random(f"opening {seed}"))
+        yield simulation
+
+
+class Simulation:
+    def __init__(self, seed):
+        # Each run has only some of the people, files, places and actions, so that the same few meet often.
+        dice = Random(seed)
+        self.owners = dice.sample(list(OWNERS.values()), dice.choice((1, 2, 2)))
+        self.samples = [each for group in dice.sample(GROUPS, dice.choice((1, 1, 2))) for each in group]
+        self.places = [PRIVATE, dice.choice(PLACES[2:4]), *dice.sample(PLACES, dice.choice((0, 1, 3)))]
+        self._fault_rate = dice.choice((0, 0.1, 0.4))
+        self._weights = {
+            name: action.weight * dice.choice((1, 2) if name == "upload" else (0, 0, 0, 1, 1, 3))
+            for name, action in ACTIONS.items()
+            if self._fault_rate or not action.is_fault
+        }
+        quota = dice.choice((250, 450, 5000, 5000))
+        self.journal, self.model = Journal(), Model(quota)
+        self.world = World(self.journal, quota)
+        self.expect = self.journal.expect
+        self.steps = 0
+        self.is_disturbed = self.is_racing = self.is_settling = False
+        self.step_began_at = self.world.now
+        self._last_picked = None
+        self._writes_checked = 0
+
+    def open(self, dice):
+        """Give most runs some rules from the start, since rules bear only on what comes after them."""
+        for name in OPENING_ACTIONS:
+            if dice.random() < 0.5:
+                self._perform(name, dice)
+        self.check()
+
+    def step(self, dice):
+        """Perform one action, perhaps with a fault, and check the app."""
+        self.steps += 1
+        self.world.current = dice.randrange(2)
+        while not self._try(self._pick_action(dice), dice):
+            pass
+        self.check()
+
+    def act_as_rival(self, dice):
+        for _ in range(10):
+            name = self._pick_action(dice)
+            if not ACTIONS[name].runs_alone and self._perform(name, dice):
+                return
+
+    def check(self):
+        """Check what the step may have changed. Reading through the API takes most of a run's time."""
+        was_asked = any(upload.may_be_judged for upload in self.model.uploads.values())
+        if self.world.writes != self._writes_checked or was_asked or self.is_settling:
+            before = [upload.shown for upload in self.model.uploads.values()]
+            check_uploads(self)
+            has_changed = before != [upload.shown for upload in self.model.uploads.values()]
+            for check in CHECKS_AFTER_A_CHANGE if has_changed or was_asked or self.is_settling else ():
+                check(self)
+            check_documents(self)
+        self._writes_checked = self.world.writes
+        self.journal.raise_first_breach()
+        self.model.may_pass_quota.clear()
+        self.model.step_began, self.step_began_at = moment(), self.world.now
+        self.is_disturbed = self.is_racing = False
+
+    def settle(self):
+        self.is_settling = True
+        self.world.settle()
+        self.check()
+        self.is_settling = False
+        check_settled(self)
+        self.model.finish_jobs()
+        self.journal.raise_first_breach()
+
+    def pass_days(self, days):
+        self.journal.note(f"  {days} days pass")
+        self.world.pass_time(days=days)
+        self.settle()
+
+    def finish(self):
+        """Let all work end and all evidence expire, erase everyone, and check what is left."""
+        self.journal.note("The run ends")
+        self.settle()
+        self.pass_days(RETENTION.days + 1)
+        self.pass_days(1)
+        check_no_orphans(self)
+        for owner in self.owners:
+            self.model.being_erased.add(owner.id)
+            self.send(ADMIN, "POST", "/erasures", {"owner": owner.id})
+        self.settle()
+        self.pass_days(1)
+        check_nothing_stays(self)
+        self.journal.raise_first_breach()
+
+    def send(self, person, method, path, body=None, request=None):
+        """Make a request, and tell the model's `request` how it ended."""
+        line = len(self.journal.lines)
+        self.journal.note(f"  {person.id}: {method} {path} {body or ''}")
+        answer = self.world.request(person, method, path, body)
+        shown = answer.body or {}
+        self.journal.lines[line] += (
+            f" -> {answer.status} {shown.get('id', '')} {shown.get('code') or shown.get('status', '')}"
+        )
+        if request:
+            request.end(answer.status)
+        return answer
+
+    def look(self, person, path):
+        """Read something for a check, out of the reach of any fault."""
+        with self._hooked(lambda call, phase: None):
+            return self.world.request(person, "GET", path)
+
+    def pick_owner(self, dice):
+        owners = [owner for owner in self.owners if not self.model.is_being_erased(owner.id)]
+        return dice.choice(owners) if owners else None
+
+    def pick_upload(self, dice, is_suitable=lambda upload: True):
+        """Prefer the upload that was picked last, so that long histories and races on one file are common."""
+        uploads = [
+            upload
+            for upload in self.model.uploads.values()
+            if is_suitable(upload) and not self.model.is_being_erased(upload.owner.id)
+        ]
+        if not uploads:
+            return None
+        if self._last_picked not in uploads or dice.random() < 0.4:
+            live = [upload for upload in uploads if upload.status != "deleted"]
+            self._last_picked = dice.choice(live if live and dice.random() < 0.8 else uploads)
+        return self._last_picked
+
+    def _pick_action(self, dice):
+        # Every action keeps a small chance, so that some action can always act.
+        return dice.choices(list(self._weights), [weight + 0.05 for weight in self._weights.values()])[0]
+
+    def _try(self, name, dice):
+        if ACTIONS[name].runs_alone or dice.random() >= self._fault_rate:
+            return self._perform(name, dice)
+        fault, was_calm, lines = dice.choice(FAULTS), self.world.is_calm, len(self.journal.lines)
+        self.is_disturbed, self.is_racing, self.world.is_calm = True, fault is race, False
+        with self._hooked(fault(self, dice)):
+            if self._perform(name, dice):
+                return True
+        self.is_disturbed, self.is_racing, self.world.is_calm = False, False, was_calm
+        del self.journal.lines[lines:]
+        return False
+
+    def _perform(self, name, dice):
+        self.journal.note(f"{self.steps}. {name}, on instance {self.world.current}")
+        if not ACTIONS[name].perform(self, dice):
+            self.journal.lines.pop()
+            return False
+        self.world.is_calm &= not ACTIONS[name].is_fault
+        return True
+
+    @contextmanager
+    def _hooked(self, hook):
+        calls = self.world.memory.calls
+        earlier, calls.hook = calls.hook, hook
+        try:
+            yield
+        finally:
+            calls.hook = earlier
