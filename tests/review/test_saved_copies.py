@@ -10,8 +10,6 @@ from testkit.builders import saved as encoded_as
 from tests.support.users import User, body, card, download, photo, problem
 from tests.support.waiting import wait_for
 
-pytestmark = pytest.mark.usefixtures("unhurried_decisions")
-
 BLOCKED = ("rejected", "blocklist")
 
 
