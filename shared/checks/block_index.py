@@ -6,7 +6,7 @@ is only a lead: the entry's own record says whether it still blocks.
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
@@ -69,16 +69,15 @@ class BlockIndex:
 
     def entry_for(self, hashes: Iterable[str]) -> HashRecord | None:
         """Return an entry that blocks one of these SHA-256 hashes."""
-        return self._first_in_force(
-            each for sha256 in hashes for each in self._entries_by_sha256.get(sha256, ())
-        )
+        editions = (each for sha256 in hashes for each in self._entries_by_sha256.get(sha256, ()))
+        return next(self._in_force(editions), None)
 
-    def entry_resembling(self, picture: PictureHash) -> HashRecord | None:
-        """Return an entry that blocks a picture like this one, however it is turned or mirrored."""
+    def entries_resembling(self, picture: PictureHash) -> Iterable[HashRecord]:
+        """Return every entry that blocks a picture like this one, however it is turned or mirrored."""
         if not self.has_any("pdq"):
-            return None
+            return ()
         index, editions = self._searchable_pictures()
-        return self._first_in_force(editions[at] for at in index.near(picture.orientations, LARGEST_DISTANCE))
+        return self._in_force(editions[at] for at in index.near(picture.orientations, LARGEST_DISTANCE))
 
     def hashes_of(self, entry: HashRecord, kind: HashKind) -> set[str]:
         self.refresh()
@@ -97,11 +96,10 @@ class BlockIndex:
             with suppress(WriteConflict):
                 self._table.commit(PARTITION, [row])
 
-    def _first_in_force(self, editions: Iterable[_Edition]) -> HashRecord | None:
+    def _in_force(self, editions: Iterable[_Edition]) -> Iterator[HashRecord]:
         for entry_id, edition in dict.fromkeys(editions):
             if (entry := self.entries.get(entry_id)) and entry.blocked_at and entry.edition == edition:
-                return entry
-        return None
+                yield entry
 
     def _searchable_pictures(self) -> "tuple[HammingIndex, list[_Edition]]":
         from shared.checks.hamming import HammingIndex

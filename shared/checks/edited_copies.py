@@ -28,5 +28,5 @@ class EditedCopiesCheck(ListCheck):
                 match=entry.id,
             )
             for picture in file.extracts.pictures
-            if (entry := self._index.entry_resembling(picture))
+            for entry in self._index.entries_resembling(picture)
         ]
