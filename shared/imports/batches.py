@@ -144,11 +144,15 @@ class Batches:
             self._store.revise(document, manifest, complete)
 
     def _expand_again(self, document: Document, statuses: FileStatuses) -> None:
-        """Start a batch over. An erasure that overlapped the PUT may have taken some of its uploads."""
+        """Have the sweep start a batch over. An erasure may have taken some of its uploads.
+
+        An erased upload keeps its id for some minutes, so trying again at once would spin.
+        """
 
         def start_again(draft: Document, revision: str, now: datetime) -> None:
-            batch = Batch(since=now, check_at=now, reshare=bool(draft.batch and draft.batch.reshare))
+            batch = Batch(since=now, check_at=now + EXPANSION_GRACE, reshare=reshare)
             draft.advance(revision, batch, self._destinations, now)
 
         manifest = statuses.manifest.model_copy(update={"to_expand": statuses.to_expand})
-        self.queue(self._store.revise(document, manifest, start_again))
+        reshare = bool(document.batch and document.batch.reshare)
+        self._store.revise(document, manifest, start_again)

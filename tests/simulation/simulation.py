@@ -76,6 +76,7 @@ class Simulation:
 
     def check(self):
         """Check what the step may have changed. Reading through the API takes most of a run's time."""
+        self.model.doubt_rulings_of_erased_spaces()
         was_asked = any(upload.may_be_judged for upload in self.model.uploads.values())
         if self.world.writes != self._writes_checked or was_asked or self.is_settling:
             before = [upload.shown for upload in self.model.uploads.values()]
@@ -92,7 +93,7 @@ class Simulation:
 
     def settle(self):
         self.is_settling = True
-        self.world.settle()
+        self.world.settle(is_long=bool(self.model.being_erased))
         self.check()
         self.is_settling = False
         check_settled(self)

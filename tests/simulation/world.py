@@ -132,11 +132,11 @@ class World:
                 self.deliver(messages[0])
             else:
                 return
-        self._journal.expect(False, "work comes to an end", f"left: {self.messages()}")
+        self._journal.expect(False, "work comes to an end", f"left: {self.messages()[:3]}")
 
-    def settle(self):
+    def settle(self, *, is_long=False):
         """Give the app the time and the peace to make good whatever was lost or left."""
-        for seconds in _SETTLING_SECONDS[:3] if self.is_calm else _SETTLING_SECONDS:
+        for seconds in _SETTLING_SECONDS if is_long or not self.is_calm else _SETTLING_SECONDS[:3]:
             self.pass_time(seconds=seconds)
             self.run_all_background_work()
             self.sweep()

@@ -27,11 +27,7 @@ def erase_owner(simulation, dice):
 @action(0.4)
 def erase_space(simulation, dice):
     model, space = simulation.model, dice.choice(SPACES)
-    job = model.job()
-    model.policies[space].write((), job, is_sure=False)
-    for (ruled_in, *_), fact in (*model.rejected.items(), *model.covered.items()):
-        if ruled_in == space:
-            fact.write(False, job, is_sure=False)
+    model.policies[space].write((), model.job(), is_sure=False)
     _erase(simulation, {"space": space}, lambda upload: upload.place.space == space)
     return True
 

@@ -117,8 +117,9 @@ def _reject(simulation, upload, moderator, *, is_block=False):
         check_takedown(simulation, upload, with_copies=moderator == MODERATOR)
         if upload.status == "review" and not is_block:
             held_for, reason = upload.shown["moderation"]["reason"], answer.body["moderation"]["reason"]
+            is_blocked = reason == "blocklist" and True in blocked(model, upload, model.step_began)
             simulation.expect(
-                held_for in (reason, "appealed"),
+                is_blocked or held_for in (reason, "appealed"),
                 "a rejection keeps the reason",
                 f"{held_for} became {reason}",
             )

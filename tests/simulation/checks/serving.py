@@ -1,6 +1,6 @@
 """Nothing is served before it is approved or after it is taken down, and what is served was judged."""
 
-from tests.simulation.model.people import ANN, BOB, Place
+from tests.simulation.model.people import Place
 
 
 def check_urls(simulation, upload, shown):
@@ -26,10 +26,15 @@ def check_urls(simulation, upload, shown):
 def check_takedown(simulation, upload, *, with_copies):
     """Check what must hold at the moment that a rejection is answered."""
     _expect_dead_urls(simulation, upload)
-    for copy in simulation.model.live_uploads() if with_copies else ():
-        if upload in copy.ancestors:
-            answer = simulation.look(BOB if copy.owner == ANN else ANN, f"/preview/{copy.id}")
-            simulation.expect(answer.status == 404, "a takedown hides every copy at once", copy.id)
+    copies = [each for each in simulation.model.live_uploads() if with_copies and upload in each.ancestors]
+    # Reading a copy takes it down, so the job's own work shows only before any read.
+    if copies and simulation.world.is_calm and simulation.steps % 2:
+        simulation.world.catch_up()
+        for copy in copies:
+            _expect_dead_urls(simulation, copy)
+    for copy in copies:
+        answer = simulation.look(copy.owner, f"/preview/{copy.id}")
+        simulation.expect(answer.status == 404, "a takedown hides every copy at once", copy.id)
 
 
 def _expect_dead_urls(simulation, upload):

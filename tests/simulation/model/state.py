@@ -153,6 +153,12 @@ class Model:
         self.jobs.append(Request())
         return self.jobs[-1]
 
+    def doubt_rulings_of_erased_spaces(self):
+        """Note that an erasure which is under way may take any ruling of its space, even a later one."""
+        for (space, *_), fact in (*self.rejected.items(), *self.covered.items()) if self.being_erased else ():
+            if space in self.being_erased and False not in fact.possible():
+                fact.write(False, self.job(), is_sure=False)
+
     def finish_jobs(self):
         for job in self.jobs:
             job.end(status=0)
