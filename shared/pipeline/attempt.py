@@ -1,13 +1,13 @@
 """One attempt at a claimed upload, and the treatment of each kind of failure."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shared import logs
+from shared import logs, threads
 from shared.checks.runner import Interrupted
 from shared.errors import Busy, FileFault, Unavailable
 from shared.records.lease import ClaimLost, Lease
@@ -30,10 +30,16 @@ class Attempt(ExitStack):
     def __init__(self, lease: Lease[Upload], *, is_heavy: bool = False) -> None:
         super().__init__()
         self.lease, self.claimed, self.is_heavy = lease, lease.record, is_heavy
+        self.wait_for_seal: Callable[[], object] = lambda: None
 
     @property
     def upload(self) -> Upload:
         return self.lease.record
+
+    def start_sealing(self, store: Callable[[], None]) -> None:
+        """Store the original on another thread. Call `wait_for_seal` before any other write of the record."""
+        self.wait_for_seal = threads.start(self.enter_context(threads.runner.pool(1, "seal")), store).result
+        self.callback(self.wait_for_seal)
 
     def temporary_folder(self) -> Path:
         return Path(self.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))

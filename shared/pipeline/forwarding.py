@@ -51,7 +51,7 @@ class Forwarding:
     def _new_copy(self, caller: Caller, source: Upload, place: Place, request: Forward) -> Upload:
         assert source.served
         moment, request.ancestors = self.store.clock.now(), [*source.ancestors, source.id]
-        request.takedowns_seen = len(self.lineages.takedowns_in(request.ancestors[0]))
+        request.takedowns_seen = len(self.lineages.of(request.ancestors[0]).takedowns)
         copy = Upload(
             id=keys.new_id(caller.id),
             version=1,

@@ -8,6 +8,7 @@ from functools import partial
 from shared.gateways.blobs import Blobs
 from shared.pipeline.attempt import Attempt, Attempts
 from shared.pipeline.check import Checker
+from shared.pipeline.early_lookup import EarlyLookup
 from shared.pipeline.examination import Examination
 from shared.pipeline.extract import Extractor
 from shared.pipeline.forwarded_copy import ForwardedCopyMaker
@@ -53,8 +54,9 @@ class Pipeline:
             publisher = Publisher(self.blobs, attempt, examination)
             if is_awaited:
                 examination.extraction.rendered.add_done_callback(publisher.write_early)
+            early = EarlyLookup(self.verdicts.lookup, attempt, examination)
             self.checker.check(attempt, examination)
-            self._record(attempt, examination, publisher, self._conclude)
+            self._record(attempt, examination, publisher, self._conclude, early)
 
     def decode_again(self, attempt: Attempt, original: SealedFile, conclude: Conclusion | None) -> None:
         """Make a stored file's extracts and views, with no paid call. With `conclude`, publish it too."""
@@ -69,10 +71,16 @@ class Pipeline:
         self._record(attempt, examination, Publisher(self.blobs, attempt, examination), conclude)
 
     def _record(
-        self, attempt: Attempt, examination: Examination, publisher: Publisher, conclude: Conclusion | None
+        self,
+        attempt: Attempt,
+        examination: Examination,
+        publisher: Publisher,
+        conclude: Conclusion | None,
+        early: EarlyLookup | None = None,
     ) -> None:
         """Store the evidence. In the same write, decide and publish."""
-        lookup, version = self.verdicts.lookup, attempt.claimed.version
+        attempt.wait_for_seal()
+        lookup = self.verdicts.lookup
         lookup.extracts.write(
             attempt.upload.id, attempt.lease.token, examination.evidence, examination.extracts
         )
@@ -81,8 +89,8 @@ class Pipeline:
             draft.evidence = examination.evidence.model_copy()
             transitions.end_work(draft)
             if conclude:
-                known = examination.hash_record if draft.version == version else None
-                facts = partial(lookup.facts_of, extracts=examination.extracts, own=known)
+                listings = early.listings_for(draft) if early else None
+                facts = partial(lookup.facts_of, extracts=examination.extracts, listings=listings)
                 conclude(draft, Prepared(facts, publisher.write_blobs), now)
             else:
                 publisher.write_for_moderators(draft, has_case=draft.has_case)

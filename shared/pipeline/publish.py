@@ -22,7 +22,8 @@ from shared.uploads.views import ViewStore
 
 class Publisher:
     def __init__(self, blobs: Blobs, attempt: Attempt, examination: Examination) -> None:
-        self._blobs, self._upload, self._generation = blobs, attempt.upload, attempt.lease.token
+        self._blobs, self._attempt = blobs, attempt
+        self._upload, self._generation = attempt.upload, attempt.lease.token
         self._examination, self._extraction = examination, examination.extraction
         self._served, self._preview = Once(self._write_served), Once(self._write_preview)
         self._views = Once(self._write_views)
@@ -74,10 +75,9 @@ class Publisher:
         return Preview(generation=self._generation, content_type=rendition.content_type)
 
     def _write_views(self) -> None:
-        assert self._upload.original
-        ViewStore(self._blobs).write(
-            self._upload.id, self._upload.original.generation, self._examination.views
-        )
+        original = self._attempt.upload.original
+        assert original
+        ViewStore(self._blobs).write(self._upload.id, original.generation, self._examination.views)
 
     def _write_served(self) -> Served:
         rendered, original, self._has_written = self._extraction.result(), self._examination.original, True

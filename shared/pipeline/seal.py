@@ -38,7 +38,7 @@ class Sealer:
     limits: Limits
 
     def seal(self, attempt: Attempt, intake: Intake) -> SealedFile:
-        """Return the upload's original. Take it in first, unless an earlier attempt has sealed it."""
+        """Return the upload's original. Unless it is sealed already, it is stored while it is checked."""
         upload, lease = attempt.upload, attempt.lease
         if upload.original:
             return self.open(attempt)
@@ -48,15 +48,21 @@ class Sealer:
         size = (upload.size or 0) if content is None else len(content)
         file = self._read(attempt, path, size, digests.fed_by(chunks))
         file = replace(file, sha256=digests.verified_sha256())
-        if content is not None:
-            self.blobs.write(path, content)
         kind = file.file_type
         original = Original(generation=lease.token, content_type=kind.content_type, inline=kind.inline)
-        try:
-            lease.write(claims.seal, original, file.size, file.sha256)
-        except Refusal as no_room:
-            # Only an import is charged this late.
-            raise FileFault(FaultCode.QUOTA_EXCEEDED, no_room.detail) from None
+
+        def store() -> None:
+            if content is not None:
+                self.blobs.write(path, content)
+            try:
+                lease.write(claims.seal, original, file.size, file.sha256)
+            except Refusal as no_room:
+                raise FileFault(FaultCode.QUOTA_EXCEEDED, no_room.detail) from None
+
+        attempt.start_sealing(store)
+        # Only an import is charged this late, and its quota must hold before any check is paid for.
+        if upload.origin:
+            attempt.wait_for_seal()
         return file
 
     def open(self, attempt: Attempt) -> SealedFile:

@@ -21,6 +21,14 @@ from shared.verdicts.precedents import Precedents
 
 
 @dataclass(frozen=True)
+class Listings:
+    """What the table says of a file's hashes, and of the space where it is posted."""
+
+    records: list[HashRecord]
+    space_rules: SpaceRules
+
+
+@dataclass(frozen=True)
 class Lookup:
     lists: Sequence[ListCheck]
     block_index: BlockIndex
@@ -28,39 +36,45 @@ class Lookup:
     policies: Store[SpacePolicy]
     extracts: ExtractStore
 
-    def facts_of(
-        self, upload: Upload, extracts: Extracts | None = None, own: HashRecord | None = None
-    ) -> Facts:
-        """Read the facts. A worker passes the extracts and the original's record, which it has already.
+    def listings(self, upload: Upload, hashes: Sequence[str], own: HashRecord | None = None) -> Listings:
+        """Read the listings, and what is new on the block list. A worker has the original's record already.
 
         A block never misses a file that is being judged. The file's hash is indexed before the list is read
         here, and a block joins the list before it searches that index.
         """
-        space = upload.place.posted_in
 
         def record_of(sha256: str) -> HashRecord:
             return own if own and own.id == sha256 else self.precedents.record_of(sha256)
 
         with threads.runner.pool(2, "lookup") as aside:
             refreshed = threads.start(aside, self.block_index.refresh)
-            policy = threads.start(aside, partial(self._rules_in, None if upload.is_trusted else space))
-            records = in_parallel(record_of, upload.hashes)
-            extracts = extracts or self.extracts.read(upload)
+            rules = threads.start(aside, partial(self._rules_for, upload))
+            records = in_parallel(record_of, hashes)
         refreshed.result()
-        file = KnownFile(upload.name or "", records, extracts or Extracts(), upload.is_trusted)
-        space_words = WordsCheck(policy.result().words)
+        return Listings(records, rules.result())
+
+    def facts_of(
+        self, upload: Upload, extracts: Extracts | None = None, listings: Listings | None = None
+    ) -> Facts:
+        """Gather the facts. A worker passes those that it has."""
+        if listings is None or [each.id for each in listings.records] != upload.hashes:
+            listings = self.listings(upload, upload.hashes)
+        extracts = extracts or self.extracts.read(upload)
+        file = KnownFile(upload.name or "", listings.records, extracts or Extracts(), upload.is_trusted)
+        space_words = WordsCheck(listings.space_rules.words)
         is_whole = upload.evidence.is_extracted and extracts is not None
         return Facts(
             upload.evidence,
             upload.rulings,
             Circumstances(upload.place, upload.size or 0, is_appealed=upload.open_appeal is not None),
-            precedents=self.precedents.among(records, space),
+            precedents=self.precedents.among(listings.records, upload.place.posted_in),
             matches=[finding for check in self.lists for finding in check.match(file)],
-            space_rules=policy.result(),
+            space_rules=listings.space_rules,
             space_matches=space_words.match(file),
             lacks_extracts=not (is_whole or all(check.is_empty for check in (*self.lists, space_words))),
         )
 
-    def _rules_in(self, space: str | None) -> SpaceRules:
+    def _rules_for(self, upload: Upload) -> SpaceRules:
+        space = None if upload.is_trusted else upload.place.posted_in
         policy = None if space is None else self.policies.get(keys.digest(space))
         return policy.rules if policy else SpaceRules()
