@@ -34,15 +34,19 @@ class Lineage(Record):
 
     takedowns: list[Takedown] = Field(default_factory=list)
 
+    def pending_for(self, copy: Upload) -> Takedown | None:
+        """Return a takedown that has yet to be applied to this copy."""
+        unseen = self.takedowns[copy.forward.takedowns_seen :] if copy.forward else []
+        return next((each for each in unseen if each.source in copy.ancestors), None)
+
 
 class Lineages:
     def __init__(self, verdicts: Verdicts) -> None:
         self._verdicts, self._uploads = verdicts, verdicts.store
         self._store = Store(self._uploads.table, Lineage, self._uploads.clock)
 
-    def takedowns_in(self, first_id: str) -> list[Takedown]:
-        lineage = self._store.get(first_id)
-        return lineage.takedowns if lineage else []
+    def of(self, first_id: str) -> Lineage:
+        return self._store.get(first_id) or Lineage(id=first_id)
 
     def add(self, first_id: str, takedown: Takedown) -> None:
         def append(draft: Lineage, _: datetime) -> None:
@@ -60,16 +64,13 @@ class Lineages:
         """Return an upload with any takedown of its ancestors applied."""
         if upload.forward is None or upload.status is Status.DELETED:
             return upload
-        takedowns = self.takedowns_in(upload.ancestors[0])
-
-        def pending(copy: Upload) -> Takedown | None:
-            unseen = takedowns[copy.forward.takedowns_seen :] if copy.forward else []
-            return next((each for each in unseen if each.source in copy.ancestors), None)
+        lineage = self.of(upload.ancestors[0])
 
         def take_down(draft: Upload, now: datetime) -> None:
-            if not (draft.forward and (takedown := pending(draft))) or draft.status is Status.DELETED:
+            takedown = lineage.pending_for(draft)
+            if not (draft.forward and takedown) or draft.status is Status.DELETED:
                 return
-            draft.forward.takedowns_seen = len(takedowns)
+            draft.forward.takedowns_seen = len(lineage.takedowns)
             if draft.is_being_forwarded:
                 transitions.fail(draft, FaultCode.SOURCE_WITHDRAWN, transitions.SOURCE_WITHDRAWN, now)
             elif draft.original and (draft.open_appeal or not draft.rulings.is_rejected_by_site):
@@ -77,4 +78,4 @@ class Lineages:
                 action = "blocked_copy" if takedown.ruling.by == "blocklist" else "rejected_copy"
                 self._verdicts.apply(draft, Step(action=action, actor=takedown.moderator), now)
 
-        return self._verdicts.write(upload, take_down) if pending(upload) else upload
+        return self._verdicts.write(upload, take_down) if lineage.pending_for(upload) else upload
