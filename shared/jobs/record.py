@@ -64,7 +64,7 @@ class Job(Claimable):
         return {Duty.WAKE if self.is_running else Duty.EXPIRY: moment} if moment else {}
 
     def complete(self, now: datetime) -> None:
-        self.subject = self.claim = None
+        self.subject, self.claim, self.progress.cursor = None, None, ""
         self.due_at = now + SAMPLE_KEPT_FOR if self.progress.sample else None
 
     def drop_sample(self, _: datetime) -> None:

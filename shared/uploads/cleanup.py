@@ -70,6 +70,8 @@ class Cleanup:
     def abandon(self, lease: Lease[Upload]) -> None:
         """Remove what was written under a claim that has ended, unless the record has adopted it."""
         written = {(Container.ORIGINALS, lease.token), (Container.SERVED, lease.token)}
+        # Views are written under the original's generation.
+        written |= lease.record.generations()
         latest = self._store.get(lease.record.id)
         self._remove(lease.record, written - latest.generations() if latest else written)
 

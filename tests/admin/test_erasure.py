@@ -6,8 +6,9 @@ import pytest
 
 from shared.errors import Unavailable
 from shared.records.keys import digest
-from shared.resources import Container
+from shared.resources import Container, Queue
 from shared.uploads.history import History
+from shared.uploads.views import ViewStore
 from tests.support.users import User, body, card, download, http, photo, problem, put_part
 from tests.support.waiting import wait_for
 
@@ -30,6 +31,7 @@ def test_nothing_of_the_user_is_left(app, admin, moderator, owner, member, space
     body(owner.delete(f"/uploads/{deleted['id']}"), 204)
     body(owner.post(f"/uploads/{rejected['id']}/appeal", {"message": "a private plea"}))
     body(member.post(f"/uploads/{shared['id']}/reports", {"reason": "a private complaint"}), 204)
+    wait_for(lambda: backstage.record(shared).original.has_views, "the reported file's views")
     uploads = [shared, deleted, held, rejected, unfinished]
 
     erasure = body(admin.post("/erasures", {"owner": owner.sub}), 202)
@@ -51,13 +53,16 @@ def test_nothing_of_the_user_is_left(app, admin, moderator, owner, member, space
     for _ in range(2):
         backstage.let_pass(hours=1)
         app.sweep()
+        backstage.wait_for_jobs()
     stored = str(backstage.rows())
     assert [upload["id"] for upload in uploads if upload["id"] in stored] == []
     assert owner.quota_used() == 0
     assert owner.upload(photo(2))["status"] == "approved"
 
 
-def test_an_erasure_that_is_cut_short_is_resumed_by_the_sweep(app, admin, owner, backstage, caplog):
+def test_an_erasure_that_is_cut_short_is_resumed_by_the_sweep(start_app, backstage, caplog):
+    app = start_app(disable=["run_job"])
+    admin, owner = User(app, roles=["admin"]), User(app)
     uploads = [owner.upload(photo(seed), NAME) for seed in range(3)]
 
     def outage(*_):
@@ -66,11 +71,15 @@ def test_an_erasure_that_is_cut_short_is_resumed_by_the_sweep(app, admin, owner,
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(History, "erase", outage)
         erasure = body(admin.post("/erasures", {"owner": owner.sub}), 202)
-        wait_for(lambda: "background.failed" in caplog.text)
+        app.host.run("run_job", *backstage.take_messages(Queue.JOBS))
+    assert "work.postponed" in caplog.text
     assert not is_completed(admin, erasure)
+    backstage.queue(Queue.JOBS).clear_messages()
 
     backstage.let_pass(minutes=1)
     app.sweep()
+    for message in backstage.take_messages(Queue.JOBS):
+        app.host.run("run_job", message)
 
     assert is_completed(admin, erasure)
     assert owner.sub not in str(backstage.rows())
@@ -87,6 +96,22 @@ def test_a_file_that_is_being_judged_is_erased_too(app, admin, owner, backstage,
     wait_for(lambda: "work.superseded" in caplog.text)
     wait_for(lambda: not any(backstage.blobs(place) for place in Container))
     assert owner.sub not in str(backstage.rows())
+
+
+def test_views_that_are_written_after_the_erasure_are_removed_by_their_worker(
+    admin, owner, member, space, backstage, gate
+):
+    upload = owner.upload(photo(), space=space)
+    slow = gate(ViewStore, "write")
+    body(member.post(f"/uploads/{upload['id']}/reports", {"reason": "Off topic"}), 204)
+    slow.wait_until_reached()
+    erasure = body(admin.post("/erasures", {"owner": owner.sub}), 202)
+    wait_for(lambda: is_completed(admin, erasure))
+
+    slow.open()
+
+    wait_for(lambda: backstage.queue_length(Queue.MODERATION) == 0, "the worker to end")
+    assert [name for place in Container for name in backstage.blobs(place)] == []
 
 
 def test_erasing_someone_unknown_completes(app, admin):

@@ -1,5 +1,7 @@
 """Deleting a document, and erasing its owner."""
 
+import json
+
 import pytest
 
 from shared.gateways.blobs import Blobs
@@ -30,11 +32,19 @@ def erase(app, owner):
 
 
 def rows_left(app, backstage):
-    """Once every deadline has passed. Cached answers and the erasure's receipt name nobody."""
+    """Once every deadline has passed. Cached answers and the receipts of completed jobs name nobody."""
     for _ in range(2):
         backstage.let_pass(hours=1)
         app.sweep()
-    return [key for key in backstage.rows() if ".answers" not in key and not key.startswith("erasure.")]
+        backstage.wait_for_jobs()
+    return [
+        key for key, row in backstage.rows().items() if ".answers" not in key and not is_receipt(key, row)
+    ]
+
+
+def is_receipt(key, row):
+    job = json.loads(row["json00"]) if key.startswith("job.") else None
+    return job and job["has_receipt"] and "subject" not in job and not job["progress"]["sample"]
 
 
 def test_a_delete_takes_the_text_and_every_file_and_the_version_goes_on(author, origin, backstage):
@@ -54,13 +64,13 @@ def test_a_delete_takes_the_text_and_every_file_and_the_version_goes_on(author, 
     assert [preview_status(first["links"][0]), preview_status(again["links"][0])] == [404, 302]
 
 
-def test_the_sweep_deletes_what_a_request_had_no_time_for(app, author, monkeypatch):
+def test_the_queue_deletes_what_a_request_had_no_time_for(author, backstage, monkeypatch):
     monkeypatch.setattr(removal, "SECONDS_IN_A_REQUEST", 0)
     [link] = author.imported(images("a"))["links"]
     body(author.delete("/documents/post"), 204)
     [successor] = author.imported(images("a"))["links"]
 
-    app.sweep()
+    backstage.wait_for_jobs()
 
     assert (preview_status(link), preview_status(successor)) == (404, 302)
 

@@ -57,6 +57,13 @@ class Backstage:
         """Until no event is owed, after which an audience that has heard nothing will hear nothing."""
         wait_for(lambda: not self.record(upload).outbox, "every event to be delivered")
 
+    def running_jobs(self):
+        return [keys.id_in(key) for key in self.rows() if key.startswith("due.") and ".job.wake." in key]
+
+    def wait_for_jobs(self):
+        """The first sweep starts one, and letting time pass would end its claim."""
+        wait_for(lambda: not self.running_jobs(), "every job to end", timeout=60, interval=0.2)
+
     def queue(self, name):
         return QueueClient.from_connection_string(self._connection, name)
 

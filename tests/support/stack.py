@@ -53,7 +53,7 @@ OFF_UNLESS_ENABLED = {
     "webhook_poison",
     "job_poison",
 }
-POLLING_FUNCTIONS = ["blob_arrived", "moderate", "moderate_heavy", "deliver_webhook"]
+POLLING_FUNCTIONS = ["blob_arrived", "moderate", "moderate_heavy", "deliver_webhook", "run_job"]
 
 
 def clean_environment():
