@@ -74,8 +74,8 @@ class Expander:
             if batch.reshare:
                 # A scan can miss a file whose status changes meanwhile, so the manifest is asked too.
                 files = sorted(manifest.entries.keys() | self.files.states(document).keys())
-                in_parallel(partial(self._reshare, document), files, at_once=LINKS_AT_ONCE)
-            in_parallel(partial(self._expand_link, document, manifest), upload_ids, at_once=LINKS_AT_ONCE)
+                in_parallel(partial(self._reshare, lease), files, at_once=LINKS_AT_ONCE)
+            in_parallel(partial(self._expand_link, lease, manifest), upload_ids, at_once=LINKS_AT_ONCE)
         lease.write(note_round)
         return True
 
@@ -88,8 +88,9 @@ class Expander:
             return room
         return LINKS_FOR_EVERY_DOCUMENT - len(self.files.pending(document, LINKS_FOR_EVERY_DOCUMENT))
 
-    def _expand_link(self, document: Document, manifest: Manifest, upload_id: str) -> None:
-        entry = manifest.entries[upload_id]
+    def _expand_link(self, lease: Lease[Document], manifest: Manifest, upload_id: str) -> None:
+        lease.check()
+        document, entry = lease.record, manifest.entries[upload_id]
         upload = self.uploads.get(upload_id) if entry.retry_after_wake else None
         if upload is None:
             created = self.uploads.insert(_new_upload(document, upload_id, entry, self.documents.clock.now()))
@@ -103,9 +104,10 @@ class Expander:
 
         self.uploads.update(upload, import_again)
 
-    def _reshare(self, document: Document, upload_id: str) -> None:
+    def _reshare(self, lease: Lease[Document], upload_id: str) -> None:
+        lease.check()
         if upload := self.uploads.get(upload_id):
-            follow_document(self.sharing, document, upload)
+            follow_document(self.sharing, lease.record, upload)
 
 
 def follow_document(sharing: Sharing, document: Document, upload: Upload) -> None:
