@@ -18,6 +18,8 @@ from airlock_cli.backup.removals import refuse_great_loss
 from airlock_cli.backup.restoring import unfinished_restore
 from devkit.errors import CommandError
 from shared.gateways.blobs import BlobPath
+from shared.imports.record import Document
+from shared.jobs.record import Job
 from shared.migration.rows import record_in
 from shared.records import keys
 from shared.resources import Container
@@ -49,8 +51,9 @@ def back_up(account: Account, folder: Folder, *, allow_loss: bool = False) -> Su
         if folder.has_backup and not allow_loss:
             _refuse_great_loss(folder, catalog)
         backup.copy_what_belongs_to_items()
-        for item_type in ITEM_TYPES:
-            backup.copy_again_if_changed(item_type)
+        backup.copy_again_if_changed(Document)
+        backup.copy_jobs()
+        backup.copy_again_if_changed(Upload)
         backup.copy_other_rows()
         layout.remove_unused_blobs(catalog)
         return backup.summarize()
@@ -82,13 +85,16 @@ class _Backup:
             changed = {keys.id_in(key) for key, _ in before ^ after}
             in_parallel(partial(self._copy_item, item_type), changed, at_once=COPIES_AT_ONCE)
 
+    def copy_jobs(self) -> None:
+        """Copy the jobs before the last look at the uploads, so that none is further on than its uploads."""
+        self._copy_rows(Job.row_key(""))
+
     def copy_other_rows(self) -> None:
         """Copy the rest. It is last, so that the block list has every decision that an upload passed on."""
         for table in layout.TABLES:
             rows = self._account.rows(table)
-            self._catalog.add_rows(
-                r for r in rows if not (layout.is_derived(r) or layout.belongs_to_an_item(r))
-            )
+            others = (r for r in rows if not (layout.is_derived(r) or layout.belongs_to_an_item(r)))
+            self._catalog.add_rows(r for r in others if self._catalog.row(r.key) is None)
 
     def summarize(self) -> Summary:
         summary = self._summary

@@ -23,7 +23,7 @@ ITEM_TYPES: tuple[type[Item], ...] = (Document, Upload)
 # The rows `PREFIX.ID.…`, which are written in one transaction with the upload of that id.
 PART_PREFIXES = ("history.", "report.")
 QUOTA_PREFIX = "quota."
-# `pacing` holds only rate limits and the progress of reindexing, and both start again by themselves.
+# `pacing` holds only rate limits, which start again by themselves.
 TABLES = tuple(table for table in Table if table is not Table.PACING)
 ITEM_TYPE_OF: dict[Container, type[Item]] = {
     Container.INCOMING: Upload,
@@ -93,12 +93,15 @@ def remove_unused_blobs(catalog: Catalog) -> None:
 
 
 def essential_blobs(item: Item) -> Iterator[BlobPath]:
-    """Yield the blobs that the record says exist, and that the app would not make again."""
+    """Yield the blobs that the record says exist, and that the app could not make again."""
     if isinstance(item, Document):
         if item.revision:
             yield BlobPath(Container.DOCUMENTS, f"{item.id}/{item.revision}")
         return
     if item.original:
         yield paths.original(item.id, item.original.generation)
+    # What was heard in a file is kept nowhere else.
+    if generation := item.evidence.extracts_generation:
+        yield paths.extracts(item.id, generation)
     if item.served:
         yield from paths.served_copies(item.id, item.served)

@@ -1,6 +1,7 @@
 """What has been taken down, deleted or erased since a backup, and leaving it out of a restore."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 from enum import IntEnum, auto
@@ -22,8 +23,12 @@ from shared.uploads import transitions
 from shared.uploads.record import Upload
 from shared.uploads.sections import Reports
 from shared.uploads.states import Status
+from shared.verdicts.lineages import Lineage
+from shared.verdicts.precedents import SpaceRuling
 
-_ID = re.compile(r"\b[0-9a-f]{32}\b")
+_ID = re.compile(r"\b(?:[0-9a-f]{32}){1,2}\b")
+# What a space keeps besides its files, and loses when it is erased.
+_RECORDS_OF_SPACES = (SpacePolicy, SpaceRuling)
 _LONGEST_BYTE_ORDER_MARK = 4
 
 
@@ -38,16 +43,23 @@ class _Removal(IntEnum):
 
 
 def removed_since(catalog: Catalog, account: Account, *, allow_loss: bool = False) -> list[str]:
-    """Return the id of each upload, document and space's policy that the backup would bring back."""
+    """Return the id of each upload, document, policy and space's ruling that the backup would bring back."""
     removed, absent = [], 0
-    for record_type in (*ITEM_TYPES, SpacePolicy):
+    lineages = {
+        keys.id_in(row.key): record_in(row, Lineage)
+        for partition in keys.PARTITIONS
+        for row in account.rows_under(partition, Lineage.row_key(""))
+    }
+    for record_type in (*ITEM_TYPES, *_RECORDS_OF_SPACES):
         prefix = record_type.row_key("")
         for partition in keys.PARTITIONS:
             present = {row.key: row for row in account.rows_under(partition, prefix)}
             for row in catalog.rows(prefix + partition):
                 latest = present.get(row.key)
                 absent += latest is None and record_type in ITEM_TYPES
-                if latest is None or _is_removed(record_in(row, record_type), record_in(latest, record_type)):
+                if latest is None or _is_removed(
+                    record_in(row, record_type), record_in(latest, record_type), lineages
+                ):
                     removed.append(keys.id_in(row.key))
     if not allow_loss:
         refuse_great_loss(catalog, absent)
@@ -63,10 +75,15 @@ def refuse_great_loss(backup: Catalog, absent: int) -> None:
         )
 
 
-def _is_removed(then: Record, latest: Record) -> bool:
+def _is_removed(then: Record, latest: Record, lineages: Mapping[str, Lineage]) -> bool:
     if isinstance(then, Document) and isinstance(latest, Document):
         return then.series not in (None, latest.series)
-    return isinstance(then, Upload) and isinstance(latest, Upload) and _removal(latest) > _removal(then)
+    if not (isinstance(then, Upload) and isinstance(latest, Upload)):
+        return False
+    # A takedown counts from when its lineage has it, even if its job has yet to reach this copy.
+    lineage = lineages.get(latest.ancestors[0]) if latest.forward else None
+    by_lineage = _Removal.REJECTED if lineage and lineage.pending_for(latest) else _Removal.NONE
+    return max(_removal(latest), by_lineage) > _removal(then)
 
 
 def _removal(upload: Upload) -> _Removal:
@@ -88,12 +105,12 @@ def ids_in(file: Path) -> set[str]:
 
 
 def leave_out(catalog: Catalog, ids: set[str]) -> int:
-    """Take these uploads, documents and policies out of a catalog, and return how many of them it had.
+    """Take the records with these ids out of a catalog, and return how many of them it had.
 
     The files of a document go with it.
     """
-    policies = [key for key in map(SpacePolicy.row_key, ids) if catalog.row(key)]
-    for key in policies:
+    of_spaces = [key for each in _RECORDS_OF_SPACES for key in map(each.row_key, ids) if catalog.row(key)]
+    for key in of_spaces:
         catalog.remove_rows(key)
     found = [(each, item_id) for each in ITEM_TYPES for item_id in ids if catalog.row(each.row_key(item_id))]
     for item_type, item_id in found:
@@ -109,7 +126,7 @@ def leave_out(catalog: Catalog, ids: set[str]) -> int:
     for upload_id in orphans:
         layout.remove(catalog, Upload, upload_id)
     layout.remove_unused_blobs(catalog)
-    return len(found) + len(policies)
+    return len(found) + len(of_spaces)
 
 
 def _remnant_of_import(row: TableRow) -> TableRow | None:

@@ -7,6 +7,7 @@ replaced, so a restore that was interrupted can be run again.
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import islice
 from typing import TypeVar
 
@@ -18,6 +19,9 @@ from devkit.errors import CommandError
 from shared.gateways.blobs import BlobPath
 from shared.gateways.queues import WakeUp
 from shared.gateways.tables import Write
+from shared.jobs.record import Job, JobKind
+from shared.migration.job import JOB_ID
+from shared.migration.rows import record_in
 from shared.records import keys
 from shared.records.record import DUE_INDEX, FORMAT
 from shared.records.store import index_writes
@@ -25,6 +29,7 @@ from shared.resources import Container, Table
 from shared.threads import in_parallel
 from shared.timing import Clock, patiently
 from shared.uploads.record import Upload
+from shared.uploads.states import Status
 
 T = TypeVar("T")
 
@@ -33,6 +38,13 @@ WRITES_AT_ONCE = 8
 ITEMS_IN_ONE_ROUND = 1000
 # The partition and the key of a row in `pacing`, which is there from the start of a restore to its end.
 _MARK = "restore", "unfinished"
+# Stands in for the migration's job while a backup that has none is restored. It is never due.
+_MIGRATION = TableRow(
+    key=Job.row_key(JOB_ID),
+    values=Job(id=JOB_ID, action=JobKind.MIGRATION, created_at=datetime.fromtimestamp(0, UTC)).to_values(),
+    etag="",
+    partition=keys.partition_of(JOB_ID),
+)
 
 
 @dataclass
@@ -74,6 +86,9 @@ class _Restore:
 
     def run(self) -> None:
         catalog = self.catalog
+        # The app starts its migration once it sees a record, and would miss the rest. This row stops it.
+        migration = catalog.row(_MIGRATION.key)
+        self._write_row(migration or _MIGRATION)
         _for_each(
             self._write_blob, (b for b in catalog.blobs() if b.path.container is not Container.INCOMING)
         )
@@ -85,7 +100,9 @@ class _Restore:
         _for_each(self._write_blob, (b for b in catalog.blobs() if b.path.container is Container.INCOMING))
         _for_each(self._write_due_row, filter(_due_keys, catalog.rows()))
         self._wake_workers()
-        self._clear_pacing()
+        if migration is None:
+            self.account.commit(_MIGRATION.partition, [Write("delete", _MIGRATION.key)])
+        self.account.commit(_MARK[0], [Write("delete", _MARK[1])], Table.PACING)
 
     def _write_blob(self, blob: CopiedBlob) -> None:
         if self.is_resumed and self.account.has_blob(blob.path):
@@ -109,9 +126,11 @@ class _Restore:
     def _quota_rows(self) -> list[TableRow]:
         used: Counter[str] = Counter()
         unfinished: Counter[str] = Counter()
-        for upload in layout.every(self.catalog, Upload):
-            if not upload.erased:
-                used[keys.digest(upload.owner)] += upload.charge
+        for row in self.catalog.rows(Upload.row_key("")):
+            if not (upload := record_in(row, Upload)).erased:
+                # No rejected file of an earlier format is charged for until the app upgrades its row.
+                is_charged = row.values["format"] >= FORMAT or upload.status is not Status.REJECTED
+                used[keys.digest(upload.owner)] += upload.charge if is_charged else 0
                 unfinished[keys.digest(upload.owner)] += upload.awaits_client
         return [
             TableRow(
@@ -134,11 +153,6 @@ class _Restore:
 
         waiting = (upload for upload in layout.every(self.catalog, Upload) if upload.awaits_worker)
         self.summary.woken = _for_each(wake, waiting)
-
-    def _clear_pacing(self) -> None:
-        """Remove our mark, and the app's note that it has reindexed what was then an empty account."""
-        for row in sorted(self.account.rows(Table.PACING), key=lambda row: (row.partition, row.key) == _MARK):
-            self.account.commit(row.partition, [Write("delete", row.key)], Table.PACING)
 
 
 def _index_keys(row: TableRow) -> frozenset[str]:

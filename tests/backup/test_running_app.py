@@ -33,7 +33,8 @@ def assert_books_are_exact(backstage):
     uploads = [backstage.record({"id": keys.id_in(key)}) for key in rows if key.startswith("upload.")]
     held = Counter()
     for upload in uploads:
-        if upload.status not in ("rejected", "failed", "deleted"):
+        is_rejected_by_a_space = upload.status == "rejected" and upload.verdict.site_status != "rejected"
+        if upload.status not in ("rejected", "failed", "deleted") or is_rejected_by_a_space:
             held[f"quota.{keys.digest(upload.owner)}"] += upload.size
     assert +Counter({key: row["used"].value for key, row in rows.items() if "used" in row}) == held
     listed = {key for row in rows.values() for key in row.get("indexes", "").split()}
@@ -129,7 +130,8 @@ def test_what_was_removed_since_stays_out(
 ):
     caplog.set_level("INFO", "airlock")
     author, leaver = Author(app), User(app)
-    leader = User(app, spaces=[closed := unique("closed")], moderates=[closed])
+    closed, strict = unique("closed"), unique("strict")
+    leader = User(app, spaces=[closed, strict], moderates=[closed, strict])
     leader.set_policy(closed, words=["rhubarb"])
     admin.set_policy(space, max_bytes=1)
     taken_down, appealed, deleted, kept_back, kept = (
@@ -137,6 +139,9 @@ def test_what_was_removed_since_stays_out(
     )
     copy, surviving_copy = member.forward(taken_down), member.forward(deleted)
     of_leaver, of_space = leaver.upload(b"Note 4"), leader.upload(b"Note 4", space=closed)
+    leader.decide(of_space, "approve")
+    leader.set_policy(strict, hold_all=True)
+    held = leader.upload(b"Held by a policy", space=strict)
     imported = {"id": author.imported(picture_post(1))["links"][0]["upload_id"]}
     taken_from_post = {"id": author.imported(picture_post(2), "other")["links"][0]["upload_id"]}
     run("backup")
@@ -145,6 +150,7 @@ def test_what_was_removed_since_stays_out(
 
     for upload in (taken_down, appealed, taken_from_post):
         moderator.decide(upload, "reject")
+    assert leader.decide(held, "reject")["moderation"]["reason"] == "space_policy"
     body(owner.post(f"/uploads/{appealed['id']}/appeal", {"message": "It is harmless"}))
     owner.delete(f"/uploads/{deleted['id']}")
     author.delete("/documents/post")
@@ -152,10 +158,11 @@ def test_what_was_removed_since_stays_out(
     for subject in ({"owner": leaver.sub}, {"space": closed}):
         erasure = f"/erasures/{body(admin.post('/erasures', subject), 202)['id']}"
         wait_for(lambda: body(admin.get(erasure))["status"] == "completed")  # noqa: B023
-    removed = [taken_down, appealed, deleted, copy, of_leaver, of_space, imported, taken_from_post]
+    removed = [taken_down, appealed, deleted, copy, of_leaver, of_space, held, imported, taken_from_post]
     listed = run("removals")
     of_records = {document_id(author.sub, "post"), *(upload["id"] for upload in removed)}
-    assert set(listed.split()) == {*of_records, keys.digest(closed)}
+    ruling_in_closed = keys.digest(closed) + of_space["sha256"][:32]
+    assert set(listed.split()) == {*of_records, keys.digest(closed), ruling_in_closed}
     assert removed_according_to(caplog.messages) == of_records
     # As PowerShell's `>` saves it.
     (tmp_path / "removed.txt").write_text(listed, "utf-16", newline="\r\n")
@@ -163,15 +170,15 @@ def test_what_was_removed_since_stays_out(
     restored = Backstage(account := move_to_empty_account())
     output = run("restore", "--without", tmp_path / "removed.txt", account=account)
 
-    assert "10 ids, and the 10 in the backup stayed out" in output
-    assert [moderator.get(f"/uploads/{each['id']}").status_code for each in removed[:-1]] == [404] * 7
+    assert "12 ids, and the 12 in the backup stayed out" in output
+    assert [moderator.get(f"/uploads/{each['id']}").status_code for each in removed[:-1]] == [404] * 8
     assert moderator.read(taken_from_post)["status"] == "deleted"
-    assert [restored.blobs(name, each) for name in Container for each in removed] == [[]] * 40
+    assert [restored.blobs(name, each) for name in Container for each in removed] == [[]] * 45
     assert author.get("/documents/post").status_code == 404
     assert body(leader.get("/policy", space=closed))["words"] == []
     assert body(admin.get("/policy", space=space))["max_bytes"] == 1
     assert all(downloads(moderator.read(each)) for each in (kept, kept_back, surviving_copy))
-    assert not any(keys.digest(leaver.sub) in key for key in restored.rows())
+    assert not any(keys.digest(gone) in key for key in restored.rows() for gone in (leaver.sub, closed))
     assert_books_are_exact(restored)
 
 
@@ -184,7 +191,8 @@ def removed_according_to(log):
         name
         for name, entries in changes.items()
         if any(
-            e["status"] == "deleted" or (e["status"] == "rejected" and e["reason"] != "space_policy")
+            e["status"] == "deleted"
+            or (e["status"] == "rejected" and (e["reason"] != "space_policy" or e["by"] == "moderator"))
             for e in entries
         )
         and max(entries, key=lambda entry: entry["version"])["status"] != "approved"
