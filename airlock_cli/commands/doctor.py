@@ -42,7 +42,7 @@ def doctor(
         _show(finding)
 
     page = origin or (None if url else StackInfo.read(data).web_url)
-    with open_client(url, token, data, waits_out_limits=False) as client:
+    with open_client(url, token, data, roles=["admin"], waits_out_limits=False) as client:
         Examination(client, _origin_of(page) if page else None, wait).run(report)
     typer.echo("\n" + ", ".join(f"{results[result]} {result.lower()}" for result in Result) + ".")
     if results[Result.FAILED]:

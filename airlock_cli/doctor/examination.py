@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import httpx
 
-from airlock_cli.doctor import malware
+from airlock_cli.doctor import job_queue, malware
 from airlock_cli.doctor.findings import Failed, Finding, NotChecked, Result
 from airlock_cli.doctor.heavy_queue import check_heavy_queue
 from airlock_cli.doctor.push import Listener
@@ -72,6 +72,9 @@ class Examination:
             if self._results["Upload"] is Result.OK and malware.is_scanned_for(self._client):
                 scan = partial(malware.check_scanner, self._client, self._wait_seconds)
                 report(self._make("Malware", scan, []))
+            if self._results["Storage"] is Result.OK and job_queue.is_admin(self._client):
+                run_job = partial(job_queue.check_job_queue, self._client, self._wait_seconds)
+                report(self._make("Job queue", run_job, []))
         finally:
             report(self._make("Clean-up", self._clean_up, ["Storage"]))
             if self._listener:

@@ -21,7 +21,7 @@ from airlock_client import Client
 from devkit.cards import card_image, sample_photo
 from devkit.errors import CommandError
 from devkit.serving import BackgroundServer
-from shared.pipeline import pipeline
+from shared.verdicts import applying
 from tests.support.stack import AIRLOCK, airlock, clean_environment
 from tests.support.users import User, http
 from tests.support.waiting import wait_for
@@ -189,7 +189,7 @@ def test_stats_names_a_failed_upload_and_retry_gets_it_a_verdict(start_app):
         enable=["moderate_poison"], host_json={"extensions": {"queues": {"visibilityTimeout": "00:00:00"}}}
     )
     user = User(app)
-    with patch.object(pipeline, "decide", side_effect=ZeroDivisionError):
+    with patch.object(applying, "decide", side_effect=ZeroDivisionError):
         failed = user.outcome(user.complete(user.send(b"A note that meets a bug", "note.txt")))
 
     def run(*arguments, roles=("admin",)):
@@ -197,6 +197,7 @@ def test_stats_names_a_failed_upload_and_retry_gets_it_a_verdict(start_app):
         return CliRunner().invoke(cli.app, [*arguments, *address])
 
     assert re.search(rf"moderation +\d+ +\d+.*airlock retry.*{failed['id']}", run("stats").stdout, re.DOTALL)
+    assert re.search(r"^jobs +0 +0 *$", run("stats").stdout, re.MULTILINE)
     assert run("stats", roles=()).exception.code == "forbidden"
     assert run("retry", "../limits").exception.code == "not_found"
     retried = run("retry", f" {failed['id']}\n")

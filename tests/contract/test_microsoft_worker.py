@@ -33,6 +33,8 @@ QUEUE_FUNCTIONS = {
     "import_poison": Queue.IMPORTS_POISON,
     "deliver_webhook": Queue.WEBHOOKS,
     "webhook_poison": Queue.WEBHOOKS_POISON,
+    "run_job": Queue.JOBS,
+    "job_poison": Queue.JOBS_POISON,
     "blob_poison": Queue.BLOB_POISON,
 }
 
@@ -136,12 +138,17 @@ def test_it_invokes_every_function(package, settings, message_in, webhook):
         while worker.api("GET", "/api/documents/post")["counts"]["approved"] == 0:
             worker.invoke("import_link", link := message_in(Queue.IMPORTS))
 
+        erasure = worker.api("POST", "/api/erasures", {"owner": "nobody"})
+        worker.invoke("run_job", job := message_in(Queue.JOBS))
+        assert worker.api("GET", f"/api/jobs/{erasure['id']}")["status"] == "completed"
+
         # Late repeats, which must change nothing.
         worker.invoke("moderate_poison", moderation)
         worker.invoke("moderate_heavy", moderation)
         worker.invoke("heavy_poison", moderation)
         worker.invoke("webhook_poison", delivery)
         worker.invoke("import_poison", link)
+        worker.invoke("job_poison", job)
         worker.invoke("blob_poison", json.dumps({"Type": "BlobTrigger", **blob}))
         worker.invoke("sweep", {"IsPastDue": False})
         judged = worker.api("GET", f"/api/uploads/{upload['id']}")
@@ -183,10 +190,9 @@ def test_it_judges_a_photo_a_pdf_and_a_video_and_the_host_keeps_every_log_line(p
         )
         assert download(photo["file"]["thumbnail_url"]) and download(video["file"]["url"])
 
-        # An erasure goes on after its request has been answered, so its lines need a later invocation.
         erasure = worker.api("POST", "/api/erasures", {"owner": photo["owner"]})
-        wait_for(lambda: worker.api("GET", f"/api/erasures/{erasure['id']}")["status"] == "completed")
-        worker.api("GET", "/api/health")
+        worker.invoke("run_job", message_in(Queue.JOBS))
+        assert worker.api("GET", f"/api/erasures/{erasure['id']}")["status"] == "completed"
 
     for upload in uploads:
         changes = [line for line in worker.kept_lines if line.get("upload_id") == upload["id"]]

@@ -11,11 +11,13 @@ from airlock_cli.doctor import examination
 from airlock_cli.doctor.examination import Examination
 from airlock_cli.doctor.findings import Failed, NotChecked
 from airlock_cli.doctor.heavy_queue import check_heavy_queue
+from airlock_cli.doctor.job_queue import check_job_queue
 from airlock_client import Client
 from devkit.serving import free_ports, local_url
 from devkit.stack.azurite import allow_browsers
 from devkit.stack.centrifugo import Centrifugo
 from devkit.tokens import mint_token
+from shared.resources import Queue
 from shared.uploads.transitions import SHORTEST_CHECK_INTERVAL
 from tests.support.stack import POLLING_FUNCTIONS, airlock
 
@@ -80,7 +82,7 @@ def quota_used(app):
 def test_it_passes_on_the_local_stack_with_no_option(stack):
     done = airlock("doctor", "--data", stack.data)
     report = Report(done.returncode, done.stdout)
-    assert (report.exit_code, len(report.passed), report.failed, report.unchecked) == (0, 13, {}, {}), done
+    assert (report.exit_code, len(report.passed), report.failed, report.unchecked) == (0, 14, {}, {}), done
 
 
 def test_it_says_what_it_could_not_check_and_leaves_nothing_behind(start, doctor):
@@ -153,6 +155,14 @@ def test_a_stopped_heavy_queue(start):
         check_heavy_queue(api, HOPELESS_SECONDS)
     assert "moderate_heavy" in failure.value.likely_cause
     assert quota_used(app) == 0
+
+
+def test_an_account_of_an_earlier_release_that_lacks_the_job_queue(start, backstage):
+    app = start(disable=["run_job"])
+    backstage.queue(Queue.JOBS).delete_queue()
+    with Client(app.api_url, app.token(roles=["admin"])) as api, pytest.raises(Failed) as failure:
+        check_job_queue(api, HOPELESS_SECONDS)
+    assert "azd provision" in failure.value.likely_cause
 
 
 def test_content_safety_refusing_the_app(start, doctor, emulator):
