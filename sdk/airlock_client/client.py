@@ -100,6 +100,7 @@ class Client:
     add_hashes = _blocking(AsyncClient.add_hashes)
     get_hashes = _blocking(AsyncClient.get_hashes)
     unblock = _blocking(AsyncClient.unblock)
+    get_job = _blocking(AsyncClient.get_job)
     get_policy = _blocking(AsyncClient.get_policy)
     set_policy = _blocking(AsyncClient.set_policy)
     delete_policy = _blocking(AsyncClient.delete_policy)

@@ -225,6 +225,15 @@ class Erasure(TypedDict):
     status: Literal["running", "completed"]
 
 
+class Job(TypedDict):
+    id: str
+    kind: str
+    status: Literal["running", "deferred", "completed"]
+    seen: int
+    changed: int
+    sample: list[str]
+
+
 class RealtimeToken(TypedDict):
     url: str
     token: str

@@ -146,7 +146,8 @@ def test_a_group_is_moderated_and_a_file_is_forwarded_blocked_and_appealed(airlo
     assert moderator.get_hashes(entry["id"], "sha256") == [upload["sha256"]]
     moderator.unblock(entry["id"])
     assert owner.appeal(upload["id"], "It is not")["status"] == "review"
-    assert airlock.admin.stats()["waiting_for_review"] >= 1
+    stats = airlock.admin.stats()
+    assert stats["waiting_for_review"] >= 1 and "jobs" in stats["backlog"].keys() & stats["poison"].keys()
     assert owner.realtime_token([space])["url"].startswith("ws")
 
 
@@ -163,7 +164,10 @@ def test_a_document_is_imported_and_its_owner_is_erased(airlock):
     author.delete_document("b")
     assert code_of(author.get_document, "b") == "not_found"
 
-    assert airlock.admin.erase(owner=sub, wait=60)["status"] == "completed"
+    erasure = airlock.admin.erase(owner=sub, wait=60)
+    job = airlock.admin.get_job(erasure["id"])
+    assert (erasure["status"], job["status"], job["kind"]) == ("completed", "completed", "erasure")
+    assert document["links"][0]["upload_id"] in job["sample"]
     assert (list(author.list_uploads()), author.limits()["quota"]["used"]) == ([], 0)
 
 

@@ -88,6 +88,14 @@ def test_a_small_file_takes_three_requests_and_a_refused_one_takes_one(connect):
     assert len(client.network.requests) == 5
 
 
+def test_a_moderator_reads_a_job(connect):
+    client = connect(disable=["run_job"])
+    erasure = User(client.app, roles=["admin"]).post("/erasures", {"owner": "nobody"}).json()
+    client.new_token = lambda: client.app.token(roles=["moderator"])
+    job = client.page.evaluate("id => airlock.job(id)", erasure["id"])
+    assert job == erasure | {"kind": "erasure", "seen": 0, "changed": 0, "sample": []}
+
+
 def test_a_large_file_goes_in_parallel_parts(connect, tmp_path):
     client, file = connect({"parallel": 3}), large_photo(tmp_path, parts=4)
     client.network.slow_down(1000)

@@ -5,7 +5,7 @@ from typing import Literal, Unpack
 
 from airlock_client.calls.base import Calls
 from airlock_client.connection import segment
-from airlock_client.models import BlocklistEntry, HashKind, HistoryEntry, Policy, Upload
+from airlock_client.models import BlocklistEntry, HashKind, HistoryEntry, Job, Policy, Upload
 from airlock_client.pages import AsyncPages
 
 # The API's limit.
@@ -69,6 +69,10 @@ class ModerationCalls(Calls):
     async def unblock(self, entry_id: str) -> None:
         """Remove an entry from the block list."""
         await self.request("DELETE", f"/blocklist/{segment(entry_id)}")
+
+    async def get_job(self, job_id: str) -> Job:
+        """Return how far some work over many files, such as an erasure, has come."""
+        return await self._ask(Job, "GET", f"/jobs/{segment(job_id)}")
 
     async def get_policy(self, space: str) -> Policy:
         """Return a space's rules. A member sees only `kinds` and `max_bytes`."""

@@ -19,6 +19,7 @@ import type {
   DocumentPlan,
   HistoryEntry,
   ImportedDocument,
+  Job,
   Limits,
   ListedDocument,
   Page,
@@ -184,6 +185,11 @@ export class Airlock {
 
   unblock(entryId: string): Promise<void> {
     return this.#http.request("DELETE", `/blocklist/${encodeURIComponent(entryId)}`);
+  }
+
+  /** How far some work over many files, such as an erasure, has come. */
+  job(id: string): Promise<Job> {
+    return this.#http.request("GET", `/jobs/${encodeURIComponent(id)}`);
   }
 
   watchUpload(id: string): Watch<Upload> {

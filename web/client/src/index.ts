@@ -18,6 +18,7 @@ export type {
   DocumentPlan,
   HistoryEntry,
   ImportedDocument,
+  Job,
   Limits,
   ListedDocument,
   Page,

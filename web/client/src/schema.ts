@@ -24,6 +24,8 @@ export interface components {
             imports: number;
             /** Webhooks */
             webhooks: number;
+            /** Jobs */
+            jobs: number;
         };
         /** BlocklistEntry */
         BlocklistEntry: {
@@ -284,6 +286,33 @@ export interface components {
             items: components["schemas"]["HistoryEntry"][];
             /** Next Cursor */
             next_cursor: string | null;
+        };
+        /** Job */
+        Job: {
+            /** Id */
+            id: string;
+            /**
+             * Kind
+             * @description Such as erasure or migration. An open list.
+             */
+            kind: string;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "running" | "deferred" | "completed";
+            /**
+             * Seen
+             * @description How many records it has looked at.
+             */
+            seen: number;
+            /** Changed */
+            changed: number;
+            /**
+             * Sample
+             * @description Up to 20 ids of what it has changed, until an hour after its end.
+             */
+            sample: string[];
         };
         /** Limits */
         Limits: {
@@ -618,6 +647,8 @@ export interface components {
             imports: number;
             /** Webhooks */
             webhooks: number;
+            /** Jobs */
+            jobs: number;
             /** Blob Trigger */
             blob_trigger: number;
         };

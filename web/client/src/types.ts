@@ -16,6 +16,7 @@ export type Sharing = Schemas["SharingChange"];
 export type Decision = Schemas["NewDecision"];
 export type HistoryEntry = Schemas["HistoryEntry"];
 export type BlocklistEntry = Schemas["BlocklistEntry"];
+export type Job = Schemas["Job"];
 export type Destination = Schemas["NewCopy"];
 export type Policy = Required<Schemas["Policy"]>;
 export type PolicyChange = Schemas["NewPolicy"];

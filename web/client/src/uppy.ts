@@ -139,7 +139,8 @@ export default class AirlockUploader<M extends Meta, B extends Body> extends Bas
     const response = { status: 200, body: upload as unknown as B };
     const { status, error, moderation } = upload;
     if (status === "rejected") {
-      const reason = moderation?.cause ?? moderation?.reason?.replaceAll("_", " ") ?? "by a moderator";
+      const code = moderation?.reason === "other" ? undefined : moderation?.reason;
+      const reason = moderation?.cause ?? code?.replaceAll("_", " ") ?? "by a moderator";
       const message = this.i18n("airlockRejected", { file: file.meta.name, reason });
       this.#fail(file, new Error(message), response);
       // Uppy's own notice says only that the upload failed, and keeps the cause in a tooltip.

@@ -42,6 +42,8 @@ const REASONS: Record<string, string> = {
   not_scanned: "It could not be scanned for viruses in full",
   trusted: "An admin has vouched for it",
   kind_not_allowed: "This kind of file is not allowed here",
+  space_policy: "This group’s rules held it",
+  other: "Rejected by a moderator",
 };
 
 const NOT_AS_SENT = "The file did not arrive intact. Please send it again.";
@@ -98,10 +100,16 @@ export const sentenceCase = (code: string) =>
 export const statusLabel = (status: string): Label =>
   STATUSES[status] ?? { text: sentenceCase(status), tone: "plain" };
 
+/** Whether `cause` names what the group has against the file. A moderator's rejection keeps only the reason. */
+export const isByTheGroup = (moderation: Upload["moderation"]): boolean =>
+  moderation?.by === "policy" &&
+  (moderation.reason === "space_policy" ||
+    (moderation.reason === "rejected_before" && Boolean(moderation.cause?.includes("the space"))));
+
 export function reasonText(moderation: Upload["moderation"]): string {
   const reason = moderation?.reason;
   if (!reason) return "";
-  if (reason === "space_policy")
+  if (isByTheGroup(moderation))
     return `By this group’s rules: ${moderation.cause?.replace("the space", "the group")}`;
   return reason in CATEGORIES
     ? `Flagged for ${CATEGORIES[reason]?.toLowerCase()}`
@@ -113,7 +121,7 @@ export function explain({ status, moderation, error }: Upload): string {
   if (error) return problemText(error);
   const byModerator = status === "rejected" && moderation?.by === "moderator";
   const sentences = [
-    reasonText(moderation),
+    moderation?.reason !== "other" && reasonText(moderation),
     byModerator && "A moderator rejected it",
     status === "review" && "A moderator will decide",
   ];

@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Upload } from "airlock-client";
-  import { CATEGORIES, count, reasonText, sentenceCase } from "../lib/words";
+  import { CATEGORIES, count, isByTheGroup, reasonText, sentenceCase } from "../lib/words";
 
   const HIGHEST_SEVERITY = 7;
   const { moderation }: { moderation: Upload["moderation"] } = $props();
@@ -32,7 +32,7 @@
   {/each}
   <p class="muted">
     {#if moderation?.reason}{reasonText(moderation)}.{/if}
-    {#if moderation?.cause && moderation.reason !== "space_policy"}The cause: <bdi>
+    {#if moderation?.cause && !isByTheGroup(moderation)}The cause: <bdi>
         {moderation.cause}
       </bdi>.{/if}
     {#if scores.length === 0}There are no scores.{:else if views}Checked {views.checked} of {count(
