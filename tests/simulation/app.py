@@ -11,6 +11,7 @@ from unittest.mock import patch
 import jwt
 
 from shared.api.app import create_api
+from shared.errors import Unavailable
 from shared.formats import registry
 from shared.settings import Settings
 from shared.wiring import Services
@@ -19,6 +20,7 @@ from tests.simulation.asgi import call, without_threads
 from tests.simulation.formats import FORMATS
 
 CONVERTER = "https://converter.invalid"
+OUTAGE = Unavailable
 _SECRET = "the secret that signs the simulation's tokens"
 _YEAR_2100 = 4_102_444_800
 # The services of the instances that are at work. During a race there are two, the rival last.

@@ -58,7 +58,7 @@ GUARDS = {
         "shared.uploads.claims:wake_if_overdue", "work.reminders += 1", "pass"
     ),
     "every verdict reads the block list": Guard(
-        "shared.verdicts.lookup:Lookup.facts_of", "self.block_index.refresh", "lambda: None"
+        "shared.verdicts.lookup:Lookup.listings", "self.block_index.refresh", "lambda: None"
     ),
     "reading a copy applies a takedown": Guard(
         "shared.verdicts.lineages:Lineages.current", "self.enforce(upload)", "upload"

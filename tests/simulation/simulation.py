@@ -18,7 +18,9 @@ from tests.simulation.model.samples import GROUPS
 from tests.simulation.model.state import RETENTION, Model
 from tests.simulation.world import World
 
-OPENING_ACTIONS = ("change_policy", "change_policy", "change_site_words")
+OPENING_ACTIONS = ("change_policy", "change_site_words")
+# Without these a run soon has no file that can be seen, and little else can happen.
+ALWAYS_CHOSEN = ("upload", "approve_for_site", "unblock", "delete", "catch_up")
 CHECKS_AFTER_A_CHANGE = (check_quota, check_cases)
 
 
@@ -39,11 +41,11 @@ class Simulation:
         self.places = [PRIVATE, dice.choice(PLACES[2:4]), *dice.sample(PLACES, dice.choice((0, 1, 3)))]
         self._fault_rate = dice.choice((0, 0.1, 0.4))
         self._weights = {
-            name: action.weight * dice.choice((1, 2) if name == "upload" else (0, 0, 0, 1, 1, 3))
+            name: action.weight * dice.choice((1, 2) if name in ALWAYS_CHOSEN else (0, 0, 1, 1, 3))
             for name, action in ACTIONS.items()
             if self._fault_rate or not action.is_fault
         }
-        quota = dice.choice((250, 450, 5000, 5000))
+        quota = dice.choice((250, 450, 5000, 5000, 5000))
         self.journal, self.model = Journal(), Model(quota)
         self.world = World(self.journal, quota)
         self.expect = self.journal.expect
@@ -142,12 +144,18 @@ class Simulation:
         owners = [owner for owner in self.owners if not self.model.is_being_erased(owner.id)]
         return dice.choice(owners) if owners else None
 
-    def pick_upload(self, dice, is_suitable=lambda upload: True):
-        """Prefer the upload that was picked last, so that long histories and races on one file are common."""
+    def pick_upload(self, dice, is_suitable=lambda upload: True, mostly=lambda upload: True):
+        """Prefer the upload that was picked last, so that long histories and races on one file are common.
+
+        `mostly` says for which uploads the action is likely to change something. Others are seldom picked.
+        """
+        takes_any = dice.random() < 0.1
         uploads = [
             upload
             for upload in self.model.uploads.values()
-            if is_suitable(upload) and not self.model.is_being_erased(upload.owner.id)
+            if is_suitable(upload)
+            and (takes_any or mostly(upload))
+            and not self.model.is_being_erased(upload.owner.id)
         ]
         if not uploads:
             return None
@@ -165,9 +173,12 @@ class Simulation:
             return self._perform(name, dice)
         fault, was_calm, lines = dice.choice(FAULTS), self.world.is_calm, len(self.journal.lines)
         self.is_disturbed, self.is_racing, self.world.is_calm = True, fault is race, False
+        self.world.has_fault = True
         with self._hooked(fault(self, dice)):
-            if self._perform(name, dice):
-                return True
+            has_acted = self._perform(name, dice)
+        self.world.has_fault = False
+        if has_acted:
+            return True
         self.is_disturbed, self.is_racing, self.world.is_calm = False, False, was_calm
         del self.journal.lines[lines:]
         return False

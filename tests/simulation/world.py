@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from tests.memory.clock import ManualClock
 from tests.memory.gateways import MemoryGateways
-from tests.simulation.app import CONVERTER, Instance
+from tests.simulation.app import CONVERTER, OUTAGE, Instance
 from tests.simulation.asgi import Answer
 from tests.simulation.formats import script_services
 from tests.simulation.model.samples import SAMPLES
@@ -38,6 +38,8 @@ class World:
         """The number of the instance that gets the next request or message."""
         self.is_calm = True
         """Whether nothing has gone wrong since the app last settled."""
+        self.has_fault = False
+        """Whether a fault is at work now."""
         self._journal, self._quota, self._words = journal, quota, ()
         self._instances = {}
         self._instance_of_work = {}
@@ -72,7 +74,7 @@ class World:
     def request(self, person, method, path, body=None):
         with self._at_work():
             answer = self.instance.request(person, method, path, body)
-            is_excused = answer.status == 503 and not self.is_calm
+            is_excused = answer.status == 503 and self.has_fault
             self._journal.expect(
                 answer.status < 500 or is_excused, "no server error", f"{method} {path} got {answer}"
             )
@@ -156,6 +158,6 @@ class World:
 
     @contextmanager
     def _invocation(self):
-        """Like the host, survive a function that fails. Only a fault excuses the failure."""
-        with self._at_work(), suppress(*([] if self.is_calm else [Exception])):
+        """Like the host, survive a function that fails. Only an outage excuses the failure."""
+        with self._at_work(), suppress(*([OUTAGE] if self.has_fault else [])):
             yield

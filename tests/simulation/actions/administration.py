@@ -6,7 +6,7 @@ from tests.simulation.model.people import ADMIN, SPACES
 from tests.simulation.model.samples import WORDS
 
 
-@action(2, runs_alone=True)
+@action(0.7, runs_alone=True)
 def change_site_words(simulation, dice):
     words = tuple(dice.sample(WORDS, dice.randint(0, len(WORDS))))
     simulation.journal.note(f"  the instances restart with the words {words}")

@@ -40,10 +40,12 @@ def lose_background_work(simulation, dice):
     return bool(work)
 
 
-@action(5)
+@action(3)
 def catch_up(simulation, dice):
-    simulation.world.catch_up()
-    return True
+    world = simulation.world
+    has_work = bool(world.background_work() or world.messages())
+    world.catch_up()
+    return has_work
 
 
 @action(2)
@@ -59,7 +61,7 @@ def settle(simulation, dice):
     return True
 
 
-@action(1.5, runs_alone=True)
+@action(0.8, runs_alone=True)
 def let_days_pass(simulation, dice):
     # The sweep runs all the while, so no work waits for days.
     simulation.settle()

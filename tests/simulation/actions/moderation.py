@@ -1,5 +1,7 @@
 """What moderators do."""
 
+from functools import partial
+
 from tests.simulation.actions.registry import action
 from tests.simulation.checks.serving import check_takedown
 from tests.simulation.model import rulings
@@ -7,7 +9,7 @@ from tests.simulation.model.facts import Request
 from tests.simulation.model.people import LEADERS, MODERATOR
 from tests.simulation.model.samples import WORDS, sha256
 from tests.simulation.model.state import OUTCOMES, Standing
-from tests.simulation.model.verdicts import blocked
+from tests.simulation.model.verdicts import blocked, may_site_reject
 
 _LISTS = (sha256(b"one list"), sha256(b"another list"))
 _RULES = (
@@ -16,33 +18,35 @@ _RULES = (
 )
 
 
-@action(5)
+@action(4)
 def approve_for_site(simulation, dice):
-    chosen = simulation.pick_upload(dice, _has_bytes)
+    chosen = simulation.pick_upload(dice, _has_bytes, mostly=partial(_can_be_approved, simulation))
     return bool(chosen) and _approve(simulation, chosen, MODERATOR)
 
 
 @action(4)
 def approve_in_space(simulation, dice):
-    chosen = simulation.pick_upload(dice, _is_in_a_space)
+    chosen = simulation.pick_upload(dice, _is_in_a_space, mostly=_is_charged)
     return bool(chosen) and _approve(simulation, chosen, LEADERS[chosen.place.space])
 
 
-@action(3)
+@action(2)
 def reject_for_site(simulation, dice):
-    chosen = simulation.pick_upload(dice, _has_bytes)
+    chosen = simulation.pick_upload(dice, _has_bytes, mostly=_is_charged)
     return bool(chosen) and _reject(simulation, chosen, MODERATOR)
 
 
 @action(3)
 def reject_in_space(simulation, dice):
-    chosen = simulation.pick_upload(dice, _is_in_a_space)
+    chosen = simulation.pick_upload(
+        dice, _is_in_a_space, mostly=lambda each: each.status in ("approved", "review")
+    )
     return bool(chosen) and _reject(simulation, chosen, LEADERS[chosen.place.space])
 
 
-@action(2)
+@action(1.5)
 def block(simulation, dice):
-    chosen = simulation.pick_upload(dice, _has_bytes)
+    chosen = simulation.pick_upload(dice, _has_bytes, mostly=_is_charged)
     return bool(chosen) and _reject(simulation, chosen, MODERATOR, is_block=True)
 
 
@@ -60,7 +64,7 @@ def unblock(simulation, dice):
     return True
 
 
-@action(2)
+@action(1)
 def import_hashes(simulation, dice):
     entry, sample, request = dice.choice(_LISTS), dice.choice(simulation.samples), Request()
     exact = [("sha256", sample.sha256), ("sha256", sample.served.sha256)]
@@ -71,10 +75,10 @@ def import_hashes(simulation, dice):
     return True
 
 
-@action(3)
+@action(1.5)
 def change_policy(simulation, dice):
     space = dice.choice([place.space for place in simulation.places if place.space])
-    policy, request = dict(dice.sample(_RULES, dice.choice((0, 1, 1, 1, 2)))), Request()
+    policy, request = dict(dice.sample(_RULES, dice.choice((0, 0, 1, 1, 1, 2)))), Request()
     simulation.model.policies[space].write(tuple(policy.items()), request)
     simulation.send(
         MODERATOR, "PUT" if policy else "DELETE", f"/policy?space={space}", policy or None, request
@@ -117,9 +121,8 @@ def _reject(simulation, upload, moderator, *, is_block=False):
         check_takedown(simulation, upload, with_copies=moderator == MODERATOR)
         if upload.status == "review" and not is_block:
             held_for, reason = upload.shown["moderation"]["reason"], answer.body["moderation"]["reason"]
-            is_blocked = reason == "blocklist" and True in blocked(model, upload, model.step_began)
             simulation.expect(
-                is_blocked or held_for in (reason, "appealed"),
+                held_for in (reason, "appealed") or (moderator.moderates and may_site_reject(model, upload)),
                 "a rejection keeps the reason",
                 f"{held_for} became {reason}",
             )
@@ -136,6 +139,17 @@ def _decide(simulation, upload, moderator, request, **decision):
 
 def _has_bytes(upload):
     return upload.sample is not None and upload.status in (*OUTCOMES, "processing", "deleted")
+
+
+def _is_charged(upload):
+    return upload.status != "deleted" and True in upload.may_be_charged
+
+
+def _can_be_approved(simulation, upload):
+    model = simulation.model
+    is_kept = upload.status != "deleted" and upload.surely_keeps_original(simulation.world.now)
+    is_wanted = upload.status != "approved" or bool(upload.reports)
+    return is_kept and is_wanted and False in blocked(model, upload, model.step_began)
 
 
 def _is_in_a_space(upload):

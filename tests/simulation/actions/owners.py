@@ -42,21 +42,25 @@ def submit_again(simulation, dice):
 
 @action(8)
 def share(simulation, dice):
-    if not (chosen := simulation.pick_upload(dice, lambda each: each.status != "deleted")):
+    if not (
+        chosen := simulation.pick_upload(
+            dice, _is_live, mostly=lambda each: each.surely_keeps_original(simulation.world.now)
+        )
+    ):
         return False
     place, request = dice.choice(simulation.places), Request()
     chosen.sharing.write(place, request)
     chosen.may_be_judged = chosen.left_its_document = True
     chosen.goes_with_space = None
     answer = simulation.send(chosen.owner, "PATCH", f"/uploads/{chosen.id}", place._asdict(), request)
-    if simulation.world.is_calm and chosen.status in OUTCOMES:
+    if not simulation.is_disturbed and chosen.status in OUTCOMES:
         simulation.expect(answer.is_success, "an owner can move a file", answer)
     return True
 
 
-@action(3)
+@action(2.5)
 def delete(simulation, dice):
-    if not (chosen := simulation.pick_upload(dice, lambda each: each.status != "deleted")):
+    if not (chosen := simulation.pick_upload(dice, _is_live)):
         return False
     chosen.may_be_deleted = True
     if simulation.send(chosen.owner, "DELETE", f"/uploads/{chosen.id}").is_success:
@@ -67,7 +71,12 @@ def delete(simulation, dice):
 @action(4)
 def appeal(simulation, dice):
     model = simulation.model
-    if not (chosen := simulation.pick_upload(dice, lambda each: each.status == "rejected")):
+    chosen = simulation.pick_upload(
+        dice,
+        lambda each: each.status == "rejected",
+        mostly=lambda each: each.shown["can_appeal"],
+    )
+    if not chosen:
         return False
     earlier = [
         each.id
@@ -86,6 +95,10 @@ def appeal(simulation, dice):
         simulation.expect(not earlier, "one appeal of the same bytes", f"{chosen.id} after {earlier}")
         chosen.must_be_judged = chosen.bars_another_appeal = True
     return True
+
+
+def _is_live(upload):
+    return upload.status != "deleted"
 
 
 def _put(simulation, upload_id, sample):

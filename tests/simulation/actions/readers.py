@@ -11,7 +11,7 @@ _READERS = (ANN, BOB, CHESS_LEADER, STRANGER)
 
 @action(2, runs_alone=True)
 def read(simulation, dice):
-    if not (chosen := simulation.pick_upload(dice)):
+    if not (chosen := simulation.pick_upload(dice, mostly=_is_approved)):
         return False
     reader = dice.choice(_READERS)
     is_shown = chosen.status == "approved" and (reader == chosen.owner or chosen.place.shows_to(reader))
@@ -21,7 +21,7 @@ def read(simulation, dice):
     return True
 
 
-@action(5)
+@action(10)
 def forward(simulation, dice):
     source, sender = simulation.pick_upload(dice, _is_approved), simulation.pick_owner(dice)
     if not (source and sender) or len(simulation.model.live_uploads()) >= MOST_LIVE_UPLOADS:

@@ -6,7 +6,7 @@ from tests.simulation.model.people import Place
 def check_urls(simulation, upload, shown):
     is_approved = shown["status"] == "approved"
     is_withdrawn = not is_approved or Place.of(shown).is_narrower_than(upload.place)
-    if is_withdrawn and simulation.world.is_calm:
+    if is_withdrawn and not simulation.is_disturbed:
         _expect_dead_urls(simulation, upload)
     if is_withdrawn:
         upload.urls.clear()

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tests.simulation.model.people import PRIVATE
 from tests.simulation.model.state import Standing
 
 REVIEW_SEVERITY, REJECT_SEVERITY = 4, 6
@@ -68,6 +69,8 @@ def verdicts(model, upload, place, since):
     for standing in upload.standing.possible():
         if standing is not Standing.NOTHING:
             allowed.add(verdict_of(standing))
+        if standing is Standing.REJECTED_BY_SPACE and _has_grave_objection(model, upload, since):
+            allowed.add(Verdict("rejected", standing, is_charged=False))
         if standing is not Standing.APPEALED:
             is_blocked = blocked(model, upload, since)
             if True in is_blocked:
@@ -75,6 +78,16 @@ def verdicts(model, upload, place, since):
             if False in is_blocked and standing is Standing.NOTHING:
                 allowed |= _by_objections(uncovered_objections(model, upload, place, since))
     return allowed
+
+
+def may_site_reject(model, upload):
+    """Return whether the site's own rules may reject the file now, which goes before a space's ruling."""
+    since = model.step_began
+    return True in blocked(model, upload, since) or _has_grave_objection(model, upload, since)
+
+
+def _has_grave_objection(model, upload, since):
+    return any(each.status == "rejected" for each in uncovered_objections(model, upload, PRIVATE, since))
 
 
 def verdict_of(standing):
