@@ -14,8 +14,7 @@ FORMATS: list[Format] = [
     pdf.FORMAT,
     metafiles.FORMAT,
     svg.FORMAT,
-    text.MARKUP_FORMAT,
-    text.FORMAT,
+    *text.TEXT_FORMATS,
 ]
 
 

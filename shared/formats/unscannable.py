@@ -13,6 +13,7 @@ _SIGNATURES = Signatures(
     # Programs, whose padding and strings could pass for a log with a run of NULs.
     (rb"MZ.?.?\0|\x7fELF", UNKNOWN),
 )
+_CAUSE = "it is a program, or of a kind that cannot be judged"
 _SHORTEST_TRUSTED_SIGNATURE = 3
 # Only these keep their own type when they are served. A browser runs none of them.
 _HARMLESS_TYPES = ("video/", "audio/", "application/zip")
@@ -34,7 +35,9 @@ def extract(source: Source) -> Extraction:
     file_type = source.file_type
     if not file_type.content_type.startswith(_HARMLESS_TYPES):
         file_type = UNKNOWN
-    return Extraction.without_views(Coverage.UNSCANNABLE, file_type.content_type, file_type.extension or None)
+    return Extraction.without_views(
+        Coverage.UNSCANNABLE, file_type.content_type, file_type.extension or None, _CAUSE
+    )
 
 
 KNOWN_SIGNATURES = Format(_SIGNATURES.match_binary, lambda *_: 0, f"{__name__}:extract")

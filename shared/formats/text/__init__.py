@@ -1,18 +1,23 @@
-"""Text, HTML and XML, which are judged in overlapping passages and served unchanged."""
+"""Text, HTML and XML, which are judged in overlapping passages."""
 
+import codecs
 import re
 import unicodedata
+from dataclasses import replace
 
 import chardet
 
 from shared.formats.members.budget import is_long_work
 from shared.formats.model import MIB, FileType, Format, Limits, View
 from shared.formats.signatures import Signatures
+from shared.formats.text.noise import is_noise
 
 PASSAGE_LENGTH = 10_000  # Content Safety's limit, in code points.
 PASSAGE_OVERLAP = 500  # A few sentences, so that one cut by a boundary is whole in the next passage.
 # Markup is parsed in memory. Only embedded pictures can make it this long and leave it few enough views.
 MAX_MARKUP_BYTES = 32 * MIB
+# A file is held as bytes, as text of up to four bytes a character, and as a parser's pieces.
+MEMORY_FOR_EACH_BYTE = 16
 
 TEXT = FileType("text/plain", "", "text")
 HTML = FileType("text/html", ".html", "text")
@@ -31,12 +36,13 @@ _NOT_TEXT = Signatures(
     (rb"%!PS", FileType("application/postscript", "", "other")),
     flags=re.IGNORECASE,
 )
-_LONGEST_CHARACTER_BYTES = 4
-# Left open, the choice takes in DOS code pages, and escape schemes that would change what plain ASCII says.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5", "cp932", "euc-jp", "cp949", "cp1251", "koi8-r", "cp1252"),
+# An e-mail opens with headers, of which one is sure to be among these. A mailbox has a line before them.
+MAIL_START = re.compile(
+    r"(?:From .*\n)?(?:[!-9;-~]++:.*+\n(?:[ \t].*+\n)*+)*?(?:From|Received|MIME-Version|Content-Type):",
+    re.IGNORECASE,
 )
+_CARD_OR_NOTEBOOK = re.compile(r'BEGIN:V(?:CARD|CALENDAR)|\{\s*"(?:cells|nbformat)"', re.IGNORECASE)
+_LONGEST_CHARACTER_BYTES = 4
 _CONTROL_BYTES = bytes([*range(0x01, 0x09), *range(0x0E, 0x20)])
 _RUN_OF_NULS = re.compile(rb"\0{8,}")
 
@@ -46,6 +52,7 @@ _STRAY = r"\x00\x05\x06\x10\x12-\x15\x17-\x19"
 _STRAY_RUN = re.compile(f"[{_STRAY}]+")
 _CLOSE_STRAY_RUNS = re.compile(f"[{_STRAY}](?:[^{_STRAY}]{{1,48}}+[{_STRAY}]++){{5}}")
 _LEAST_TEXT_FOR_A_STRAY_RUN = 16
+_LEAST_TEXT_FOR_A_BROKEN_CHARACTER = 100
 _CONTROL_CODE = re.compile(r"[\x00-\x08\x0e-\x1f]")
 
 # What splits a word only for a machine.
@@ -63,6 +70,12 @@ def recognise_markup(head: bytes) -> FileType | None:
     return _MARKUP.match(as_text(head).encode()) if b"<" in head else None
 
 
+def recognise_text_with_files(head: bytes) -> FileType | None:
+    """Recognise an e-mail, a vCard or a notebook, whose files need more room than a note does."""
+    start = head.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    return recognise(head) if MAIL_START.match(start) or _CARD_OR_NOTEBOOK.match(start) else None
+
+
 def recognise(head: bytes) -> FileType | None:
     text = as_text(head)
     return (_NOT_TEXT.match(text.encode()) or TEXT) if text else None
@@ -78,14 +91,20 @@ def encoding_of(content: bytes) -> str:
     # NULs are scattered, as in UTF-16, such bytes are halves of characters and must stay.
     log = _RUN_OF_NULS.sub(b"", content).translate(None, _CONTROL_BYTES)
     sample = content if b"\0" in log else log
-    found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
+    found = chardet.detect(sample, max_bytes=len(sample) + 1, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    # It names none for a note that starts like a signature, such as "GIF89a".
     return found["encoding"] or "utf-8"
 
 
 def as_text(content: bytes) -> str:
     """Decode text, which may end in half a character. Return "" if the bytes are not text."""
-    text = content.decode(encoding_of(content), "replace")
-    return "" if _is_binary(text) else text
+    codec = codecs.lookup(encoding_of(content))
+    text = codec.incrementaldecoder("replace").decode(content)
+    broken = len(text) - len(codec.incrementaldecoder("ignore").decode(content)) if "\ufffd" in text else 0
+    if broken * _LEAST_TEXT_FOR_A_BROKEN_CHARACTER > len(text) or _is_binary(text):
+        return ""
+    is_legacy = not (codec.name.startswith("utf") or text.isascii())
+    return "" if is_legacy and is_noise(_STRAY_RUN.sub("\x05", text)) else text
 
 
 def _is_binary(text: str) -> bool:
@@ -109,14 +128,21 @@ def passages(text: str) -> list[View]:
     return [View(f"passage {number}", piece) for number, piece in enumerate(pieces, 1)]
 
 
+_CLEANER = f"{__name__}.cleaning:clean"
 MARKUP_FORMAT = Format(
     recognise_markup,
     lambda size, _: min(size, MAX_MARKUP_BYTES),
     f"{__name__}.extraction:extract_markup",
     is_streamed=True,
     is_heavy=is_long_work,
+    cleaner=_CLEANER,
 )
 # It is not streamed, so that a note never waits for room on the disk.
 FORMAT = Format(
-    recognise, lambda size, limits: min(size, longest_text(limits)), f"{__name__}.extraction:extract_text"
+    recognise,
+    lambda size, limits: min(size, longest_text(limits)),
+    f"{__name__}.extraction:extract_text",
+    cleaner=_CLEANER,
 )
+WITH_FILES_FORMAT = replace(MARKUP_FORMAT, recognise=recognise_text_with_files, extractor=FORMAT.extractor)
+TEXT_FORMATS = (MARKUP_FORMAT, WITH_FILES_FORMAT, FORMAT)

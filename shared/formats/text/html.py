@@ -1,5 +1,6 @@
 """Reads the text that an HTML page shows, and the pictures that it carries inside itself."""
 
+import re
 from html.parser import HTMLParser
 
 from shared.formats.members.collector import ViewCollector
@@ -15,7 +16,13 @@ _BLOCKS = {
 }
 _SHOWN_ATTRIBUTES = {"alt", "title", "value", "placeholder", "label", "srcdoc", "string"}
 # Browsers ignore these anywhere in an address.
-_IGNORED_IN_ADDRESSES = str.maketrans("", "", "\t\r\n")
+IGNORED_IN_ADDRESSES = str.maketrans("", "", "\t\r\n")
+SCRIPTS, STYLES = "scripts", "styles"
+# A style that only sets type or spacing draws nothing. One with an escape may say anything.
+_DRAWING_STYLE = re.compile(
+    r"(?:background|border|outline|shadow|content|clip-path|mask|transform)[a-z-]{0,30}\s*:|@font-face|@import|\\",
+    re.IGNORECASE,
+)
 
 
 def read_html(source: str, collector: ViewCollector, embedded: EmbeddedFiles) -> str:
@@ -45,8 +52,9 @@ class _Page(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in _BLOCKS:
             self.shown.append("\n")
+        self._note_what_draws(tag, {name: (value or "").strip().lower() for name, value in attrs})
         for name, value in attrs:
-            self._embedded.take_from_attribute((value or "").translate(_IGNORED_IN_ADDRESSES))
+            self._embedded.take_from_attribute((value or "").translate(IGNORED_IN_ADDRESSES))
             if value and name in _SHOWN_ATTRIBUTES:
                 self.labels.append(value)
         if not self._drawing and tag.rpartition(":")[2] == "svg":
@@ -66,6 +74,7 @@ class _Page(HTMLParser):
         if self._drawing:
             self._drawing.add_text(data)
         if self.cdata_elem == "style":
+            self._note_style(data)
             self.code.append(self._embedded.take_from_attribute(data))
         else:
             (self.code if self.cdata_elem == "script" else self.shown).append(data)
@@ -84,6 +93,21 @@ class _Page(HTMLParser):
         """Hand over the inline SVG that is open, as a file of its own."""
         drawing, self._drawing = self._drawing, None
         if drawing and drawing.is_too_deep:
-            self._collector.leave_out()
+            self._collector.leave_out(cause="a drawing in it is nested too deeply to be drawn")
         elif drawing and drawing.has_shapes:
             self._embedded.add(drawing.as_file())
+
+    def _note_what_draws(self, tag: str, attributes: dict[str, str]) -> None:
+        is_script = tag == "script" and not attributes.get("type", "").endswith("json")
+        if is_script or any(
+            name.startswith("on") or name == "srcdoc" or value.startswith("javascript:")
+            for name, value in attributes.items()
+        ):
+            self._collector.note_unchecked(SCRIPTS)
+        if "bgcolor" in attributes or (tag == "link" and "stylesheet" in attributes.get("rel", "")):
+            self._collector.note_unchecked(STYLES)
+        self._note_style(attributes.get("style", ""))
+
+    def _note_style(self, style: str) -> None:
+        if _DRAWING_STYLE.search(style):
+            self._collector.note_unchecked(STYLES)

@@ -59,7 +59,11 @@ class XmlReader:
     def __init__(self, collector: ViewCollector, embedded: EmbeddedFiles) -> None:
         self.reads_cells = False
         """Whether each paragraph is a workbook's cell, which is dropped if it is a number or a repeat."""
-        self.watchers: dict[str, Callable[[Attributes], object]] = {"svg": lambda _: collector.leave_out()}
+        self.watchers: dict[str, Callable[[Attributes], object]] = {
+            "svg": lambda _: collector.leave_out(
+                cause="it has a drawing inside other XML, which is not drawn"
+            )
+        }
         """What to call for each element of a name. A drawing inside other XML is not drawn."""
         self._collector, self._embedded = collector, embedded
         self._values: set[str] = set()
@@ -81,7 +85,7 @@ class XmlReader:
                     return False
             parser.Parse(b"", True)
         except _EntityRefused:
-            self._collector.budget.is_stopped = True
+            self._collector.budget.stop("it has XML entities that expand too far, or that name a file")
             return False
         except (expat.ExpatError, ValueError, LookupError):  # The last two are for an encoding that it lacks.
             return False
