@@ -33,6 +33,8 @@ def print_verdict(upload: Mapping[str, Any], label: str | None = None) -> None:
     )
     for line in _link(upload):
         console.print(Text(printable(f"  {line}")))
+    if (upload["file"] or {}).get("stripped") is False:
+        console.print(Text("  It may still hold hidden metadata, such as an author or a position.", "yellow"))
 
 
 def cause_of(upload: Mapping[str, Any]) -> str | None:

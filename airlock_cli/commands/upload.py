@@ -31,6 +31,9 @@ def upload(
     visibility: Annotated[
         Visibility | None, typer.Option(help="Who may see the files.", show_default="private, or space")
     ] = None,
+    keep_metadata: Annotated[
+        bool, typer.Option("--keep-metadata", help="Serve documents and archives byte for byte.")
+    ] = False,
     parallel: Annotated[int, typer.Option(min=1, max=32, help="How many parts to send at once.")] = 4,
     wait: Wait = 120,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each file.")] = False,
@@ -44,7 +47,7 @@ def upload(
     """
     from airlock_cli.verdicts import exit_code
 
-    sharing: UploadOptions = {}
+    sharing: UploadOptions = {"keep_metadata": True} if keep_metadata else {}
     if space:
         sharing["space"] = space
     if visibility:

@@ -21,6 +21,7 @@ class UploadOptions(TypedDict, total=False):
     metadata: Json | None
     variants: list[str] | None
     discard_after: int | None
+    keep_metadata: bool
     content_type: str | None
     sha256: str | None
     md5: str | None
@@ -78,6 +79,8 @@ class File(TypedDict):
     kind: str
     content_type: str
     size: int
+    sha256: str | None
+    stripped: bool
     width: int | None
     height: int | None
     duration: float | None
@@ -129,6 +132,7 @@ class Review(TypedDict):
     block: BlocklistEntry | None
     resembles: BlocklistEntry | None
     matches: list[str]
+    stripped: bool | None
     can_decide: bool
 
 

@@ -1,7 +1,9 @@
 """The upgrade of hard cases. `cases-2.json` is an account that format 2 left, with three tasks unfinished."""
 
 import hashlib
+import io
 import json
+import zipfile
 from datetime import timedelta
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +14,7 @@ from shared.migration.job import JOB_ID
 from shared.records.record import FORMAT
 from shared.uploads.reports import pseudonym
 from tests.records import samples
-from tests.support.users import User, body, download, problem
+from tests.support.users import User, body, download, http, problem
 from tests.support.waiting import wait_for
 
 FOLDER = Path(__file__).parent
@@ -77,6 +79,23 @@ def test_the_job_extracts_what_older_files_lack_with_no_paid_call_and_no_new_ver
     body(site.moderator.post(f"/blocklist/{'cd' * 32}/hashes", member), 204)
     assert why(site.bob.forward(site["archive.zip"])) == ("rejected", "blocklist")
     assert site.app.emulator.counts().paid == 0
+
+
+def test_the_job_cleans_what_was_served_with_metadata_and_a_block_still_catches_the_old_copy(site):
+    before = site.ada.read(site["photos.zip"])
+    saved = download(before["file"]["url"])
+    assert b"Ada Quince" in saved and not before["file"]["stripped"]
+
+    site.migrate()
+    after = wait_for(lambda: (upload := site.ada.read(before))["file"]["stripped"] and upload)
+    with zipfile.ZipFile(io.BytesIO(download(after["file"]["url"]))) as archive:
+        assert b"Ada Quince" not in archive.read("photo.jpg")
+    assert (after["sha256"], after["preview_url"]) == (before["sha256"], before["preview_url"])
+    wait_for(lambda: http.get(before["file"]["url"]).status_code == 404)
+    assert site.ada.read(site["plain.txt"])["file"]["stripped"]
+
+    site.moderator.decide(after, "reject", block=True)
+    assert why(site.bob.upload(saved, "saved.zip")) == ("rejected", "blocklist")
 
 
 def test_a_file_that_the_job_has_not_reached_is_decoded_before_it_enters_a_space_with_words(site):

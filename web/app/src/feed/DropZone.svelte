@@ -1,20 +1,25 @@
 <script lang="ts">
   import UploadIcon from "@lucide/svelte/icons/upload";
-  import type { Policy } from "airlock-client";
+  import type { Policy, UploadOptions } from "airlock-client";
   import { getSession } from "../lib/session.svelte";
   import { formatBytes, KINDS, type Kind } from "../lib/words";
 
-  const { space, onfile }: { space: string; onfile: (file: File) => void } = $props();
+  interface Props {
+    space: string;
+    onfile: (file: File, options: UploadOptions) => void;
+  }
+  const { space, onfile }: Props = $props();
   const { airlock } = getSession();
   let picker: HTMLInputElement;
   let hovering = $state(false);
+  let keepsMetadata = $state(false);
 
   // What is pasted or dropped while a dialog is open is meant for the dialog, and never for the whole group.
   const isCovered = () => document.querySelector("dialog[open]") !== null;
 
   function take(files?: FileList | null) {
     hovering = false;
-    if (!isCovered()) for (const file of files ?? []) onfile(file);
+    if (!isCovered()) for (const file of files ?? []) onfile(file, keepsMetadata ? { keep_metadata: true } : {});
   }
 
   function hover(event: DragEvent) {
@@ -58,6 +63,9 @@
     {#await airlock.policy(space).then(limitsOf, () => "") then limits}<div class="muted">
         {limits}
       </div>{/await}
+    <label class="row muted">
+      <input type="checkbox" bind:checked={keepsMetadata} />Keep authors and other hidden details in documents
+    </label>
   </div>
   <button class="primary" onclick={() => picker.click()}>Choose files</button>
   <input type="file" multiple hidden bind:this={picker} onchange={pick} />

@@ -1,5 +1,6 @@
 <script lang="ts">
   import Images from "@lucide/svelte/icons/images";
+  import type { UploadOptions } from "airlock-client";
   import type { DevConfig } from "../lib/dev";
   import { filesLink, type Route } from "../lib/route.svelte";
   import { getSession } from "../lib/session.svelte";
@@ -29,7 +30,7 @@
     if (connection.state.mode !== "push") void feed.refresh();
   });
 
-  const send = (file: File) => outbox.add(file, { space });
+  const send = (file: File, options: UploadOptions = {}) => outbox.add(file, { ...options, space });
   const open = (id: string) => route.openFile(space, id);
   const refresh = () => Promise.all([feed.refresh(), outbox.refresh()]);
 </script>

@@ -1,4 +1,4 @@
-import type { OutboxItem, Stage } from "airlock-client";
+import type { OutboxItem, Stage, Upload } from "airlock-client";
 import { explain, formatBytes, problemText, statusLabel, type Label } from "../lib/words";
 
 const LABELS: Record<Stage, Label> = {
@@ -18,9 +18,12 @@ const LABELS: Record<Stage, Label> = {
   approved: statusLabel("approved"),
 };
 
+const UNCLEAN = "It may still hold hidden details, such as its author or where a photo was taken.";
+const isUnclean = (upload?: Upload) => upload?.file?.stripped === false && !upload.document_key;
+
 /** Whether a published file is news enough to keep its row until the member has seen it. */
 export const needsNotice = ({ cancelTooLate, upload }: OutboxItem): boolean =>
-  cancelTooLate || (upload?.moderation?.by === "moderator" && !upload.copied_from);
+  cancelTooLate || (!upload?.copied_from && (upload?.moderation?.by === "moderator" || isUnclean(upload)));
 
 export function labelOf({ stage, task, upload, cancelTooLate }: OutboxItem): Label {
   if (stage === "retrying" && task?.state.limitedUntil) return { text: "Hourly limit", tone: "warn" };
@@ -69,10 +72,15 @@ export function detailOf({
       return "Waiting for the server to confirm. Until then, the file could still be shared.";
     case "cancelled":
       return "It was cancelled in another tab or on another device.";
-    case "approved":
-      return cancelTooLate
-        ? "It was shared before your cancel arrived, and the group can see it. Delete it to take it back."
-        : "A moderator approved it, and the group can see it.";
+    case "approved": {
+      if (cancelTooLate)
+        return "It was shared before your cancel arrived, and the group can see it. Delete it to take it back.";
+      const shared =
+        upload?.moderation?.by === "moderator"
+          ? "A moderator approved it, and the group can see it."
+          : "The group can see it.";
+      return isUnclean(upload) ? `${shared} ${UNCLEAN}` : shared;
+    }
     case "failed":
     case "review":
     case "rejected":

@@ -50,6 +50,11 @@
     <button onclick={() => onblocked(upload)}>Go to the entry</button>
   </div>
 {/if}
+{#if upload.review?.stripped === false && upload.status !== "deleted"}
+  <p class="notice tinted" data-tone="warn">
+    Its hidden metadata is not removed, so anyone who can download it may learn its author, or where it was made.
+  </p>
+{/if}
 {#if matches.length > 0}
   <p class="notice tinted" data-tone="warn">Found in it: <bdi>{matches.join(", ")}</bdi></p>
 {/if}
