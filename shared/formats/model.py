@@ -250,6 +250,8 @@ class Undecodable(Exception):
 
     rendition: Rendition | None = None
     """What to serve if a moderator approves the file. The sandbox sets it."""
+    detail: str | None = None
+    """What a library said, for the log. The message itself is for people."""
 
 
 class ImageTooLarge(Exception):
@@ -266,4 +268,6 @@ def decoder_errors() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise Undecodable(f"{type(error).__name__}: {error}") from error
+        damage = Undecodable("it is damaged, or in a form that cannot be decoded")
+        damage.detail = f"{type(error).__name__}: {error}"
+        raise damage from error

@@ -130,6 +130,8 @@ def _log(failure: Exception, **subject: str) -> None:
         logs.error("format.failed", traceback=failure, **subject)
     else:
         event = "sandbox.stopped" if isinstance(failure, JobStopped) else "format.undecodable"
+        if isinstance(failure, Undecodable) and failure.detail:
+            subject["detail"] = failure.detail
         logs.warning(event, cause=failure, **subject)
 
 

@@ -170,8 +170,6 @@ UNSCANNABLE = {
     "a program in an inner ZIP": lambda: nested(PROGRAM, 2),
     "an old DOC": lambda: zipped({"a.doc": OLE}),
     "a damaged picture": lambda: zipped({"a.jpg": PHOTO[:300]}),
-    "a HEIC's second picture": lambda: zipped({"a": builders.saved_together([scene(), card()], "HEIF")}),
-    "an icon's smaller picture": lambda: zipped({"a": builders.icon(CARD, saved(card((96, 64)), "PNG"))}),
     "a song's cover": lambda: zipped({"a": recordings.with_cover("a.mp3", card())}),
     "an encrypted member": lambda: one_member(deflated(NOTE), len(NOTE), zlib.crc32(NOTE), flags=1),
     "another method": lambda: one_member(NOTE, len(NOTE), zlib.crc32(NOTE), method=DEFLATE_64),

@@ -112,7 +112,7 @@ def test_a_copy_that_would_be_served_opens_in_pillow_and_holds_no_metadata(forma
         assert found.views
         assert not metadata_in(found.rendition.content)
     else:
-        assert found.rendition.content is None
+        assert not found.rendition.inline
 
 
 @pytest.mark.parametrize("format", PARSERS)

@@ -49,7 +49,7 @@ class _Links:
         return f">{'I' if self.header[0] else 'H'}B{length}{'H' if self._is_wide else 'B'}"
 
 
-class _Items:
+class Items:
     """The still pictures of a file, with their properties."""
 
     def __init__(self, content: bytes) -> None:
@@ -67,7 +67,7 @@ def properties_of(content: bytes, is_animated: bool) -> list[FileBox]:
     """Return the boxes that describe the picture, or the frames, that a viewer shows."""
     if is_animated:
         return list(boxes_in(content, *_TRACK_PROPERTIES))
-    items = _Items(content)
+    items = Items(content)
     return list(items.properties(items.primary).values())
 
 
@@ -90,7 +90,7 @@ def crop_box(properties: list[FileBox], size: Size) -> Box | None:
 
 def with_alpha_size(content: bytes) -> bytes:
     """Return the file with a size for its alpha item. Pillow demands one, though browsers do not."""
-    items = _Items(content)
+    items = Items(content)
     sizes = [number for number, box in items.properties(items.primary).items() if box.name == b"ispe"]
     links = dict(items.links.of_item)
     for item, own in items.links.of_item.items():

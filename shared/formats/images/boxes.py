@@ -1,7 +1,7 @@
 """Walks the boxes of an ISO base media file, such as an AVIF."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from shared.formats.images.stripping.parts import not_too_many, unpack
 
@@ -18,6 +18,34 @@ class FileBox(NamedTuple):
         if self.has_long_header:
             return (1).to_bytes(4) + self.name + (16 + len(self.payload)).to_bytes(8) + self.payload
         return (8 + len(self.payload)).to_bytes(4) + self.name + self.payload
+
+
+class Readable(Protocol):
+    """Bytes that may be in memory or on disk."""
+
+    def __getitem__(self, place: slice, /) -> bytes | bytearray: ...
+
+
+class PlacedBox(NamedTuple):
+    name: bytes
+    start: int
+    body: int
+    """Where its payload starts."""
+    end: int
+    is_cut_short: bool
+
+
+def placed_boxes(data: Readable, start: int, end: int) -> Iterator[PlacedBox]:
+    """Yield where each box lies, even one that is cut short, up to any bytes that are no box."""
+    while start + 8 <= end:
+        header = bytes(data[start : start + 16])
+        length, name = unpack(">I4s", header)
+        body = start + (16 if length == 1 else 8)
+        last = start + (int.from_bytes(header[8:]) if length == 1 else length or end - start)
+        if body > min(last, end) or min(name) < ord(" "):
+            return
+        yield PlacedBox(name, start, body, min(last, end), last > end)
+        start = last
 
 
 def boxes_in(data: bytes | memoryview, *path: bytes) -> Iterator[FileBox]:

@@ -11,7 +11,7 @@ from PIL import AvifImagePlugin, IcoImagePlugin, Image, ImageFile, PngImagePlugi
 from shared.formats import images
 from shared.formats.images import animations, avif, jpeg_ending, jxl, tiff
 from shared.formats.images.stripping import gif, jpeg, png, webp
-from shared.formats.images.stripping.parts import Stripped
+from shared.formats.images.stripping.parts import Removed, Stripped
 from shared.formats.model import (
     HEAD_BYTES,
     MIB,
@@ -94,6 +94,8 @@ class Opened:
     display: Display
     pages: list[tiff.Page]
     """Only a TIFF has any."""
+    removed: Removed | None
+    """What the stripped copy lacks."""
 
     def play(self) -> Iterator[Image.Image]:
         """Decode each frame in turn, as a viewer shows it. A frame is valid only until the next is taken."""
@@ -123,7 +125,7 @@ def open_image(source: Source, least_scale: Callable[[Size], float] | None = Non
     for declared in [stripped.size] if stripped else _declared_sizes(content, file_type):
         _check_size(declared, file_type, limits)
         if file_type == images.ICO and max(declared) > MAX_ICON_SIDE:
-            raise Undecodable("too large for an icon")
+            raise Undecodable(f"it is an icon of over {MAX_ICON_SIDE:,} px")
 
     image = _open_as(file_type, content)
     with decoder_errors():
@@ -142,11 +144,16 @@ def open_image(source: Source, least_scale: Callable[[Size], float] | None = Non
     is_unscannable = is_camera_raw or (file_type == images.JXL and getattr(image, "is_animated", False))
     display = Display(stretched_size=pages[0].shown_size) if pages else _display(image, content, frames)
     kept = content if stripped else None
-    opened = Opened(image, file_type, kept, size, frames, is_own_view, is_unscannable, display, pages)
+    removed = stripped.removed if stripped else None
+    opened = Opened(
+        image, file_type, kept, size, frames, is_own_view, is_unscannable, display, pages, removed
+    )
     _reserve(source, opened, stripped.passes if stripped else 1)
     if stripped and stripped.lacked_end:
         # Finding the end takes decoding, so it waits for the reservation.
-        return replace(opened, stripped=jpeg_ending.without_trailer(content, size))
+        closed = jpeg_ending.without_trailer(content, size)
+        tail = content[len(closed) - len(jpeg.END_MARKER) : -len(jpeg.END_MARKER)] + stripped.removed.tail
+        return replace(opened, stripped=closed, removed=replace(stripped.removed, tail=tail))
     return opened
 
 
@@ -159,7 +166,7 @@ def _check_size(size: Size, file_type: FileType, limits: Limits) -> None:
             f" the limit is {limits.max_image_pixels:,}."
         )
     if max(size) > MAX_SIDE:
-        raise Undecodable("a side is too long")
+        raise Undecodable(f"a side is longer than {MAX_SIDE:,} px")
 
 
 def _open_as(file_type: FileType, content: bytes) -> ImageFile.ImageFile:

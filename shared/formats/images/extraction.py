@@ -1,12 +1,11 @@
 """Decodes an image once, for its views, its previews and the copy to serve."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from PIL.IcoImagePlugin import IcoImageFile
-
-from shared.formats.images import HEIC, JPEG, WEBP, animations, encoding, scans
+from shared.formats.images import JPEG, TIFF, WEBP, animations, cleaning, encoding, scans
 from shared.formats.images.decoding import Opened, open_image
 from shared.formats.model import Coverage, Extraction, FileType, Rendition, Source, View, ViewSet
 from shared.formats.pixels.picture import Picture
@@ -17,9 +16,31 @@ _Encode = Callable[[], tuple[bytes, FileType]]
 
 
 def extract(source: Source) -> Extraction:
-    opened, max_views = open_image(source), source.limits.max_views
+    opened = open_image(source)
     if opened.is_unscannable:
-        return Extraction.without_views(Coverage.UNSCANNABLE)
+        what = "a camera's raw file" if opened.file_type == TIFF else "an animated JPEG XL"
+        return Extraction.without_views(Coverage.UNSCANNABLE, cause=f"it is {what}, which cannot be judged")
+    # A picture on its own is always served as a copy, so only a member can bring other parts along.
+    drops_parts = not source.is_served and cleaning.drops_parts(source, opened)
+    found = _extract(source, opened)
+    view_set = replace(found.view_set, drops_parts=drops_parts)
+    if view_set.coverage is Coverage.PARTLY_CHECKED:
+        view_set = replace(view_set, cause=_limit_passed(opened))
+    return replace(found, view_set=view_set)
+
+
+def _limit_passed(opened: Opened) -> str:
+    if len(opened.pages) > 1:
+        return "its pages go past the upload's limit of views"
+    if opened.frames > 1 and animations.too_long(opened.size, opened.frames):
+        return (
+            f"it has over {animations.MAX_FRAMES:,} frames, or {animations.MAX_TOTAL_PIXELS:,} pixels in all"
+        )
+    return "its tiles go past the limit of views for one picture"
+
+
+def _extract(source: Source, opened: Opened) -> Extraction:
+    max_views = source.limits.max_views
     if len(opened.pages) > 1:
         return scans.extract_pages(opened.image, opened.pages, source)
     if opened.stripped and opened.is_own_view:
@@ -37,16 +58,10 @@ def extract(source: Source) -> Extraction:
         views = list(islice(plan.views("frame 1" if opened.frames > 1 else ""), max_views))
         total = len(plan) * opened.frames
         coverage = Coverage.COMPLETE if len(views) == total else Coverage.PARTLY_CHECKED
-        view_set = ViewSet(views, total, coverage, drops_parts=_has_further_pictures(opened))
+        view_set = ViewSet(views, total, coverage)
         preview = Preview(picture)
 
     return Extraction(view_set, lambda: preview.added_to(_copy_to_serve(opened, picture, encode)))
-
-
-def _has_further_pictures(opened: Opened) -> bool:
-    if isinstance(opened.image, IcoImageFile):
-        return len(opened.image.ico.entry) > 1
-    return opened.file_type == HEIC and getattr(opened.image, "n_frames", 1) > 1
 
 
 def _extract_without_decoding(opened: Opened, stripped: bytes) -> Extraction:

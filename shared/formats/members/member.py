@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import ClassVar
 
-from shared.formats import images, registry
+from shared.formats import registry
 from shared.formats.members.budget import MemberBudget
 from shared.formats.model import HEAD_BYTES, Source
 
@@ -18,8 +18,6 @@ from shared.formats.model import HEAD_BYTES, Source
 LONGEST_LABEL = 120
 # A member that is not streamed is held as it came, stripped, and as its decoder's objects.
 _MEMORY_FOR_EACH_BYTE = 4
-# Their further pictures cannot be taken out without encoding the first afresh.
-_KEEP_FURTHER_PICTURES = (images.HEIC, images.ICO)
 
 
 def label_of(name: str) -> str:
@@ -57,7 +55,7 @@ class Member:
     @property
     def can_lose_parts(self) -> bool:
         """Whether its cleaner drops what its format leaves unjudged, such as a tail or a further track."""
-        return self.format.cleaner is not None and self.file_type not in _KEEP_FURTHER_PICTURES
+        return self.format.cleaner is not None
 
     @property
     def digest(self) -> str:

@@ -9,7 +9,7 @@ from io import BytesIO
 from PIL import Image
 
 from shared.formats.images.playback import Cleanup, Layer, composite
-from shared.formats.images.stripping.parts import Stripped, not_too_many, unpack
+from shared.formats.images.stripping.parts import Removed, Stripped, not_too_many, unpack
 from shared.formats.model import Undecodable, decoder_errors
 from shared.formats.pixels.picture import Box, size_of
 
@@ -40,20 +40,24 @@ class _Frame:
 def strip_gif(data: bytes) -> Stripped:
     width, height = unpack("<HH3x", data, 6)
     body, loop, frames = BytesIO(), b"", 0
-    for block in not_too_many(_blocks(data)):
+    dropped, end = BytesIO(), 0
+    for block, position in not_too_many(_blocks(data)):
         if isinstance(block, _Frame):
             # Viewers differ on a frame that overflows the canvas, so the canvas is made to hold them all.
             width, height = max(width, block.box[2]), max(height, block.box[3])
             body.write(block.encoded(*block.box[:2]))
             frames += 1
-        elif block:
-            loop = block
+        elif block.startswith(_LOOP_COUNT):
+            loop = block[: len(_LOOP_COUNT) + 2] + b"\0"
+        elif not block.startswith(_FRAME_CONTROL):
+            dropped.write(block)
+        end = position
     if not frames:
         raise Undecodable("the file has no frames")
     if max(width, height) > _LONGEST_SIDE:
         raise Undecodable("a frame lies beyond the largest canvas")
     content = b"".join([_header(data, (width, height)), loop, body.getbuffer(), b";"])
-    return Stripped(content, (width, height), frames)
+    return Stripped(content, (width, height), frames, removed=Removed(dropped.getvalue(), data[end + 1 :]))
 
 
 def play_gif(data: bytes) -> Iterator[Image.Image]:
@@ -66,13 +70,13 @@ def play_gif(data: bytes) -> Iterator[Image.Image]:
             image.load()
         return image
 
-    frames = (block for block in _blocks(data) if isinstance(block, _Frame))
+    frames = (block for block, _ in _blocks(data) if isinstance(block, _Frame))
     layers = (Layer(frame.box, partial(draw, frame), frame.disposal) for frame in frames)
     return composite(unpack("<HH", data, 6), layers)
 
 
-def _blocks(data: bytes) -> Iterator[_Frame | bytes]:
-    """Yield the frames and the loop count. Comments, text and other programs' blocks come out empty."""
+def _blocks(data: bytes) -> Iterator[tuple[_Frame | bytes, int]]:
+    """Yield each frame, other block or stray byte, and where it ends."""
     position, control = 13 + _palette_bytes(data[10]), b""
     # Some encoders leave out the final byte, and viewers do not mind.
     while position < len(data) and data[position] != _END:
@@ -80,17 +84,19 @@ def _blocks(data: bytes) -> Iterator[_Frame | bytes]:
         if data[start] == _FRAME:
             left, top, width, height, flags = unpack("<4HB", data, start + 1)
             position = _after_pieces(data, start + 11 + _palette_bytes(flags))
-            yield _Frame(control, (left, top, left + width, top + height), data[start + 9 : position])
+            yield (
+                _Frame(control, (left, top, left + width, top + height), data[start + 9 : position]),
+                position,
+            )
             control = b""
         elif data[start] == _EXTENSION:
             position = _after_pieces(data, start + 2)
             if data.startswith(_FRAME_CONTROL, start):
                 control = data[start : start + len(_FRAME_CONTROL) + 4] + b"\0"
-            is_loop = data.startswith(_LOOP_COUNT, start)
-            yield data[start : start + len(_LOOP_COUNT) + 2] + b"\0" if is_loop else b""
+            yield data[start:position], position
         else:
             position += 1
-            yield b""
+            yield data[start:position], position
 
 
 def _header(data: bytes, size: tuple[int, int]) -> bytes:

@@ -1,7 +1,7 @@
 """Helpers that the strippers share."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, TypeVar
@@ -19,6 +19,19 @@ MAX_PARTS = 200_000
 
 
 @dataclass(frozen=True)
+class Removed:
+    """What a stripped copy lacks."""
+
+    inside: bytes = field(default=b"", repr=False)
+    """The parts that were left out, joined."""
+    tail: bytes = field(default=b"", repr=False)
+    """What followed the end of the picture."""
+    has_further_pictures: bool = False
+    thumbnails: Callable[[], Iterable[bytes]] = tuple
+    """Makes a file of each thumbnail that does not lie in `inside` as a JPEG."""
+
+
+@dataclass(frozen=True)
 class Stripped:
     content: bytes
     size: tuple[int, int]
@@ -29,6 +42,7 @@ class Stripped:
     """Whether it is a baseline or progressive JPEG, which every decoder reads."""
     lacked_end: bool = field(default=False, compare=False)
     """Whether a JPEG had no end marker. Its last scan may then be cut short, or run on into a trailer."""
+    removed: Removed = field(default=Removed(), compare=False)
 
 
 def not_too_many(parts: Iterator[Part]) -> Iterator[Part]:

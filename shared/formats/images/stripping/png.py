@@ -1,5 +1,6 @@
 """Strips and plays a PNG or an APNG."""
 
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from PIL import Image, ImageFile
 
 from shared.formats.images.playback import Cleanup, Layer, composite
 from shared.formats.images.stripping.parts import (
+    Removed,
     Stripped,
     colours_only,
     not_too_many,
@@ -25,15 +27,23 @@ _SIGNATURE, _END = b"\x89PNG\r\n\x1a\n", b"\0\0\0\0IEND\xaeB`\x82"
 # gAMA, cHRM and cICP are left out on purpose. Viewers differ on them, and an extreme gamma is the
 # classic way to show one picture in a preview and another in a browser.
 _HEADERS = {b"IHDR", b"PLTE", b"tRNS", b"acTL", b"iCCP"}
+# The resolution, and the chunks that say no more than that the colours are sRGB.
+_LAYOUT = re.compile(rb"pHYs.{9}|sRGB.|gAMA\0\0\xb1[\x8e\x8f]", re.DOTALL)
 _HEADER_BYTES, _ANIMATION_HEADER_BYTES, _FRAME_CONTROL_BYTES = 13, 8, 26
 _GREY, _TRUE_COLOUR, _PALETTE, _GREY_ALPHA = 0, 2, 3, 4
 _DISPOSALS: dict[int, Cleanup] = {1: "clear", 2: "restore"}
 
 
-def strip_png(data: bytes) -> Stripped:
+def strip_png(data: bytes, keeps_layout: bool = False) -> Stripped:
+    """With `keeps_layout` its resolution stays, from which a document may take its size."""
+    layout: dict[bytes, bytes] = {}
+    places: dict[bytes, int] = {}
+    dropped, end = BytesIO(), len(_SIGNATURE)
     headers: dict[bytes, bytes] = {}
     body, exif, frames, has_pixels, hidden_default = BytesIO(), None, 0, False, False
     for name, payload, whole in not_too_many(_chunks(data)):
+        places.setdefault(name, end)
+        end += len(whole)
         if name == b"IDAT":
             hidden_default |= not frames
             has_pixels = True
@@ -45,8 +55,13 @@ def strip_png(data: bytes) -> Stripped:
             body.write(whole)
         elif name == b"eXIf":
             exif = exif or bytes(payload)
+            dropped.write(payload)
         elif name in _HEADERS and not has_pixels:
             headers.setdefault(name, bytes(payload))
+        elif keeps_layout and _LAYOUT.fullmatch(whole[4:-4]):
+            layout.setdefault(name, bytes(payload))
+        else:
+            dropped.write(payload)
 
     if len(headers.get(b"IHDR", b"")) != _HEADER_BYTES or not has_pixels:
         raise Undecodable("the file lacks its header or its pixels")
@@ -67,9 +82,14 @@ def strip_png(data: bytes) -> Stripped:
         b"tRNS": headers.get(b"tRNS") if keyed else None,
         b"acTL": headers.get(b"acTL", b"")[:_ANIMATION_HEADER_BYTES],
     }
+    if keeps_layout:
+        # In their own order, so that a file with nothing to remove stays as it is.
+        places[b"IHDR"] = 0
+        kept = dict(sorted((kept | layout).items(), key=lambda chunk: places.get(chunk[0], 0)))
     head = [_chunk(name, payload) for name, payload in kept.items() if payload]
     content = b"".join([_SIGNATURE, *head, body.getbuffer(), _END])
-    return Stripped(content, (width, height), frames + hidden_default)
+    removed = Removed(dropped.getvalue(), data[end:].removeprefix(_END))
+    return Stripped(content, (width, height), frames + hidden_default, removed=removed)
 
 
 def open_png(data: bytes) -> ImageFile.ImageFile:

@@ -6,6 +6,7 @@ from io import BytesIO
 from itertools import islice
 
 from shared.formats.images.stripping.parts import (
+    Removed,
     Stripped,
     colours_only,
     not_too_many,
@@ -21,7 +22,7 @@ _HAS_PROFILE, _HAS_ALPHA, _HAS_EXIF, _IS_ANIMATED = 0x20, 0x10, 0x08, 0x02
 
 def strip_webp(data: bytes) -> Stripped:
     once: dict[bytes, memoryview] = {}
-    body, frames = BytesIO(), 0
+    body, dropped, frames = BytesIO(), BytesIO(), 0
     declared = take(memoryview(data), 12, int.from_bytes(data[4:8], "little") - 4)
     for name, payload in not_too_many(_riff_chunks(declared)):
         if name == b"ANMF":
@@ -29,15 +30,21 @@ def strip_webp(data: bytes) -> Stripped:
             parts = islice(_riff_chunks(payload[16:]), 2)  # Alpha, if any, and then colour.
             pixels = (_riff_chunk(*chunk) for chunk in parts if chunk[0] in _PIXELS)
             body.write(_riff_chunk(name, b"".join([take(payload, 0, 16), *pixels])))
-        elif name in _PIXELS or name in (b"VP8X", b"ICCP", b"EXIF", b"ANIM"):
-            once.setdefault(name, payload)
+        elif name not in once and (name in _PIXELS or name in (b"VP8X", b"ICCP", b"EXIF", b"ANIM")):
+            once[name] = payload
+        else:
+            dropped.write(payload)
 
     picture = b"VP8 " if b"VP8 " in once else b"VP8L"
     features, canvas = unpack("B3x6s", once[b"VP8X"]) if b"VP8X" in once else (0, b"")
     if not ((b"ANIM" in once and frames) if features & _IS_ANIMATED else picture in once):
         raise Undecodable("the file lacks its pixels")
+    pictures = bool(frames) + (b"VP8 " in once) + (b"VP8L" in once)
+    removed = Removed(dropped.getvalue() + once.get(b"EXIF", b""), data[12 + len(declared) :], pictures > 1)
     if not canvas:
-        return Stripped(_riff([_riff_chunk(picture, once[picture])]), _size(picture, once[picture]))
+        return Stripped(
+            _riff([_riff_chunk(picture, once[picture])]), _size(picture, once[picture]), removed=removed
+        )
 
     profile = colours_only(bytes(once.get(b"ICCP", b"")), "RGB")
     exif = b"" if frames else orientation_only(bytes(once.get(b"EXIF", b"")))
@@ -55,7 +62,7 @@ def strip_webp(data: bytes) -> Stripped:
     if exif:
         chunks.append(_riff_chunk(b"EXIF", exif))
     size = int.from_bytes(canvas[:3], "little") + 1, int.from_bytes(canvas[3:], "little") + 1
-    return Stripped(_riff(chunks), size, frames)
+    return Stripped(_riff(chunks), size, frames, removed=removed)
 
 
 def _size(name: bytes, payload: memoryview) -> tuple[int, int]:
