@@ -26,7 +26,7 @@ FEW_VIEWS = replace(LIMITS, max_total_views=4)
 @pytest.mark.parametrize("encoding", [*ENCODINGS, "utf-32"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 @pytest.mark.parametrize(
-    "text", [NOTE, "姓名,城市\n张三,北京\n", "Café ☕ 🎉 at three.\n", NOTE * 200], ids=len
+    "text", [NOTE, "姓名,城市\n张三,北京\n", "Café ☕ 🎉 at three. 三点见，别迟到。\n", NOTE * 200], ids=len
 )
 def test_every_way_of_saving_gives_the_same_passages(text, line_end, encoding):
     assert examine(text.replace("\n", line_end).encode(encoding)).views == passages(text)

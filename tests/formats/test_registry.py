@@ -45,7 +45,6 @@ def test_little_of_a_huge_file_is_needed(name, needed):
 
 
 def test_the_registry_loads_no_imaging_library():
-    program = (
-        "import sys, shared.formats.registry; print({'PIL', 'pillow_heif', 'pypdfium2'} & set(sys.modules))"
-    )
+    decoders = {"PIL", "pillow_heif", "pypdfium2", "pikepdf"}
+    program = f"import sys, shared.formats.registry; print({decoders} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

@@ -1,4 +1,4 @@
-"""PDFs. Their text, rendered pages and attachments are judged, and the file is served unchanged."""
+"""PDFs. Their text, rendered pages and attachments are judged, and a clean copy is served."""
 
 import re
 
@@ -22,4 +22,11 @@ def bytes_needed(size: int, _: Limits) -> int:
     return size if size <= MAX_INSPECTED_BYTES else 0
 
 
-FORMAT = Format(recognise, bytes_needed, f"{__name__}.pages:extract", is_streamed=True, is_heavy=is_long_work)
+FORMAT = Format(
+    recognise,
+    bytes_needed,
+    f"{__name__}.pages:extract",
+    is_streamed=True,
+    is_heavy=is_long_work,
+    cleaner=f"{__name__}.cleaning:clean",
+)

@@ -1,7 +1,7 @@
 """Reads what a PDF holds beside its pages: attached files, comments and the values of a form."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
@@ -27,28 +27,38 @@ def read_attachments(pdf: pdfium.PdfDocument, collector: ViewCollector) -> None:
 
 def read_annotations(page: pdfium.PdfPage, collector: ViewCollector) -> None:
     """Add the text of each comment, the value of each field, and each file that is pinned to the page."""
+    for annotation in annotations_of(page):
+        for text in texts_of(annotation):
+            collector.add_text(text)
+        subtype = raw.FPDFAnnot_GetSubtype(annotation)
+        if subtype == raw.FPDF_ANNOT_FILEATTACHMENT:
+            _add_attachment(raw.FPDFAnnot_GetFileAttachment(annotation), page.pdf, collector)
+        elif subtype in _MEDIA_ANNOTATIONS:
+            collector.leave_out(cause="a page has a sound, a video or a 3D model, which is not judged")
+
+
+def annotations_of(page: pdfium.PdfPage) -> Iterator[Any]:
+    """Yield the handle of each annotation. It is valid until the next is asked for."""
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, index)
         try:
-            for key in (b"Contents", b"V"):
-                collector.add_text(_utf_16(raw.FPDFAnnot_GetStringValue, annotation, key))
-            subtype = raw.FPDFAnnot_GetSubtype(annotation)
-            if subtype == raw.FPDF_ANNOT_FILEATTACHMENT:
-                _add_attachment(raw.FPDFAnnot_GetFileAttachment(annotation), page.pdf, collector)
-            elif subtype in _MEDIA_ANNOTATIONS:
-                collector.leave_out()
+            yield annotation
         finally:
             raw.FPDFPage_CloseAnnot(annotation)
+
+
+def texts_of(annotation: Any) -> list[str]:
+    return [utf_16(raw.FPDFAnnot_GetStringValue, annotation, key) for key in (b"Contents", b"V")]
 
 
 def _add_attachment(handle: Any, pdf: pdfium.PdfDocument, collector: ViewCollector) -> None:
     # PDFium tells a file's size only by inflating it, so nothing more is tried once a limit is passed.
     size = ctypes.c_ulong()
     if collector.budget.is_stopped or not (handle and raw.FPDFAttachment_GetFile(handle, None, 0, size)):
-        collector.leave_out()
-    elif collector.budget.take_bytes(size.value):
+        collector.leave_out(cause="an attached file is missing or cannot be read")
+    elif collector.budget.take_bytes(size.value, "an attached file"):
         attachment = pdfium.PdfAttachment(handle, pdf)
-        name = _utf_16(raw.FPDFAttachment_GetName, handle)
+        name = utf_16(raw.FPDFAttachment_GetName, handle)
         collector.add_text(name)
         with collector.budget.holding_memory(size.value * _COPIES_OF_AN_ATTACHMENT):
             if member := collector.open_member(
@@ -57,7 +67,7 @@ def _add_attachment(handle: Any, pdf: pdfium.PdfDocument, collector: ViewCollect
                 collector.add_member(member)
 
 
-def _utf_16(read: Callable[..., int], *arguments: Any) -> str:
+def utf_16(read: Callable[..., int], *arguments: Any) -> str:
     """Call one of PDFium's functions that write a string: first for its length, and then for the string."""
     length = read(*arguments, None, 0)
     buffer = ctypes.create_string_buffer(length)

@@ -9,10 +9,20 @@ import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from shared.formats.members.collector import ViewCollector
-from shared.formats.model import Coverage, Extraction, Rendition, Source, Undecodable
+from shared.formats.model import (
+    MAX_INSPECTED_BYTES,
+    MIB,
+    Coverage,
+    Extraction,
+    Rendition,
+    Source,
+    Undecodable,
+)
 from shared.formats.pdf import PDF, bytes_needed
 from shared.formats.pdf.attachments import read_annotations, read_attachments
+from shared.formats.pdf.layout import may_be_signed
 from shared.formats.pdf.sheets import Sheets
+from shared.formats.pdf.titles import outline_of, title_of
 from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.previews import Preview
 from shared.formats.pixels.views import ViewPlan
@@ -24,30 +34,36 @@ MOST_PAGES_WITHOUT_SHEETS = 10
 
 _PAGE_BREADTH = 1080  # Pixels: about 130 to the inch on A4, where small print is legible.
 _MOST_PAGE_PIXELS = 24_000_000
-_BYTES_PER_PIXEL = 8
+BYTES_PER_PIXEL = 8
 # PDFium keeps each stream that it has read, and a second copy of the one that it is decoding.
-_MEMORY_FOR_EACH_BYTE = 3
+MEMORY_FOR_EACH_BYTE = 3
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+_TOO_LARGE = f"it is larger than the limit of {MAX_INSPECTED_BYTES // MIB} MiB"
 _LINE_END_HYPHEN = "\ufffe"  # How PDFium marks a word that is broken over two lines.
 
 
 def extract(source: Source) -> Extraction:
     if not bytes_needed(source.size, source.limits):
-        return Extraction.without_views(Coverage.PARTLY_CHECKED, PDF.content_type, PDF.extension)
+        return Extraction.without_views(Coverage.PARTLY_CHECKED, PDF.content_type, PDF.extension, _TOO_LARGE)
     collector = ViewCollector(source)
+    collector.is_rewritten = not may_be_signed(source.start)
     try:
         with (
-            collector.budget.holding_memory(source.size * _MEMORY_FOR_EACH_BYTE),
+            collector.budget.holding_memory(source.size * MEMORY_FOR_EACH_BYTE),
             closing(pdfium.PdfDocument(source.start)) as pdf,
         ):
-            if _has_scripts_or_xfa(pdf):
-                collector.leave_out()
+            if has_scripts_or_xfa(pdf):
+                collector.leave_out(cause="it has scripts or an XFA form, which can show what no page does")
+            for title in (title_of(pdf, source), *outline_of(pdf)):
+                collector.add_text(title)
             preview = _read_pages(pdf, source, collector)
             read_attachments(pdf, collector)
     except pdfium.PdfiumError as error:
         if error.err_code in _LOCKED:
-            return Extraction.without_views(Coverage.UNSCANNABLE, PDF.content_type, PDF.extension)
-        raise Undecodable(str(error)) from error
+            return Extraction.without_views(
+                Coverage.UNSCANNABLE, PDF.content_type, PDF.extension, "it needs a password"
+            )
+        raise Undecodable("it is damaged, and cannot be opened as a PDF") from error
     rendition = Rendition(None, PDF.content_type, PDF.extension)
     return Extraction(
         collector.view_set(Coverage.PARTLY_CHECKED),
@@ -66,18 +82,19 @@ def _read_pages(pdf: pdfium.PdfDocument, source: Source, collector: ViewCollecto
     sheets, preview = Sheets(collector), None
     for index in range(len(pdf)):
         if not (collector.views_left and time.thread_time() <= deadline and collector.budget.begin_step()):
-            collector.leave_out(len(pdf) - index)
+            limit = "time" if collector.views_left else "views"
+            collector.leave_out(len(pdf) - index, f"page {index + 1} lies past the upload's limit of {limit}")
             break
         with closing(pdf[index]) as page:
             with closing(page.get_textpage()) as text:
                 collector.add_text(text.get_text_range().replace(_LINE_END_HYPHEN, ""))
             read_annotations(page, collector)
-            image_pixels = _largest_image(page)
+            image_pixels = largest_image(page)
             if image_pixels > source.limits.max_image_pixels:
-                collector.leave_out(1)
+                collector.leave_out(1, f"page {index + 1} has a picture with more pixels than the limit")
                 continue
             scale, page_pixels = _scale(*page.get_size())
-            collector.budget.reserve_memory((image_pixels + page_pixels) * _BYTES_PER_PIXEL)
+            collector.budget.reserve_memory((image_pixels + page_pixels) * BYTES_PER_PIXEL)
             if uses_sheets and sheets.suits(page) and (preview or is_member):
                 sheets.add(page, index + 1)
                 continue
@@ -95,10 +112,10 @@ def _add_picture(picture: Picture, name: str, collector: ViewCollector) -> None:
     plan = ViewPlan(picture, room)
     collector.add_views(islice(plan.views(name), room))
     if len(plan) > room:
-        collector.leave_out(len(plan) - room)
+        collector.leave_out(len(plan) - room, f"{name} goes past the upload's limit of views")
 
 
-def _has_scripts_or_xfa(pdf: pdfium.PdfDocument) -> bool:
+def has_scripts_or_xfa(pdf: pdfium.PdfDocument) -> bool:
     """Look for scripts and XFA forms, which can show what no rendered page does."""
     has_xfa = pdf.get_formtype() in (raw.FORMTYPE_XFA_FULL, raw.FORMTYPE_XFA_FOREGROUND)
     return bool(has_xfa or raw.FPDFDoc_GetJavaScriptActionCount(pdf) > 0)
@@ -112,6 +129,6 @@ def _scale(width: float, height: float) -> tuple[float, int]:
     return scale, int(width * height * scale**2)
 
 
-def _largest_image(page: pdfium.PdfPage) -> int:
+def largest_image(page: pdfium.PdfPage) -> int:
     sizes = (image.get_px_size() for image in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
     return max((width * height for width, height in sizes), default=0)

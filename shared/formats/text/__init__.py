@@ -43,6 +43,7 @@ MAIL_START = re.compile(
 )
 _CARD_OR_NOTEBOOK = re.compile(r'BEGIN:V(?:CARD|CALENDAR)|\{\s*"(?:cells|nbformat)"', re.IGNORECASE)
 _LONGEST_CHARACTER_BYTES = 4
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CONTROL_BYTES = bytes([*range(0x01, 0x09), *range(0x0E, 0x20)])
 _RUN_OF_NULS = re.compile(rb"\0{8,}")
 
@@ -103,8 +104,11 @@ def as_text(content: bytes) -> str:
     broken = len(text) - len(codec.incrementaldecoder("ignore").decode(content)) if "\ufffd" in text else 0
     if broken * _LEAST_TEXT_FOR_A_BROKEN_CHARACTER > len(text) or _is_binary(text):
         return ""
-    is_legacy = not (codec.name.startswith("utf") or text.isascii())
-    return "" if is_legacy and is_noise(_STRAY_RUN.sub("\x05", text)) else text
+    if text.isascii() or codec.name == "utf-8" or content.startswith(_BYTE_ORDER_MARKS):
+        return text
+    # Nearly any two bytes are a character of UTF-16, but hardly any are a space or a line end.
+    lacks_spaces = codec.name.startswith("utf") and " " not in text and "\n" not in text
+    return "" if lacks_spaces or is_noise(_STRAY_RUN.sub("\0", text)) else text
 
 
 def _is_binary(text: str) -> bool:

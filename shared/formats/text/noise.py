@@ -7,7 +7,7 @@ from functools import lru_cache
 _SAMPLE_LENGTH = 2000
 # Noise has an oddity in every three characters, and writing hardly any.
 _LEAST_TEXT_FOR_AN_ODDITY = 8
-_PUNCTUATION = """.,;:!?'"()-/<>|=_*[]{}%&+#‘’“”„«»–—…،؛؟"""  # noqa: RUF001
+_PUNCTUATION = """.,;:!?'"()-/<>|=_*[]{}%&+#‘’“”„«»–—…،؛؟"""
 _ODDITY = re.compile(
     r"!"  # A control code.
     r"|[aAlL](?=[xX])|[xX](?=[aAlLc])|c(?=[xXlL]|[aA][aA.0]?c)"  # Two scripts in a word.
@@ -19,6 +19,9 @@ _ODDITY = re.compile(
 
 def is_noise(text: str) -> bool:
     shape = "".join(map(_class_of, text[:_SAMPLE_LENGTH]))
+    # Only a log has control codes, and a log has words and lines.
+    if "!" in shape and not ("\n" in text and " " in text):
+        return True
     oddities = len(_ODDITY.findall(shape))
     return oddities > 1 and oddities * _LEAST_TEXT_FOR_AN_ODDITY > len(shape)
 
