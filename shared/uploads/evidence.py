@@ -87,4 +87,4 @@ class Evidence(Stored):
     def unchecked(self) -> list[str]:
         """The parts of the file that were only sampled, not heard, or not drawn."""
         frames = ["frames"] if self.coverage is Coverage.SAMPLED else []
-        return [*frames, *(["sound"] if self.unheard else []), *self.undrawn]
+        return list(dict.fromkeys([*frames, *(["sound"] if self.unheard else []), *self.undrawn]))

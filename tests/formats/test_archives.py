@@ -29,7 +29,7 @@ from testkit.office_files import (
     zipped_with_legacy_names,
 )
 from testkit.programs import program
-from tests.formats import ordinary, recordings
+from tests.formats import ordinary
 from tests.formats.awkward import LIMITS, TOO_LARGE, pdf_with_pages
 from tests.formats.examine import examine
 
@@ -170,7 +170,6 @@ UNSCANNABLE = {
     "a program in an inner ZIP": lambda: nested(PROGRAM, 2),
     "an old DOC": lambda: zipped({"a.doc": OLE}),
     "a damaged picture": lambda: zipped({"a.jpg": PHOTO[:300]}),
-    "a song's cover": lambda: zipped({"a": recordings.with_cover("a.mp3", card())}),
     "an encrypted member": lambda: one_member(deflated(NOTE), len(NOTE), zlib.crc32(NOTE), flags=1),
     "another method": lambda: one_member(NOTE, len(NOTE), zlib.crc32(NOTE), method=DEFLATE_64),
     "two members of one name": lambda: with_repeated_name(NOTE),

@@ -114,7 +114,12 @@ def test_awkward_file(case, send, flagged):
         assert SECRET not in opened(rendition.content).info.get("icc_profile", b"")
         check_image(case.content, found)
     else:
-        assert rendition.content is None or case.name.endswith((".tiff", "scan.pdf", "late-header.pdf"))
+        is_damaged = case.coverage is Coverage.UNDECODABLE
+        assert (
+            is_damaged
+            or rendition.content is None
+            or case.name.endswith((".tiff", "scan.pdf", "late-header.pdf"))
+        )
         assert not rendition.inline
     if case.shows_scene:
         for content in (found.views[0].content, rendition.content, rendition.thumbnail):

@@ -97,11 +97,12 @@ def test_what_is_too_much_to_encode_is_a_download_without_metadata(monkeypatch):
         "-f lavfi -i color=d=1 -c:v ffv1 out.mkv",
     ],
 )
-def test_8k_and_an_unlisted_codec_are_left_as_they_are(arguments):
-    found = examine(ffmpeg(arguments))
-    assert (found.coverage, found.rendition.content, found.rendition.inline) == (
+def test_8k_and_an_unlisted_codec_are_downloads_without_metadata(arguments):
+    found = examine(ffmpeg(arguments.replace(" out.", f" {TAGS} out.")))
+    assert SECRET not in found.rendition.content
+    assert (found.coverage, found.rendition.is_stripped, found.rendition.inline) == (
         Coverage.UNSCANNABLE,
-        None,
+        True,
         False,
     )
 

@@ -36,7 +36,9 @@ FRAGMENTED = "-movflags frag_keyframe+empty_moov+default_base_moof -f mp4 -"
 
 def assert_shows_scene(found, size=make.SIZE, seconds=2, tolerance=8):
     served = found.rendition
-    assert (found.view_set.kind, found.coverage, served.inline) == ("video", Coverage.COMPLETE, True)
+    assert (found.view_set.kind, served.inline) == ("video", True)
+    # Whether the frames of a still shot are exactly alike depends on its encoder.
+    assert found.coverage in (Coverage.COMPLETE, Coverage.SAMPLED) and found.total_views == len(found.views)
     assert (served.width, served.height) == size
     assert served.duration == pytest.approx(seconds, abs=0.15)
     assert served.duration == pytest.approx(float(make.probe(served.content)["format"]["duration"]), abs=0.03)
@@ -172,7 +174,7 @@ def test_an_hours_gap_is_closed(arguments, name, flagged):
     original = filmed([*[scene()] * 15, *[card()] * 5], f"{arguments} -vf {GAP} -fps_mode passthrough {name}")
     assert make.frame_times(original)[-1] > 3600
     found = examine(original)
-    assert found.coverage is Coverage.COMPLETE and len(flagged(found.views)) == 1
+    assert found.total_views == len(found.views) and len(flagged(found.views)) == 1
     assert 2 <= found.rendition.duration < 3.2
     assert len(frames_of(found.rendition.content)) == 20
 

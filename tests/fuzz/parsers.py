@@ -4,10 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from io import BytesIO
 
-from shared.formats import archives, text
+from shared.formats import archives, media, text
 from shared.formats.archives import sequential
+from shared.formats.cleaning import clean
 from shared.formats.images import avif, jxl
+from shared.formats.media.blanking import blank_movie
 from shared.formats.model import Coverage, ImageTooLarge, Source, Undecodable
 from shared.formats.registry import identify
 from shared.formats.svg import SVG, markup, references
@@ -16,10 +19,13 @@ from shared.imports import links, loose_links
 from testkit import archive_files, builders, office_files
 from tests.formats import heif_builders
 from tests.formats.awkward import LIMITS
-from tests.formats.drawing_builders import embedded, svg
+from tests.formats.drawing_builders import embedded, emf, svg, wmf
 from tests.formats.examine import examine
 from tests.formats.jxl_builders import tagged_jxl
+from tests.formats.test_drawing_cleaning import in_emf_plus
+from tests.formats.test_media_cleaning import recorded
 from tests.formats.test_office_cleaning import PARTS as PARTS_WITH_METADATA
+from tests.formats.test_picture_cleaning import PLAIN, WITH_METADATA
 from tests.formats.test_stripping import PARSERS as STRIPPERS
 from tests.formats.test_stripping import SIGNATURE_BYTES, samples
 from tests.imports.test_links import LINKS
@@ -161,6 +167,24 @@ def markup_seeds():
     yield f'{prologue}<a title="&b;" d="{address}">{PARAGRAPH}</a>'.encode()
 
 
+def check_cleaner(content):
+    """The first bytes choose the cleaner. Of video and sound, only the blanking of a movie is our own."""
+    format, file_type = identify(content)
+    if file_type.kind == "image":
+        clean(Source(content, file_type, len(content), FEW_PIXELS))
+    elif format is media.FORMAT:
+        blank_movie(file := BytesIO(content), len(content))
+        assert len(file.getvalue()) == len(content)
+
+
+def cleaner_seeds():
+    yield from (build() for build in (*WITH_METADATA.values(), *PLAIN.values()))
+    picture = builders.scene((4, 4))
+    photo = builders.with_metadata(picture, "PNG")
+    yield from (emf(picture, *in_emf_plus(photo)), wmf(picture), svg(embedded(photo) + "<style>@a</style>"))
+    yield recorded("mov", "libx264", "aac", [builders.scene((16, 16))], movflags="+faststart")
+
+
 def check_markdown(content):
     markdown = content.decode(errors="ignore")
     found = links.scan(markdown)
@@ -184,6 +208,7 @@ def markdown_seeds():
 PARSERS = {
     **{format.lower(): picture_parser(format) for format in STRIPPERS},
     "boxes": Parser(check_boxes, box_seeds),
+    "cleaners": Parser(check_cleaner, cleaner_seeds),
     "zip": Parser(copied_as(archives.FORMAT), zip_seeds),
     "archive": Parser(copied_as(sequential.FORMAT), archive_seeds),
     "office": Parser(check_office_part, office_part_seeds),

@@ -56,4 +56,11 @@ def extract(source: Source) -> Extraction:
     return extraction.extract(source)
 
 
-FORMAT = Format(recognise, bytes_needed, f"{__name__}:extract", is_streamed=True, is_heavy=lambda _: True)
+FORMAT = Format(
+    recognise,
+    bytes_needed,
+    f"{__name__}:extract",
+    is_streamed=True,
+    is_heavy=lambda _: True,
+    cleaner=f"{__name__}.cleaning:clean",
+)

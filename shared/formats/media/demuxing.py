@@ -37,7 +37,7 @@ def ffmpeg_errors() -> Iterator[None]:
     try:
         yield
     except av.FFmpegError as error:
-        raise Undecodable(f"{type(error).__name__}: {error.strerror}") from error
+        raise Undecodable(f"it cannot be decoded ({error.strerror})") from error
 
 
 @contextmanager
@@ -59,6 +59,8 @@ def open_stream(source: Source, index: int) -> Iterator[Any]:
         for other in media.streams:
             other.discard = Discard.default if other.index == index else Discard.all
         stream = media.streams[index]
+        if stream.codec_context is None:
+            raise Undecodable("one of its tracks has an unknown codec")
         stream.codec_context.options = dict(DECODER_OPTIONS)
         # More threads cost more CPU and memory in all, and an instance has one core.
         stream.codec_context.thread_count = 1

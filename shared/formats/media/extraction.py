@@ -6,6 +6,7 @@ from functools import partial
 from io import BytesIO
 from itertools import islice
 from typing import NamedTuple
+from zipfile import is_zipfile
 
 import av
 from PIL import Image, ImageStat
@@ -40,17 +41,18 @@ _LEAST_POSTER_CONTRAST = 10
 class _Watched(NamedTuple):
     views: list[View]
     distinct_frames: int
+    has_unlisted_frame: bool = False
     copy: Rendition | None = None
 
 
 @ffmpeg_errors()
 def extract(source: Source) -> Extraction:
     if source.size > MAX_STREAMED_BYTES:
-        return _left_unchanged(source, f"it is larger than {MAX_STREAMED_BYTES // MIB} MiB")
+        return _not_judged(source, f"it is larger than {MAX_STREAMED_BYTES // MIB} MiB")
     try:
         recording = Recording(source)
     except Unsupported:
-        return _left_unchanged(source, "its codec, its frame size or its number of packets is not supported")
+        return _not_judged(source, "its codec, its frame size or its number of packets is not supported")
     if cause := _limit_passed(recording):
         has_sound = recording.sound is not None
         view_set = ViewSet((), 0, Coverage.UNSCANNABLE, recording.kind, has_sound, cause=cause)
@@ -58,7 +60,7 @@ def extract(source: Source) -> Extraction:
     return _judged(recording)
 
 
-def _left_unchanged(source: Source, cause: str) -> Extraction:
+def _not_judged(source: Source, cause: str) -> Extraction:
     return Extraction.without_views(Coverage.UNSCANNABLE, source.file_type.content_type, cause=cause)
 
 
@@ -77,8 +79,12 @@ def _judged(recording: Recording) -> Extraction:
         is_audible, pieces = listen(recording.sound.frames(), recording.source.limits.wants_sound)
         # Screen recorders and GIF converters add a track of silence, which is not worth a transcriber's call.
         has_sound = is_audible or not recording.video
-    views, total, copy = _watch(recording, recording.video) if recording.video else _Watched([], 0)
-    is_sampled = len(views) < total
+    watched = _watch(recording, recording.video) if recording.video else _Watched([], 0)
+    views, total, is_member = watched.views, watched.distinct_frames, not recording.source.is_served
+    # A member is not encoded afresh, so it keeps what its edit list hides.
+    hides_frames = is_member and recording.video is not None and recording.video.track.has_hidden_part
+    hides_sound = is_member and recording.sound is not None and recording.sound.track.has_hidden_part
+    is_sampled = len(views) < total or watched.has_unlisted_frame or hides_frames
     coverage = Coverage.SAMPLED if is_sampled else Coverage.COMPLETE
     view_set = ViewSet(
         views,
@@ -88,9 +94,15 @@ def _judged(recording: Recording) -> Extraction:
         has_sound=has_sound,
         sound=pieces if has_sound else (),
         sampled_video=is_sampled,
-        drops_parts=recording.drops_tracks,
+        drops_parts=recording.drops_tracks or (is_member and _ends_in_an_archive(recording.source)),
+        unchecked=frozenset(["sound"] if hides_sound else []),
     )
-    return Extraction(view_set, partial(_render, recording, views, copy))
+    return Extraction(view_set, partial(_render, recording, views, watched.copy))
+
+
+def _ends_in_an_archive(source: Source) -> bool:
+    with source.open() as file:
+        return is_zipfile(file)
 
 
 def _watch(recording: Recording, video: VideoReader) -> _Watched:
@@ -101,7 +113,9 @@ def _watch(recording: Recording, video: VideoReader) -> _Watched:
         with suppress(Undecodable, av.FFmpegError):
             sampler = _new_sampler(recording)
             copy = write_copy(recording, _shown_to(sampler, video.frames()))
-            return _Watched(sampler.views(recording.seconds), sampler.distinct_frames, copy)
+            return _Watched(
+                sampler.views(recording.seconds), sampler.distinct_frames, sampler.has_unlisted_frame, copy
+            )
         recording.reserve_for_decoding()
     return _sample(recording, video.frames())
 
@@ -110,7 +124,7 @@ def _sample(recording: Recording, frames: Frames) -> _Watched:
     sampler = _new_sampler(recording)
     for time, frame in frames:
         sampler.add(time, frame)
-    return _Watched(sampler.views(recording.seconds), sampler.distinct_frames)
+    return _Watched(sampler.views(recording.seconds), sampler.distinct_frames, sampler.has_unlisted_frame)
 
 
 def _new_sampler(recording: Recording) -> FrameSampler:

@@ -4,6 +4,7 @@ Decoding is the main cost, so a video is played only once. A frame that may be w
 once, and the shortlist is thinned whenever it grows long.
 """
 
+import hashlib
 import math
 from collections import deque
 from dataclasses import dataclass
@@ -77,9 +78,20 @@ class FrameSampler:
         self._distinct: _Look | None = None
         self._steady_due = 0.0
         self.distinct_frames = 0
-        """How many views it would take to leave nothing out."""
+        """How many views it would take to leave out no change that the comparison sees."""
+        self.has_unlisted_frame = False
+        """Whether some frame differs, however slightly, from every one that was shortlisted."""
+        self._listed: set[bytes] = set()
+        self._previous_frame: av.VideoFrame | None = None
 
     def add(self, time: float, frame: av.VideoFrame) -> None:
+        self._consider(time, frame)
+        # A moving video settles this at its second frame, and a still one repeats its bytes.
+        if not (self.has_unlisted_frame or _is_repeat(frame, self._previous_frame)):
+            self.has_unlisted_frame = _digest(self._picture_of(frame)) not in self._listed
+        self._previous_frame = None if self.has_unlisted_frame else frame
+
+    def _consider(self, time: float, frame: av.VideoFrame) -> None:
         look = self._look_of(frame)
         previous, self._previous = self._previous or look, look
         self._follow_flashes(time, look.sketch)
@@ -139,8 +151,14 @@ class FrameSampler:
             if entry.before:
                 entry.detour = max(entry.detour, detour(entry.before, entry.look.sketch, sketch))
 
+    def _picture_of(self, frame: av.VideoFrame) -> Image.Image:
+        return _image_of(self._converter.convert(frame))
+
     def _view(self, time: float, frame: av.VideoFrame) -> View:
-        picture = Picture(_image_of(self._converter.convert(frame)))
+        image = self._picture_of(frame)
+        if not self.has_unlisted_frame:
+            self._listed.add(_digest(image))
+        picture = Picture(image)
         shares_its_tenth = bool(self._entries) and clock(self._entries[-1].time) == clock(time)
         label = f"frame at {clock(time, decimals=3 if shares_its_tenth else 1)}"
         return next(ViewPlan(picture, max_views=1).views(label))
@@ -151,6 +169,16 @@ class FrameSampler:
         ]
         steady = int(self._max_views * _SHARE_FOR_STEADY)
         return [entries[position] for position in choose(candidates, self._max_views, steady)]
+
+
+def _is_repeat(frame: av.VideoFrame, previous: av.VideoFrame | None) -> bool:
+    if previous is None or len(frame.planes) != len(previous.planes):
+        return False
+    return all(bytes(one) == bytes(other) for one, other in zip(frame.planes, previous.planes, strict=True))
+
+
+def _digest(image: Image.Image) -> bytes:
+    return hashlib.sha256(image.tobytes()).digest()
 
 
 def _image_of(rgb: av.VideoFrame) -> Image.Image:

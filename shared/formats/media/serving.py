@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +16,7 @@ from shared.formats.media.decoding import Frames
 from shared.formats.media.demuxing import open_stream
 from shared.formats.media.recording import Recording
 from shared.formats.media.survey import Track
-from shared.formats.model import FileType, Rendition, Undecodable
+from shared.formats.model import FileType, Rendition, Source, Undecodable
 from shared.formats.pixels.picture import Size
 
 # Encoding an hour of sound takes minutes, and at this bit rate it fits the room that any file gets.
@@ -127,12 +128,31 @@ def _write(recording: Recording, plan: _Plan, path: Path, frames: Frames | None)
         ExitStack() as inputs,
         av.open(str(path), "w", plan.target.muxer, container_options=options) as output,
     ):
-        room = recording.source.room
-        for packet in heapq.merge(*_add_tracks(recording, plan, output, inputs, frames), key=_decoding_time):
-            room -= packet.size + _INDEX_BYTES_PER_PACKET
-            if room < 0:
-                raise Undecodable(f"its copy would take more than {recording.source.room:,} bytes")
-            output.mux(packet)
+        _mux(_add_tracks(recording, plan, output, inputs, frames), output, recording.source.room)
+
+
+def write_tracks_as_they_are(source: Source, indexes: Sequence[int], muxer: str, path: Path) -> bool:
+    """Copy these tracks, and nothing else, into a new file. Return whether they had any packets."""
+    options = {"fflags": "+bitexact", "id3v2_version": "0", **_INDEX_FIRST}
+    with ExitStack() as inputs, av.open(str(path), "w", muxer, container_options=options) as output:
+        streams = [inputs.enter_context(open_stream(source, index)) for index in indexes]
+        copied = [tracks.copied(output, stream, 0) for stream in streams]
+        if muxer in ("mp4", "mov", "3gp"):
+            # The muxer then measures it, so that the copy of a copy is the same file.
+            for copy in output.streams:
+                copy.codec_context.bit_rate = 0
+        return _mux(copied, output, source.room) > 0
+
+
+def _mux(added: Iterable[tracks.Packets], output: OutputContainer, room: int) -> int:
+    """Write the tracks' packets in order of time, and return how many bytes they take."""
+    written = 0
+    for packet in heapq.merge(*added, key=_decoding_time):
+        written += packet.size + _INDEX_BYTES_PER_PACKET
+        if written > room:
+            raise Undecodable(f"its copy would take more than {room:,} bytes")
+        output.mux(packet)
+    return written
 
 
 def _add_tracks(

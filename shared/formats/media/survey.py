@@ -42,6 +42,10 @@ class Track:
     """Whether its packets could go into another file as they are."""
     last_dts: float = field(default=-math.inf, repr=False)
 
+    @property
+    def has_hidden_part(self) -> bool:
+        return self.hidden_seconds > (0 if self.pixels else _LONGEST_LEAD_IN_SECONDS)
+
     def count(self, packet: "av.Packet[Any]", duration: float) -> None:
         self.packets += 1
         self.seconds += duration

@@ -12,6 +12,7 @@ from av.container import OutputContainer
 from av.stream import Stream
 from av.video.frame import PictureType
 
+from shared.formats.images.stripping.blanking import blank_jpeg
 from shared.formats.media.appearance import BT709, Appearance, Converter
 from shared.formats.media.decoding import USUAL_FRAME_SECONDS
 from shared.formats.media.demuxing import packets_of
@@ -38,17 +39,30 @@ _BIT_RATE_PER_CHANNEL, _SOUND_RATE = 64_000, 48_000
 _SHORTEST_HOLE_SECONDS = 0.1
 
 # Only slices and their parameters. The other units carry captions, device data and even positions.
-_H264_PICTURES_ONLY = "filter_units=pass_types=1-5|7|8"
+_PICTURES_ONLY = {"h264": "filter_units=pass_types=1-5|7|8", "hevc": "filter_units=remove_types=39-61"}
 
 
 def copied(output: OutputContainer, stream: Stream, start: float) -> Packets:
     """Copy a stream's packets, moved in time so that `start` becomes zero."""
     copy = output.add_stream_from_template(stream, opaque=True)
     packets = packets_of(stream)
-    if stream.codec_context.name == "h264":
-        packets = _filtered(packets, BitStreamFilterContext(_H264_PICTURES_ONLY, stream, copy))
+    codec = stream.codec_context.name
+    if codec in _PICTURES_ONLY:
+        packets = _filtered(packets, BitStreamFilterContext(_PICTURES_ONLY[codec], stream, copy))
+    elif codec == "mjpeg":
+        packets = map(_without_exif, packets)
+    if codec == "hevc" and output.format.name in ("mp4", "mov"):
+        copy.codec_context.codec_tag = "hvc1"  # Apple's players take no other.
     assert stream.time_base
     return _moved(packets, copy, stream.time_base, start)
+
+
+def _without_exif(packet: "av.Packet[Any]") -> "av.Packet[Any]":
+    frame = bytearray(bytes(packet))
+    if b"Exif\0\0" in frame:
+        blank_jpeg(memoryview(frame))
+        packet.update(bytes(frame))
+    return packet
 
 
 def _filtered(packets: Packets, bitstream_filter: BitStreamFilterContext) -> Packets:

@@ -25,4 +25,6 @@ def bytes_needed(size: int, _: Limits) -> int:
     return size if size <= MAX_SVG_BYTES else 0
 
 
-FORMAT = Format(recognise, bytes_needed, f"{__name__}.extraction:extract")
+FORMAT = Format(
+    recognise, bytes_needed, f"{__name__}.extraction:extract", cleaner=f"{__name__}.cleaning:clean"
+)

@@ -5,20 +5,34 @@ from itertools import islice
 from shared.formats.images import PNG
 from shared.formats.images.encoding import encode_still
 from shared.formats.members.budget import distinct_hashes
-from shared.formats.model import Coverage, Extraction, Rendition, Source, Undecodable, View, ViewSet
+from shared.formats.model import (
+    MIB,
+    OPAQUE_TYPE,
+    Coverage,
+    Extraction,
+    Rendition,
+    Source,
+    Undecodable,
+    View,
+    ViewSet,
+)
 from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.previews import Preview
 from shared.formats.pixels.views import ViewPlan
-from shared.formats.svg import fonts, markup
+from shared.formats.svg import MAX_SVG_BYTES, fonts, markup
 from shared.formats.svg.drawing import draw
 from shared.formats.svg.references import DrawingParts
 from shared.formats.text import as_text, passages
 
 # `UNSCANNABLE` decides about a drawing that is too large, damaged or beyond the renderer.
-UNSCANNABLE = Extraction.without_views(Coverage.UNSCANNABLE)
+TOO_LARGE = Extraction.without_views(
+    Coverage.UNSCANNABLE, cause=f"it is a drawing of over {MAX_SVG_BYTES // MIB} MiB"
+)
 
 
 def extract(source: Source) -> Extraction:
+    if source.size > MAX_SVG_BYTES:
+        return TOO_LARGE
     return extract_markup(as_text(source.content), source)
 
 
@@ -26,30 +40,43 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
     """Draw and judge this markup. `is_whole` tells whether it holds all that the source file shows."""
     parts, limits = DrawingParts(source), source.limits
 
-    def view_set(views: list[View], total: int, coverage: Coverage) -> ViewSet:
-        return ViewSet(views, total, coverage, member_hashes=distinct_hashes(parts.hashes))
+    def view_set(views: list[View], total: int, cause: str | None = None) -> ViewSet:
+        return ViewSet(
+            views,
+            total,
+            Coverage.UNSCANNABLE if cause else Coverage.COMPLETE,
+            drops_parts=parts.drops_parts,
+            cause=cause,
+            member_hashes=distinct_hashes(parts.hashes),
+            unchecked=frozenset(["shapes"] if parts.has_own_font else []),
+        )
 
     try:
         root = markup.parse(svg)
         parts.take_from(root)
         image = draw(root, source)
-    except Undecodable:
+    except Undecodable as error:
         # Entities that expand too far hold a file whatever `UNSCANNABLE` says.
         if "<!ENTITY" in svg:
             raise
-        return Extraction(view_set([], 0, Coverage.UNSCANNABLE), UNSCANNABLE.render)
+        return Extraction(view_set([], 0, str(error)), _in_its_own_form)
     picture = Picture(image)
     is_blank = image.getbbox() is None
 
-    plan, text_views = ViewPlan(picture, limits.max_views), passages(parts.text)
+    plan, text_views = ViewPlan(picture, limits.max_views), passages(parts.text + parts.tooltips)
     views = [] if is_blank else list(islice(plan.views(), limits.max_views))
     views += [*text_views, *parts.views][: max(0, limits.max_total_views - len(views))]
     total = (0 if is_blank else len(plan)) + len(text_views) + parts.total_views
 
-    is_drawn = is_whole and parts.can_be_drawn and fonts.can_write(parts.text) and not is_blank
-    if not is_drawn or len(views) < total:
+    shortfalls = {
+        "it has a record that cannot be drawn": not is_whole,
+        "it has letters that no installed font has": not fonts.can_write(parts.text),
+        "it is blank when it is drawn": is_blank,
+        "it goes past the limit of views": len(views) < total,
+    }
+    if cause := parts.cause or next((cause for cause, applies in shortfalls.items() if applies), None):
         # The views are still judged, and may reject the file. A PNG could lose a part in silence.
-        return Extraction(view_set(views, total, Coverage.UNSCANNABLE), UNSCANNABLE.render)
+        return Extraction(view_set(views, total, cause), _in_its_own_form)
 
     def render() -> Rendition:
         content, _ = encode_still(picture, PNG)
@@ -59,4 +86,8 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
         )
         return Preview(picture).added_to(copy)
 
-    return Extraction(view_set(views, total, Coverage.COMPLETE), render)
+    return Extraction(view_set(views, total), render)
+
+
+def _in_its_own_form() -> Rendition:
+    return Rendition(None, OPAQUE_TYPE, None)

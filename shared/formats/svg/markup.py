@@ -55,7 +55,7 @@ def parse(markup: str) -> Element:
         parser.feed(markup.lstrip("\ufeff \t\r\n"))
         root: Element = parser.close()
     except ParseError as error:
-        raise Undecodable(f"the markup is not well-formed: {error}") from error
+        raise Undecodable(f"its markup is not well-formed, at line {error.position[0]}") from error
     return root
 
 
