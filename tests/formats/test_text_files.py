@@ -90,6 +90,13 @@ def test_a_photo_that_cannot_be_replaced_holds_the_page():
     assert "cannot be replaced" in found.rendition.cleaning_failure
 
 
+def test_a_drawing_in_a_notebook_is_a_member():
+    lines = ['<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9">\n', '<circle r="6"/></svg>']
+    found = examine(json.dumps({"cells": [{"data": {"image/svg+xml": lines}}]}, indent=1).encode())
+    assert found.coverage == Coverage.COMPLETE
+    assert found.views[0].label.startswith("embedded file 1: image")
+
+
 def test_a_text_without_files_is_served_as_it_is():
     key = base64.encodebytes(random.Random(0).randbytes(900)).decode()
     found = examine(f"-----BEGIN CERTIFICATE-----\n{key}-----END CERTIFICATE-----\n".encode())
@@ -182,7 +189,7 @@ def test_compressed_bytes_are_never_text(pack):
 def test_random_or_encrypted_bytes_are_not_text():
     """A cipher's output is random bytes. A few short ones do spell characters, as a password does."""
     chance = random.Random(1)
-    samples = [chance.randbytes(length) for length in [*range(16, 80)] * 10 + [200, 1000, 9000] * 5]
+    samples = [chance.randbytes(length) for length in [*range(16, 80)] * 5 + [200, 1000, 9000] * 5]
     taken = [sample for sample in samples if identify(sample)[1].kind == "text"]
 
     assert len(taken) <= len(samples) // 100

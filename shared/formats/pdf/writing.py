@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 from functools import cache
+from io import BufferedWriter
 
 import pikepdf
 import pikepdf._core
@@ -16,9 +17,10 @@ _FIXED_IDENTIFIER = b"/ID [" + _FIXED_NUMBER * 2 + b"]"
 def write(pdf: pikepdf.Pdf, copy: CopyFile) -> None:
     if pdf.is_encrypted:
         _use_a_fixed_initial_vector()
-    with copy:
+    # qpdf writes word by word, and the copy checks its room at each write.
+    with BufferedWriter(copy) as buffered:  # type: ignore[type-var]
         pdf.save(
-            copy,
+            buffered,
             static_id=True,
             encryption=pdf.is_encrypted,
             fix_metadata_version=False,

@@ -15,6 +15,7 @@ from shared.formats.text.encoded import (
     base64_addresses,
     decode_base64,
     has_signature,
+    notebook_drawings,
     without_overlaps,
 )
 from shared.formats.text.mail import mail_parts
@@ -35,7 +36,9 @@ def without_base64(text: str) -> str:
 
 
 def files_in_text(text: str) -> list[EncodedFile]:
-    return without_overlaps(mail_parts(text), base64_addresses(text), bare_files(text))
+    return without_overlaps(
+        mail_parts(text), base64_addresses(text), bare_files(text), notebook_drawings(text)
+    )
 
 
 class EmbeddedFiles:

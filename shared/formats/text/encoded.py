@@ -6,15 +6,17 @@ signature, as in a vCard or a notebook.
 
 import binascii
 import html
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from urllib.parse import quote, unquote_to_bytes
 
 from shared.formats import registry
 from shared.formats.model import HEAD_BYTES
-from shared.formats.text import TEXT_FORMATS
+from shared.formats.text import TEXT_FORMATS, as_text
 
 # Anything shorter is a placeholder or an example, and too short for a picture of anything.
 SHORTEST_FILE = 48
@@ -47,6 +49,8 @@ _PLAIN_ADDRESS = re.compile(
 _BARE_START = re.compile(
     r"(?<![A-Za-z0-9+/\\])(?:[A-Za-z0-9+/\\]{40}|(?<=:)[A-Za-z0-9+/]{0,39}\r?\n [A-Za-z0-9+/]{40})"
 )
+_JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_NOTEBOOK_DRAWING = re.compile(rf'"image/svg\+xml":\s*({_JSON_STRING}|\[(?:\s*+{_JSON_STRING},?)++\s*\])')
 _ELEMENT_START = re.compile(r"(?<=>)\s*+[A-Za-z0-9+/]{40}")
 
 
@@ -93,6 +97,14 @@ def bare_files(text: str, *, is_markup: bool = False) -> Iterator[EncodedFile]:
             position = end
         else:
             position = max(end, found.end())
+
+
+def notebook_drawings(text: str) -> Iterator[EncodedFile]:
+    """Yield each SVG in a notebook's output, which is a string or a list of lines and not base64."""
+    for found in _NOTEBOOK_DRAWING.finditer(text):
+        with suppress(ValueError):
+            if has_signature(content := "".join(json.loads(found[1])).encode()):
+                yield EncodedFile(*found.span(1), content, lambda copy: json.dumps(as_text(copy)))
 
 
 def without_overlaps(*kinds: Iterable[EncodedFile]) -> list[EncodedFile]:
