@@ -6,7 +6,7 @@ from contextlib import suppress
 from io import BytesIO
 
 from shared.formats.cleaning import UNCHANGED
-from shared.formats.images.stripping import blanking, gif, tiff
+from shared.formats.images.stripping import blanking, gif, jpeg, png, tiff
 from shared.formats.images.stripping.parts import Removed, take, unpack
 from shared.formats.model import Cleaned, Source, Undecodable
 
@@ -94,7 +94,7 @@ class _Blanker:
 
     def _blank_object(self, pieces: list[memoryview]) -> None:
         whole = memoryview(bytearray().join(pieces))
-        # The length of a picture's file or drawing, or its kind, comes just before it. Bare pixels have neither.
+        # Bare pixels may look like a signature. The number 1 before a picture says that it is a file.
         found = _PICTURE.search(whole, 0, _PICTURE_WITHIN)
         if found and (
             found.lastgroup is None or whole[max(0, found.start() - 4) : found.start()] == b"\x01\0\0\0"
@@ -128,6 +128,9 @@ class _Blanker:
         if format is None:
             end = self.blank(data)
         elif format in ("jpeg", "png"):
+            with suppress(Undecodable):
+                strip = jpeg.strip_jpeg if format == "jpeg" else png.strip_png
+                self.dropped.write(strip(bytes(data)).removed.inside)
             end = (blanking.blank_jpeg if format == "jpeg" else blanking.blank_png)(data)
         else:
             copy = gif.strip_gif(bytes(data)).content if format == "gif" else tiff.strip_tiff(bytes(data))[0]

@@ -24,7 +24,7 @@ from testkit.builders import (
 from testkit.office_files import parts_of, zipped
 from tests.formats.awkward import LIMITS
 from tests.formats.examine import examine, opened
-from tests.formats.heif_builders import box
+from tests.formats.heif_builders import box, children
 from tests.formats.jxl_builders import jxl
 
 KEEPING = replace(LIMITS, keeps_metadata=True)
@@ -137,6 +137,20 @@ def test_a_cameras_thumbnail_and_padding_do_not_hold_a_container_that_is_served_
     between_bars = builders.pasted(Image.new("RGB", (160, 120)), scene((160, 106)), (0, 7))
     found = examine(zipped({"a": with_thumbnail(scene(), between_bars) + bytes(500)}), KEEPING)
     assert (found.coverage, found.rendition.content) == (Coverage.COMPLETE, None)
+
+
+def test_an_avif_with_a_list_of_properties_for_each_item_keeps_its_transparency():
+    plain = tagged("AVIF", translucent())
+    meta = dict(children(dict(children(plain))[b"meta"][4:]))
+    iprp = dict(children(meta[b"iprp"]))
+    rows, cut = iprp[b"ipma"][8:], 3 + iprp[b"ipma"][10]
+    lists = b"".join(box(b"ipma", (1).to_bytes(8) + row) for row in (rows[:cut], rows[cut:]))
+    meta[b"iprp"] = box(b"ipco", iprp[b"ipco"]) + lists
+    header = box(b"meta", bytes(4) + b"".join(box(*each) for each in meta.items()))
+    content = plain.replace(b"meta", b"free", 1) + header
+
+    assert examine(content).views == examine(plain).views
+    assert examine(cleaned(content).content).views == examine(plain).views
 
 
 def test_a_resolution_in_exif_stays():

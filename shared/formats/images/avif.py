@@ -30,6 +30,18 @@ class _Links:
             position += struct.calcsize(links._layout(length))
         return links
 
+    @classmethod
+    def joined(cls, lists: list["_Links"]) -> "_Links":
+        """Some encoders write a box for each item."""
+        if len(headers := {each.header for each in lists} or {bytes(4)}) == 1:
+            return cls(headers.pop(), {item: own for each in lists for item, own in each.of_item.items()})
+        widened = {
+            item: own if each._is_wide else [(link & 0x80) << 8 | link & 0x7F for link in own]
+            for each in lists
+            for item, own in each.of_item.items()
+        }
+        return cls(b"\x01\0\0\x01", widened)
+
     def numbers(self, item: int) -> list[int]:
         # The top bit marks a property that a reader must understand.
         return [link & (0x7FFF if self._is_wide else 0x7F) for link in self.of_item.get(item, ())]
@@ -54,8 +66,8 @@ class Items:
 
     def __init__(self, content: bytes) -> None:
         self.meta = payload_of(content, b"meta")
-        ipma = payload_of(self.meta, b"iprp", b"ipma")
-        self.links = _Links.read(ipma) if ipma else _Links(bytes(4), {})
+        lists = [_Links.read(box.payload) for box in boxes_in(self.meta, b"iprp") if box.name == b"ipma"]
+        self.links, self.has_several_lists = _Links.joined(lists), len(lists) > 1
         self.primary = int.from_bytes(payload_of(self.meta, b"pitm")[4:8])
         self._listed = dict(enumerate(boxes_in(self.meta, b"iprp", b"ipco"), 1))
 
@@ -89,7 +101,7 @@ def crop_box(properties: list[FileBox], size: Size) -> Box | None:
 
 
 def with_alpha_size(content: bytes) -> bytes:
-    """Return the file with a size for its alpha item. Pillow demands one, though browsers do not."""
+    """Return the file with a size for its alpha and one list of properties. Only Pillow demands them."""
     items = Items(content)
     sizes = [number for number, box in items.properties(items.primary).items() if box.name == b"ispe"]
     links = dict(items.links.of_item)
@@ -97,11 +109,12 @@ def with_alpha_size(content: bytes) -> bytes:
         names = {box.name for box in items.properties(item).values()}
         if b"auxC" in names and b"ispe" not in names:
             links[item] = [*sizes[:1], *own][:_MOST_LINKS]
-    if links == items.links.of_item:
+    if links == items.links.of_item and not items.has_several_lists:
         return content
 
     ipma = _Links(items.links.header, links).write()
-    iprp = with_payload(payload_of(items.meta, b"iprp"), b"ipma", ipma)
+    others = (box.write() for box in boxes_in(items.meta, b"iprp") if box.name != b"ipma")
+    iprp = b"".join(others) + FileBox(b"ipma", memoryview(ipma)).write()
     meta = FileBox(b"meta", memoryview(bytes(4) + with_payload(items.meta, b"iprp", iprp)))
     # Items are found by their place in the file, so the old box stays as padding and the new one goes last.
     kept = (box._replace(name=b"free") if box.name == b"meta" else box for box in boxes_in(content))

@@ -25,7 +25,7 @@ def clean(source: Source) -> Cleaned:
         content, removed = _stripped(source)
     except (Undecodable, ImageTooLarge) as error:
         if _opened(source):
-            return Cleaned(is_stripped=False, failure=f"its metadata cannot be removed, since {error}")
+            return Cleaned(is_stripped=False, failure=str(error))
         return _clean_damaged(source) if is_whole else UNCHANGED
     if not (is_whole or removed.tail):
         # The picture may go on in the bytes that were not read.

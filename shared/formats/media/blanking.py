@@ -1,7 +1,7 @@
 """Overwrites the metadata of an MP4 or a QuickTime file in place. It needs no decoder, and no whole file."""
 
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from typing import IO
 
 from shared.formats.images.boxes import PlacedBox, placed_boxes
@@ -72,7 +72,7 @@ def _blank_samples(
                 _blank_track(data, track, size)
         return False
     starts = sorted({size, *(start for track in tracks for start in track.chunk_starts())})
-    following = dict(zip(starts, starts[1:], strict=False))
+    following = dict(pairwise(starts))
     kept: list[Range] = []
     for track in played:
         # In QuickTime's older index of sound, a sample's size says nothing of its bytes.

@@ -52,7 +52,7 @@ def clean(source: Source) -> Cleaned:
 
 
 def _tracks_to_keep(source: Source, is_movie: bool) -> list[int]:
-    """Return the tracks that are judged. If none can be, all video and sound stays, and a movie's in place."""
+    """Return the tracks that are judged, or else all video and sound. A movie is then blanked instead."""
     with suppress(Unsupported, Undecodable, av.FFmpegError):
         found = survey(source)
         return [track.index for track in (found.video, found.sound) if track]

@@ -39,7 +39,7 @@ def remove_children(parent: Element, is_removed: list[bool]) -> None:
 
 
 def remove_active_content(element: Element) -> bool:
-    """Remove scripts, animation, outside references, and HTML that has a fallback. Tell whether any was there."""
+    """Remove scripts, animation, outside references and HTML with a fallback. Tell if there was any."""
     is_html = [child.tag == NAMESPACE + "foreignObject" for child in element]
     has_fallback = element.tag == NAMESPACE + "switch" and not all(is_html)
     in_html = element.tag.startswith(XHTML) or element.tag == NAMESPACE + "foreignObject"

@@ -163,7 +163,8 @@ def strip_heif(data: bytes, is_avif: bool) -> tuple[bytes, Removed]:
 
 def _with_only(data: bytes, header: _Header, picture: int, is_animated: bool) -> tuple[bytes, Removed]:
     boxes = list(not_too_many(placed_boxes(data, 0, len(data))))
-    meta = next(box for box in boxes if box.name == b"meta")
+    if not (meta := next((box for box in boxes if box.name == b"meta"), None)):
+        raise Undecodable("its header is damaged")
     movie = next((box for box in boxes if box.name == b"moov"), None)
     played = movie if is_animated else None
     end = max(box.end for box in boxes if box.name in (b"meta", b"mdat") or box is played)
