@@ -1,6 +1,7 @@
 """Strips the JPEG and JPEG 2000 pictures in a PDF, leaving their compressed pixels untouched."""
 
 import struct
+from typing import Any
 
 import pikepdf
 from pikepdf import Array, Name, Object, Stream
@@ -35,7 +36,7 @@ def strip_picture(stream: Object, pdf: pikepdf.Pdf) -> bool:
     return stripped != content
 
 
-def _listed(value: Object | None) -> list[Object | None]:
+def _listed(value: Object | None) -> list[Any]:
     return list(value) if isinstance(value, Array) else [] if value is None else [value]
 
 
@@ -43,7 +44,8 @@ def _strip_jpeg_2000(content: bytes) -> bytes:
     view = memoryview(content)
     if content.startswith(_CODESTREAM_START):
         return _without_comments(view)
-    kept, position = [], 0
+    kept: list[bytes] = []
+    position = 0
     for _ in range(MAX_PARTS):
         if len(content) - position < 8:
             return b"".join(kept)

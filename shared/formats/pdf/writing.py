@@ -18,7 +18,7 @@ def write(pdf: pikepdf.Pdf, copy: CopyFile) -> None:
     if pdf.is_encrypted:
         _use_a_fixed_initial_vector()
     # qpdf writes word by word, and the copy checks its room at each write.
-    with BufferedWriter(copy) as buffered:  # type: ignore[type-var]
+    with BufferedWriter(copy) as buffered:
         pdf.save(
             buffered,
             static_id=True,
