@@ -53,11 +53,12 @@ class _Blanker:
         self._depth += 1
         if self._depth > _MAX_DEPTH:
             raise Undecodable("its drawings are nested too deeply")
-        end = self._blank_emf(data) if data[40:44] == b" EMF" else self._blank_wmf(data)
+        end = self._blank_emf(data) if bytes(data[40:44]) == b" EMF" else self._blank_wmf(data)
         self._depth -= 1
         return end
 
     def _blank_emf(self, data: memoryview) -> int:
+        position: int
         position, letters, start = unpack("<4xI52xII", data)
         if 88 <= start <= position - 2 * letters:
             self._zero(data[start : start + 2 * letters])
@@ -68,7 +69,7 @@ class _Blanker:
             body, position = take(data, position + 8, length - 8), position + length
             if kind != _EMF_COMMENT:
                 self._blank_bitmap(body)
-            elif body[4:8] == b"EMF+":
+            elif bytes(body[4:8]) == b"EMF+":
                 self._blank_plus(body[8 : 4 + unpack("<I", body)[0]], pieces)
             else:
                 self._zero(body[4:])
@@ -96,18 +97,16 @@ class _Blanker:
         whole = memoryview(bytearray().join(pieces))
         # Bare pixels may look like a signature. The number 1 before a picture says that it is a file.
         found = _PICTURE.search(whole, 0, _PICTURE_WITHIN)
-        if found and (
-            found.lastgroup is None or whole[max(0, found.start() - 4) : found.start()] == b"\x01\0\0\0"
-        ):
+        if found and (found.lastgroup is None or bytes(whole[: found.start()][-4:]) == b"\x01\0\0\0"):
             self._blank_picture(whole[found.start() :], found.lastgroup)
             for piece in pieces:
                 piece[:], whole = whole[: len(piece)], whole[len(piece) :]
         pieces.clear()
 
     def _blank_wmf(self, data: memoryview) -> int:
-        position = _PLACEABLE_BYTES if data[:4] == _PLACEABLE else 0
+        position = _PLACEABLE_BYTES if bytes(data[:4]) == _PLACEABLE else 0
         # Inside EMF+, the first header is padded.
-        position += _WMF_HEADER_BYTES + (2 if data[position + 4 : position + 6] == b"\x09\0" else 0)
+        position += _WMF_HEADER_BYTES + (2 if bytes(data[position + 4 : position + 6]) == b"\x09\0" else 0)
         kind = None
         while kind != _WMF_END and position < len(data):
             words, kind = unpack("<IH", data, position)

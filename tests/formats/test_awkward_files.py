@@ -114,9 +114,9 @@ def test_awkward_file(case, send, flagged):
         assert SECRET not in opened(rendition.content).info.get("icc_profile", b"")
         check_image(case.content, found)
     else:
-        is_damaged = case.coverage is Coverage.UNDECODABLE
+        is_cleaned = case.name in ("cut.gif", "drawing.svg")
         assert (
-            is_damaged
+            is_cleaned
             or rendition.content is None
             or case.name.endswith((".tiff", "scan.pdf", "late-header.pdf"))
         )

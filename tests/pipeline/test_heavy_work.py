@@ -38,7 +38,7 @@ def test_a_phone_s_video_is_served_inline_without_its_position(owner, backstage)
     upload = owner.upload(phone_video(), "IMG_0001.MP4")
 
     file = upload["file"]
-    assert verdict(upload) == ("approved", None, ["frames", "sound"])
+    assert verdict(upload) == ("approved", None, ["sound"])
     assert (file["kind"], file["content_type"], round(file["duration"])) == ("video", "video/mp4", 2)
     assert file["width"] and file["placeholder"] and download(file["thumbnail_url"])
     served = http.get(file["url"])

@@ -82,8 +82,8 @@ def _judged(recording: Recording) -> Extraction:
     watched = _watch(recording, recording.video) if recording.video else _Watched([], 0)
     views, total, is_member = watched.views, watched.distinct_frames, not recording.source.is_served
     # A member is not encoded afresh, so it keeps what its edit list hides.
-    hides_frames = is_member and recording.video is not None and recording.video.track.has_hidden_part
-    hides_sound = is_member and recording.sound is not None and recording.sound.track.has_hidden_part
+    hides_frames = is_member and bool(recording.video and recording.video.track.has_hidden_part)
+    hides_sound = is_member and bool(recording.sound and recording.sound.track.has_hidden_part)
     is_sampled = len(views) < total or watched.has_unlisted_frame or hides_frames
     coverage = Coverage.SAMPLED if is_sampled else Coverage.COMPLETE
     view_set = ViewSet(

@@ -25,7 +25,7 @@ def strip_bmp(data: bytes) -> tuple[bytes, Removed]:
     end = min(start + pixel_bytes, len(data))
     head = bytearray(data[: min(start, _FILE_HEADER + head_bytes)])
     known_end = end
-    if head[_FILE_HEADER] == _HEADER_WITH_PROFILE and head[70:74] in (b"DEBM", b"KNIL"):
+    if head[_FILE_HEADER] == _HEADER_WITH_PROFILE and data[70:74] in (b"DEBM", b"KNIL"):
         known_end = _FILE_HEADER + sum(unpack("<II", data, 126))
         head[70:74], head[126:134] = b"BGRs", bytes(8)
     if end < len(data):

@@ -36,7 +36,7 @@ class _Header:
         self._id = "I" if any(self._iref[:1]) else "H"
         self.entries: dict[int, tuple[bytes, FileBox]] = {}
         for box in boxes_in(self._iinf[8 if any(self._iinf[:1]) else 6 :]):
-            item, kind = unpack(">4xI2x4s" if box.payload[:1] == b"\x03" else ">4xH2x4s", box.payload)
+            item, kind = unpack(">4xI2x4s" if bytes(box.payload[:1]) == b"\x03" else ">4xH2x4s", box.payload)
             self.entries[item] = kind, box
         self.locations = dict(self._locations(len(data)))
         self.references: list[tuple[bytes, int, tuple[int, ...]]] = []
@@ -126,7 +126,7 @@ class _Header:
             if number not in used or box.name in _DESCRIPTIONS:
                 listed.append(_box(b"free", bytes(len(payload))))
                 continue
-            if box.name == b"colr" and payload[:4] != b"nclx":
+            if box.name == b"colr" and bytes(payload[:4]) != b"nclx":
                 blank_profile(payload[4:])
             listed.append(box._replace(payload=payload).write())
         return _box(b"ipco", b"".join(listed)) + _box(b"ipma", links.write())
