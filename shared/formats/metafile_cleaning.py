@@ -58,7 +58,6 @@ class _Blanker:
         return end
 
     def _blank_emf(self, data: memoryview) -> int:
-        position: int
         position, letters, start = unpack("<4xI52xII", data)
         if 88 <= start <= position - 2 * letters:
             self._zero(data[start : start + 2 * letters])
@@ -74,7 +73,7 @@ class _Blanker:
             else:
                 self._zero(body[4:])
         self._blank_object(pieces)
-        return position
+        return int(position)
 
     def _blank_plus(self, data: memoryview, pieces: list[memoryview]) -> None:
         """A large object comes in pieces, over several records. `pieces` has those that have come so far."""

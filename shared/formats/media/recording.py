@@ -26,8 +26,8 @@ class Recording:
             raise Unsupported
         self.source, self.timeline, self.seconds = source, found.timeline, found.seconds
         self.drops_tracks = found.drops_tracks
-        self.video = found.video and VideoReader(source, found.video, found.timeline)
-        self.sound = found.sound and SoundReader(source, found.sound, found.timeline, found.seconds)
+        self.video = VideoReader(source, found.video, found.timeline) if found.video else None
+        self.sound = SoundReader(source, found.sound, found.timeline, found.seconds) if found.sound else None
 
     @property
     def kind(self) -> str:
