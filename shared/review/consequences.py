@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 from shared.checks import blocklist
 from shared.jobs.record import Job, JobKind
-from shared.jobs.runner import Selection, Stage
+from shared.jobs.runner import NotYet, Selection, Stage
 from shared.records import keys
-from shared.review.blocking import Block, BlockList
+from shared.review.blocking import SECONDS_BETWEEN_LOOKS, Block, BlockList
 from shared.review.transitions import Decision
 from shared.uploads import indexes
 from shared.uploads.record import Upload
@@ -31,6 +31,8 @@ class Subject(BaseModel):
     lineage: list[str] = []
     moderator: str | None = None
     block: Block | None = None
+    # Set if an approved upload has yet to be published, which may bring more hashes and objections to light.
+    unpublished: str | None = None
 
 
 def job_for(job_id: str, upload: Upload, decision: Decision, now: datetime) -> Job:
@@ -40,6 +42,7 @@ def job_for(job_id: str, upload: Upload, decision: Decision, now: datetime) -> J
     )
     assert ruling
     subject = Subject(ruling=ruling.as_precedent(), hashes=upload.hashes, moderator=decision.moderator)
+    subject.unpublished = upload.id if ruling.is_provisional else None
     if decision.space is not None:
         subject.space_digest = keys.digest(decision.space)
     elif decision.verdict == "block":
@@ -68,7 +71,7 @@ class Consequences:
         first: list[Stage] = [
             partial(precedents.note, subject.ruling, each, subject.space_digest) for each in subject.hashes
         ]
-        later: list[Stage] = []
+        later: list[Stage] = [partial(self._note_once_published, subject)] if subject.unpublished else []
         if subject.block:
             first.insert(0, partial(self.block_list.add_file, subject.block, subject.hashes))
             later += self.block_list.takedown_stages(subject.block, job)
@@ -83,6 +86,15 @@ class Consequences:
             prefix = indexes.forwarded_from(subject.lineage)
             later.insert(0, Selection.of(self.verdicts.store, prefix, self._take_down))
         return first + later
+
+    def _note_once_published(self, subject: Subject) -> None:
+        if not (upload := self.verdicts.store.get(str(subject.unpublished))):
+            return
+        if upload.awaits_outcome:
+            raise NotYet(SECONDS_BETWEEN_LOOKS)
+        for approval in upload.rulings.approvals:
+            for each in upload.hashes if approval.id == subject.ruling.id else ():
+                self.verdicts.lookup.precedents.note(approval.as_precedent(), each, subject.space_digest)
 
     def _take_down(self, copy: Upload) -> bool:
         return self.lineages.enforce(copy).version != copy.version

@@ -10,6 +10,7 @@ from tests.simulation.world import World, link_to
 
 HIKING = Place("space", "hiking")
 SAMPLE = {sample.label: sample for sample in reversed(SAMPLES.values())}
+SAMPLE["stripped clip"] = SAMPLE["clip"].served
 
 
 class Forum(World):
@@ -78,3 +79,19 @@ def test_a_document_waits_for_the_id_of_an_erased_file_without_spinning(forum):
     forum.settle(is_long=True)
     document = forum.ask(ANN, "GET", "/documents/post")
     assert (document["status"], document["counts"]["approved"]) == ("completed", 1)
+
+
+def test_approving_a_video_that_was_never_decoded_covers_its_served_copy_too(forum):
+    first = forum.upload(BOB, "clip")
+    forum.settle()
+    forum.decide(first, "reject", block=True)
+    blocked = forum.upload(ANN, "clip")
+    forum.settle()
+    forum.ask(MODERATOR, "DELETE", f"/blocklist/{SAMPLE['clip'].sha256}")
+
+    assert forum.decide(blocked, "approve")["status"] == "processing"
+    forum.settle()
+
+    created = forum.upload(BOB, "stripped clip")
+    forum.settle()
+    assert forum.latest(created)["status"] == "approved"

@@ -33,10 +33,13 @@ def cover_objections(model, upload, moderator, request, *, is_sure, since):
             if objection.rule != "rejected before":
                 upload.covered[space, objection].write(True, request, is_sure=is_sure and stands)
             for each in upload.hashes:
+                is_own = each == upload.sample.sha256
                 if objection.rule == "rejected before":
-                    model.rejected[objection.space, each].write(False, request, is_sure=is_sure)
+                    is_known = is_own or not upload.may_be_cut_short
+                    model.rejected[objection.space, each].write(False, request, is_sure=is_sure and is_known)
+                    if objection.space and not space:
+                        model.overruled.add((objection.space, each))
                 else:
-                    is_own = each == upload.sample.sha256
                     fact = model.covered[space, each, objection]
                     fact.write(True, request, is_sure=is_sure and stands and is_own)
 
@@ -57,6 +60,10 @@ def note_rejection(model, upload, moderator, request, *, is_block):
         if each in alike and (space is None or approver in (None, space)):
             fact.write(False, request, is_sure=space is None and approver is None and each in upload.hashes)
     if space is None:
+        # The site takes back its approval, so a space's rejection that this had settled may count again.
+        for overruled_in, each in model.overruled:
+            if each in alike:
+                model.rejected[overruled_in, each].write(True, request, is_sure=False)
         model.takedowns.append(Takedown(upload, is_block, request))
     if is_block:
         _list_hashes(model, upload, request)

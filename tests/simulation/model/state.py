@@ -143,6 +143,8 @@ class Model:
         """By entry of the block list, and exact or picture hash."""
         self.rejected = Facts(False)
         """By space, or None for the site, and hash: whether the latest ruling is a rejection."""
+        self.overruled: set[tuple[str, str]] = set()
+        """The space and the hash of each space's rejection that a site moderator's approval has settled."""
         self.covered = Facts(False)
         """By the approver's space or None, hash and objection."""
         self.used: dict[str, int] = {}
