@@ -193,6 +193,16 @@ export interface components {
             content_type: string;
             /** Size */
             size: number;
+            /**
+             * Sha256
+             * @description Of the served copy.
+             */
+            sha256: string | null;
+            /**
+             * Stripped
+             * @description Whether the served copy is known to hold no hidden metadata.
+             */
+            stripped: boolean;
             /** Width */
             width: number | null;
             /** Height */
@@ -599,6 +609,12 @@ export interface components {
              */
             discard_after?: number | null;
             /**
+             * Keep Metadata
+             * @description Serve a document or an archive byte for byte.
+             * @default false
+             */
+            keep_metadata?: boolean;
+            /**
              * Owner
              * @description For an admin: whose upload it is.
              */
@@ -754,6 +770,11 @@ export interface components {
              * @description The listed words and the malware signatures that were found.
              */
             matches: string[];
+            /**
+             * Stripped
+             * @description What `file.stripped` would be after an approval, if known.
+             */
+            stripped: boolean | null;
             /**
              * Can Decide
              * @description False if a space's moderator must leave it to the site's.

@@ -19,7 +19,8 @@
 
   function take(files?: FileList | null) {
     hovering = false;
-    if (!isCovered()) for (const file of files ?? []) onfile(file, keepsMetadata ? { keep_metadata: true } : {});
+    if (!isCovered())
+      for (const file of files ?? []) onfile(file, keepsMetadata ? { keep_metadata: true } : {});
   }
 
   function hover(event: DragEvent) {

@@ -52,7 +52,8 @@
 {/if}
 {#if upload.review?.stripped === false && upload.status !== "deleted"}
   <p class="notice tinted" data-tone="warn">
-    Its hidden metadata is not removed, so anyone who can download it may learn its author, or where it was made.
+    Its hidden metadata is not removed, so anyone who can download it may learn its author, or where it was
+    made.
   </p>
 {/if}
 {#if matches.length > 0}
