@@ -6,6 +6,8 @@ import re
 import subprocess
 import uuid
 
+from PIL import Image
+
 from devkit.cards import card_image, sample_photo
 from tests.support import CHECKOUT
 
@@ -32,19 +34,20 @@ def unique(pattern="{}"):
     return pattern.format(uuid.uuid4().hex[:8])
 
 
-def _choice(name, content, media_type):
-    # Bytes of its own, because Airlock remembers what was decided about them.
-    return {"name": name, "mimeType": media_type, "buffer": content + unique().encode()}
+def _choice(name, picture, image_format):
+    # Pixels of its own, because Airlock remembers what was decided about a file, whatever its metadata.
+    picture.paste(Image.frombytes("RGB", (4, 4), os.urandom(48)))
+    picture.save(encoded := io.BytesIO(), image_format, quality=90)
+    return {"name": name, "mimeType": Image.MIME[image_format], "buffer": encoded.getvalue()}
 
 
 def photo(name=None):
-    return _choice(name or unique("photo-{}.jpg"), sample_photo(1, (320, 240)), "image/jpeg")
+    picture = Image.open(io.BytesIO(sample_photo(1, (320, 240))))
+    return _choice(name or unique("photo-{}.jpg"), picture, "JPEG")
 
 
 def card(severity, name=None):
-    encoded = io.BytesIO()
-    card_image("violence", severity).save(encoded, "PNG")
-    return _choice(name or unique("card-{}.png"), encoded.getvalue(), "image/png")
+    return _choice(name or unique("card-{}.png"), card_image("violence", severity), "PNG")
 
 
 def large_photo(folder, parts, seed=0):

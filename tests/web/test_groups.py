@@ -65,7 +65,7 @@ def test_a_leader_sets_rules_and_decides_what_members_post_and_forward(group):
 def test_a_file_past_the_hourly_limit_says_so_and_then_goes_by_itself(group, monkeypatch):
     monkeypatch.setattr(quota, "HOUR_SECONDS", 1)
     page, start_hour = group.window(), quota._Usage.start_hour_if_over
-    monkeypatch.setattr(quota._Usage, "start_hour_if_over", lambda _: None)
+    monkeypatch.setattr(quota._Usage, "start_hour_if_over", lambda *_: None)
     for _ in range(5):
         group.author.create(1)
 
