@@ -71,6 +71,9 @@ GUARDS = {
     "an owner cannot close their own case": Guard(
         "shared.review.transitions:rule", "decision.moderator != upload.owner", "True"
     ),
+    "a job kills the copies' URLs": Guard(
+        "shared.review.consequences:Consequences._take_down", "self.lineages.enforce(copy)", "copy"
+    ),
     "a document's files follow it": Guard(
         "shared.imports.expansion:Expander._reshare",
         "follow_document(self.sharing, document, upload)",

@@ -52,7 +52,8 @@ class Simulation:
         self.steps = 0
         self.is_disturbed = self.is_racing = self.is_settling = False
         self.step_began_at = self.world.now
-        self._last_picked = None
+        self.focus = None
+        """The upload that was acted on last."""
         self._writes_checked = 0
 
     def open(self, dice):
@@ -145,7 +146,7 @@ class Simulation:
         return dice.choice(owners) if owners else None
 
     def pick_upload(self, dice, is_suitable=lambda upload: True, mostly=lambda upload: True):
-        """Prefer the upload that was picked last, so that long histories and races on one file are common.
+        """Prefer the upload in focus, so that long histories and races on one file are common.
 
         `mostly` says for which uploads the action is likely to change something. Others are seldom picked.
         """
@@ -159,10 +160,10 @@ class Simulation:
         ]
         if not uploads:
             return None
-        if self._last_picked not in uploads or dice.random() < 0.4:
+        if self.focus not in uploads or dice.random() < (0.1 if self.is_racing else 0.4):
             live = [upload for upload in uploads if upload.status != "deleted"]
-            self._last_picked = dice.choice(live if live and dice.random() < 0.8 else uploads)
-        return self._last_picked
+            self.focus = dice.choice(live if live and dice.random() < 0.8 else uploads)
+        return self.focus
 
     def _pick_action(self, dice):
         # Every action keeps a small chance, so that some action can always act.

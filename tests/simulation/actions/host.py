@@ -1,5 +1,7 @@
 """What the Functions host, the network and time do."""
 
+import json
+
 from tests.simulation.actions.registry import action
 
 
@@ -8,6 +10,7 @@ def deliver_message(simulation, dice):
     if messages := simulation.world.messages():
         message = dice.choice(messages)
         simulation.journal.note(f"  {message.queue} gets {message.body.decode()}")
+        _focus_on(simulation, message)
         simulation.world.deliver(message)
     return bool(messages)
 
@@ -44,6 +47,8 @@ def lose_background_work(simulation, dice):
 def catch_up(simulation, dice):
     world = simulation.world
     has_work = bool(world.background_work() or world.messages())
+    for message in world.messages()[:1]:
+        _focus_on(simulation, message)
     world.catch_up()
     return has_work
 
@@ -67,3 +72,8 @@ def let_days_pass(simulation, dice):
     simulation.settle()
     simulation.pass_days(dice.choice((1, 8, 31, 31)))
     return True
+
+
+def _focus_on(simulation, message):
+    """Have a rival's request most likely meet the worker of this message."""
+    simulation.focus = simulation.model.uploads.get(json.loads(message.body)["id"], simulation.focus)

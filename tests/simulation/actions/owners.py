@@ -18,7 +18,7 @@ def upload(simulation, dice):
     body = {"name": name, "size": len(sample.content), **place._asdict()}
     answer = simulation.send(owner, "POST", "/uploads", body)
     if answer.is_success:
-        upload_id = answer.body["id"]
+        upload_id, simulation.focus = answer.body["id"], model.discover(answer.body, owner)
         model.transfers[upload_id] = Transfer(answer.body["target"]["url"])
         _put(simulation, upload_id, sample)
         if dice.random() < 0.9:

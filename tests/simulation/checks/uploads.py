@@ -71,6 +71,9 @@ def _check_verdict(simulation, upload, shown):
     # A document may have moved its file away and back.
     has_moved = model.document_of(upload) and shown["version"] > upload.shown["version"] + 1
 
+    if model.may_be_taken_down(upload):
+        _doubt_own_approvals(upload)
+
     allowed = set()
     if must_be_judged or upload.may_be_judged or has_moved:
         allowed |= verdicts(model, upload, place, since)
@@ -96,6 +99,8 @@ def _adopt(simulation, upload, matching):
     upload.verdicts, upload.was_judged = matching, True
     upload.standing.narrow_to({verdict.standing for verdict in matching})
     upload.may_be_charged = {verdict.is_charged for verdict in matching}
+    if Standing.REJECTED_BY_SITE in upload.standing.possible():
+        _doubt_own_approvals(upload)
     if not any(verdict.starts_retention for verdict in matching):
         upload.evidence_since = None
     elif upload.evidence_since is None:
@@ -106,6 +111,12 @@ def _adopt(simulation, upload, matching):
     ):
         for fact in upload.open_reports.values():
             fact.narrow_to(fact.possible() | {False})
+
+
+def _doubt_own_approvals(upload):
+    """A takedown or a block that reaches a file undoes its approvals."""
+    for fact in upload.covered.values():
+        fact.narrow_to(fact.possible() | {False})
 
 
 def _may_have_expired(simulation, upload):

@@ -26,6 +26,11 @@ def cover_objections(model, upload, moderator, request, *, is_sure, since):
     space = _space_of(moderator)
     places = upload.sharing.possible(model.step_began)
     is_sure = is_sure and len(places) == 1
+    # Approvals of one file add up, so this one may bring back what a rejection of another upload undid.
+    for file in (upload, *upload.ancestors):
+        for (approver, objection), fact in file.covered.items():
+            for each in upload.hashes if approver == space and True in fact.possible() else ():
+                model.covered[space, each, objection].write(True, request, is_sure=False)
     for place in places:
         for objection, stands in objections(model, upload, place, since).items():
             if space and objection.is_left_to_the_site:
