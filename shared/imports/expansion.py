@@ -91,12 +91,8 @@ class Expander:
     def _expand_link(self, lease: Lease[Document], manifest: Manifest, upload_id: str) -> None:
         lease.check()
         document, entry = lease.record, manifest.entries[upload_id]
-        upload = self.uploads.get(upload_id) if entry.retry_after_wake else None
-        if upload is None:
-            created = self.uploads.insert(_new_upload(document, upload_id, entry, self.documents.clock.now()))
-            if created.written:
-                return
-            upload = created.after
+        if not (upload := self.uploads.get(upload_id) if entry.retry_after_wake else None):
+            upload = self.uploads.insert(_new_upload(document, upload_id, entry, lease.clock.now())).after
 
         def import_again(draft: Upload, now: datetime) -> None:
             if draft.work.wake == entry.retry_after_wake:

@@ -112,11 +112,10 @@ class Jobs:
         if (job := self.store.get(job_id)) is None:
             return
         lease = Lease(self.store, job)
-        try:
-            if not lease.acquire(_claim, wake):
-                return
-        except Refusal:
-            return  # Another run has just completed it.
+        with suppress(Refusal):  # Another run has just completed it.
+            lease.acquire(_claim, wake)
+        if not lease.record.is_held_by(lease.token):
+            return
         with suppress(ClaimLost):
             try:
                 with lease.kept_alive():

@@ -68,9 +68,8 @@ class Cleanup:
             logs.warning("blobs.left_to_sweep", upload_id=latest.id, cause=error)
 
     def abandon(self, lease: Lease[Upload]) -> None:
-        """Remove what was written under a claim that has ended, unless the record has adopted it."""
+        """Remove what an ended claim may have written, an original's views too, unless the record has it."""
         written = {(Container.ORIGINALS, lease.token), (Container.SERVED, lease.token)}
-        # Views are written under the original's generation.
         written |= lease.record.generations()
         latest = self._store.get(lease.record.id)
         self._remove(lease.record, written - latest.generations() if latest else written)
