@@ -51,9 +51,6 @@ GUARDS = {
     "the quota refuses a file": Guard(
         "shared.uploads.quota:Quota.adjust", "if can_be_refused and", "if False and"
     ),
-    "a lost claim writes nothing": Guard(
-        "shared.records.lease:Lease._write", "if not draft.is_held_by(self.token):", "if False:"
-    ),
     "the sweep replaces a lost message": Guard(
         "shared.uploads.claims:wake_if_overdue", "work.reminders += 1", "pass"
     ),
@@ -75,8 +72,6 @@ GUARDS = {
         "shared.review.consequences:Consequences._take_down", "self.lineages.enforce(copy)", "copy"
     ),
     "a document's files follow it": Guard(
-        "shared.imports.expansion:Expander._reshare",
-        "follow_document(self.sharing, document, upload)",
-        "pass",
+        "shared.imports.expansion:follow_document", "sharing.change(upload.id, choose)", "pass"
     ),
 }

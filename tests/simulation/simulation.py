@@ -34,12 +34,13 @@ def started(seed):
 
 class Simulation:
     def __init__(self, seed):
-        # Each run has only some of the people, files, places and actions, so that the same few meet often.
+        # A run has only some of the people, files, places, faults and actions, so that those few meet often.
         dice = Random(seed)
         self.owners = dice.sample(list(OWNERS.values()), dice.choice((1, 2, 2)))
         self.samples = [each for group in dice.sample(GROUPS, dice.choice((1, 1, 2))) for each in group]
         self.places = [PRIVATE, dice.choice(PLACES[2:4]), *dice.sample(PLACES, dice.choice((0, 1, 3)))]
         self._fault_rate = dice.choice((0, 0.1, 0.4))
+        self._faults = dice.sample(FAULTS, dice.choice((1, 2, len(FAULTS))))
         self._weights = {
             name: action.weight * dice.choice((1, 2) if name in ALWAYS_CHOSEN else (0, 0, 1, 1, 3))
             for name, action in ACTIONS.items()
@@ -172,7 +173,7 @@ class Simulation:
     def _try(self, name, dice):
         if ACTIONS[name].runs_alone or dice.random() >= self._fault_rate:
             return self._perform(name, dice)
-        fault, was_calm, lines = dice.choice(FAULTS), self.world.is_calm, len(self.journal.lines)
+        fault, was_calm, lines = dice.choice(self._faults), self.world.is_calm, len(self.journal.lines)
         self.is_disturbed, self.is_racing, self.world.is_calm = True, fault is race, False
         self.world.has_fault = True
         with self._hooked(fault(self, dice)):

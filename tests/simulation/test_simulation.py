@@ -64,7 +64,7 @@ TestForum.settings = settings(
     [
         ("a takedown removes the served copy", "a withdrawn file's URLs are dead"),
         ("the quota refuses a file", "the quota holds"),
-        ("every verdict reads the block list", "a status follows from what is known"),
+        ("a document's files follow it", "a document's files are shared as it is"),
     ],
 )
 def test_it_notices_that_a_guard_is_gone(guard, check):

@@ -32,7 +32,7 @@ def approve_in_space(simulation, dice):
 
 @action(2)
 def reject_for_site(simulation, dice):
-    chosen = simulation.pick_upload(dice, _has_bytes, mostly=_is_charged)
+    chosen = _pick_for_takedown(simulation, dice)
     return bool(chosen) and _reject(simulation, chosen, MODERATOR)
 
 
@@ -46,7 +46,7 @@ def reject_in_space(simulation, dice):
 
 @action(1.5)
 def block(simulation, dice):
-    chosen = simulation.pick_upload(dice, _has_bytes, mostly=_is_charged)
+    chosen = _pick_for_takedown(simulation, dice)
     return bool(chosen) and _reject(simulation, chosen, MODERATOR, is_block=True)
 
 
@@ -135,6 +135,14 @@ def _decide(simulation, upload, moderator, request, **decision):
     answer = simulation.send(moderator, "POST", f"/uploads/{upload.id}/decision", body, request)
     upload.must_be_judged |= answer.is_success
     return answer
+
+
+def _pick_for_takedown(simulation, dice):
+    """Prefer a file that has copies which can be seen."""
+    shown = [each for each in simulation.model.uploads.values() if each.status == "approved"]
+    sources = {source for copy in shown for source in copy.ancestors}
+    is_wanted = sources.__contains__ if sources and dice.random() < 0.7 else _is_charged
+    return simulation.pick_upload(dice, _has_bytes, mostly=is_wanted)
 
 
 def _has_bytes(upload):
