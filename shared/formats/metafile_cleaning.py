@@ -6,8 +6,8 @@ from contextlib import suppress
 from io import BytesIO
 
 from shared.formats.cleaning import UNCHANGED
+from shared.formats.images.parts import Removed, take, unpack
 from shared.formats.images.stripping import blanking, gif, jpeg, png, tiff
-from shared.formats.images.stripping.parts import Removed, take, unpack
 from shared.formats.model import Cleaned, Source, Undecodable
 
 _EMF_END, _EMF_COMMENT, _WMF_END, _WMF_ESCAPE = 14, 70, 0, 0x0626

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from shared.formats.images.boxes import FileBox, boxes_in, payload_of, with_payload
-from shared.formats.images.stripping.parts import not_too_many, unpack
+from shared.formats.images.parts import not_too_many, unpack
 from shared.formats.pixels.colour_tags import ColourTag
 from shared.formats.pixels.picture import Box, Size
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
-from shared.formats.images.stripping.parts import not_too_many, unpack
+from shared.formats.images.parts import not_too_many, unpack
 
 # The bytes that come before the boxes within each of these.
 _PREAMBLE_BYTES = {b"meta": 4, b"stsd": 8, b"av01": 78}

@@ -5,8 +5,8 @@ from contextlib import suppress
 from shared.formats import images
 from shared.formats.cleaning import UNCHANGED
 from shared.formats.images.decoding import Opened, open_image
+from shared.formats.images.parts import Removed
 from shared.formats.images.stripping import bitmaps, blanking, gif, heif, jpeg, jxl, png, tiff, webp
-from shared.formats.images.stripping.parts import Removed
 from shared.formats.images.unjudged import has_unjudged_parts
 from shared.formats.model import Cleaned, ImageTooLarge, Source, Undecodable
 

@@ -10,8 +10,8 @@ from PIL import AvifImagePlugin, IcoImagePlugin, Image, ImageFile, PngImagePlugi
 
 from shared.formats import images
 from shared.formats.images import animations, avif, jpeg_ending, jxl, tiff
+from shared.formats.images.parts import Removed, Stripped
 from shared.formats.images.stripping import gif, jpeg, png, webp
-from shared.formats.images.stripping.parts import Removed, Stripped
 from shared.formats.model import (
     HEAD_BYTES,
     MIB,

@@ -7,8 +7,8 @@ from itertools import accumulate, islice, pairwise, repeat
 from typing import Protocol
 
 from shared.formats.images.boxes import PlacedBox, Readable, placed_boxes
-from shared.formats.images.stripping.parts import not_too_many, unpack
-from shared.formats.images.stripping.ranges import Range
+from shared.formats.images.parts import not_too_many, unpack
+from shared.formats.images.ranges import Range
 from shared.formats.model import MIB, Undecodable
 
 # A table of a few bytes can declare billions.

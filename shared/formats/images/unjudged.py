@@ -7,7 +7,7 @@ from itertools import islice
 
 from PIL import Image, ImageChops, ImageOps, ImageStat
 
-from shared.formats.images.stripping.parts import Removed
+from shared.formats.images.parts import Removed
 from shared.formats.model import Undecodable, decoder_errors
 
 _PADDING = b"\0\xff \t\r\n"

@@ -13,8 +13,8 @@ from shared.formats.images.movie_boxes import (
     tracks_in,
     zero,
 )
-from shared.formats.images.stripping.parts import MAX_PARTS
-from shared.formats.images.stripping.ranges import Range, gaps_between
+from shared.formats.images.parts import MAX_PARTS
+from shared.formats.images.ranges import Range, gaps_between
 from shared.formats.model import Undecodable
 
 _NEEDED = (b"ftyp", b"moov", b"mdat", b"moof", b"mfra", b"sidx", b"styp")

@@ -6,8 +6,8 @@ from typing import Any
 import pikepdf
 from pikepdf import Array, Name, Object, Stream
 
+from shared.formats.images.parts import MAX_PARTS, take, unpack
 from shared.formats.images.stripping.jpeg import strip_jpeg
-from shared.formats.images.stripping.parts import MAX_PARTS, take, unpack
 from shared.formats.model import Undecodable
 
 _CODESTREAM_START, _COMMENT, _FIRST_TILE = b"\xff\x4f", 0xFF64, 0xFF90

@@ -6,9 +6,9 @@ from io import BytesIO
 
 from PIL.IcoImagePlugin import IcoFile
 
-from shared.formats.images.stripping.parts import Removed, unpack
+from shared.formats.images.parts import Removed, unpack
+from shared.formats.images.ranges import KeptRanges
 from shared.formats.images.stripping.png import strip_png
-from shared.formats.images.stripping.ranges import KeptRanges
 from shared.formats.model import Undecodable, decoder_errors
 
 _FILE_HEADER, _OLDEST_HEADER, _USUAL_HEADER, _HEADER_WITH_PROFILE = 14, 12, 40, 124

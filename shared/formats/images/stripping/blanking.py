@@ -7,8 +7,8 @@ import re
 import struct
 import zlib
 
+from shared.formats.images.parts import orientation_only
 from shared.formats.images.stripping.jpeg import MARKER
-from shared.formats.images.stripping.parts import orientation_only
 
 _JFIF, _EXIF, _ICC, _ADOBE, _LAST_APPLICATION, _COMMENT, _END = 0xE0, 0xE1, 0xE2, 0xEE, 0xEF, 0xFE, 0xD9
 _SHOWN_PNG_CHUNKS = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PIL.ExifTags import Base as Tag
 
-from shared.formats.images.stripping.parts import orientation_only, take, unpack
+from shared.formats.images.parts import orientation_only, take, unpack
 from shared.formats.model import Undecodable
 from shared.formats.pixels.exif import orientation_in
 

@@ -8,8 +8,8 @@ from io import BytesIO
 
 from PIL import Image
 
+from shared.formats.images.parts import Removed, Stripped, not_too_many, unpack
 from shared.formats.images.playback import Cleanup, Layer, composite
-from shared.formats.images.stripping.parts import Removed, Stripped, not_too_many, unpack
 from shared.formats.model import Undecodable, decoder_errors
 from shared.formats.pixels.picture import Box, size_of
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from shared.formats.images import movie_boxes
 from shared.formats.images.avif import Items
 from shared.formats.images.boxes import FileBox, PlacedBox, boxes_in, payload_of, placed_boxes
+from shared.formats.images.parts import Removed, not_too_many, take, unpack
+from shared.formats.images.ranges import KeptRanges, Range, gaps_between
 from shared.formats.images.stripping.blanking import blank_profile
-from shared.formats.images.stripping.parts import Removed, not_too_many, take, unpack
-from shared.formats.images.stripping.ranges import KeptRanges, Range, gaps_between
 from shared.formats.model import Undecodable
 
 _METADATA_ITEMS = (b"Exif", b"mime", b"uri ")

@@ -5,8 +5,7 @@ import struct
 from collections.abc import Iterator
 from io import BytesIO
 
-from shared.formats.images.stripping.directories import orientation_and_resolution
-from shared.formats.images.stripping.parts import (
+from shared.formats.images.parts import (
     Removed,
     Stripped,
     colours_only,
@@ -15,6 +14,7 @@ from shared.formats.images.stripping.parts import (
     take,
     unpack,
 )
+from shared.formats.images.stripping.directories import orientation_and_resolution
 from shared.formats.model import Undecodable
 
 END_MARKER = b"\xff\xd9"

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 
 from shared.formats.images.boxes import placed_boxes
-from shared.formats.images.stripping.parts import Removed, not_too_many
+from shared.formats.images.parts import Removed, not_too_many
 from shared.formats.model import Undecodable, decoder_errors
 
 _PIXELS = (b"jxlc", b"jxlp")

@@ -9,8 +9,7 @@ from itertools import chain
 
 from PIL import Image, ImageFile
 
-from shared.formats.images.playback import Cleanup, Layer, composite
-from shared.formats.images.stripping.parts import (
+from shared.formats.images.parts import (
     Removed,
     Stripped,
     colours_only,
@@ -19,6 +18,7 @@ from shared.formats.images.stripping.parts import (
     take,
     unpack,
 )
+from shared.formats.images.playback import Cleanup, Layer, composite
 from shared.formats.model import Undecodable, decoder_errors
 from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.profiles import MAX_PROFILE_BYTES

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from PIL.ExifTags import Base as Tag
 
+from shared.formats.images.parts import Removed, not_too_many
+from shared.formats.images.ranges import KeptRanges
 from shared.formats.images.stripping.blanking import blank_jpeg, blank_profile
 from shared.formats.images.stripping.directories import Directories, Directory
-from shared.formats.images.stripping.parts import Removed, not_too_many
-from shared.formats.images.stripping.ranges import KeptRanges
 from shared.formats.model import Undecodable
 
 # The tags that say how the pixels are stored, what colours they have, and how large the page is.

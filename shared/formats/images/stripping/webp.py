@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from itertools import islice
 
-from shared.formats.images.stripping.parts import (
+from shared.formats.images.parts import (
     Removed,
     Stripped,
     colours_only,

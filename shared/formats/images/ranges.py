@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from shared.formats.images.stripping.parts import Removed
+from shared.formats.images.parts import Removed
 from shared.formats.model import Undecodable
 
 Range = tuple[int, int]
