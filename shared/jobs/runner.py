@@ -24,6 +24,8 @@ from shared.timing import Clock, back_off
 SECONDS_FOR_ONE_RUN = 20
 KEYS_IN_ONE_ROUND, KEYS_AT_ONCE = 24, 8
 LONGEST_BACK_OFF_SECONDS = 300
+# Each try has a new message, so a failing job never reaches the poison queue. These take four minutes.
+FAILURES_BEFORE_AN_ALERT = 8
 
 
 class NotYet(Exception):
@@ -123,6 +125,8 @@ class Jobs:
             except NotYet as pause:
                 self._resume_after(lease, timedelta(seconds=pause.seconds), failures=0)
             except Exception:
+                if job.failures >= FAILURES_BEFORE_AN_ALERT:
+                    logs.warning("poison", queue=Queue.JOBS, job_id=job_id)
                 delay = back_off(job.failures, first=1, longest=LONGEST_BACK_OFF_SECONDS)
                 self._resume_after(lease, delay, failures=job.failures + 1)
                 raise

@@ -167,11 +167,15 @@ def test_a_failing_stage_backs_off_and_goes_on_once_it_works(erase, backstage, m
     assert (erasure.read()["status"], erasure.owner.quota_used()) == ("completed", 0)
 
 
-def test_a_bug_in_a_stage_reaches_the_host_and_the_job_is_tried_again(erase, monkeypatch):
+def test_a_bug_in_a_stage_reaches_the_host_and_the_alert_and_the_job_is_tried_again(
+    erase, monkeypatch, caplog
+):
+    monkeypatch.setattr(runner, "FAILURES_BEFORE_AN_ALERT", 0)
     erasure = erase()
     with monkeypatch.context() as patch, pytest.raises(FunctionError):
         patch.setattr(Eraser, "_erase", lambda *_: 1 / 0)
         erasure.run()
+    assert '"event": "poison", "queue": "jobs"' in caplog.text
 
     erasure.run()
 

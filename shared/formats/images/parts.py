@@ -1,4 +1,4 @@
-"""Helpers that the strippers share."""
+"""What the strippers and the readers of boxes share, for stepping through a file's parts."""
 
 import struct
 from collections.abc import Callable, Iterable, Iterator
