@@ -4,7 +4,7 @@ from tests.simulation.actions.owners import MOST_LIVE_UPLOADS
 from tests.simulation.actions.registry import action
 from tests.simulation.model.facts import Request
 from tests.simulation.model.people import ANN, BOB, CHESS_LEADER, STRANGER
-from tests.simulation.model.rulings import note_report
+from tests.simulation.model.rulings import note_places_of_report, note_report
 
 _READERS = (ANN, BOB, CHESS_LEADER, STRANGER)
 
@@ -43,6 +43,8 @@ def report(simulation, dice):
     note_report(simulation.model, chosen, reporter, request)
     chosen.may_be_judged = True
     answer = simulation.send(reporter, "POST", f"/uploads/{chosen.id}/reports", {"reason": "Rude"}, request)
+    # A rival may have moved the file before the report was stored.
+    note_places_of_report(simulation.model, chosen, reporter)
     chosen.must_be_judged |= is_new and answer.is_success
     return True
 

@@ -46,7 +46,9 @@ def cover_objections(model, upload, moderator, request, *, is_sure, since):
                         model.overruled.add((objection.space, each))
                 else:
                     fact = model.covered[space, each, objection]
-                    fact.write(True, request, is_sure=is_sure and stands and is_own)
+                    # An approval of an unchecked file does not settle what a check finds in another upload.
+                    was_seen = stands and not (upload.may_be_cut_short and "severity" in objection.rule)
+                    fact.write(True, request, is_sure=is_sure and was_seen and is_own)
 
 
 def note_rejection(model, upload, moderator, request, *, is_block):
@@ -91,6 +93,10 @@ def note_report(model, upload, reporter, request):
     # A decision that is under way may yet come after this report.
     for decision in upload.answers_to_reports:
         upload.open_reports[reporter.id].write(False, decision, is_sure=False)
+    note_places_of_report(model, upload, reporter)
+
+
+def note_places_of_report(model, upload, reporter):
     spaces = {place.moderated_in for place in upload.sharing.possible(model.step_began)}
     upload.reported_in.setdefault(reporter.id, set()).update(spaces)
 
