@@ -8,6 +8,7 @@ import compileall
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -65,7 +66,7 @@ def lock() -> str:
     options = ["--dry-run", "--ignore-installed", "--report=-"]
     wheels = json.loads(_pip_install(CHECKOUT / "requirements.txt", *options))["install"]
     pins = sorted(
-        f"{wheel['metadata']['name'].lower().replace('_', '-')}=={wheel['metadata']['version']}"
+        f"{re.sub('[_.]', '-', wheel['metadata']['name'].lower())}=={wheel['metadata']['version']}"
         f" --hash=sha256:{wheel['download_info']['archive_info']['hashes']['sha256']}\n"
         for wheel in wheels
     )

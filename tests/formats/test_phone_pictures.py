@@ -180,8 +180,8 @@ def test_a_200_mp_jpeg_gets_a_verdict_under_the_default_settings(start_app):
     assert download(upload["file"]["url"]) == content
 
 
-def test_a_limit_that_was_chosen_holds_for_a_jpeg_too(start_app):
-    user = User(start_app(disable=["blob_arrived"], CENTRIFUGO_API_URL=None, MAX_IMAGE_PIXELS="120000000"))
+def test_a_limit_that_was_lowered_holds_for_a_jpeg_too(start_app):
+    user = User(start_app(disable=["blob_arrived"], CENTRIFUGO_API_URL=None, MAX_IMAGE_PIXELS="119999999"))
     assert user.upload(huge_photo(), "200mp.jpg")["error"]["code"] == "image_too_large"
 
 

@@ -47,6 +47,11 @@ def test_a_job_runs_in_a_child_that_is_used_again(sandbox):
     assert first == second != os.getpid()
 
 
+def test_what_an_earlier_job_left_in_a_child_does_not_count_against_the_next(sandbox):
+    _, first = run(sandbox, toy("a", before_views="keep", argument=80))
+    assert run(sandbox, toy("b", before_views="take for a while", argument=230)) == ("B", first)
+
+
 @pytest.mark.parametrize(
     ("action", "failure", "cause"),
     [

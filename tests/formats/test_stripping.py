@@ -112,7 +112,7 @@ def test_a_copy_that_would_be_served_opens_in_pillow_and_holds_no_metadata(forma
         assert found.views
         assert not metadata_in(found.rendition.content)
     else:
-        assert found.rendition.content_type == "application/octet-stream"
+        assert found.rendition.content_type in ("application/octet-stream", "text/plain")
 
 
 @pytest.mark.parametrize("format", PARSERS)

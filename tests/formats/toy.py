@@ -47,6 +47,16 @@ def _grow(_):
         held.append(b"x" * MIB)
 
 
+_KEPT = []
+
+
+def _take_for_a_while(size):
+    """Hold this many MiB through several of the host's measurements."""
+    held, until = b"x" * int(size) * MIB, time.process_time() + 0.2
+    while held and time.process_time() < until:
+        pass
+
+
 def _spin(pid_file):
     """Hold the GIL for ever, as a decoder can."""
     if pid_file:
@@ -67,6 +77,8 @@ ACTIONS = {
     "bug if exists": lambda path: Path(path).exists() and 1 / 0,
     "crash": lambda _: ctypes.string_at(0),
     "grow": _grow,
+    "keep": lambda size: _KEPT.append(b"x" * int(size) * MIB),
+    "take for a while": _take_for_a_while,
     "spin": _spin,
     "wait": _wait_while_exists,
     "print": lambda _: os.write(1, b"a library's chatter"),

@@ -12,7 +12,7 @@ from shared.formats.sandbox.child import Child, ChildDied
 from shared.formats.sandbox.children import Children, Priority
 from shared.formats.sandbox.messages import Hashed, Job, MemoryWanted, Started, TimeWanted
 
-# The limits suit an instance of 2 GB. Three full jobs, an idle child and the host stay under 1,500 MB.
+# The limits suit an instance of 2 GB. Three full jobs, an idle child and the host stay under 1,800 MB.
 SLOTS = 3
 # One slot is always left for other users, however many costly files one user sends.
 SLOTS_FOR_ONE_OWNER = 2
@@ -22,7 +22,7 @@ _HEAVY_WORK = ""
 LONGEST_WAIT_FOR_A_SLOT_SECONDS = 10
 
 # Every job may use this much: an idle child's 60 MiB, and the pixels of a phone's 12 MP photo in any format.
-MEMORY_FOR_ANY_JOB, PIXEL_MEMORY_FOR_ANY_JOB = 320 * MIB, 200 * MIB
+MEMORY_FOR_ANY_JOB, PIXEL_MEMORY_FOR_ANY_JOB, MEMORY_OF_A_NEW_CHILD = 320 * MIB, 200 * MIB, 60 * MIB
 # A file is held several times over: as it came, stripped, as the decoder's objects, and on its way back.
 MEMORY_FOR_EACH_BYTE = 6
 LARGEST_FILE_WITHOUT_RESERVATION = 16 * MIB
@@ -132,6 +132,8 @@ class _Watch:
         self._child, self._job, self._check_wanted = child, job, check_wanted
         self._memory_cap = MEMORY_FOR_ANY_JOB + min(job.bytes_in_memory * MEMORY_FOR_EACH_BYTE, FILE_MEMORY)
         self._pixel_memory = 0
+        # What earlier files have left in the child must not count against this one.
+        self._left_over = max(0, child.memory() - MEMORY_OF_A_NEW_CHILD)
         self._cpu_seconds = CPU_SECONDS_FOR_ANY_JOB + job.length / MIB * CPU_SECONDS_FOR_EACH_MIB
         self._cpu_before = child.cpu_seconds()
         self._clock_seconds = self._asleep_seconds = 0.0
@@ -178,7 +180,7 @@ class _Watch:
         elapsed, self._measured_at = min(now - self._measured_at, 1), now
         self._clock_seconds += elapsed
         self._asleep_seconds += 0 if self._child.is_runnable() else elapsed
-        if self._child.memory() > (cap := self._memory_cap + self._pixel_memory):
+        if self._child.memory() - self._left_over > (cap := self._memory_cap + self._pixel_memory):
             raise JobStopped(f"it passed its memory cap of {cap // MIB} MiB")
         if (
             self._child.cpu_seconds() - self._cpu_before > self._cpu_seconds
