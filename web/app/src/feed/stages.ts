@@ -19,7 +19,7 @@ const LABELS: Record<Stage, Label> = {
 };
 
 const UNCLEAN = "It may still hold hidden details, such as its author or where a photo was taken.";
-const isUnclean = (upload?: Upload) => upload?.file?.stripped === false && !upload.document_key;
+const isUnclean = (upload?: Upload | null) => upload?.file?.stripped === false && !upload.document_key;
 
 /** Whether a published file is news enough to keep its row until the member has seen it. */
 export const needsNotice = ({ cancelTooLate, upload }: OutboxItem): boolean =>
