@@ -121,6 +121,7 @@ def test_a_signed_pdf_and_one_whose_sender_asked_are_unchanged():
     for found in (examine(note().write(signature, AUTHOR)), asked):
         assert (found.coverage, found.rendition.cleaning_failure) == (Coverage.COMPLETE, None)
         assert (found.rendition.content, found.rendition.is_stripped) == (None, False)
+        assert found.view_set.unchecked == {"hidden_parts"}
 
 
 @pytest.mark.parametrize("revision", [None, 3, 4, 6])

@@ -47,6 +47,9 @@ def extract(source: Source) -> Extraction:
         return Extraction.without_views(Coverage.PARTLY_CHECKED, PDF.content_type, PDF.extension, _TOO_LARGE)
     collector = ViewCollector(source)
     collector.is_rewritten = not may_be_signed(source.start)
+    if source.limits.keeps_metadata or not collector.is_rewritten:
+        # It keeps any earlier revision, thumbnail or unlisted attachment, which PDFium does not hand out.
+        collector.note_unchecked("hidden_parts")
     try:
         with (
             collector.budget.holding_memory(source.size * MEMORY_FOR_EACH_BYTE),
