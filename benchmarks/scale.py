@@ -44,15 +44,16 @@ async def run(quick: bool) -> None:
     ):
         async with signed_in(stack, host, REGULAR, [SPACE], ["moderator"]) as member:
             probe, archive = _Probe(stack, host, member), Archive(stack)
-            work = [await probe.work()]
+            # With a record stored, the first sweep starts the migration, which then ends before any count.
             model = await member.by_express(small_photo(), space=SPACE)
+            work = [await probe.work()]
             reads = []
             for size in (few, many):
                 await asyncio.to_thread(archive.grow_to, size, model)
                 reads.append(await probe.reads())
             work.append(await probe.work())
 
-    _compare(["None stored", f"{many:,} stored"], work, "the same", operator.eq)
+    _compare(["One stored", f"{many:,} stored"], work, "the same", operator.eq)
     _compare([f"{few:,} stored", f"{many:,} stored"], reads, "no more", operator.ge)
     dearest = max(count for counts in work for measure, count in counts.items() if "photo" in measure)
     print_figures([Figure.at_most("Calls for a photo, by the dearer path", dearest, MOST_CALLS_FOR_A_PHOTO)])

@@ -53,13 +53,14 @@ class Archive:
         upload.owner = REGULAR if number % 10 == 0 else f"owner-{number % OTHER_OWNERS}"
         upload.id = keys.new_id(upload.owner)
         upload.sha256 = hashlib.sha256(b"%d" % number).hexdigest()
+        upload.evidence.hashes = []
         # It grows in the middle, so that a list's first page has the same uploads at every size.
         step = timedelta(seconds=number)
         upload.created_at = upload.updated_at = self._oldest + step if number % 8 < 4 else self._newest - step
         if number % 4 == 1:
             upload.status, upload.served, upload.listed_for_review_at = Status.REVIEW, None, upload.created_at
         elif number % 4 == 3 and upload.original:
-            upload.status, upload.served = Status.REJECTED, None
+            upload.status, upload.served, upload.rejected_at = Status.REJECTED, None, upload.created_at
             upload.original.kept_until = upload.created_at + timedelta(days=30)
         # The sweep has long since done all that it had to.
         upload.outbox, upload.retired = {}, []
