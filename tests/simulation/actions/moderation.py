@@ -57,10 +57,16 @@ def unblock(simulation, dice):
     if not entries:
         return False
     chosen, request = dice.choice(entries), Request()
-    for (entry, _), fact in listed.items():
-        if entry == chosen:
-            fact.write(False, request)
+
+    def note_removal():
+        for (entry, _), fact in listed.items():
+            if entry == chosen:
+                fact.write(False, request)
+
+    note_removal()
     simulation.send(MODERATOR, "DELETE", f"/blocklist/{chosen}", request=request)
+    # A rival may have added hashes to the entry before it was removed.
+    note_removal()
     return True
 
 

@@ -59,13 +59,13 @@ def note_rejection(model, upload, moderator, request, *, is_block):
         if space is None or approver:
             fact.write(False, request)
     upload.standing.write(Standing.REJECTED_BY_SPACE if space else Standing.REJECTED_BY_SITE, request)
+    known = [upload.sample.sha256] if upload.may_be_cut_short else upload.hashes
     for each in upload.hashes:
-        is_known = each == upload.sample.sha256 or not upload.may_be_cut_short
-        model.rejected[space, each].write(True, request, is_sure=is_known)
+        model.rejected[space, each].write(True, request, is_sure=each in known)
     alike = stripped_alike(upload.sample)
     for (approver, each, _), fact in model.covered.items():
         if each in alike and (space is None or approver in (None, space)):
-            fact.write(False, request, is_sure=space is None and approver is None and each in upload.hashes)
+            fact.write(False, request, is_sure=space is None and approver is None and each in known)
     if space is None:
         # The site takes back its approval, so a space's rejection that this had settled may count again.
         for overruled_in, each in model.overruled:
