@@ -60,7 +60,7 @@ class Publisher:
             return
         # An approved picture keeps a preview, as it can be taken down and appealed. A video is too large.
         draft.original.preview = (
-            None if self._is_heavy and draft.served else draft.original.preview or self._preview()
+            None if self._is_heavy and draft.served else self._preview() or draft.original.preview
         )
         # Few files are ever reported, so a light file's views are made again if it is.
         if has_case or self._is_heavy:

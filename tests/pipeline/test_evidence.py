@@ -85,3 +85,19 @@ def test_no_request_decodes_a_file_to_move_it_forward_it_or_show_its_case(
 
     assert all("rhubarb" in moderator.read(each)["review"]["views"][0]["text"] for each in held)
     assert len(decoded) == len(held)
+
+
+def test_a_later_decoding_replaces_the_preview_so_that_no_old_extracts_stay_beside_it(
+    app, backstage, moderator
+):
+    drawing = b'<svg xmlns="http://www.w3.org/2000/svg" width="90" height="90"><text y="40">Moss</text></svg>'
+    upload = User(app).upload(drawing, "drawing.svg")
+    moderator.decide(upload, "reject")
+    moderator.decide(upload, "approve")
+
+    record = backstage.record(upload)
+    assert (
+        record.original.preview.generation
+        == record.evidence.extracts_generation
+        != record.original.generation
+    )
