@@ -31,8 +31,8 @@ class Subject(BaseModel):
     lineage: list[str] = []
     moderator: str | None = None
     block: Block | None = None
-    # Set if an approved upload has yet to be published, which may bring more hashes and objections to light.
-    unpublished: str | None = None
+    # The upload, if a worker has yet to decode it. That may bring more hashes and objections to light.
+    undecoded: str | None = None
 
 
 def job_for(job_id: str, upload: Upload, decision: Decision, now: datetime) -> Job:
@@ -42,7 +42,7 @@ def job_for(job_id: str, upload: Upload, decision: Decision, now: datetime) -> J
     )
     assert ruling
     subject = Subject(ruling=ruling.as_precedent(), hashes=upload.hashes, moderator=decision.moderator)
-    subject.unpublished = upload.id if ruling.is_provisional else None
+    subject.undecoded = upload.id if upload.awaits_worker else None
     if decision.space is not None:
         subject.space_digest = keys.digest(decision.space)
     elif decision.verdict == "block":
@@ -71,7 +71,7 @@ class Consequences:
         first: list[Stage] = [
             partial(precedents.note, subject.ruling, each, subject.space_digest) for each in subject.hashes
         ]
-        later: list[Stage] = [partial(self._note_once_published, subject)] if subject.unpublished else []
+        later: list[Stage] = []
         if subject.block:
             first.insert(0, partial(self.block_list.add_file, subject.block, subject.hashes))
             later += self.block_list.takedown_stages(subject.block, job)
@@ -85,16 +85,18 @@ class Consequences:
             first.append(partial(self.lineages.add, subject.lineage[0], takedown))
             prefix = indexes.forwarded_from(subject.lineage)
             later.insert(0, Selection.of(self.verdicts.store, prefix, self._take_down))
-        return first + later
+        return [*first, *later, partial(self._note_once_decoded, subject)]
 
-    def _note_once_published(self, subject: Subject) -> None:
-        if not (upload := self.verdicts.store.get(str(subject.unpublished))):
+    def _note_once_decoded(self, subject: Subject) -> None:
+        if not (upload := self.verdicts.store.get(subject.undecoded or "")):
             return
-        if upload.awaits_outcome:
+        if upload.awaits_worker:
             raise NotYet(SECONDS_BETWEEN_LOOKS)
-        for approval in upload.rulings.approvals:
-            for each in upload.hashes if approval.id == subject.ruling.id else ():
-                self.verdicts.lookup.precedents.note(approval.as_precedent(), each, subject.space_digest)
+        ruling = next((each for each in upload.rulings.approvals if each.id == subject.ruling.id), None)
+        for each in upload.hashes:
+            self.verdicts.lookup.precedents.note(
+                (ruling or subject.ruling).as_precedent(), each, subject.space_digest
+            )
 
     def _take_down(self, copy: Upload) -> bool:
         return self.lineages.enforce(copy).version != copy.version

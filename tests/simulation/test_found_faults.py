@@ -10,7 +10,7 @@ from tests.simulation.world import World, link_to
 
 HIKING = Place("space", "hiking")
 SAMPLE = {sample.label: sample for sample in reversed(SAMPLES.values())}
-SAMPLE["stripped clip"] = SAMPLE["clip"].served
+SAMPLE |= {f"stripped {label}": sample.served for label, sample in SAMPLE.items()}
 
 
 class Forum(World):
@@ -95,3 +95,19 @@ def test_approving_a_video_that_was_never_decoded_covers_its_served_copy_too(for
     created = forum.upload(BOB, "stripped clip")
     forum.settle()
     assert forum.latest(created)["status"] == "approved"
+
+
+def test_blocking_a_file_that_was_never_decoded_marks_its_served_copy_as_rejected(forum):
+    sample, list_id = SAMPLE["boxing"], "a" * 64
+    hashes = {"kind": "sha256", "hashes": [sample.sha256]}
+    forum.ask(MODERATOR, "POST", f"/blocklist/{list_id}/hashes", hashes)
+    undecoded = forum.upload(ANN, "boxing")
+    forum.settle()
+    forum.decide(undecoded, "reject", block=True)
+    forum.settle()
+    for entry in (list_id, sample.sha256):
+        forum.ask(MODERATOR, "DELETE", f"/blocklist/{entry}")
+
+    created = forum.upload(BOB, "stripped boxing")
+    forum.settle()
+    assert forum.latest(created)["moderation"]["reason"] == "rejected_before"
