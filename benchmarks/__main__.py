@@ -9,7 +9,19 @@ import subprocess
 import sys
 import time
 
-from benchmarks import bulk_upload, burst, fairness, latency, memory, review, scale, start, steps, transfer
+from benchmarks import (
+    bulk_upload,
+    burst,
+    fairness,
+    latency,
+    memory,
+    reading,
+    review,
+    scale,
+    start,
+    steps,
+    transfer,
+)
 from benchmarks.harness import stack, usage
 from benchmarks.harness.stack import python
 from devkit.errors import CommandError
@@ -22,6 +34,7 @@ BENCHMARKS = {
     "review": review.run,
     "heavy": fairness.behind_videos,
     "flood": fairness.behind_a_flood,
+    "reading": reading.run,
     "start": start.run,
     "scale": scale.run,
     "memory": memory.run,
@@ -34,6 +47,7 @@ PROGRAMS = {
     "containers": "members",
     "imports": "imports",
     "hashes": "hashes",
+    "picture-text": "picture_text",
 }
 
 

@@ -45,7 +45,8 @@ class Result:
 async def run(quick: bool) -> None:
     with (
         run_stack() as stack,
-        stack.host() as host,
+        # Neither the baselines nor the last release read pictures. The benchmark `reading` has that cost.
+        stack.host(READ_PICTURE_TEXT="false") as host,
         # It cannot read the present format, so it has storage of its own.
         run_stack() as earlier_stack,
         earlier_stack.earlier_host() as earlier_host,

@@ -142,6 +142,10 @@ class Settings(BaseSettings):
     transcription_key: SecretStr | None = None
     transcription_model: str = "gpt-transcribe"
 
+    read_picture_text: bool = True
+    picture_text_models: str | None = None
+    qr_codes: Literal["approve", "review"] = "approve"
+
     review_severity: Threshold = 4
     review_severity_hate: Threshold | None = None
     review_severity_self_harm: Threshold | None = None

@@ -10,6 +10,7 @@ import httpx
 from airlock_cli.doctor import job_queue, malware
 from airlock_cli.doctor.findings import Failed, Finding, NotChecked, Result
 from airlock_cli.doctor.heavy_queue import check_heavy_queue
+from airlock_cli.doctor.picture_text import check_picture_text
 from airlock_cli.doctor.push import Listener
 from airlock_client import UNFINISHED, AirlockError, ApiError, Client, Upload
 from airlock_client.errors import UNEXPECTED_RESPONSE
@@ -62,6 +63,7 @@ class Examination:
             ("Upload", self._send_bytes, ["Storage"]),
             ("Blob trigger", self._blob_trigger, ["Upload"]),
             ("Verdict", self._verdict, ["Upload"]),
+            ("Picture text", lambda: check_picture_text(self._upload), ["Verdict"]),
             ("Download", self._download, ["Verdict"]),
             ("Push", self._push, ["Realtime", "Upload"]),
             ("Heavy queue", partial(check_heavy_queue, self._client, self._wait_seconds), ["Verdict"]),

@@ -189,6 +189,7 @@ class Policy(TypedDict, total=False):
     review_severity: int | dict[str, int] | None
     reject_severity: int | dict[str, int] | None
     hold_all: bool | None
+    hold_qr_codes: bool | None
     kinds: list[str] | None
     max_bytes: int | None
     words: list[str] | None

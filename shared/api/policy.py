@@ -35,6 +35,7 @@ class NewPolicy(Request):
         _Rejects | Annotated[dict[_Category, _Rejects], Field(max_length=MOST_CATEGORIES)] | None
     ) = None
     hold_all: StrictBool | None = Field(None, description="Hold every file for a moderator.")
+    hold_qr_codes: StrictBool | None = Field(None, description="Hold every file that shows a QR code.")
     kinds: list[Kind] | None = Field(None, description="Files of any other kind are rejected.")
     max_bytes: int | None = Field(None, ge=1, strict=True, description="Larger files are rejected.")
     words: list[_Word] | None = Field(
@@ -48,6 +49,7 @@ class Policy(BaseModel):
     review_severity: Severity | None = None
     reject_severity: Severity | None = None
     hold_all: bool | None = None
+    hold_qr_codes: bool | None = None
     kinds: list[str] | None = None
     max_bytes: int | None = None
     words: list[str] | None = None

@@ -55,6 +55,13 @@ class View:
     label: str
     """A name for people, such as "image", "frame 212", "tile 9 on black" or "passage 2"."""
     content: bytes | str = field(repr=False)
+    to_read: Sequence[bytes] | None = field(default=None, repr=False, compare=False)
+    """Pictures of just those words that no other view gives. None means that the content itself is read."""
+
+    @property
+    def pictures_to_read(self) -> Sequence[bytes]:
+        own = [self.content] if isinstance(self.content, bytes) else []
+        return own if self.to_read is None else self.to_read
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
+from shared.formats.picture_text import Models
 from shared.formats.sandbox.pool import Sandbox, sandbox
+from shared.formats.sandbox.reading_pool import ReadingPool, reading_pool
 from shared.gateways import storage
 from shared.gateways.blobs import Blobs
 from shared.gateways.centrifugo import Centrifugo
@@ -41,6 +43,7 @@ class Gateways:
     # Called with the most bytes that a download may have.
     origins: "Callable[[int], Origins]"
     sandbox: Sandbox
+    reading: ReadingPool
 
     @classmethod
     def connect(cls, settings: Settings, clock: Clock) -> Self:
@@ -73,7 +76,15 @@ class Gateways:
             clamd=Clamd(settings.clamd_address) if settings.clamd_address else None,
             origins=_origins,
             sandbox=sandbox(),
+            reading=reading_pool(
+                Models(settings.picture_text_models) if settings.read_picture_text else None
+            ),
         )
+
+    def warm(self) -> None:
+        """Start the children that a file will need."""
+        self.sandbox.warm()
+        self.reading.warm()
 
 
 def _origins(max_bytes: int) -> "Origins":

@@ -15,13 +15,12 @@ from shared.formats.model import Coverage, View
 from shared.gateways.blobs import Blobs
 from shared.pipeline.attempt import Attempt
 from shared.pipeline.examination import Examination
-from shared.pipeline.read import read, views_to_read
+from shared.pipeline.read import Readings
 from shared.policy.decide import gravest_of_each_kind
 from shared.policy.rules import Rules
 from shared.readers.model import Reader
 from shared.uploads.evidence import Finding
 from shared.uploads.quota import Quota
-from shared.uploads.record import Upload
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Checker:
     def check(self, attempt: Attempt, examination: Examination) -> None:
         """Read and check a file. This stops as soon as the site is sure to reject it."""
         cached = attempt.enter_context(self.cache.open(examination.original.sha256))
-        run = _Run(self, attempt.upload, examination, cached)
+        run = _Run(self, attempt, examination, cached)
         try:
             run.through_the_stages()
         finally:
@@ -52,11 +51,11 @@ class _Run:
     """The checks of one file, in stages that each cost more than the last."""
 
     def __init__(
-        self, checker: Checker, upload: Upload, examination: Examination, cached: CacheEntry
+        self, checker: Checker, attempt: Attempt, examination: Examination, cached: CacheEntry
     ) -> None:
-        self._checker, self._upload, self._cached = checker, upload, cached
-        self._examination, self._evidence = examination, examination.evidence
-        self.paid_readings = 0
+        self._checker, self._attempt, self._cached = checker, attempt, cached
+        self._examination, self._evidence, upload = examination, examination.evidence, attempt.upload
+        self._readings: Readings | None = None
         examination.hash_record, self._evidence.is_trusted = cached.record, upload.is_trusted
         # An earlier approval may settle what would reject these bytes, so they are checked in full.
         self._may_stop = not (cached.record.ruling and cached.record.ruling.approves)
@@ -80,18 +79,13 @@ class _Run:
         if examination.original.file_type.kind != "other":
             self._runner.admit_views()
         view_set = examination.decode()
-        is_checked = not (self._is_rejected or index.entry_for(view_set.member_hashes)) and self._check(
-            view_set.views
-        )
-        if (
-            is_checked
-            and not self._upload.is_trusted
-            and (unread := views_to_read(self._checker.readers, view_set))
-        ):
-            is_checked = not self._is_rejected and self._check(self._read(unread))
-        self._evidence.is_checked = is_checked
-        # A rejected picture's rendition is quick to make, and a moderator may need it in order to see it.
-        if not (self._is_rejected and self._upload.work.is_heavy):
+        if not (self._is_rejected or index.entry_for(view_set.member_hashes)):
+            if not self._evidence.is_trusted:
+                self._readings = Readings(self._checker.readers, self._attempt, examination, view_set)
+            self._evidence.is_checked = self._check(view_set.views)
+        if self._readings:
+            self._evidence.is_checked &= self._check_what_is_read(self._readings)
+        if not self._is_given_up:
             examination.wait_for_rendition()
         examination.keep_extracts()
 
@@ -100,6 +94,15 @@ class _Run:
         kind = self._evidence.kind
         is_refused = self._may_stop and kind is not None and not self._checker.rules.allows(kind)
         return is_refused or self._runner.rejects(self._evidence.findings)
+
+    @property
+    def _is_given_up(self) -> bool:
+        """Whether the free work ends too. A rejected picture's is quick, and a moderator may need it."""
+        return self._is_rejected and self._attempt.is_heavy
+
+    @property
+    def paid_readings(self) -> int:
+        return self._readings.paid_calls if self._readings else 0
 
     def _check_original(self) -> None:
         original = self._examination.original
@@ -112,9 +115,23 @@ class _Run:
         if not any(map(self._checker.rules.allows, possible_kinds(original.file_type.kind))):
             self._evidence.kind = original.file_type.kind
 
-    def _read(self, unread: Mapping[Reader, Sequence[View]]) -> list[View]:
-        self.paid_readings += sum(len(views) for reader, views in unread.items() if reader.is_paid)
-        return read(unread, self._checker.readers, self._examination)
+    def _check_what_is_read(self, readings: Readings) -> bool:
+        """Return False if a rejection has left something unread, or a passage unchecked."""
+        if self._is_given_up:
+            readings.close()
+            return not readings.has_work
+        is_checked = self._check_passages(readings.free())
+        if is_checked:
+            readings.note_checked()
+        if readings.has_paid_work:
+            is_checked = not self._is_rejected and self._check_passages(readings.paid())
+            if is_checked:
+                readings.note_checked()
+        return is_checked
+
+    def _check_passages(self, passages: Sequence[View]) -> bool:
+        self._evidence.views.total += len(passages)
+        return not passages or (not self._is_rejected and self._check(passages))
 
     def _check(self, views: Sequence[View]) -> bool:
         """Have the classifiers judge these views, and return False if a rejection has stopped some."""

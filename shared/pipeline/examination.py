@@ -41,6 +41,8 @@ class Examination:
             evidence.coverage, evidence.cause = view_set.coverage, view_set.cause
             evidence.undrawn = sorted(view_set.unchecked)
             evidence.views.total = view_set.total
+        if self._is_first or not evidence.is_extracted:
+            evidence.has_unread_pictures = any(isinstance(view.content, bytes) for view in self.views)
         return view_set
 
     def wait_for_rendition(self) -> None:

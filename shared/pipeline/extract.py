@@ -20,7 +20,8 @@ from shared.formats.model import (
     ViewSet,
 )
 from shared.formats.sandbox.messages import FormatBug, Job
-from shared.formats.sandbox.pool import JobStopped, Sandbox
+from shared.formats.sandbox.pool import Sandbox
+from shared.formats.sandbox.watch import JobStopped
 from shared.pipeline.attempt import Attempt, HeavyWork
 from shared.pipeline.seal import SealedFile, is_for_heavy_queue
 from shared.records.lease import Lease

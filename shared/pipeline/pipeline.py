@@ -14,6 +14,7 @@ from shared.pipeline.extract import Extractor
 from shared.pipeline.forwarded_copy import ForwardedCopyMaker
 from shared.pipeline.intake import Intake
 from shared.pipeline.publish import Publisher
+from shared.pipeline.read import Readings
 from shared.pipeline.seal import SealedFile, Sealer
 from shared.records.lease import Lease
 from shared.uploads import transitions
@@ -63,7 +64,12 @@ class Pipeline:
         upload = attempt.upload
         evidence = upload.evidence.model_copy(deep=True)
         examination = Examination(evidence, original, self.extractor.extract(attempt, original))
-        examination.decode()
+        view_set = examination.decode()
+        if not (evidence.is_extracted or upload.is_trusted):
+            readings = Readings(self.checker.readers, attempt, examination, view_set)
+            # Any language that they find meets the lists from now on, but no classifier has seen it.
+            if not readings.free():
+                readings.note_checked()
         if conclude or not attempt.is_heavy or (upload.served and not upload.served.is_stripped):
             examination.wait_for_rendition()
         earlier = self.verdicts.lookup.extracts.read(upload)

@@ -1,7 +1,7 @@
 """What the site and a space each have against a file, before any person's approval is counted."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from shared.checks.edited_copies import SIMILAR
@@ -15,7 +15,7 @@ from shared.uploads.evidence import Evidence, Finding
 from shared.uploads.rulings import By, Ruling
 from shared.uploads.states import Status
 
-SPACE_POLICY = "space_policy"
+SPACE_POLICY, QR_CODE = "space_policy", "qr_code"
 GRAVITY = {Status.APPROVED: 0, Status.REVIEW: 1, Status.REJECTED: 2}
 
 _BY_CHECK: dict[str, By] = {"blocklist": "blocklist", "edited_copies": "blocklist", "words": "policy"}
@@ -78,6 +78,8 @@ def site_grounds(facts: Facts, rules: Rules) -> Iterator[Ground]:
             )
     if evidence.kind and not rules.allows(evidence.kind):
         yield Ground(Status.REJECTED, "policy", "kind_not_allowed", key=key_of("kind"))
+    if evidence.qr_code and rules.holds_qr_codes:
+        yield Ground(Status.REVIEW, "policy", QR_CODE, evidence.qr_code, key=key_of(QR_CODE))
     if not evidence.is_checked:
         why = "service_unavailable" if evidence.was_unavailable else "partly_checked"
         yield Ground(Status.REVIEW, "policy", why, key=key_of("unchecked"), is_for_the_site=True)
@@ -160,6 +162,8 @@ def space_grounds(facts: Facts) -> Iterator[Ground]:
             yield holds("it has not been checked against the space's thresholds")
     for finding in facts.space_matches:
         yield holds("it has a word that the space lists", finding)
+    if evidence.qr_code and rules.hold_qr_codes:
+        yield replace(holds("the space holds files that show a QR code"), view=evidence.qr_code)
     if rules.hold_all or any(threshold(rules.review_severity, each) == 0 for each in HARM_CATEGORIES):
         yield holds("the space holds every file for a moderator")
 

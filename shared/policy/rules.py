@@ -31,6 +31,7 @@ class Rules:
     unheard_soundtrack: Status = Status.APPROVED
     unheard_sound_file: Status = Status.REVIEW
     has_classifier: bool = True
+    holds_qr_codes: bool = False
     kinds: frozenset[str] = frozenset(KINDS)
 
     @classmethod
@@ -49,6 +50,7 @@ class Rules:
             unheard_soundtrack=_STATUS_AFTER[settings.unchecked_sound],
             unheard_sound_file=_STATUS_AFTER[settings.unscannable_audio or settings.unscannable],
             has_classifier=settings.classifier != "none",
+            holds_qr_codes=settings.qr_codes == "review",
             kinds=settings.allowed_kinds,
         )
 

@@ -15,6 +15,7 @@ class SpaceRules(Stored):
     review_severity: Severity | None = None
     reject_severity: Severity | None = None
     hold_all: bool = False
+    hold_qr_codes: bool = False
     kinds: list[str] | None = None
     max_bytes: int | None = None
     words: list[str] = Field(default_factory=list)

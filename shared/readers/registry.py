@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 from shared.gateways.connections import Gateways
 from shared.readers.model import Reader
+from shared.readers.pictures import PictureReader
 from shared.readers.transcription import Transcriber
 from shared.settings import Settings
 
 # Each builds a reader, or returns None if it is turned off.
 READERS: list[Callable[[Settings, Gateways], Reader | None]] = [
+    lambda _, gateways: PictureReader(gateways.reading),
     lambda _, gateways: Transcriber(gateways.transcription) if gateways.transcription else None,
 ]
 

@@ -1,11 +1,9 @@
 """Hears what is said, through a service that speaks OpenAI's `/audio/transcriptions`."""
 
-from collections.abc import Sequence
-
 from shared.formats.model import View
 from shared.formats.text import passages
 from shared.gateways.openai import OpenAiService
-from shared.readers.model import Reader
+from shared.readers.model import Material, Reader, Reading
 
 
 class Transcriber(Reader):
@@ -14,8 +12,11 @@ class Transcriber(Reader):
     def __init__(self, service: OpenAiService) -> None:
         self._service = service
 
-    def read(self, views: Sequence[View]) -> list[View]:
-        text = " ".join(
-            self._service.transcribe(each.content) for each in views if isinstance(each.content, bytes)
-        )
-        return [View(f"transcript {number}", each.content) for number, each in enumerate(passages(text), 1)]
+    def read(self, material: Material) -> Reading:
+        pieces = []
+        for view in material.views:
+            assert isinstance(view.content, bytes)
+            pieces.append(self._service.transcribe(view.content))
+            material.count_paid_call()
+        heard = passages(" ".join(pieces))
+        return Reading([View(f"transcript {number}", each.content) for number, each in enumerate(heard, 1)])

@@ -56,6 +56,10 @@ class Evidence(Stored):
     sampled_video: bool = False
     # Sound that no transcriber has heard: that of a video, or a whole sound file.
     unheard: Literal["soundtrack", "sound_file"] | None = None
+    # Whether its pictures may show words that the checks have not seen.
+    has_unread_pictures: bool = False
+    # The label of the first passage that is a QR code's text.
+    qr_code: str | None = None
     # What a reader may be shown that no view stands for, such as an office file's "shapes".
     undrawn: list[str] = Field(default_factory=list)
     # The SHA-256 of the served copy, which is what members can save, and of a forwarded copy's source.
@@ -85,6 +89,10 @@ class Evidence(Stored):
 
     @property
     def unchecked(self) -> list[str]:
-        """The parts of the file that were only sampled, not heard, or not drawn."""
-        frames = ["frames"] if self.coverage is Coverage.SAMPLED else []
-        return list(dict.fromkeys([*frames, *(["sound"] if self.unheard else []), *self.undrawn]))
+        """The parts of the file that were only sampled, not heard, not read, or not drawn."""
+        lacks = {
+            "frames": self.coverage is Coverage.SAMPLED,
+            "sound": self.unheard,
+            "picture_text": self.has_unread_pictures,
+        }
+        return list(dict.fromkeys([*filter(lacks.get, lacks), *self.undrawn]))

@@ -53,7 +53,7 @@ class Moderation(ResponseModel):
         description="The gravest first; at most five for each check and category."
     )
     unchecked: list[str] = Field(
-        description="What is served without being judged: frames, sound. An open list."
+        description="What is served without being judged: frames, sound, picture_text. An open list."
     )
 
 

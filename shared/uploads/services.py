@@ -18,9 +18,7 @@ class UploadServices:
         self.presenter = Presenter(blobs, gateways.signer, ReportRows(base.records), settings, clock)
         self.store = store = UploadStore(base.records, base.transports, self.presenter.event, settings, clock)
         self.targets = Targets(gateways.signer, settings.upload_url_seconds, clock)
-        self.transfers = Transfers(
-            store, blobs, self.targets, gateways.centrifugo, gateways.sandbox, settings
-        )
+        self.transfers = Transfers(store, blobs, self.targets, gateways.centrifugo, gateways.warm, settings)
         self.blob_events = BlobEvents(store, blobs, settings)
         self.cleanup = Cleanup(store, blobs, settings)
         base.sweep.serve(

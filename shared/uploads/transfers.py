@@ -1,5 +1,6 @@
 """The client's side of an upload: create, progress, pause, resume and complete."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,7 +10,6 @@ from shared.errors import Code, Refusal, Unavailable
 from shared.events import channels
 from shared.events.dispatcher import Event
 from shared.events.outbox import OWNER
-from shared.formats.sandbox.pool import Sandbox
 from shared.gateways.blobs import Blobs
 from shared.gateways.centrifugo import Centrifugo
 from shared.records import keys
@@ -58,14 +58,14 @@ class Transfers:
         blobs: Blobs,
         targets: Targets,
         centrifugo: Centrifugo | None,
-        sandbox: Sandbox,
+        warm_sandbox: Callable[[], None],
         settings: Settings,
     ) -> None:
         self._store = store
         self._blobs = blobs
         self._targets = targets
         self._centrifugo = centrifugo
-        self._sandbox = sandbox
+        self._warm_sandbox = warm_sandbox
         self._settings = settings
         self._idle_limit = timedelta(seconds=settings.upload_expiry_seconds)
 
@@ -112,8 +112,8 @@ class Transfers:
             upload = self._store.insert(upload).after
         except AlreadyCreated as repeat:
             return self._create_again(access.being_sent_by(caller, self._store.get(repeat.upload_id)), file)
-        # A child then loads its decoders while the bytes are on their way.
-        self._sandbox.warm()
+        # The children then load their decoders and models while the bytes are on their way.
+        self._warm_sandbox()
         return upload, Parts.among(upload, {}), self._target(upload, expires_at)
 
     def note_progress(self, upload: Upload) -> tuple[Upload, Parts]:

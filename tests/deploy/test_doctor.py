@@ -82,15 +82,21 @@ def quota_used(app):
 def test_it_passes_on_the_local_stack_with_no_option(stack):
     done = airlock("doctor", "--data", stack.data)
     report = Report(done.returncode, done.stdout)
-    assert (report.exit_code, len(report.passed), report.failed, report.unchecked) == (0, 14, {}, {}), done
+    assert (report.exit_code, len(report.passed), report.failed, report.unchecked) == (0, 15, {}, {}), done
 
 
 def test_it_says_what_it_could_not_check_and_leaves_nothing_behind(start, doctor):
     app = start(CENTRIFUGO_API_URL=None)
     report = doctor(app, origin=None, with_video=True)
     assert (report.exit_code, report.failed) == (0, {})
-    assert list(report.unchecked) == ["API CORS", "Realtime", "Storage CORS", "Push"]
+    assert list(report.unchecked) == ["API CORS", "Realtime", "Storage CORS", "Picture text", "Push"]
     assert quota_used(app) == 0
+
+
+def test_it_says_why_pictures_are_not_read(start, doctor, tmp_path):
+    report = doctor(start(READ_PICTURE_TEXT="true", PICTURE_TEXT_MODELS=tmp_path))
+    report.blames("Picture text", "PICTURE_TEXT_MODELS")
+    assert "could not be loaded" in report.failed["Picture text"]
 
 
 def test_it_cleans_up_when_interrupted(start):

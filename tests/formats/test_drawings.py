@@ -11,6 +11,7 @@ from shared.formats.model import Coverage
 from shared.formats.registry import identify
 from shared.formats.sandbox import pool
 from shared.formats.sandbox.messages import Job
+from shared.formats.sandbox.watch import JobStopped
 from shared.formats.svg import fonts, markup
 from testkit import builders as make
 from testkit.builders import PHRASE, SECRET, card, saved, scene
@@ -237,7 +238,7 @@ def test_a_drawing_that_takes_too_long_is_stopped(monkeypatch):
     content = svg(clouds + '<rect width="240" height="160" filter="url(#f)"/>' * 5000)
     format, file_type = identify(content)
     job = Job(format.extractor, content, file_type, len(content), LIMITS)
-    with closing(pool.Sandbox()) as sandbox, pytest.raises(pool.JobStopped, match="deadline"):
+    with closing(pool.Sandbox()) as sandbox, pytest.raises(JobStopped, match="deadline"):
         sandbox.run(job, "ada", lambda _: None, lambda: None)
 
 

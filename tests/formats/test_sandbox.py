@@ -13,9 +13,10 @@ import pytest
 from shared.capacity import Capacity
 from shared.errors import Unavailable
 from shared.formats.model import Undecodable
-from shared.formats.sandbox import pool
+from shared.formats.sandbox import pool, watch
 from shared.formats.sandbox.messages import FormatBug, Job
-from shared.formats.sandbox.pool import JobStopped, Sandbox
+from shared.formats.sandbox.pool import Sandbox
+from shared.formats.sandbox.watch import JobStopped
 from tests.formats.awkward import LIMITS
 from tests.formats.toy import FORMAT, TOY, toy
 from tests.support import CHECKOUT
@@ -79,7 +80,7 @@ def test_a_job_that_goes_wrong_names_the_cause_and_spares_the_others(
 
 
 def test_a_job_that_hangs_without_using_the_cpu_is_stopped_too(sandbox, tmp_path, monkeypatch):
-    monkeypatch.setattr(pool, "CLOCK_SECONDS_FOR_EACH_CPU_SECOND", 0.1)
+    monkeypatch.setattr(watch, "CLOCK_SECONDS_FOR_EACH_CPU_SECOND", 0.1)
     with pytest.raises(JobStopped, match="deadline"):
         run(sandbox, toy("a", before_views="wait", argument=tmp_path / "pid"))
 

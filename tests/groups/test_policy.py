@@ -141,15 +141,16 @@ def test_a_change_of_policy_during_a_check_never_serves_what_both_would_hold(
 
 
 def test_a_policy_is_read_replaced_and_removed(leader, member, space):
-    nothing = dict.fromkeys(("review_severity", "reject_severity", "hold_all", "kinds", "max_bytes", "words"))
     rules = {
         "review_severity": {"hate": 2},
         "reject_severity": 4,
         "hold_all": True,
+        "hold_qr_codes": True,
         "kinds": ["image"],
         "max_bytes": 5,
         "words": ["a b"],
     }
+    nothing = dict.fromkeys(rules)
     leader.set_policy(space, **rules | {"words": [" a b "]})
     assert body(leader.get("/policy", space=space)) == rules
     assert body(member.get("/policy", space=space)) == nothing | {"kinds": ["image"], "max_bytes": 5}

@@ -12,6 +12,7 @@ from tests.memory.content_safety import MemoryContentSafety
 from tests.memory.openai import MemoryModeration, MemoryTranscription
 from tests.memory.origins import MemoryOrigins, MemoryWeb
 from tests.memory.queues import MemoryQueues
+from tests.memory.reading import MemoryReading
 from tests.memory.runner import InlineRunner
 from tests.memory.sandbox import MemorySandbox
 from tests.memory.signing import MemorySigner
@@ -40,6 +41,7 @@ class MemoryGateways:
         self.web = MemoryWeb()
         self.origins = partial(MemoryOrigins, calls, self.web)
         self.sandbox = MemorySandbox(calls)
+        self.reading = MemoryReading(calls)
 
     def connect(self, *optional: str) -> Gateways:
         """Return what `Services` takes, with those of the `OPTIONAL` services that are named."""
@@ -51,5 +53,6 @@ class MemoryGateways:
             pacing=self.pacing,
             origins=self.origins,
             sandbox=self.sandbox,
+            reading=self.reading,
             **dict.fromkeys(OPTIONAL) | {name: getattr(self, name) for name in optional},
         )

@@ -19,7 +19,10 @@ def test_a_letter_in_a_zip_is_served_without_its_author_and_its_photos_position(
     upload = owner.upload(archive_with_a_letter(), "minutes.zip")
 
     served = download(upload["file"]["url"])
-    assert (upload["file"]["stripped"], upload["moderation"]["unchecked"]) == (True, ["shapes"])
+    assert (upload["file"]["stripped"], upload["moderation"]["unchecked"]) == (
+        True,
+        ["picture_text", "shapes"],
+    )
     assert upload["file"]["sha256"] == hashlib.sha256(served).hexdigest()
     assert not any(SECRET in part for part in parts_of(parts_of(served)["minutes.docx"]).values())
 

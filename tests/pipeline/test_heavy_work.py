@@ -38,7 +38,7 @@ def test_a_phone_s_video_is_served_inline_without_its_position(owner, backstage)
     upload = owner.upload(phone_video(), "IMG_0001.MP4")
 
     file = upload["file"]
-    assert verdict(upload) == ("approved", None, ["sound"])
+    assert verdict(upload) == ("approved", None, ["sound", "picture_text"])
     assert (file["kind"], file["content_type"], round(file["duration"])) == ("video", "video/mp4", 2)
     assert file["width"] and file["placeholder"] and download(file["thumbnail_url"])
     served = http.get(file["url"])
@@ -114,7 +114,11 @@ def test_a_failing_transcriber_only_delays_the_verdict(listening, transcriber, s
 
 def test_sound_that_the_transcriber_refuses_is_never_approved(listening, transcriber):
     transcriber.status = 400
-    assert verdict(User(listening).upload(phone_video(), "clip.mp4")) == ("review", "undecodable", ["sound"])
+    assert verdict(User(listening).upload(phone_video(), "clip.mp4")) == (
+        "review",
+        "undecodable",
+        ["sound", "picture_text"],
+    )
 
 
 def test_one_owner_s_videos_hold_up_neither_photos_nor_another_owner_s(app, owner, gate):

@@ -8,7 +8,7 @@ from shared.checks.model import FileCheck, ViewCheck
 from shared.errors import Unavailable
 from shared.formats.model import View
 from shared.readers import registry as readers
-from shared.readers.model import Reader
+from shared.readers.model import Reader, Reading
 from shared.uploads.evidence import Finding
 from tests.formats.toy import toy
 from tests.support.users import User, download, photo
@@ -42,9 +42,9 @@ class Captions(Reader):
     def __init__(self):
         self.caption, self.readings = "", 0
 
-    def read(self, views):
+    def read(self, material):
         self.readings += 1
-        return [View(f"caption of {view.label}", self.caption) for view in views]
+        return Reading([View(f"caption of {view.label}", self.caption) for view in material.views])
 
 
 @pytest.fixture

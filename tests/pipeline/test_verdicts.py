@@ -49,7 +49,7 @@ def test_a_photo_is_approved_through_the_queue_and_its_owner_hears_of_it(app, li
         "views": {"checked": 1, "total": 1},
         "severities": dict.fromkeys(CATEGORIES, 0),
         "findings": [],
-        "unchecked": [],
+        "unchecked": ["picture_text"],
     }
     file = upload["file"]
     assert (file["content_type"], file["width"], file["height"]) == ("image/jpeg", 160, 120)

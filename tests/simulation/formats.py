@@ -1,6 +1,7 @@
 """The format that takes the decoders' place. It reads the model's samples."""
 
 from shared.formats.model import Coverage, Extraction, FileType, Format, PictureHash, Rendition, View, ViewSet
+from shared.formats.picture_text import PictureText
 from tests.memory.sandbox import HashedExtraction
 from tests.simulation.model.samples import PERSONAL, SAMPLES, sha256
 
@@ -15,10 +16,13 @@ _TYPES = {
 
 
 def script_services(memory):
-    """Teach the classifier and the transcriber what is in each sample."""
+    """Teach the classifier and the readers what is in each sample."""
     for sample in SAMPLES.values():
         if sample.severity:
             memory.content_safety.script(_pixels(sample), {"violence": sample.severity})
+        if sample.written or sample.qr_code:
+            codes, lines = ([each] if each else [] for each in (sample.qr_code, sample.written))
+            memory.reading.script(_pixels(sample), PictureText(codes, lines))
         if sample.kind == "video":
             memory.transcription.script(_sound(sample), sample.text)
 

@@ -241,6 +241,8 @@ def app_starter(request, storage, emulator, monkeypatch):
             "CONTENT_SAFETY_ENDPOINT": emulator.url,
             "CONTENT_SAFETY_KEY": EMULATOR_KEY,
             "PUBLIC_BASE_URL": local_url(port),
+            # It would double the cost of each picture. `stack`, the fault run and its own tests have it on.
+            "READ_PICTURE_TEXT": "false",
             **{f"AzureWebJobs.{name}.Disabled": "true" for name in off},
         }
         if "CENTRIFUGO_API_URL" not in overrides:

@@ -219,7 +219,7 @@ class ViewCollector:
     def _keep(self, view: View, kept: list[View]) -> None:
         if self.views_left:
             kept.append(view)
-            self.budget.hold_memory(len(view.content))
+            self.budget.hold_memory(len(view.content) + sum(map(len, view.to_read or ())))
         else:
             self.leave_out(1, self._past_the_views(view.label))
 

@@ -3,6 +3,7 @@
 import math
 import time
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
@@ -17,12 +18,14 @@ from shared.formats.model import (
     Rendition,
     Source,
     Undecodable,
+    View,
 )
 from shared.formats.pdf import PDF, bytes_needed
 from shared.formats.pdf.attachments import read_annotations, read_attachments
 from shared.formats.pdf.layout import may_be_signed
-from shared.formats.pdf.sheets import Sheets
+from shared.formats.pdf.sheets import Sheets, shows_only_text
 from shared.formats.pdf.titles import outline_of, title_of
+from shared.formats.pdf.unread_text import has_text_layer, pictures_to_read
 from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.previews import Preview
 from shared.formats.pixels.views import ViewPlan
@@ -91,6 +94,7 @@ def _read_pages(pdf: pdfium.PdfDocument, source: Source, collector: ViewCollecto
         with closing(pdf[index]) as page:
             with closing(page.get_textpage()) as text:
                 collector.add_text(text.get_text_range().replace(_LINE_END_HYPHEN, ""))
+                has_text, has_layer = text.count_chars() > 0, has_text_layer(text)
             read_annotations(page, collector)
             image_pixels = largest_image(page)
             if image_pixels > source.limits.max_image_pixels:
@@ -99,23 +103,31 @@ def _read_pages(pdf: pdfium.PdfDocument, source: Source, collector: ViewCollecto
             scale, page_pixels = _scale(*page.get_size())
             collector.budget.reserve_memory((image_pixels + page_pixels) * BYTES_PER_PIXEL)
             if uses_sheets and sheets.suits(page) and (preview or is_member):
-                sheets.add(page, index + 1)
+                # Its graphics have been read on an earlier page.
+                is_read = has_layer or not has_text
+                sheets.add(
+                    page, index + 1, [] if is_read else pictures_to_read(page, scale, without_text=False)
+                )
                 continue
             with closing(page.render(scale=scale)) as bitmap:
                 picture = Picture(bitmap.to_pil())
-                _add_picture(picture, f"page {index + 1}", collector)
+                views = _views_of(picture, f"page {index + 1}", collector)
                 preview = preview or Preview(picture)
                 del picture
+            if has_layer:
+                to_read = [] if shows_only_text(page) else pictures_to_read(page, scale, without_text=True)
+                views = [replace(view, to_read=[] if at else to_read) for at, view in enumerate(views)]
+            collector.add_views(views)
     sheets.finish()
     return preview
 
 
-def _add_picture(picture: Picture, name: str, collector: ViewCollector) -> None:
+def _views_of(picture: Picture, name: str, collector: ViewCollector) -> list[View]:
     room = collector.views_left
     plan = ViewPlan(picture, room)
-    collector.add_views(islice(plan.views(name), room))
     if len(plan) > room:
         collector.leave_out(len(plan) - room, f"{name} goes past the upload's limit of views")
+    return list(islice(plan.views(name), room))
 
 
 def has_scripts_or_xfa(pdf: pdfium.PdfDocument) -> bool:

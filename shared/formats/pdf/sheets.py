@@ -6,8 +6,9 @@ Their words are judged as passages. The sheet is for whatever else their glyphs 
 import ctypes
 import hashlib
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
@@ -23,7 +24,8 @@ PAGES_ACROSS = 4
 
 _CELL = LONGEST_SIDE // PAGES_ACROSS
 _LONGEST_SHAPE = 2  # A longer page would shrink to a sliver.
-_THICKEST_RULE = 3  # Points.
+# In points. The squares of a QR code can be as thin as a rule, but are short.
+_THICKEST_HAIRLINE, _THICKEST_RULE, _SHORTEST_RULE = 1, 3, 30
 _MOST_SEGMENTS_OF_A_BOX = 5
 _DARKEST_SHADING = 200  # Of 255. Paper and the shading of a table's rows are lighter.
 _MOST_GRAPHICS = 50  # More than any letterhead has.
@@ -34,6 +36,7 @@ class Sheets:
     def __init__(self, collector: ViewCollector) -> None:
         self._collector = collector
         self._pages: dict[int, Image.Image] = {}
+        self._to_read: list[bytes] = []
         self._graphics_seen: set[Hashable] = set()
 
     def suits(self, page: pdfium.PdfPage) -> bool:
@@ -47,7 +50,8 @@ class Sheets:
         self._graphics_seen.update(graphics)
         return is_plain and max(size) <= _LONGEST_SHAPE * min(size) and _has_only_links(page)
 
-    def add(self, page: pdfium.PdfPage, number: int) -> None:
+    def add(self, page: pdfium.PdfPage, number: int, to_read: Sequence[bytes]) -> None:
+        self._to_read += to_read
         # The size is rounded up, and must not pass the cell's.
         with closing(page.render(scale=(_CELL - 1) / max(page.get_size()))) as bitmap:
             self._pages[number] = bitmap.to_pil().copy()
@@ -65,8 +69,13 @@ class Sheets:
         for place, page in enumerate(pages):
             sheet.paste(page, (place % across * width, place // across * height))
         name = f"page {first}" if first == last else f"pages {first} to {last}"
-        self._collector.add_views(ViewPlan(Picture(sheet), 1).views(name))
-        self._pages = {}
+        views = ViewPlan(Picture(sheet), 1).views(name)
+        self._collector.add_views(replace(view, to_read=self._to_read) for view in views)
+        self._pages, self._to_read = {}, []
+
+
+def shows_only_text(page: pdfium.PdfPage) -> bool:
+    return next(_graphics(page), None) is None and _has_only_links(page)
 
 
 def _graphics(page: pdfium.PdfPage) -> Iterator[Hashable]:
@@ -77,10 +86,14 @@ def _graphics(page: pdfium.PdfPage) -> Iterator[Hashable]:
             yield bounds, hashlib.sha256(item.get_data()).digest()
         elif item.type == raw.FPDF_PAGEOBJ_SHADING:
             yield object()
-        elif min(right - left, top - bottom) > _THICKEST_RULE:
+        elif not _is_rule(*sorted((right - left, top - bottom))):
             segments, fill = raw.FPDFPath_CountSegments(item), _fill(item)
             if segments > _MOST_SEGMENTS_OF_A_BOX or min(fill) < _DARKEST_SHADING:
                 yield bounds, segments, fill
+
+
+def _is_rule(thickness: float, length: float) -> bool:
+    return thickness <= (_THICKEST_RULE if length >= _SHORTEST_RULE else _THICKEST_HAIRLINE)
 
 
 def _fill(path: pdfium.PdfObject) -> tuple[int, ...]:

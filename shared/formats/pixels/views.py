@@ -36,6 +36,8 @@ class _Area:
     name: str
     box: Box
     transparent: bool
+    rows_read: int = 0
+    """How many of its first rows need not be read for words, since other views show them better."""
 
 
 class ViewPlan:
@@ -44,12 +46,13 @@ class ViewPlan:
     def __init__(self, picture: Picture, max_views: int) -> None:
         self._picture = picture
         self._two_colourings = bool(picture.profile and picture.profile.drastic)
-        whole = _Area("", picture.box, picture.transparent)
         for boxes in _tilings(picture.size, max_views):
-            tiles = (
-                _Area(f"tile {n}", box, picture.transparent_within(box)) for n, box in enumerate(boxes, 1)
-            )
-            self._areas = [whole, *tiles]
+            # A wide picture's lines can be longer than a tile, so it is read as a whole too.
+            is_tall = bool(boxes) and picture.size[1] > picture.size[0]
+            self._areas = [_Area("", picture.box, picture.transparent, picture.size[1] if is_tall else 0)]
+            for number, box in enumerate(boxes, 1):
+                rows_read = _rows_read_in(boxes[number - 2], box) if is_tall and number > 1 else 0
+                self._areas.append(_Area(f"tile {number}", box, picture.transparent_within(box), rows_read))
             if len(self) <= max_views:
                 break
 
@@ -63,13 +66,10 @@ class ViewPlan:
             image = self._picture.region(area.box, scaled(size, min(1, LONGEST_SIDE / max(size))))
             label = f"{name} {area.name}".strip() or "image"
             for colouring, coloured in self._colourings(image):
-                if area.transparent:
-                    for backdrop in ("white", "black"):
-                        yield View(
-                            f"{label} on {backdrop}{colouring}", _encode(flattened(coloured, backdrop))
-                        )
-                else:
-                    yield View(label + colouring, _encode(coloured))
+                for backdrop in ("white", "black") if area.transparent else ("",):
+                    look = flattened(coloured, backdrop) if backdrop else coloured
+                    on_backdrop = backdrop and f" on {backdrop}"
+                    yield View(label + on_backdrop + colouring, encode(look), _left_to_read(look, area))
 
     def _colourings(self, image: Image.Image) -> Iterator[tuple[str, Image.Image]]:
         profile = self._picture.profile
@@ -106,7 +106,18 @@ def _tilings(size: Size, max_views: int) -> Iterator[list[Box]]:
             yield [(start, 0, start + tile, breadth) for start in starts]
 
 
-def _encode(image: Image.Image) -> bytes:
+def _rows_read_in(above: Box, tile: Box) -> int:
+    """Return the overlap of two tiles, less enough for a line that the upper one cuts to be whole."""
+    return max(0, above[3] - tile[1] - math.ceil(size_of(tile)[1] * _LEAST_OVERLAP))
+
+
+def _left_to_read(image: Image.Image, area: _Area) -> list[bytes] | None:
+    if not (top := image.height * area.rows_read // size_of(area.box)[1]):
+        return None
+    return [encode(image.crop((0, top, *image.size)))] if top < image.height else []
+
+
+def encode(image: Image.Image) -> bytes:
     image = _large_enough(image if image.mode == "RGB" else image.convert("RGB"))
     colour_detail = "4:4:4" if max(image.size) <= _LARGEST_WITH_FULL_COLOUR else "4:2:0"
     for quality in _QUALITIES:

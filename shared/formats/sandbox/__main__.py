@@ -1,4 +1,4 @@
-"""A sandbox child: `python -m shared.formats.sandbox HOST_PID [EXTRACTOR...]`. It runs one job at a time."""
+"""A sandbox child: `python -m shared.formats.sandbox HOST_PID [MODULE...]`. It runs one job at a time."""
 
 import ctypes
 import faulthandler
@@ -12,11 +12,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from queue import SimpleQueue
 
-from shared.formats.model import (
-    Allowance,
-    ImageTooLarge,
-    Undecodable,
-)
+from shared.formats.model import Allowance, ImageTooLarge, Undecodable
+from shared.formats.picture_text import Models, PictureJob
 from shared.formats.sandbox.messages import (
     FormatBug,
     Hashed,
@@ -60,10 +57,14 @@ class Host(Allowance):
         os._exit(0)
 
 
-def run(job: Job, host: Host) -> None:
+def run(job: Job | PictureJob, host: Host) -> None:
     host.send(Started())
     try:
-        host.send(run_job(job, host, host.send, lambda pictures: host.send(Hashed(pictures))))
+        if isinstance(job, Job):
+            host.send(run_job(job, host, host.send, lambda pictures: host.send(Hashed(pictures))))
+        else:
+            # By name, so that a child that decodes never loads the networks' libraries.
+            host.send(resolve_name("shared.formats.picture_text.reading:read_picture")(job))
     except (Undecodable, ImageTooLarge) as refusal:
         host.send(refusal)
     except Exception:
@@ -83,14 +84,17 @@ def end_before_host(host_pid: int) -> None:
             Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-def main(host_pid: str, *extractors: str) -> None:
+def main(host_pid: str, *to_import: str) -> None:
     end_before_host(int(host_pid))
     faulthandler.enable()
     host = Host()
-    for extractor in extractors:
-        resolve_name(extractor)
-    while isinstance(job := host.inbox.get(), Job):
-        run(job, host)
+    for name in to_import:
+        resolve_name(name)
+    while isinstance(job := host.inbox.get(), Job | PictureJob | Models):
+        if isinstance(job, Models):
+            resolve_name("shared.formats.picture_text.networks:load")(job)
+        else:
+            run(job, host)
         del job
 
 

@@ -26,12 +26,12 @@ class ChildDied(Exception):
 
 
 class Child:
-    """Starts a process, which loads the given extractors and then waits for jobs."""
+    """Starts a process, which imports the given names and then waits for jobs."""
 
-    def __init__(self, extractors: Iterable[str]) -> None:
+    def __init__(self, to_import: Iterable[str]) -> None:
         self._inbox: SimpleQueue[object] = SimpleQueue()
         self._printed = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
-        command = [sys.executable, "-P", "-m", __package__, str(os.getpid()), *extractors]
+        command = [sys.executable, "-P", "-m", __package__, str(os.getpid()), *to_import]
         started: SimpleQueue[psutil.Popen | Exception] = SimpleQueue()
         threading.Thread(target=self._start_and_listen, args=(command, started), daemon=True).start()
         if isinstance(result := started.get(), Exception):

@@ -2,16 +2,11 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
 
-from shared.formats import registry
-from shared.formats.model import MIB
 from shared.formats.sandbox.child import Child
-
-# A child that has grown past this is replaced, which is the one sure way to get its memory back.
-LARGEST_IDLE_CHILD = 160 * MIB
 
 
 class Priority(Enum):
@@ -22,8 +17,8 @@ class Priority(Enum):
 
 
 class Children:
-    def __init__(self, most: int) -> None:
-        self._most = most
+    def __init__(self, new_child: Callable[[], Child], most: int, largest_idle: int) -> None:
+        self._new_child, self._most, self._largest_idle = new_child, most, largest_idle
         self._lock = threading.Lock()
         self._idle: dict[Priority, list[Child]] = {priority: [] for priority in Priority}
         self._lent: Counter[Priority] = Counter()
@@ -43,7 +38,7 @@ class Children:
         is_reusable = False
         try:
             yield child
-            is_reusable = child.memory() <= LARGEST_IDLE_CHILD
+            is_reusable = child.memory() <= self._largest_idle
         finally:
             if is_reusable:
                 child.forget_output()
@@ -77,4 +72,4 @@ class Children:
         count = self._lent.total() + sum(map(len, self._idle.values()))
         if count >= self._most and self._idle[Priority.LOW]:
             self._idle[Priority.LOW].pop(0).kill()
-        return Child(each.extractor for each in registry.FORMATS)
+        return self._new_child()

@@ -2,6 +2,7 @@
 
 For each `Job`, the child sends `Started`, a `ViewSet`, `Hashed` and then a `Rendition`. It may send
 `MemoryWanted` and `TimeWanted` at any point, or end the job early with an exception.
+For a `PictureJob` it sends `Started` and a `PictureText`. It loads `Models` without an answer.
 """
 
 import pickle

@@ -1,4 +1,4 @@
-"""The pool of sandbox children: who gets one, and when a job is stopped."""
+"""The pool of sandbox children that decode files: who gets one, and within which limits."""
 
 import time
 from collections.abc import Callable
@@ -7,10 +7,12 @@ from functools import cache
 
 from shared.capacity import Capacity
 from shared.errors import Busy
+from shared.formats import registry
 from shared.formats.model import DISK_BYTES, DISK_BYTES_FOR_ONE_JOB, MIB, PictureHash, Rendition, ViewSet
-from shared.formats.sandbox.child import Child, ChildDied
+from shared.formats.sandbox.child import Child
 from shared.formats.sandbox.children import Children, Priority
-from shared.formats.sandbox.messages import Hashed, Job, MemoryWanted, Started, TimeWanted
+from shared.formats.sandbox.messages import Hashed, Job, MemoryWanted, TimeWanted
+from shared.formats.sandbox.watch import Watch, in_a_live_child
 
 # The limits suit an instance of 2 GB. Three full jobs, an idle child and the host stay under 1,800 MB.
 SLOTS = 3
@@ -31,19 +33,8 @@ FILE_MEMORY, PIXEL_MEMORY = 512 * MIB, 640 * MIB
 
 # The deadline counts the child's CPU time, so that a busy instance holds no sound file.
 CPU_SECONDS_FOR_ANY_JOB, CPU_SECONDS_FOR_EACH_MIB = 15, 1
-# A child that hangs uses no CPU, so it is stopped when it has slept this many times as long.
-CLOCK_SECONDS_FOR_EACH_CPU_SECOND = 10
-WATCH_SECONDS = 0.02
-# A new child costs about this long, so a job that is no longer wanted may still finish if it is quicker.
-GRACE_SECONDS = 0.5
-
-
-class JobStopped(Exception):
-    """The job reached its memory cap or its deadline, or its child died. The message says which."""
-
-
-class _NeverStarted(Exception):
-    """The child died before it took the job."""
+# A child that has grown past this is replaced, which is the one sure way to get its memory back.
+LARGEST_IDLE_CHILD = 160 * MIB
 
 
 class Sandbox:
@@ -51,7 +42,9 @@ class Sandbox:
         self._slots = Capacity(SLOTS, SLOTS_FOR_ONE_OWNER)
         self._file_memory, self._pixel_memory = Capacity(FILE_MEMORY), Capacity(PIXEL_MEMORY)
         self._disk = Capacity(DISK_BYTES, DISK_BYTES_FOR_ONE_JOB)
-        self._children = Children(most=SLOTS + 1)
+        self._children = Children(
+            lambda: Child(each.extractor for each in registry.FORMATS), SLOTS + 1, LARGEST_IDLE_CHILD
+        )
 
     def warm(self) -> None:
         """Start a child if none is or will soon be idle, so that it is loaded when a file arrives."""
@@ -82,26 +75,20 @@ class Sandbox:
         check_worth_waiting = for_a_while(check_wanted, "no slot")
         is_large = job.bytes_in_memory > LARGEST_FILE_WITHOUT_RESERVATION
         file_memory = job.bytes_in_memory * MEMORY_FOR_EACH_BYTE if is_large else 0
+
+        def run_in_a_child() -> Rendition | Exception:
+            with ExitStack() as pixels, self._children.lend(self._priority(job, owner)) as child:
+                reserve_pixels = self._pixel_reserver(pixels, owner, check_wanted)
+                return _follow(child, job, on_views, on_hashes, reserve_pixels, check_wanted)
+
         # Always in the order disk, file, slot, pixels, so that no two jobs wait for each other.
         with (
             self._file_memory.reserve(file_memory, owner, check_worth_waiting),
             self._slots.reserve(1, _HEAVY_WORK if job.is_heavy else owner, check_worth_waiting),
         ):
-            # An idle child may have been killed, which is no fault of this file.
-            for _ in range(SLOTS + 1):
-                try:
-                    with ExitStack() as pixels, self._children.lend(self._priority(job, owner)) as child:
-                        watch = _Watch(child, job, check_wanted)
-                        result = watch.follow(
-                            on_views, on_hashes, self._pixel_reserver(pixels, owner, check_wanted)
-                        )
-                except _NeverStarted as error:
-                    cause = error
-                else:
-                    if isinstance(result, Exception):
-                        raise result
-                    return result
-        raise RuntimeError(f"No sandbox child could be started: {cause}")
+            if isinstance(result := in_a_live_child(run_in_a_child), Exception):
+                raise result
+            return result
 
     def close(self) -> None:
         """End the idle children."""
@@ -121,74 +108,34 @@ class Sandbox:
         return reserve
 
 
-class _Watch:
-    """Follows one job in one child, and stops it at its limits.
-
-    The host measures the child's memory, where a limit set in the kernel would make allocations fail. PDFium
-    survives a failed allocation by leaving a picture out, and that page would then be judged without it.
-    """
-
-    def __init__(self, child: Child, job: Job, check_wanted: Callable[[], object]) -> None:
-        self._child, self._job, self._check_wanted = child, job, check_wanted
-        self._memory_cap = MEMORY_FOR_ANY_JOB + min(job.bytes_in_memory * MEMORY_FOR_EACH_BYTE, FILE_MEMORY)
-        self._pixel_memory = 0
-        # What earlier files have left in the child must not count against this one.
-        self._left_over = max(0, child.memory() - MEMORY_OF_A_NEW_CHILD)
-        self._cpu_seconds = CPU_SECONDS_FOR_ANY_JOB + job.length / MIB * CPU_SECONDS_FOR_EACH_MIB
-        self._cpu_before = child.cpu_seconds()
-        self._clock_seconds = self._asleep_seconds = 0.0
-        self._measured_at = time.monotonic()
-
-    def follow(
-        self,
-        on_views: Callable[[ViewSet], object],
-        on_hashes: Callable[[list[PictureHash]], object],
-        reserve_pixels: Callable[[int], None],
-    ) -> Rendition | Exception:
-        """Return the job's last message. If this raises instead, the child cannot be used again."""
-        self._child.send(self._job)
-        started = False
-        while True:
-            try:
-                message = self._child.receive(WATCH_SECONDS)
-            except ChildDied as death:
-                raise (
-                    JobStopped(f"its child ended with {death}") if started else _NeverStarted(death)
-                ) from None
-            match message:
-                case Started():
-                    started = True
-                case MemoryWanted(amount):
-                    if amount > max(self._pixel_memory, PIXEL_MEMORY_FOR_ANY_JOB):
-                        reserve_pixels(amount)
-                        self._pixel_memory = amount
-                    self._child.send(message)
-                case TimeWanted(seconds):
-                    self._cpu_seconds += seconds
-                case ViewSet():
-                    on_views(message)
-                case Hashed(pictures):
-                    on_hashes(pictures)
-                case Rendition() | Exception():
-                    return message
-            if time.monotonic() - self._measured_at >= WATCH_SECONDS:
-                self._enforce_limits()
-
-    def _enforce_limits(self) -> None:
-        # A long gap is not the job's time: the host was suspended, or waited for memory.
-        now = time.monotonic()
-        elapsed, self._measured_at = min(now - self._measured_at, 1), now
-        self._clock_seconds += elapsed
-        self._asleep_seconds += 0 if self._child.is_runnable() else elapsed
-        if self._child.memory() - self._left_over > (cap := self._memory_cap + self._pixel_memory):
-            raise JobStopped(f"it passed its memory cap of {cap // MIB} MiB")
-        if (
-            self._child.cpu_seconds() - self._cpu_before > self._cpu_seconds
-            or self._asleep_seconds > self._cpu_seconds * CLOCK_SECONDS_FOR_EACH_CPU_SECOND
-        ):
-            raise JobStopped(f"it passed its deadline of {self._cpu_seconds:.0f} CPU seconds")
-        if self._clock_seconds > GRACE_SECONDS:
-            self._check_wanted()
+def _follow(
+    child: Child,
+    job: Job,
+    on_views: Callable[[ViewSet], object],
+    on_hashes: Callable[[list[PictureHash]], object],
+    reserve_pixels: Callable[[int], None],
+    check_wanted: Callable[[], object],
+) -> Rendition | Exception:
+    """Return a job's last message, and grant what it asks for on the way."""
+    memory = MEMORY_FOR_ANY_JOB + min(job.bytes_in_memory * MEMORY_FOR_EACH_BYTE, FILE_MEMORY)
+    seconds = CPU_SECONDS_FOR_ANY_JOB + job.length / MIB * CPU_SECONDS_FOR_EACH_MIB
+    watch = Watch(child, memory, seconds, check_wanted)
+    watch.left_over = max(0, child.memory() - MEMORY_OF_A_NEW_CHILD)
+    messages = watch.messages(job)
+    while not isinstance(message := next(messages), Rendition | Exception):
+        match message:
+            case MemoryWanted(amount):
+                if amount > max(watch.memory_cap - memory, PIXEL_MEMORY_FOR_ANY_JOB):
+                    reserve_pixels(amount)
+                    watch.memory_cap = memory + amount
+                child.send(message)
+            case TimeWanted(more):
+                watch.cpu_seconds += more
+            case ViewSet():
+                on_views(message)
+            case Hashed(pictures):
+                on_hashes(pictures)
+    return message
 
 
 def for_a_while(check_wanted: Callable[[], object], lacking: str) -> Callable[[], None]:

@@ -14,7 +14,7 @@ from tests.simulation.model.verdicts import blocked, may_site_reject
 _LISTS = (sha256(b"one list"), sha256(b"another list"))
 _RULES = (
     *(("kinds", ("pdf",)), ("max_bytes", 105), ("review_severity", 2), ("reject_severity", 2)),
-    *(("words", WORDS[:1]), ("words", WORDS), ("hold_all", True)),
+    *(("words", WORDS[:1]), ("words", WORDS), ("hold_all", True), ("hold_qr_codes", True)),
 )
 
 

@@ -21,6 +21,9 @@ class Sample:
     severity: int = 0
     picture: str = ""
     text: str = ""
+    written: str = ""
+    """The words in its picture."""
+    qr_code: str = ""
     metadata: str = ""
     members: tuple["Sample", ...] = ()
 
@@ -52,13 +55,15 @@ class Sample:
 
     @cached_property
     def all_text(self):
-        return " ".join(part.text for part in self.parts)
+        return " ".join(f"{part.text} {part.written} {part.qr_code}" for part in self.parts)
 
 
 _beach = Sample("image", "beach", picture="beach", metadata="camera one")
 _boxing = Sample("image", "boxing", 2, picture="boxing", metadata="camera one")
 _brawl = Sample("image", "brawl", 4, picture="brawl", metadata="camera one")
 _recipe = Sample("text", "recipe", text=f"{PERSONAL} recipe for rhubarb")
+_poster = Sample("image", "poster", picture="poster", written=f"{PERSONAL} sale of quince")
+_flyer = Sample("image", "flyer", picture="flyer", qr_code=f"{PERSONAL} link to rhubarb")
 
 # The files of one group have something in common, so that a ruling on one bears on the others.
 GROUPS = (
@@ -70,6 +75,7 @@ GROUPS = (
     (_recipe, Sample("pdf", "menu", 2, picture="menu", text=f"{PERSONAL} menu with quince")),
     (Sample("video", "clip", 2, picture="clip", text=f"{PERSONAL} talk of quince", metadata="place"),),
     (Sample("other", "program"),),
+    (_poster, _flyer, Sample("archive", "adverts", members=(_poster, _flyer))),
 )
 SAMPLES = {each.sha256: each for group in GROUPS for sample in group for each in (sample, sample.served)}
 

@@ -154,6 +154,8 @@ def _of_policy(upload, space, policy):
             yield Objection(space, rule), is_past
     for word, is_sure in _words_in(upload, policy.get("words", ())):
         yield Objection(space, "word", word), is_sure
+    if policy.get("hold_qr_codes") and any(part.qr_code for part in sample.parts):
+        yield Objection(space, "hold_qr_codes"), not upload.may_be_cut_short
     if policy.get("hold_all"):
         yield Objection(space, "hold_all"), True
 
