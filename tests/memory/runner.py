@@ -81,9 +81,30 @@ class _InlinePool(Executor):
         self.name = name
 
     def submit(self, action: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
-        future: Future[Any] = Future()
+        future = _FinishedFuture()
         _settle(future, partial(action, *arguments, **keywords))
         return future
+
+
+class _FinishedFuture(Future[Any]):
+    """Has its outcome before anyone sees it, and so does without the lock that makes a future slow."""
+
+    def __init__(self) -> None:
+        self._result = self._exception = None
+
+    def set_result(self, result: Any) -> None:
+        self._result = result
+
+    def set_exception(self, exception: BaseException | None) -> None:
+        self._exception = exception
+
+    def done(self) -> bool:
+        return True
+
+    def result(self, timeout: float | None = None) -> Any:
+        if self._exception:
+            raise self._exception
+        return self._result
 
 
 def _settle(future: Future[Any], action: Callable[[], object]) -> None:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from urllib.parse import parse_qsl, urlencode
 
 from httpx import Response
@@ -68,7 +69,11 @@ class MemorySigner(MemoryGateway):
 
 
 def _signed(path: BlobPath, expires_at: datetime, **parameters: str) -> str:
-    query = {"se": str(int(expires_at.timestamp())), **parameters}
+    return _address(path, se=str(int(expires_at.timestamp())), **parameters)
+
+
+@lru_cache(1024)
+def _address(path: BlobPath, **query: str) -> str:
     return f"{ACCOUNT_URL}{path.container}/{path.name}?{urlencode(query)}&sig={_signature(path, query)}"
 
 
@@ -77,6 +82,7 @@ def _signature(path: BlobPath, query: Mapping[str, str]) -> str:
     return hashlib.sha256("\n".join(signed).encode()).hexdigest()[:16]
 
 
+@lru_cache(1024)
 def _parsed(url: str) -> tuple[BlobPath, dict[str, str]]:
     address, _, query = url.removeprefix(ACCOUNT_URL).partition("?")
     container, _, name = address.partition("/")

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import os
 import sys
 import time
 import traceback
@@ -102,7 +103,7 @@ def main():
     parser = argparse.ArgumentParser(prog="make simulate", description=__doc__)
     parser.add_argument("--steps", type=int, default=1_000_000, help="in all, rounded up to whole runs")
     parser.add_argument("--seed", type=int, default=1, help="of the first run; each later run adds one")
-    parser.add_argument("--processes", type=int, default=1)
+    parser.add_argument("--processes", type=int, default=os.cpu_count(), help="by default, one a core")
     parser.add_argument("--keep-going", action="store_true", help="go on after a run that breaks a check")
     parser.add_argument("--guards", action="store_true", help="remove each guard, and expect a broken check")
     options = parser.parse_args()

@@ -4,19 +4,22 @@ import importlib.util
 import logging
 import random
 from contextlib import ExitStack, contextmanager, nullcontext
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
 from unittest.mock import patch
+from urllib.parse import parse_qsl
 
 import jwt
 
+from shared.api import dependencies, general, review, uploads
 from shared.api.app import create_api
 from shared.errors import Unavailable
 from shared.formats import registry
+from shared.records.index import PageRequest
 from shared.settings import Settings
 from shared.wiring import Services
 from tests.simulation import shortcuts
-from tests.simulation.asgi import call, without_threads
+from tests.simulation.asgi import Answer, call, without_threads
 from tests.simulation.formats import FORMATS
 
 CONVERTER = "https://converter.invalid"
@@ -25,6 +28,12 @@ _SECRET = "the secret that signs the simulation's tokens"
 _YEAR_2100 = 4_102_444_800
 # The services of the instances that are at work. During a race there are two, the rival last.
 _running = []
+# The checks read these after every step, and two thirds of each request's time would go to FastAPI.
+_POLLED_ROUTES = {
+    "/limits": general.get_limits,
+    "/reviews": partial(review.list_reviews, paging=PageRequest(100, None)),
+    "/uploads": partial(uploads.list_uploads, paging=PageRequest(100, None)),
+}
 
 
 class _Settings(Settings):
@@ -94,9 +103,19 @@ class Instance:
     def __init__(self, memory, quota, words):
         gateways = memory.connect("centrifugo", "webhook", "content_safety", "transcription")
         self._services = Services(_settings(quota, words), gateways, memory.clock)
+        self._callers = {}
 
     def request(self, person, method, path, body=None):
         return self._run(call, _api(), method, f"/api{path}", person and _token(person), body)
+
+    def poll(self, person, address):
+        """Answer as `request` does for a GET of one page, by calling the route's function itself."""
+        path, _, query = address.partition("?")
+        if person not in self._callers:
+            credentials = SimpleNamespace(credentials=_token(person))
+            self._callers[person] = dependencies._optional_caller(self._services, credentials)
+        route = partial(_POLLED_ROUTES[path], self._services, self._callers[person], **dict(parse_qsl(query)))
+        return Answer(200, self._run(route).model_dump(mode="json"))
 
     def handle_message(self, queue, body):
         self._run(_triggers()[queue], SimpleNamespace(get_body=lambda: body), None)

@@ -1,7 +1,7 @@
-"""Quicker forms of two library calls, which would otherwise take over a quarter of a run's time."""
+"""Quicker forms of a few library calls, which would otherwise take a third of a run's time."""
 
 from contextlib import contextmanager
-from copy import copy, deepcopy
+from copy import deepcopy
 from datetime import datetime
 from enum import Enum
 from functools import cache
@@ -10,12 +10,17 @@ from unittest.mock import patch
 import jwt
 from pydantic import BaseModel
 
+_assign, _immutable = object.__setattr__, set()
 _claims_by_token = {}
+_header_of = cache(jwt.get_unverified_header)
 
 
 @contextmanager
 def installed():
-    with patch.object(jwt, "decode", _decoded_once), patch.object(BaseModel, "__deepcopy__", _copy_of_model):
+    with (
+        patch.multiple(jwt, decode=_decoded_once, get_unverified_header=_header_of),
+        patch.object(BaseModel, "__deepcopy__", _copy_of_model),
+    ):
         yield
 
 
@@ -26,25 +31,29 @@ def _decoded_once(token, *arguments, _decode=jwt.decode, **options):
 
 
 def _copy_of_model(model, memo=None):
-    duplicate = copy(model)
-    for fields in (duplicate.__dict__, duplicate.__pydantic_extra__ or {}):
-        for name, value in fields.items():
-            if not _is_immutable(type(value)):
-                fields[name] = _copy_of(value)
+    duplicate, extra = object.__new__(type(model)), model.__pydantic_extra__
+    _assign(duplicate, "__dict__", _copy_of_dict(model.__dict__))
+    _assign(duplicate, "__pydantic_extra__", None if extra is None else _copy_of_dict(extra))
+    _assign(duplicate, "__pydantic_fields_set__", set(model.__pydantic_fields_set__))
+    _assign(
+        duplicate, "__pydantic_private__", model.__pydantic_private__ and deepcopy(model.__pydantic_private__)
+    )
     return duplicate
+
+
+def _copy_of_dict(values):
+    return {key: each if type(each) in _immutable else _copy_of(each) for key, each in values.items()}
 
 
 def _copy_of(value):
     kind = type(value)
     if kind is list:
-        return [_copy_of(each) for each in value]
+        return [each if type(each) in _immutable else _copy_of(each) for each in value]
     if kind is dict:
-        return {key: _copy_of(each) for key, each in value.items()}
-    if _is_immutable(kind):
+        return _copy_of_dict(value)
+    if hasattr(kind, "__pydantic_fields__"):
+        return _copy_of_model(value)
+    if issubclass(kind, str | int | float | datetime | Enum | frozenset | None):
+        _immutable.add(kind)
         return value
-    return _copy_of_model(value) if isinstance(value, BaseModel) else deepcopy(value)
-
-
-@cache
-def _is_immutable(kind):
-    return issubclass(kind, str | int | float | datetime | Enum | frozenset | None)
+    return deepcopy(value)

@@ -142,6 +142,11 @@ class Simulation:
         with self._hooked(lambda call, phase: None):
             return self.world.request(person, "GET", path)
 
+    def poll(self, person, address):
+        """Look at the first 100 of a list, or at the limits. This is quicker than `look`."""
+        with self._hooked(lambda call, phase: None):
+            return self.world.poll(person, address).body
+
     def pick_owner(self, dice):
         owners = [owner for owner in self.owners if not self.model.is_being_erased(owner.id)]
         return dice.choice(owners) if owners else None

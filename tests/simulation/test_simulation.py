@@ -5,6 +5,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 from random import Random
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, Phase, note, settings
@@ -12,7 +13,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from tests.simulation.__main__ import first_breach_without, run
+from tests.simulation.actions import ACTIONS
 from tests.simulation.guards import GUARDS
+from tests.simulation.model.people import BACK_END, MODERATOR
 from tests.simulation.simulation import started
 
 FOLDER = Path(__file__).parent
@@ -82,6 +85,21 @@ def test_the_edit_that_removes_a_guard_fits_the_source_and_is_undone(guard):
     with GUARDS[guard].removed():
         assert function.__code__ != original
     assert function.__code__ is original
+
+
+def test_a_poll_answers_as_a_request_does():
+    with started(5) as simulation, patch.object(simulation.world.memory.clock, "now") as now:
+        now.return_value = simulation.step_began_at
+        dice, owner = Random(5), simulation.owners[0]
+        ACTIONS["upload"].perform(simulation, dice)
+        simulation.world.catch_up()
+        for person, address in (
+            (owner, "/limits"),
+            (BACK_END, f"/uploads?owner={owner.id}"),
+            (MODERATOR, "/reviews"),
+        ):
+            assert simulation.poll(person, address) == simulation.look(person, address).body
+        assert any(simulation.poll(each, "/uploads")["items"] for each in simulation.owners)
 
 
 def test_a_seed_gives_the_same_run_in_a_process_that_orders_its_sets_differently():

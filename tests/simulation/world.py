@@ -81,6 +81,10 @@ class World:
             return answer
         return NO_ANSWER
 
+    def poll(self, person, address):
+        with self._at_work():
+            return self.instance.poll(person, address)
+
     def announce_blob(self, name):
         with self._invocation():
             self.instance.handle_blob_event(name)

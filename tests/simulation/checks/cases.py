@@ -4,7 +4,7 @@ from tests.simulation.model.people import MODERATOR
 
 
 def check_cases(simulation):
-    cases = {each["id"]: each for each in simulation.look(MODERATOR, "/reviews?limit=100").body["items"]}
+    cases = {each["id"]: each for each in simulation.poll(MODERATOR, "/reviews")["items"]}
     for upload in simulation.model.uploads.values():
         grounds = [
             {upload.status == "review"},

@@ -28,7 +28,7 @@ def may_lack_room(simulation, upload):
 
 
 def _used_by(simulation, owner):
-    return simulation.look(owner, "/limits").body["quota"]["used"]
+    return simulation.poll(owner, "/limits")["quota"]["used"]
 
 
 def _charges(simulation, upload):

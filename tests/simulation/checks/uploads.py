@@ -14,7 +14,7 @@ def check_uploads(simulation):
     listed = {
         shown["id"]: shown
         for owner in simulation.owners
-        for shown in simulation.look(BACK_END, f"/uploads?owner={owner.id}&limit=100").body["items"]
+        for shown in simulation.poll(BACK_END, f"/uploads?owner={owner.id}")["items"]
     }
     for shown in sorted(listed.values(), key=lambda shown: shown["created_at"]):
         if shown["id"] not in model.uploads or _is_imported_anew(model.uploads[shown["id"]], shown):
