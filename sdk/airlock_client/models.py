@@ -84,6 +84,7 @@ class File(TypedDict):
     width: int | None
     height: int | None
     duration: float | None
+    animated: bool
     placeholder: str | None
     variants: dict[str, Variant]
 

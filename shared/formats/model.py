@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from io import BytesIO
@@ -73,7 +73,7 @@ class PictureHash:
 
 
 class Coverage(StrEnum):
-    """How much of a file its views stand for."""
+    """How much of a file its views stand for, from the most to the least."""
 
     COMPLETE = "complete"
     SAMPLED = "sampled"
@@ -106,6 +106,16 @@ class ViewSet:
     unchecked: frozenset[str] = frozenset()
     """What a reader may be shown that no view stands for, in it or in a member, such as "shapes"."""
 
+    def joined(self, other: "ViewSet") -> "ViewSet":
+        """Add the views of another way to see the same file. The poorer coverage holds."""
+        return replace(
+            self,
+            views=[*self.views, *other.views],
+            total=self.total + other.total,
+            coverage=max(self.coverage, other.coverage, key=list(Coverage).index),
+            cause=self.cause or other.cause,
+        )
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -137,6 +147,8 @@ class Rendition:
     height: int | None = None
     duration: float | None = None
     """In seconds."""
+    is_animated: bool = False
+    """Whether it is a picture that moves."""
     thumbnail: bytes | None = field(default=None, repr=False)
     placeholder: str | None = None
     """A data: URI."""

@@ -47,7 +47,10 @@ class Publisher:
     def replace_unclean_copy(self, draft: Upload, now: datetime) -> None:
         """Serve the clean copy in place of one that an earlier release made with its metadata."""
         rendered = self._extraction.finished()
-        if not (draft.served and rendered) or draft.served.is_stripped or rendered.failure:
+        if not (draft.served and rendered) or rendered.failure:
+            return
+        draft.served.is_animated = rendered.rendition.is_animated
+        if draft.served.is_stripped:
             return
         if rendered.sha256 in (None, draft.served.sha256):
             draft.served.is_stripped = rendered.rendition.is_stripped
@@ -115,6 +118,7 @@ class Publisher:
             width=rendition.width,
             height=rendition.height,
             duration=rendition.duration,
+            is_animated=rendition.is_animated,
             has_thumbnail=bool(thumbnail),
             placeholder=rendition.placeholder,
             variants={name: (each.width, each.height) for name, each in rendition.variants.items()},

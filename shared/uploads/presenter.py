@@ -85,6 +85,7 @@ class Presenter:
             width=served.width,
             height=served.height,
             duration=served.duration,
+            animated=served.is_animated,
             placeholder=served.placeholder,
             variants={
                 variant: responses.Variant(

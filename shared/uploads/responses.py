@@ -75,6 +75,7 @@ class File(ResponseModel):
     width: int | None
     height: int | None
     duration: float | None = Field(description="In seconds, for video and audio.")
+    animated: bool = Field(description="Whether it is a picture that moves.")
     placeholder: str | None
     variants: dict[str, Variant] = Field(description="The sizes that were asked for, if it is a picture.")
 

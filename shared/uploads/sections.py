@@ -89,6 +89,7 @@ class Served(Stored):
     width: int | None = None
     height: int | None = None
     duration: float | None = None
+    is_animated: bool = False
     has_thumbnail: bool = False
     placeholder: str | None = None
     # The width and height of each variant that was made.

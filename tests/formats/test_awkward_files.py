@@ -41,6 +41,7 @@ def send(user):
         upload = user.upload(content, name, content_type="application/octet-stream")
         found = examine(content)
         check_answer(upload, content, found)
+        assert not upload["file"] or upload["file"]["animated"] == found.rendition.is_animated
         return upload, found
 
     return upload_and_check

@@ -13,7 +13,7 @@ from shared.formats.model import MAX_STREAMED_BYTES, Coverage, Source, Undecodab
 from shared.formats.registry import identify
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import Sandbox
-from testkit.builders import SECRET, noise, scene
+from testkit.builders import SECRET, card, noise, saved, scene
 from tests.formats import recordings as make
 from tests.formats.awkward import LIMITS, half
 from tests.formats.examine import difference, examine, opened
@@ -90,14 +90,21 @@ def test_what_is_too_much_to_encode_is_a_download_without_metadata(monkeypatch):
     assert make.tags_in(served.content) == set() and SECRET not in served.content
 
 
+def test_8k_is_judged_and_served_in_full_hd(flagged):
+    arguments = "-i card -vf scale=7680:4320:flags=neighbor -pix_fmt yuv420p -preset ultrafast out.mp4"
+    found = examine(ffmpeg(arguments, card=saved(card(), "PNG")))
+    assert (found.coverage, flagged(found.views)) == (Coverage.COMPLETE, ["frame at 0:00.0"])
+    assert (found.rendition.width, found.rendition.height, found.rendition.inline) == (1920, 1080, True)
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
-        "-f lavfi -i color=s=7680x4320 -frames:v 1 -preset ultrafast out.mp4",
+        "-f lavfi -i color=s=8192x4608 -frames:v 1 -preset ultrafast out.mp4",
         "-f lavfi -i color=d=1 -c:v ffv1 out.mkv",
     ],
 )
-def test_8k_and_an_unlisted_codec_are_downloads_without_metadata(arguments):
+def test_larger_frames_and_an_unlisted_codec_are_downloads_without_metadata(arguments):
     found = examine(ffmpeg(arguments.replace(" out.", f" {TAGS} out.")))
     assert SECRET not in found.rendition.content
     assert (found.coverage, found.rendition.is_stripped, found.rendition.inline) == (

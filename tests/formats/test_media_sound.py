@@ -133,3 +133,11 @@ def test_joined_recordings_are_heard_to_the_end(name):
 def test_an_mp3_with_a_torn_last_frame_is_served():
     found = examine(ffmpeg(f"{tone()} out.mp3")[:-100])
     assert found.coverage is Coverage.COMPLETE and found.rendition.duration == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize("codec", ["pcm_s16be", "pcm_s24be", "pcm_s16le", "pcm_f32be", "pcm_s8"])
+def test_an_aiff_is_served_as_browsers_play_it(codec):
+    found = examine(make.ffmpeg(f"{make.tone()} {make.TAGS} -write_id3v2 1 -c:a {codec} out.aiff"))
+    served = found.rendition
+    assert (found.coverage, found.view_set.kind, served.inline) == (Coverage.COMPLETE, "audio", True)
+    assert make.pitch_of(make.samples_of(served.content)) == 440 and make.tags_in(served.content) == set()

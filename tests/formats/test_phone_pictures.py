@@ -11,6 +11,7 @@ from PIL import Image, ImageSequence
 from shared.formats.model import Coverage, ImageTooLarge
 from testkit import builders as make
 from testkit.builders import SECRET, card, pasted, saved, scene
+from testkit.office_files import zipped
 from tests.formats import heif_builders as heif
 from tests.formats.awkward import LIMITS
 from tests.formats.examine import difference, examine, opened
@@ -159,6 +160,43 @@ def test_every_frame_of_an_hdr_animation_is_tone_mapped_once():
     for images in (served, [opened(view.content) for view in found.views]):
         seen = [image.getpixel((30, 30)) for image in images]
         assert seen == [pytest.approx((220, 30, 30), abs=8), pytest.approx((240, 240, 240), abs=3)]
+
+
+def tagged_png(picture, tag=(heif.BT2020, heif.PQ), **options):
+    content = saved(picture, "PNG", **options)
+    return content[:33] + make.png_chunk(b"cICP", bytes([*tag, 0, 1])) + content[33:]
+
+
+@pytest.mark.parametrize(
+    ("tag", "stored"),
+    [
+        ((heif.BT2020, heif.PQ), (127, 81, 63)),
+        ((heif.BT2020, heif.HLG), (166, 66, 41)),
+        ((heif.BT709, heif.SRGB), (220, 30, 30)),
+    ],
+)
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_an_hdr_screenshot_is_tone_mapped(tag, stored, mode):
+    found = examine(tagged_png(Image.new(mode, (64, 64), stored), tag))
+    assert colours_in(found) == [pytest.approx((220, 30, 30), abs=8)] * 3
+    assert (len(found.views), found.rendition.content_type) == (1, "image/png")
+    assert b"cICP" not in found.rendition.content
+
+
+def test_a_png_that_keeps_its_colour_tag_is_judged_with_and_without_it(flagged):
+    faint = card().point(lambda level: 255 if level > 127 else 100)
+    animation = examine(tagged_png(scene(), save_all=True, append_images=[faint]))
+    assert "frame 2 without its colour tag" in flagged(animation.views) and len(animation.views) == 4
+    assert b"cICP" in animation.rendition.content
+    assert "a.png: image without its colour tag" in flagged(
+        examine(zipped({"a.png": tagged_png(faint)})).views
+    )
+
+
+@pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "AVIF"])
+def test_a_picture_that_moves_is_called_animated(format):
+    assert not examine(saved(scene(), format)).rendition.is_animated
+    assert examine(make.saved_together([scene(), scene().rotate(180)], format)).rendition.is_animated
 
 
 def huge_photo(size=(16_320, 12_240)):

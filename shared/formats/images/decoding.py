@@ -102,7 +102,7 @@ class Opened:
         if self.stripped and self.file_type == images.GIF:
             yield from gif.play_gif(self.stripped)
         elif self.stripped and _is_apng(self.image):
-            yield from png.play_png(self.stripped)
+            yield from map(self.display.show, png.play_png(self.stripped))
         else:
             for index in range(self.frames):
                 with decoder_errors():
@@ -142,7 +142,10 @@ def open_image(source: Source, least_scale: Callable[[Size], float] | None = Non
 
     is_camera_raw = file_type == images.TIFF and not pages
     is_unscannable = is_camera_raw or (file_type == images.JXL and getattr(image, "is_animated", False))
-    display = Display(stretched_size=pages[0].shown_size) if pages else _display(image, content, frames)
+    if stripped:
+        display = Display(colour_tag=stripped.colour_tag)
+    else:
+        display = Display(stretched_size=pages[0].shown_size) if pages else _display(image, content, frames)
     kept = content if stripped else None
     removed = stripped.removed if stripped else None
     opened = Opened(

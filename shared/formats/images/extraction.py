@@ -8,6 +8,7 @@ from itertools import islice
 from shared.formats.images import JPEG, TIFF, WEBP, animations, cleaning, encoding, scans
 from shared.formats.images.decoding import Opened, open_image
 from shared.formats.model import Coverage, Extraction, FileType, Rendition, Source, View, ViewSet
+from shared.formats.pixels.display import Display
 from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.previews import Preview
 from shared.formats.pixels.views import ViewPlan
@@ -24,6 +25,11 @@ def extract(source: Source) -> Extraction:
     drops_parts = not source.is_served and cleaning.drops_parts(source, opened)
     found = _extract(source, opened)
     view_set = replace(found.view_set, drops_parts=drops_parts)
+    # Such a PNG is served with its tag, which many viewers ignore.
+    if opened.stripped and opened.display.colour_tag and (opened.frames > 1 or not source.is_served):
+        untagged = _extract(source, replace(opened, display=Display())).view_set
+        views = [replace(view, label=f"{view.label} without its colour tag") for view in untagged.views]
+        view_set = view_set.joined(replace(untagged, views=views))
     if view_set.coverage is Coverage.PARTLY_CHECKED:
         view_set = replace(view_set, cause=_limit_passed(opened))
     return replace(found, view_set=view_set)
@@ -78,7 +84,12 @@ def _copy_to_serve(opened: Opened, picture: Picture, encode: _Encode) -> Renditi
     original = opened.file_type
     # Browsers ignore a WebP's orientation, so one that needs turning is encoded afresh, without loss.
     needs_turning = original == WEBP and picture.orientation != 1
-    content, served = (opened.stripped, original) if opened.stripped and not needs_turning else encode()
+    needs_encoding = needs_turning or (opened.display.colour_tag and opened.frames == 1)
+    content, served = (opened.stripped, original) if opened.stripped and not needs_encoding else encode()
+    # An animation that is too long to play gives only its first frame to the encoder.
+    is_animated = opened.frames > 1 and (
+        content is opened.stripped or not animations.too_long(opened.size, opened.frames)
+    )
     # A JPEG may be decoded at a fraction of its size; a HEIC's is certain only once it is decoded.
     width, height = picture.turned(opened.size) if original == JPEG else picture.size
     return Rendition(
@@ -89,4 +100,5 @@ def _copy_to_serve(opened: Opened, picture: Picture, encode: _Encode) -> Renditi
         converted=not original.inline,
         width=width,
         height=height,
+        is_animated=is_animated,
     )

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from PIL import ExifTags
 
 from shared.formats.model import Undecodable
+from shared.formats.pixels.colour_tags import ColourTag
 from shared.formats.pixels.exif import orientation_in
 from shared.formats.pixels.profiles import read_profile
 
@@ -42,6 +43,8 @@ class Stripped:
     """Whether it is a baseline or progressive JPEG, which every decoder reads."""
     lacked_end: bool = field(default=False, compare=False)
     """Whether a JPEG had no end marker. Its last scan may then be cut short, or run on into a trailer."""
+    colour_tag: ColourTag | None = None
+    """Set if a PNG declares colours that must be converted."""
     removed: Removed = field(default=Removed(), compare=False)
 
 

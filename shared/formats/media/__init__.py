@@ -30,6 +30,7 @@ _SIGNATURES = Signatures(
     (rb"ID3[\x02-\x04]\0|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]", MP3),
     (rb"\xff[\xf0\xf1\xf8\xf9]", FileType("audio/aac", ".aac", "audio")),
     (rb"(?:RIFF|RF64)....WAVE", WAV),
+    (rb"FORM....AIF[FC]", FileType("audio/aiff", ".aiff", "audio")),
     (rb"fLaC[\0\x80]", FLAC),
     (rb"#!AMR(?:-WB)?\n", FileType("audio/amr", ".amr", "audio")),
     (rb"caff\0\x01", FileType("audio/x-caf", ".caf", "audio")),

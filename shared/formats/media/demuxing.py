@@ -10,17 +10,18 @@ from av.stream import Discard, Stream
 
 from shared.formats.model import Source, Undecodable
 
-# Cinema 4K. A decoder holds up to 17 frames, and those of 8K would fill an instance.
-MAX_FRAME_PIXELS = 4096 * 2304
+# Cinema 8K. A decoder holds half a dozen such frames, and larger ones would fill an instance.
+MAX_FRAME_PIXELS = 8192 * 4320
 # A decoder counts the padding around a frame too.
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS * 9 // 8)}
 
 # FFmpeg knows hundreds of each, among them playlists and scripts, which name other files to read.
-_DEMUXERS = ("mov", "matroska", "avi", "ogg", "mp3", "aac", "wav", "flac", "amr", "caf")
+_DEMUXERS = ("mov", "matroska", "avi", "ogg", "mp3", "aac", "wav", "flac", "amr", "caf", "aiff")
 DECODERS = (
     *("h264", "hevc", "vp8", "vp9", "libdav1d", "mpeg4", "h263", "mjpeg", "prores", "theora"),
     *("aac", "mp3float", "opus", "vorbis", "flac", "alac", "ac3", "eac3", "amrnb", "amrwb", "gsm_ms"),
     *("pcm_u8", "pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_s32le", "pcm_f32le", "pcm_f64le"),
+    *("pcm_s8", "pcm_s32be", "pcm_f32be", "pcm_f64be"),
     *("pcm_alaw", "pcm_mulaw", "adpcm_ima_wav", "adpcm_ima_qt", "adpcm_ms"),
 )
 _OPTIONS = {

@@ -17,6 +17,8 @@ _LEAST_PIXELS_COUNTED = 640 * 480
 _DECODED_PIXELS_A_SECOND, _ENCODED_PIXELS_A_SECOND, _SOUND_SECONDS_A_SECOND = 25_000_000, 5_000_000, 5
 # A decoder holds earlier frames, of up to 3 bytes a pixel. The encoder works at full HD at most.
 _DECODER_BYTES_PER_PIXEL, _MOST_DECODER_BYTES, _ENCODER_BYTES_PER_PIXEL = 60, 400 * MIB, 100
+# The codecs' levels allow fewer earlier frames in 8K.
+_LEAST_DECODER_BYTES_PER_PIXEL = 27
 
 
 class Recording:
@@ -40,6 +42,7 @@ class Recording:
     @cached_property
     def appearance(self) -> Appearance:
         assert self.video
+        self.source.allowance.reserve_memory(self._decoder_bytes())
         with open_stream(self.source, self.video.track.index) as stream:
             pixel_aspect = stream.sample_aspect_ratio
         with closing(self.video.frames()) as frames:
@@ -61,9 +64,9 @@ class Recording:
         self.source.allowance.extend_deadline(self.seconds / _SOUND_SECONDS_A_SECOND)
 
     def _decoder_bytes(self) -> int:
-        return (
-            min(self.video.track.pixels * _DECODER_BYTES_PER_PIXEL, _MOST_DECODER_BYTES) if self.video else 0
-        )
+        pixels = self.video.track.pixels if self.video else 0
+        most = max(_MOST_DECODER_BYTES, pixels * _LEAST_DECODER_BYTES_PER_PIXEL)
+        return min(pixels * _DECODER_BYTES_PER_PIXEL, most)
 
     def _total_pixels(self, each: int = 0) -> int:
         if not self.video:

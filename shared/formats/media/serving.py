@@ -24,6 +24,8 @@ MAX_ENCODED_SECONDS = 3600
 # The rest is for the sound and the index.
 _SHARE_OF_ROOM_FOR_VIDEO = 0.7
 _INDEX_BYTES_PER_PACKET = 24
+# Few devices play more than cinema 4K, or a 5K screen.
+_MOST_PLAYED_PIXELS = 5120 * 2880
 
 _COMMON_PROFILES = {
     "h264": ("Baseline", "Constrained Baseline", "Main", "High"),
@@ -118,7 +120,8 @@ def _target_that_plays_video(recording: Recording, track: Track) -> _Target | No
     appearance, target = recording.appearance, _FOR_VIDEO.get(track.codec)
     # Only MP4's rotation is honoured everywhere.
     is_upright = appearance.is_only_rotated if target is _MP4 else not appearance.is_turned
-    return target if is_upright and appearance.has_common_colours and _can_copy(recording, track) else None
+    plays = is_upright and appearance.has_common_colours and track.pixels <= _MOST_PLAYED_PIXELS
+    return target if plays and _can_copy(recording, track) else None
 
 
 def _write(recording: Recording, plan: _Plan, path: Path, frames: Frames | None) -> None:

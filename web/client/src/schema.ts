@@ -212,6 +212,11 @@ export interface components {
              * @description In seconds, for video and audio.
              */
             duration: number | null;
+            /**
+             * Animated
+             * @description Whether it is a picture that moves.
+             */
+            animated: boolean;
             /** Placeholder */
             placeholder: string | null;
             /**

@@ -20,13 +20,16 @@ from shared.formats.images.parts import (
 )
 from shared.formats.images.playback import Cleanup, Layer, composite
 from shared.formats.model import Undecodable, decoder_errors
+from shared.formats.pixels.colour_tags import ColourTag
 from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.profiles import MAX_PROFILE_BYTES
 
 _SIGNATURE, _END = b"\x89PNG\r\n\x1a\n", b"\0\0\0\0IEND\xaeB`\x82"
-# gAMA, cHRM and cICP are left out on purpose. Viewers differ on them, and an extreme gamma is the
+# gAMA and cHRM are left out on purpose. Viewers differ on them, and an extreme gamma is the
 # classic way to show one picture in a preview and another in a browser.
-_HEADERS = {b"IHDR", b"PLTE", b"tRNS", b"acTL", b"iCCP"}
+_HEADERS = {b"IHDR", b"PLTE", b"tRNS", b"acTL", b"iCCP", b"cICP"}
+# Primaries, a transfer curve, no matrix, and the full range of levels.
+_COLOUR_TAG = re.compile(rb"..\0\x01", re.DOTALL)
 # The resolution, and the chunks that say no more than that the colours are sRGB.
 _LAYOUT = re.compile(rb"pHYs.{9}|sRGB.|gAMA\0\0\xb1[\x8e\x8f]", re.DOTALL)
 _HEADER_BYTES, _ANIMATION_HEADER_BYTES, _FRAME_CONTROL_BYTES = 13, 8, 26
@@ -74,9 +77,13 @@ def strip_png(data: bytes, keeps_layout: bool = False) -> Stripped:
     # Grey that is animated, or of 16 bits with alpha, is decoded as colour, where its profile cannot apply.
     read_as_colour = grey and (frames or (colour_type, depth) == (_GREY_ALPHA, 16))
     profile = None if read_as_colour else headers.get(b"iCCP")
+    profile = _profile(profile, "L" if grey else "RGB")
+    tag = ColourTag(*stated[:2]) if _COLOUR_TAG.fullmatch(stated := headers.get(b"cICP", b"")) else None
+    tag = tag if tag and tag.needs_converting(has_profile=bool(profile)) else None
     kept = {
         b"IHDR": headers[b"IHDR"],
-        b"iCCP": _profile(profile, "L" if grey else "RGB"),
+        b"cICP": stated if tag else None,
+        b"iCCP": profile,
         b"eXIf": orientation_only(exif),
         b"PLTE": headers.get(b"PLTE") if colour_type == _PALETTE else None,
         b"tRNS": headers.get(b"tRNS") if keyed else None,
@@ -89,7 +96,7 @@ def strip_png(data: bytes, keeps_layout: bool = False) -> Stripped:
     head = [_chunk(name, payload) for name, payload in kept.items() if payload]
     content = b"".join([_SIGNATURE, *head, body.getbuffer(), _END])
     removed = Removed(dropped.getvalue(), data[end:].removeprefix(_END))
-    return Stripped(content, (width, height), frames + hidden_default, removed=removed)
+    return Stripped(content, (width, height), frames + hidden_default, colour_tag=tag, removed=removed)
 
 
 def open_png(data: bytes) -> ImageFile.ImageFile:
