@@ -72,7 +72,7 @@ def strip_jpeg(data: bytes, keeps_layout: bool = False) -> Stripped:
     head += _profile(colours_only(profile, {1: "L", 4: "CMYK"}.get(channels, "RGB")))
     content = b"".join([*head, colour_hints.get(_ADOBE, b""), body.getbuffer(), END_MARKER])
     removed = Removed(dropped.getvalue(), data[end:], has_thumbnail)
-    return Stripped(content, (width, height), 1, scans, is_common, lacked_end, removed)
+    return Stripped(content, (width, height), 1, scans, is_common, lacked_end, removed=removed)
 
 
 def _segments(data: bytes) -> Iterator[tuple[int, memoryview, memoryview, int]]:
