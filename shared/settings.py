@@ -173,7 +173,7 @@ class Settings(BaseSettings):
     max_image_pixels: PositiveInt = USUAL_IMAGE_PIXELS
     max_views: PositiveInt = 16
     max_document_views: PositiveInt = 100
-    max_video_seconds: PositiveInt = 600
+    max_video_seconds: PositiveInt = 3600
     max_video_views: PositiveInt = 48
     image_variants: Annotated[dict[str, VariantSize], NoDecode, BeforeValidator(_variants)] = {
         "avatar": VariantSize(128, 128),

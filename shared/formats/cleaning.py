@@ -4,11 +4,11 @@ from dataclasses import replace
 from pkgutil import resolve_name
 
 from shared.formats import registry
-from shared.formats.model import HEAD_BYTES, Cleaned, Rendition, Source, Undecodable
+from shared.formats.model import HEAD_BYTES, Cleaned, Extraction, Rendition, Source, Undecodable
 
 UNCHANGED = Cleaned(is_stripped=False)
 # A photo or a recording is stripped whatever its sender asks.
-_ALWAYS_STRIPPED = ("image", "video", "audio")
+ALWAYS_STRIPPED = ("image", "video", "audio")
 
 
 def clean(source: Source) -> Cleaned:
@@ -25,7 +25,7 @@ def without_metadata(rendition: Rendition, source: Source) -> Rendition:
     """Give a rendition that would serve the original a clean copy instead."""
     if rendition.content is not None:
         return replace(rendition, is_stripped=True)
-    if source.limits.keeps_metadata and source.file_type.kind not in _ALWAYS_STRIPPED:
+    if source.limits.keeps_metadata and source.file_type.kind not in ALWAYS_STRIPPED:
         return rendition
     cleaned = clean(source)
     if other := cleaned.file_type:
@@ -33,3 +33,8 @@ def without_metadata(rendition: Rendition, source: Source) -> Rendition:
     return replace(
         rendition, content=cleaned.content, is_stripped=cleaned.is_stripped, cleaning_failure=cleaned.failure
     )
+
+
+def without_decoding(source: Source) -> Extraction:
+    """Stand in for the extractor of a file whose decoding was stopped, so that it is only cleaned."""
+    return Extraction.undecodable(source.file_type)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import IO, ClassVar
+from typing import IO, ClassVar, Literal
 
 MIB = 1024**2
 # A format recognises a file by this many of its first bytes.
@@ -16,7 +16,7 @@ HEAD_BYTES = 8192
 MAX_INSPECTED_BYTES = 128 * MIB
 # A streamed file and what is made from it share the temporary disk, of which Flex Consumption has 0.8 GB.
 DISK_BYTES, MAX_STREAMED_BYTES = 700 * MIB, 300 * MIB
-# This leaves room for a short PDF beside the largest video.
+# This leaves room for a short PDF beside the largest archive.
 DISK_BYTES_FOR_ONE_JOB = 620 * MIB
 # The type that no browser runs or renders.
 OPAQUE_TYPE = "application/octet-stream"
@@ -38,7 +38,7 @@ class Limits:
     max_image_pixels: int
     max_views: int
     max_total_views: int
-    max_video_seconds: int = 600
+    max_video_seconds: int = 3600
     max_video_views: int = 48
     wants_sound: bool = False
     """Whether there is a transcriber, without which no sound is worth extracting."""
@@ -127,11 +127,18 @@ class Variant:
 
 
 @dataclass(frozen=True)
+class StoredCopy:
+    """Stands for a copy that its job has written to storage."""
+
+    size: int
+
+
+@dataclass(frozen=True)
 class Rendition:
     """What to serve once a file is approved."""
 
-    content: bytes | Path | None = field(repr=False)
-    """The safe copy, or a file in `Source.folder` that holds it.
+    content: bytes | Path | StoredCopy | None = field(repr=False)
+    """The safe copy, or `Source.copy`, or another file in `Source.folder` that holds it.
 
     A format gives None for a file that is served in its own form, and its cleaner then makes the copy.
     If it is still None after that, the original is served.
@@ -162,6 +169,8 @@ class Rendition:
         """The length of the safe copy, if there is one."""
         if isinstance(self.content, Path):
             return self.content.stat().st_size
+        if isinstance(self.content, StoredCopy):
+            return self.content.size
         return None if self.content is None else len(self.content)
 
 
@@ -239,6 +248,16 @@ class Source:
         """Open the bytes as a file, which keeps a large one out of memory."""
         return BytesIO(self.start) if isinstance(self.start, bytes) else self.start.open("rb")
 
+    @property
+    def copy(self) -> Path:
+        """What a `Rendition` or a `Cleaned` names as its content, once `open_copy` has written it."""
+        assert self.folder
+        return self.folder / "copy"
+
+    def open_copy(self, mode: Literal["rb", "w+b"]) -> IO[bytes]:
+        """Open the file's copy, to read it or to write it afresh. A reader sees each write at once."""
+        return self.copy.open(mode, buffering=0)
+
 
 @dataclass(frozen=True)
 class Format:
@@ -253,6 +272,8 @@ class Format:
     """
     is_streamed: bool = False
     """Whether the extractor reads through `Source.open`. It then gets a folder, and less memory."""
+    stays_in_storage: bool = False
+    """Whether it uses only `Source.open` and `Source.open_copy`, so that an upload needs no disk."""
     is_heavy: Callable[[int], bool] = lambda _: False
     """Returns whether a file of this size is long work, which must not hold up photos."""
     cleaner: str | None = None
@@ -271,6 +292,8 @@ class Undecodable(Exception):
     """What to serve if a moderator approves the file. The sandbox sets it."""
     detail: str | None = None
     """What a library said, for the log. The message itself is for people."""
+    views: Sequence[View] = ()
+    """Whatever could be read, for the checks and for a moderator."""
 
 
 class ImageTooLarge(Exception):

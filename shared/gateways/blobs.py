@@ -106,6 +106,22 @@ class Blobs:
         with _blob_errors():
             yield from self._client(path).download_blob(decompress=False).chunks()
 
+    def read_range(self, path: BlobPath, start: int, length: int) -> bytes:
+        """Return as much of this range as the blob has. It must start inside the blob."""
+        with _blob_errors():
+            return self._client(path).download_blob(start, length, decompress=False).readall()
+
+    def stage_block(self, path: BlobPath, block_id: str, content: bytes) -> None:
+        with _blob_errors():
+            self._client(path).stage_block(block_id, content)
+
+    def write_blocks(self, path: BlobPath, block_ids: Sequence[str], content_type: str | None = None) -> None:
+        """Make the blob consist of these blocks: each as it was staged, or else as it is committed."""
+        with _blob_errors():
+            self._client(path).commit_block_list(
+                [BlobBlock(block_id) for block_id in block_ids], ContentSettings(content_type=content_type)
+            )
+
     def write(
         self, path: BlobPath, content: bytes | IO[bytes] | Path, content_type: str | None = None
     ) -> None:

@@ -2,33 +2,40 @@
 
 import hashlib
 from concurrent.futures import Future
-from contextlib import closing
-from dataclasses import dataclass, replace
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
 from typing import TypeVar
 
 from shared import logs, threads
 from shared.errors import FaultCode, FileFault
+from shared.formats.cleaning import ALWAYS_STRIPPED, without_decoding
 from shared.formats.model import (
     Extraction,
     ImageTooLarge,
     Limits,
     PictureHash,
     Rendition,
+    StoredCopy,
     Undecodable,
     ViewSet,
 )
 from shared.formats.sandbox.messages import FormatBug, Job
 from shared.formats.sandbox.pool import Sandbox
 from shared.formats.sandbox.watch import JobStopped
+from shared.gateways.blobs import BlobPath, Blobs
 from shared.pipeline.attempt import Attempt, HeavyWork
 from shared.pipeline.seal import SealedFile, is_for_heavy_queue
+from shared.pipeline.stored_blobs import StoredBlobs
 from shared.records.lease import Lease
 from shared.threads import Once
+from shared.uploads import paths
 from shared.uploads.record import Upload
 
 T = TypeVar("T")
+
+_ONLY_CLEANING, _CLEANING_SECONDS = f"{without_decoding.__module__}:{without_decoding.__name__}", 5 * 60
 
 
 class _NoLongerWanted(Exception):
@@ -42,20 +49,23 @@ class Rendered:
     """Why the job gave no rendition. The one above then stands for the file as it is, as an attachment."""
     sha256: str | None = None
     """The hash of the rendition's own bytes, if it has any."""
+    content: bytes | Path | BlobPath | None = field(default=None, repr=False)
+    """Where those bytes are, until the attempt ends."""
 
-    @classmethod
-    def of(
-        cls, rendition: Rendition, failure: Undecodable | JobStopped | FormatBug | None = None
-    ) -> "Rendered":
-        return cls(rendition, failure, _sha256(rendition.content) if rendition.content else None)
+    @property
+    def cause(self) -> str:
+        """Say for people why it failed. A bug's message is a traceback, which is for the log."""
+        if isinstance(self.failure, JobStopped):
+            return self.failure.cause
+        return str(self.failure) if isinstance(self.failure, Undecodable) else "an error stopped its decoding"
 
 
 class SandboxJob:
     """One file's extraction. It starts when a result is first wanted, so no blocked file is decoded."""
 
-    def __init__(self, sandbox: Sandbox, job: Job, lease: Lease[Upload]) -> None:
+    def __init__(self, sandbox: Sandbox, job: Job, lease: Lease[Upload], stored: StoredBlobs | None) -> None:
         self.rendered: Future[Rendered] = Future()
-        self._sandbox, self._job, self._lease = sandbox, job, lease
+        self._sandbox, self._job, self._lease, self._stored = sandbox, job, lease, stored
         self._view_set: Future[ViewSet] = Future()
         self._hashes: Future[list[PictureHash]] = Future()
         self._undecodable = Extraction.undecodable(job.file_type)
@@ -107,13 +117,36 @@ class SandboxJob:
         upload = self._lease.record
         try:
             rendition = self._sandbox.run(
-                self._job, upload.owner, self._view_set.set_result, self._check, self._hashes.set_result
+                self._job,
+                upload.owner,
+                self._view_set.set_result,
+                self._check,
+                self._hashes.set_result,
+                self._stored,
             )
         except (Undecodable, JobStopped, FormatBug) as failure:
             _log(failure, upload_id=upload.id, content_type=self._job.file_type.content_type)
-            salvaged = failure.rendition if isinstance(failure, Undecodable) else None
-            return Rendered.of(salvaged or self._undecodable.render(), failure)
-        return Rendered.of(rendition)
+            salvaged = failure.rendition if isinstance(failure, Undecodable) else self._only_cleaned(upload)
+            return self._rendered(salvaged or self._undecodable.render(), failure)
+        return self._rendered(rendition)
+
+    def _only_cleaned(self, upload: Upload) -> Rendition | None:
+        """Clean a photo or a recording that a moderator approves although its decoding was stopped."""
+        if upload.awaits_outcome and not upload.awaits_checks and self._job.file_type.kind in ALWAYS_STRIPPED:
+            job = replace(self._job, extractor=_ONLY_CLEANING, variants={}, longest_seconds=_CLEANING_SECONDS)
+            with suppress(Undecodable, JobStopped, FormatBug):
+                return self._sandbox.run(job, upload.owner, lambda _: None, self._check, storage=self._stored)
+        return None
+
+    def _rendered(
+        self, rendition: Rendition, failure: Undecodable | JobStopped | FormatBug | None = None
+    ) -> Rendered:
+        content = rendition.content
+        if not isinstance(content, StoredCopy):
+            return Rendered(rendition, failure, _sha256(content) if content else None, content or None)
+        assert self._stored
+        sha256 = self._stored.finish(content.size, rendition.content_type)
+        return Rendered(rendition, failure, sha256, self._stored.copy)
 
     def _check(self) -> None:
         if self._is_closed:
@@ -138,6 +171,7 @@ def _log(failure: Exception, **subject: str) -> None:
 
 @dataclass(frozen=True)
 class Extractor:
+    blobs: Blobs
     sandbox: Sandbox
     limits: Limits
 
@@ -145,14 +179,22 @@ class Extractor:
         """Prepare the file's job, or raise `HeavyWork`."""
         if is_for_heavy_queue(attempt, original.format, original.size):
             raise HeavyWork
+        stored = None
+        if original.format.stays_in_storage:
+            attempt.wait_for_seal()
+            copy = paths.working_copy(attempt.upload.id, attempt.lease.token)
+            stored = attempt.enter_context(
+                closing(StoredBlobs(self.blobs, original.path, original.size, copy))
+            )
         job = Job(
             original.format.extractor,
             original.start,
             original.file_type,
             original.size,
             replace(self.limits, keeps_metadata=attempt.upload.keeps_metadata),
-            attempt.temporary_folder() if original.format.is_streamed else None,
+            attempt.temporary_folder() if original.format.is_streamed and not stored else None,
             is_heavy=attempt.is_heavy,
             variants=attempt.upload.variants,
+            is_stored=bool(stored),
         )
-        return attempt.enter_context(closing(SandboxJob(self.sandbox, job, attempt.lease)))
+        return attempt.enter_context(closing(SandboxJob(self.sandbox, job, attempt.lease, stored)))

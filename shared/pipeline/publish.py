@@ -4,10 +4,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 from shared.errors import Unavailable
-from shared.formats.model import Rendition
-from shared.gateways.blobs import Blobs
+from shared.gateways.blobs import BlobPath, Blobs
 from shared.pipeline.attempt import Attempt
 from shared.pipeline.examination import Examination
 from shared.pipeline.extract import Rendered
@@ -82,12 +82,14 @@ class Publisher:
     def _write_preview(self) -> Preview | None:
         """Keep a copy for moderators, if browsers cannot show the original."""
         rendered = self._extraction.finished()
-        rendition = rendered.rendition if rendered and not rendered.failure else None
-        is_media = self._examination.evidence.kind in ("video", "audio")
-        if not (rendition and (rendition.converted or (self._is_heavy and is_media)) and rendition.content):
+        if not (rendered and rendered.content) or rendered.failure:
             return None
-        path = paths.preview(self._upload.id, self._generation)
-        self._blobs.write(path, rendition.content, rendition.content_type)
+        rendition, is_media = rendered.rendition, self._examination.evidence.kind in ("video", "audio")
+        if not (rendition.converted or (self._is_heavy and is_media)):
+            return None
+        self._write(
+            paths.preview(self._upload.id, self._generation), rendered.content, rendition.content_type
+        )
         return Preview(generation=self._generation, content_type=rendition.content_type)
 
     def _write_views(self) -> None:
@@ -104,7 +106,7 @@ class Publisher:
         }
         if thumbnail := rendition.thumbnail:
             pictures[paths.thumbnail(self._upload.id, self._generation)] = thumbnail
-        writes = [partial(self._write_file, rendition)]
+        writes = [partial(self._write_file, rendered)]
         writes += [partial(self._blobs.write, *picture, "image/webp") for picture in pictures.items()]
         in_parallel(lambda write: write(), writes)
         return Served(
@@ -124,10 +126,18 @@ class Publisher:
             variants={name: (each.width, each.height) for name, each in rendition.variants.items()},
         )
 
-    def _write_file(self, rendition: Rendition) -> None:
-        target, original = paths.served(self._upload.id, self._generation), self._examination.original
-        if (content := rendition.content or original.content) is not None:
-            self._blobs.write(target, content, rendition.content_type)
+    def _write_file(self, rendered: Rendered) -> None:
+        original = self._examination.original
+        content = rendered.content or original.content
+        self._write(
+            paths.served(self._upload.id, self._generation),
+            original.path if content is None else content,
+            rendered.rendition.content_type,
+        )
+
+    def _write(self, target: BlobPath, content: bytes | Path | BlobPath, content_type: str) -> None:
+        if isinstance(content, BlobPath):
+            self._blobs.copy(content, target)
+            self._blobs.reset_headers(target, content_type)
         else:
-            self._blobs.copy(original.path, target)
-            self._blobs.reset_headers(target, rendition.content_type)
+            self._blobs.write(target, content, content_type)

@@ -81,7 +81,7 @@ class Sealer:
         file_format, file_type = identify(first)
         needed = (
             0
-            if is_for_heavy_queue(attempt, file_format, size)
+            if file_format.stays_in_storage or is_for_heavy_queue(attempt, file_format, size)
             else file_format.bytes_needed(size, self.limits)
         )
         start: bytes | Path = first[:needed]

@@ -62,7 +62,7 @@ class PipelineServices:
         )
         return Pipeline(
             Sealer(base.blobs, base.gateways.sandbox, limits),
-            Extractor(base.gateways.sandbox, limits),
+            Extractor(base.blobs, base.gateways.sandbox, limits),
             checker,
             ForwardedCopyMaker(verdicts, self._judging.lineages, base.blobs),
             verdicts,

@@ -19,6 +19,11 @@ def preview(upload_id: str, generation: str) -> BlobPath:
     return BlobPath(Container.ORIGINALS, f"{upload_id}/{generation}/preview")
 
 
+def working_copy(upload_id: str, generation: str) -> BlobPath:
+    """Return where an attempt writes a recording's copy, before it is known who may see that."""
+    return BlobPath(Container.ORIGINALS, f"{upload_id}/{generation}/copy")
+
+
 def extracts(upload_id: str, generation: str) -> BlobPath:
     return BlobPath(Container.ORIGINALS, f"{upload_id}/{generation}/extracts")
 
@@ -56,6 +61,8 @@ def views(upload_id: str, original_generation: str, name: str = "") -> BlobPath:
 
 def in_generation(upload: Upload, container: Container, generation: str) -> list[BlobPath]:
     """Return every blob that a generation could hold."""
-    paths = [path(upload.id, generation) for path in (original, preview, extracts, served, thumbnail)]
+    paths = [
+        path(upload.id, generation) for path in (original, preview, working_copy, extracts, served, thumbnail)
+    ]
     paths += [variant(upload.id, generation, name) for name in upload.variants]
     return [path for path in paths if path.container is container]

@@ -79,6 +79,7 @@ def test_an_absent_blob(blobs, path, other):
     chunks = blobs.read(path)
     for call in (
         lambda: next(chunks),
+        lambda: blobs.read_range(path, 0, 1),
         lambda: blobs.copy(path, other),
         lambda: blobs.reset_headers(path, "a/b"),
     ):
@@ -104,6 +105,21 @@ def test_a_peek_fetches_only_a_whole_blob(blobs, path, content, fetched):
     seen = blobs.peek(path, 4)
     assert (seen.size, seen.etag, seen.content) == (len(content), blobs.facts(path).etag, fetched)
     assert content_of(blobs, path) == content
+
+
+def test_a_blob_is_written_in_blocks_that_can_be_replaced_and_is_read_in_ranges(blobs, path):
+    for block_id, content in {"b": b"345", "a": b"012", "c": b"678"}.items():
+        blobs.stage_block(path, block_id, content)
+    assert blobs.facts(path) is None
+    blobs.write_blocks(path, ["a", "b"])
+    blobs.stage_block(path, "a", b"xy")
+    assert (blobs.read_range(path, 1, 3), blobs.read_range(path, 4, 100)) == (b"123", b"45")
+
+    blobs.write_blocks(path, ["a", "b"], "video/mp4")
+    assert content_of(blobs, path) == b"xy345"
+    for call in (lambda: blobs.write_blocks(path, ["c"]), lambda: blobs.read_range(path, 6, 1)):
+        with pytest.raises(BlobChanged):
+            call()
 
 
 def test_a_listing_has_the_committed_blobs_of_one_container_in_order(blobs, client, path, other):

@@ -10,7 +10,6 @@ from PIL import Image, ImageChops, ImageOps, ImageStat
 from shared.formats.model import (
     Allowance,
     Coverage,
-    Extraction,
     FileType,
     Rendition,
     Undecodable,
@@ -65,7 +64,8 @@ def examine(content, limits=LIMITS):
         try:
             rendition = run_job(job, Allowance(), view_sets.append, lambda _: None, lambda _: [])
         except Undecodable as damage:
-            return Examined.of(file_type, Extraction.undecodable(file_type).view_set, damage.rendition)
+            view_set = ViewSet(damage.views, len(damage.views), Coverage.UNDECODABLE, cause=str(damage))
+            return Examined.of(file_type, view_set, damage.rendition)
         return Examined.of(file_type, view_sets[0], rendition)
 
 

@@ -7,6 +7,7 @@ import av
 import numpy as np
 import pytest
 
+from shared.formats.media.blanking import blank_movie
 from shared.formats.model import Coverage
 from testkit.builders import SECRET, noise, pasted, scene
 from testkit.office_files import parts_of, zipped
@@ -47,6 +48,11 @@ def played(content):
         frames = file.decode(video=0) if file.streams.video else []
         shown = [(frame.to_ndarray().tobytes(), frame.rotation) for frame in frames]
         return file.format.name, shown, [stream.codec_context.name for stream in file.streams]
+
+
+def played_video(content):
+    with av.open(BytesIO(content)) as file:
+        return [frame.to_ndarray().tobytes() for frame in file.decode(video=0)]
 
 
 def has_metadata(content):
@@ -104,6 +110,24 @@ def test_a_movie_that_is_cut_short_keeps_its_sound():
         samples = [bytes(packet) for packet in file.demux(audio=0)]
     copy = examine(whole[:-100]).rendition.content
     assert all(each in copy for each in samples if each in whole[:-100])
+
+
+@pytest.mark.parametrize("flags", ["", "+default_base_moof", "+omit_tfhd_offset", "+separate_moof"])
+@pytest.mark.parametrize("start", ["+empty_moov", ""])
+def test_a_fragmented_movie_that_is_held_loses_its_position_and_its_timed_track(flags, start):
+    whole = recorded(
+        "mov", "libx264", "pcm_s16le", movflags=f"+frag_keyframe{start}{flags}", frag_size="9000"
+    )
+    with av.open(BytesIO(whole)) as file:
+        samples = [bytes(packet)[:64] for packet in file.demux(audio=0) if packet.size]
+    content = whole.replace(b"mhlrsoun", b"mhlrmeta")
+    copy = BytesIO(content)
+    assert content.count(b"moof") > 1 and blank_movie(copy, len(content))
+    assert not has_metadata(copy.getvalue()) and not any(each in copy.getvalue() for each in samples)
+    assert played_video(copy.getvalue()) == played_video(whole)
+    last = content.rindex(b"moof")
+    for length in (last + 20, content.index(b"mdat", last) + 20):
+        assert blank_movie(BytesIO(content[:length]), length)
 
 
 def test_a_movie_whose_index_is_cut_short_is_blanked_but_not_called_stripped():

@@ -8,12 +8,13 @@ from dataclasses import replace
 import pytest
 
 from shared.formats import media
-from shared.formats.media import recording, tracks
-from shared.formats.model import MAX_STREAMED_BYTES, Coverage, Source, Undecodable
+from shared.formats.media import extraction, recording, tracks, workload
+from shared.formats.media.frames import FrameSampler
+from shared.formats.model import Coverage, Source, Undecodable
 from shared.formats.registry import identify
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import Sandbox
-from testkit.builders import SECRET, card, noise, saved, scene
+from testkit.builders import SECRET, card, noise, pasted, saved, scene
 from tests.formats import recordings as make
 from tests.formats.awkward import LIMITS, half
 from tests.formats.examine import difference, examine, opened
@@ -34,12 +35,12 @@ def scrambled(content):
 @pytest.mark.parametrize(
     ("build", "cause"),
     [
-        (lambda: half(busy("out.mp4")), "Invalid data"),
+        (lambda: half(busy("out.mp4")), "its index is damaged or missing"),
         (lambda: half(busy("-movflags faststart out.mp4")), "cut short"),
-        (lambda: scrambled(busy("out.mp4")), "damaged|Invalid data"),
+        (lambda: scrambled(busy("out.mp4")), "frame .* is damaged"),
         (lambda: scrambled(ffmpeg(f"{tone(10)} out.m4a")), "packets of its sound are damaged"),
         (lambda: ffmpeg(f"{tone()} -t 0 out.wav"), "no video and no sound"),
-        (lambda: b"\0\0\0\x18ftypmp42" + bytes(64), "Invalid data"),
+        (lambda: b"\0\0\0\x18ftypmp42" + bytes(64), "its header"),
     ],
 )
 def test_a_damaged_file_is_undecodable_with_its_cause(build, cause):
@@ -64,7 +65,7 @@ def test_no_damage_is_taken_for_a_fault_of_ours(arguments):
 @pytest.mark.parametrize("codec", [H264, HEVC])
 def test_a_long_video_is_not_judged_but_its_copy_is_clean(codec):
     found = examine(make.turned(codec), replace(ONE_SECOND, wants_sound=True))
-    assert (found.coverage, found.view_set.kind, found.views) == (Coverage.UNSCANNABLE, "video", [])
+    assert (found.coverage, found.view_set.kind, len(found.views)) == (Coverage.UNSCANNABLE, "video", 1)
     assert found.view_set.has_sound and not found.view_set.sound
     served = found.rendition
     assert (served.inline, served.width, served.height, round(served.duration)) == (True, 240, 160, 2)
@@ -107,6 +108,7 @@ def test_8k_is_judged_and_served_in_full_hd(flagged):
 def test_larger_frames_and_an_unlisted_codec_are_downloads_without_metadata(arguments):
     found = examine(ffmpeg(arguments.replace(" out.", f" {TAGS} out.")))
     assert SECRET not in found.rendition.content
+    assert "limit of 35,389,440 pixels" in found.view_set.cause or "the codec ffv1" in found.view_set.cause
     assert (found.coverage, found.rendition.is_stripped, found.rendition.inline) == (
         Coverage.UNSCANNABLE,
         True,
@@ -120,11 +122,42 @@ def test_a_long_video_is_encoded_with_smaller_frames(monkeypatch):
     assert (served.width, served.height) == make.frames_of(served.content)[0].size == (120, 80)
 
 
-def test_a_file_too_large_for_the_disk_is_not_read():
-    size = MAX_STREAMED_BYTES + 1
-    assert media.FORMAT.bytes_needed(size, LIMITS) == 0
-    found = media.extract(Source(b"", media.MP4, size, LIMITS))
-    assert (found.view_set.coverage, found.render().content_type) == (Coverage.UNSCANNABLE, "video/mp4")
+def test_a_file_past_the_limit_of_size_still_loses_its_position(monkeypatch):
+    monkeypatch.setattr(extraction, "MAX_JUDGED_BYTES", 1000)
+    found = examine(make.phone_video())
+    assert (found.coverage, found.rendition.is_stripped) == (Coverage.UNSCANNABLE, True)
+    assert "larger than the limit" in found.view_set.cause and len(found.views) == 1
+    assert SECRET not in found.rendition.content and b"48.8583" not in found.rendition.content
+
+
+@pytest.mark.parametrize("groups", ["", ":open-gop=1"])
+def test_past_the_limit_of_work_the_keyframes_and_the_largest_changes_are_decoded(
+    groups, monkeypatch, flagged
+):
+    pictures = [pasted(scene(), noise((8, 8)), (n // 2, 140)) for n in range(400)]
+    pictures[213:218] = [pasted(each, card((120, 80)), (0, 0)) for each in pictures[213:218]]
+    content = filmed(pictures, f"{H264} -x264-params keyint=20:scenecut=0{groups} out.mp4")
+    compared = []
+    add = FrameSampler.add
+    monkeypatch.setattr(FrameSampler, "add", lambda *given: compared.append(given[1]) or add(*given))
+    monkeypatch.setattr(workload, "MAX_DECODING_SECONDS", 0.07)
+    monkeypatch.setattr(recording, "MAX_TOTAL_PIXELS", 1)
+    found = examine(content)
+
+    assert 40 < len(compared) < 100 and compared[-1] >= 38
+    assert (found.coverage, flagged(found.views)) == (Coverage.SAMPLED, ["frame at 0:21.3"])
+    assert make.digest_of(found.rendition.content, "v") == make.digest_of(content, "v")
+
+
+def test_a_damaged_video_shows_the_frames_that_can_be_read(flagged):
+    pictures = [card((64, 64)), *(noise((64, 64), seed) for seed in range(59))]
+    found = examine(half(filmed(pictures, f"{H264} -g 3 -movflags faststart out.mp4")))
+    assert (found.coverage, len(found.views), flagged(found.views)) == (
+        Coverage.UNDECODABLE,
+        4,
+        ["frame at 0:00.0"],
+    )
+    assert "cut short" in found.view_set.cause
 
 
 def test_a_copy_stays_within_its_room(tmp_path):

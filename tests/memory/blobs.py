@@ -1,7 +1,7 @@
 """The blobs of every container, and the blocks that clients have staged."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -17,6 +17,7 @@ class Blob:
     etag: str
     content_type: str
     is_block_blob: bool
+    blocks: dict[str, bytes] = field(default_factory=dict, repr=False)
 
 
 class MemoryBlobs(MemoryGateway):
@@ -70,6 +71,26 @@ class MemoryBlobs(MemoryGateway):
     @hooked
     def _read(self, path: BlobPath) -> bytes:
         return self._existing(path).content
+
+    @hooked
+    def read_range(self, path: BlobPath, start: int, length: int) -> bytes:
+        if not (content := self._existing(path).content[start : start + length]):
+            raise BlobChanged
+        return content
+
+    @hooked
+    def stage_block(self, path: BlobPath, block_id: str, content: bytes) -> None:
+        self.stage(path, block_id, content)
+
+    @hooked
+    def write_blocks(self, path: BlobPath, block_ids: Sequence[str], content_type: str | None = None) -> None:
+        latest = (self.committed[path].blocks if path in self.committed else {}) | self.staged.get(path, {})
+        if not latest.keys() >= set(block_ids):
+            raise BlobChanged
+        self.put(path, b"".join(latest[block_id] for block_id in block_ids), content_type)
+        self.committed[path] = replace(
+            self.committed[path], blocks={each: latest[each] for each in block_ids}
+        )
 
     @hooked
     def write(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 
+from shared.errors import Unavailable
 from shared.formats.model import (
     Allowance,
     Extraction,
@@ -16,6 +17,9 @@ from shared.formats.model import (
 )
 from shared.formats.sandbox.messages import FormatBug, Job
 from shared.formats.sandbox.running import hashes_of, run_job
+from shared.formats.sandbox.stored import Storage
+from shared.formats.sandbox.watch import JobStopped
+from shared.gateways.blobs import BlobMissing
 from tests.memory.calls import Calls, MemoryGateway, hooked
 
 
@@ -47,6 +51,7 @@ class MemorySandbox(MemoryGateway):
         on_views: Callable[[ViewSet], object],
         check_wanted: Callable[[], object],
         on_hashes: Callable[[list[PictureHash]], object] = lambda _: None,
+        storage: Storage | None = None,
     ) -> Rendition:
         def hashes(extraction: Extraction) -> list[PictureHash]:
             return (
@@ -54,14 +59,15 @@ class MemorySandbox(MemoryGateway):
             )
 
         with _reported_as_by_a_child():
-            return run_job(job, Allowance(), on_views, on_hashes, hashes)
+            return run_job(job, Allowance(), on_views, on_hashes, hashes, storage)
 
 
 @contextmanager
 def _reported_as_by_a_child() -> Iterator[None]:
     try:
         yield
-    except (Undecodable, ImageTooLarge):
+    # The last three come from storage, which the real sandbox calls in the host.
+    except (Undecodable, ImageTooLarge, Unavailable, BlobMissing, JobStopped):
         raise
     except Exception:
         raise FormatBug(traceback.format_exc()) from None

@@ -1,18 +1,25 @@
 """Video and sound, through the real app: the heavy queue, the transcriber and the moderator's copy."""
 
+import hashlib
+from dataclasses import replace
+
 import pytest
 
 from devkit.cards import card_phrase
 from devkit.clips import CARD_END, CARD_START, card_video, sample_voice_note, still_video
 from shared import wiring
-from shared.formats.model import DISK_BYTES
+from shared.formats import media
+from shared.formats.model import DISK_BYTES, MIB
 from shared.formats.sandbox import pool
+from shared.formats.sandbox.stored import BLOCK_BYTES
 from shared.pipeline.check import Checker
 from shared.records.lease import Lease
 from shared.resources import Queue
 from shared.uploads import claims
-from testkit.builders import Pdf
-from tests.formats.recordings import codecs_in, phone_video, tags_in
+from testkit.builders import Pdf, noise
+from testkit.office_files import zipped
+from tests.formats.examine import examine
+from tests.formats.recordings import H264, codecs_in, ffmpeg, filmed, phone_video, tags_in
 from tests.support.receiver import Receiver
 from tests.support.users import User, body, download, http, photo
 from tests.support.waiting import wait_for
@@ -45,7 +52,7 @@ def test_a_phone_s_video_is_served_inline_without_its_position(owner, backstage)
     assert served.headers["content-disposition"].startswith("inline")
     assert (codecs_in(served.content), len(served.content)) == (["h264", "aac"], file["size"])
     assert "location" not in str(tags_in(served.content))
-    assert len(backstage.blobs("originals")) == 1
+    wait_for(lambda: len(backstage.blobs("originals")) == 1)
 
 
 def test_a_held_video_can_be_watched_by_a_moderator_and_is_then_served_as_any_other(owner, moderator):
@@ -149,14 +156,47 @@ def test_a_dead_worker_s_video_goes_back_to_the_heavy_queue(start_app, backstage
     assert owner.read(upload)["status"] == "approved"
 
 
-def test_a_video_waits_for_room_on_the_disk(owner, backstage, monkeypatch):
+def test_a_large_archive_waits_for_room_on_the_disk_and_a_video_needs_none(
+    app, owner, backstage, monkeypatch
+):
     monkeypatch.setattr(pool, "LONGEST_WAIT_FOR_A_SLOT_SECONDS", 0.1)
+    archive = zipped({"a.jpg": photo() + bytes(3 * MIB)}, method=0)
     with pool.sandbox().reserve_disk(DISK_BYTES, "someone", lambda: None, is_heavy=True):
-        upload = owner.complete(owner.send(still_video(1), "clip.mp4"))
+        upload = owner.complete(owner.send(archive, "photos.zip"))
         wait_for(lambda: backstage.record(upload).work.setbacks)
         assert owner.upload(Pdf().page("Minutes").write())["status"] == "approved"
+        assert User(app).upload(still_video(1), "clip.mp4")["status"] == "approved"
         assert owner.read(upload)["delayed"] is None
     assert owner.outcome(upload)["status"] == "approved"
+
+
+def test_a_video_of_more_blocks_than_a_child_holds_is_served_as_if_it_had_been_on_disk(owner, backstage):
+    grain = filmed([noise((640, 480))], f"{H264} -qp 1 -coder cavlc out.mp4")
+    content = ffmpeg("-stream_loop 75 -i grain -c copy out.mp4", grain=grain)
+    assert len(content) > 7 * BLOCK_BYTES
+    file = owner.upload(content, "long.mp4")["file"]
+
+    served = download(file["url"])
+    assert served == examine(content).rendition.content
+    assert (file["size"], file["sha256"]) == (len(served), hashlib.sha256(served).hexdigest())
+    wait_for(lambda: len(backstage.blobs("originals")) == 1)
+
+
+def test_a_video_that_the_sandbox_stops_is_held_with_the_limit_and_loses_its_position(
+    owner, moderator, monkeypatch
+):
+    run = pool.Sandbox.run
+
+    def with_no_time_to_decode(sandbox, job, *others, **named):
+        is_decoding = job.extractor == media.FORMAT.extractor
+        return run(sandbox, replace(job, longest_seconds=0) if is_decoding else job, *others, **named)
+
+    monkeypatch.setattr(pool.Sandbox, "run", with_no_time_to_decode)
+    upload = owner.upload(phone_video(), "clip.mp4")
+    assert upload["moderation"]["cause"] == "decoding it passed the limit of 0 minutes"
+
+    file = owner.outcome(moderator.decide(upload, "approve"))["file"]
+    assert file["stripped"] and "location" not in str(tags_in(download(file["url"])))
 
 
 def test_a_kind_that_is_not_allowed_is_rejected_unpaid_and_left_out_of_the_limits(start_app):

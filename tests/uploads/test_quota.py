@@ -126,7 +126,7 @@ def test_the_limits_in_force_are_published(start_app):
         "upload_url_seconds": 900,
         "read_url_seconds": 900,
         "upload_expiry_seconds": 3 * 86_400,
-        "max_video_seconds": 600,
+        "max_video_seconds": 3600,
         "checks_per_hour": 3000,
         "variants": ["avatar", "medium", "large"],
         "scans_for_malware": False,

@@ -12,10 +12,12 @@ from shared.formats.images.ranges import Range
 from shared.formats.model import MIB, Undecodable
 
 # A table of a few bytes can declare billions.
-_MAX_SAMPLES = 2_000_000
+MAX_SAMPLES = 2_000_000
 # What a player needs of each box that holds others.
 _NEEDED = {
     b"moov": (b"mvhd", b"trak", b"mvex", b"iods", b"cmov"),
+    b"moof": (b"mfhd", b"traf"),
+    b"traf": (b"tfhd", b"tfdt", b"trun", b"sdtp", b"sbgp", b"sgpd", b"subs", b"saiz", b"saio", b"senc"),
     b"trak": (b"tkhd", b"edts", b"tref", b"tapt", b"mdia"),
     b"mdia": (b"mdhd", b"hdlr", b"minf", b"elng"),
 }
@@ -37,13 +39,18 @@ class MovieTrack:
         """Such as `vide` or `soun`."""
         return self._payload(b"mdia", b"hdlr")[8:12]
 
+    @property
+    def id(self) -> int:
+        header = self._payload(b"tkhd")
+        return int.from_bytes(header[20:24] if header[:1] == b"\x01" else header[12:16])
+
     def table(self, name: bytes) -> bytes:
         return self._payload(b"mdia", b"minf", b"stbl", name)
 
     def chunks(self) -> Iterator[list[Range]]:
         """Yield the places of the samples of each chunk."""
         same_size, count = unpack(">4xII", sizes := self.table(b"stsz"))
-        if count > _MAX_SAMPLES:
+        if count > MAX_SAMPLES:
             raise Undecodable("a track has too many samples")
         lengths = repeat(same_size, count) if same_size else (row[0] for row in _rows(">I", sizes[4:]))
         runs = {first: samples for first, samples, _ in _rows(">III", self.table(b"stsc"))}
@@ -74,7 +81,7 @@ def tracks_in(data: Readable, movie: PlacedBox) -> Iterator[MovieTrack]:
 
 
 def blank_descriptions(data: Writable, parent: PlacedBox) -> bool:
-    """Overwrite the tags, dates and names in a movie. Return whether all of it could be read."""
+    """Overwrite the tags, dates and names in a movie or a fragment. Return whether all of it was read."""
     end, is_read = parent.body, True
     for box in children(data, parent):
         end = box.end
@@ -103,6 +110,6 @@ def zero(data: Writable, start: int, end: int) -> None:
 
 def _rows(layout: str, table: bytes) -> Iterator[tuple[int, ...]]:
     length = unpack(">4xI", table)[0] * struct.calcsize(layout)
-    if length > min(len(table) - 8, _MAX_SAMPLES * struct.calcsize(layout)):
+    if length > min(len(table) - 8, MAX_SAMPLES * struct.calcsize(layout)):
         raise Undecodable("a track's index is cut short, or too long")
     return struct.iter_unpack(layout, memoryview(table)[8 : 8 + length])

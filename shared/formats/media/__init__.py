@@ -2,7 +2,7 @@
 
 import re
 
-from shared.formats.model import MAX_STREAMED_BYTES, Extraction, FileType, Format, Limits, Source
+from shared.formats.model import Extraction, FileType, Format, Source
 from shared.formats.signatures import Signatures
 
 # The first bytes tell only the file format. Whether it holds video or sound alone is known once it is opened.
@@ -45,11 +45,6 @@ def recognise(head: bytes) -> FileType | None:
     return _SIGNATURES.match_binary(head)
 
 
-def bytes_needed(size: int, _: Limits) -> int:
-    # The index may be at the end, so the start alone is of no use.
-    return size if size <= MAX_STREAMED_BYTES else 0
-
-
 def extract(source: Source) -> Extraction:
     # Every sandbox child loads this module, and one that gets only photos should not pay for FFmpeg.
     from shared.formats.media import extraction
@@ -59,9 +54,10 @@ def extract(source: Source) -> Extraction:
 
 FORMAT = Format(
     recognise,
-    bytes_needed,
+    lambda size, _: size,
     f"{__name__}:extract",
     is_streamed=True,
+    stays_in_storage=True,
     is_heavy=lambda _: True,
     cleaner=f"{__name__}.cleaning:clean",
 )

@@ -1,7 +1,8 @@
 """Overwrites the metadata of an MP4 or a QuickTime file in place. It needs no decoder, and no whole file."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import IO
 
 from shared.formats.images.boxes import PlacedBox, placed_boxes
@@ -9,12 +10,12 @@ from shared.formats.images.movie_boxes import (
     MovieTrack,
     blank_box,
     blank_descriptions,
-    children,
     tracks_in,
     zero,
 )
 from shared.formats.images.parts import MAX_PARTS
 from shared.formats.images.ranges import Range, gaps_between
+from shared.formats.media.fragments import sample_runs
 from shared.formats.model import Undecodable
 
 _NEEDED = (b"ftyp", b"moov", b"mdat", b"moof", b"mfra", b"sidx", b"styp")
@@ -47,6 +48,8 @@ def blank_movie(file: IO[bytes], size: int) -> bool:
     movies = [box for box in boxes if box.name == b"moov"]
     # Without its index, a timed track of positions cannot be told from the frames around it.
     is_stripped = bool(movies) and boxes[-1].end == size
+    # A fragment whose index is cut short has no samples left.
+    boxes = [box._replace(name=b"free") if box.name == b"moof" and box.is_cut_short else box for box in boxes]
     for box in boxes:
         if box.name not in _NEEDED:
             blank_box(data, box)
@@ -65,8 +68,7 @@ def _blank_samples(
     """Overwrite all but the video and the sound. Dashcams write positions between them, outside any track."""
     tracks = list(tracks_in(data, movie))
     played = [track for track in tracks if track.handler in _PLAYED]
-    is_fragmented = any(box.name == b"mvex" for box in children(data, movie))
-    if not (is_whole and played) or is_fragmented:
+    if not (is_whole and played):
         for track in tracks:
             if track.handler and track.handler not in _PLAYED:
                 _blank_track(data, track, size)
@@ -80,14 +82,28 @@ def _blank_samples(
             kept += ((start, following.get(start, start)) for start in track.chunk_starts())
         else:
             kept += ((chunk[0][0], chunk[-1][1]) for chunk in track.chunks() if chunk)
-            _blank_notes(data, track, size)
+            _blank_notes(data, track.table(b"stsd"), chain.from_iterable(track.chunks()), size)
+    fragments = [box for box in boxes if box.name == b"moof"]
+    descriptions = {track.id: track.table(b"stsd") for track in played}
+    for track_id, samples in sample_runs(data, movie, _blanked(data, fragments)):
+        if samples and track_id in descriptions:
+            kept.append((samples[0][0], samples[-1][1]))
+            _blank_notes(data, descriptions[track_id], samples, size)
     kept += ((box.start, box.body if box.name == b"mdat" else box.end) for box in boxes)
     for start, end in gaps_between(kept, 0, boxes[-1].end):
         zero(data, start, end)
+    # A fragment's part may be found from the end of another track's, so there each track has to stay.
     for track in tracks:
-        if track.handler not in _PLAYED:
+        if track.handler not in _PLAYED and not fragments:
             blank_box(data, track.box)
     return True
+
+
+def _blanked(data: _OnDisk, fragments: Iterable[PlacedBox]) -> Iterator[PlacedBox]:
+    for fragment in fragments:
+        if not blank_descriptions(data, fragment):
+            raise Undecodable("the index of a fragment is damaged")
+        yield fragment
 
 
 def _blank_track(data: _OnDisk, track: MovieTrack, size: int) -> None:
@@ -98,14 +114,13 @@ def _blank_track(data: _OnDisk, track: MovieTrack, size: int) -> None:
             zero(data, start, end)
 
 
-def _blank_notes(data: _OnDisk, track: MovieTrack, size: int) -> None:
+def _blank_notes(data: _OnDisk, description: bytes, samples: Iterable[Range], size: int) -> None:
     """Overwrite the units of H.264 and HEVC in which a device writes about itself."""
-    description = track.table(b"stsd")
     if not (name := next((name for name in _UNITS if name in description), None)):
         return
     place, shift, mask, notes, ignored = _UNITS[name]
     width = (int.from_bytes(description.partition(name)[2][place : place + 1]) & 3) + 1
-    for start, end in (sample for chunk in track.chunks() for sample in chunk):
+    for start, end in samples:
         for _ in range(_MOST_UNITS_IN_A_FRAME):
             if start + width >= min(end, size):
                 break

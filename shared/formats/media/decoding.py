@@ -1,13 +1,14 @@
 """Decodes a track into frames, each with its time in the served copy. Times never run backwards."""
 
 import math
-from collections.abc import Generator, Iterator
-from itertools import chain
+from collections.abc import Generator, Iterable, Iterator
+from itertools import chain, groupby, repeat
+from operator import itemgetter
 
 import av
 
 from shared.formats.media.appearance import shape_of
-from shared.formats.media.demuxing import open_stream, packets_of
+from shared.formats.media.demuxing import ffmpeg_errors, open_stream, packets_of
 from shared.formats.media.survey import Track
 from shared.formats.media.timeline import Timeline, clock
 from shared.formats.model import Source, Undecodable
@@ -26,26 +27,40 @@ class VideoReader:
     def __init__(self, source: Source, track: Track, timeline: Timeline) -> None:
         self.track, self._source, self._timeline = track, source, timeline
 
-    def frames(self) -> Generator[tuple[float, av.VideoFrame], None, None]:
-        """Yield every frame. A track that decodes in any unusual way is marked as not regular."""
+    def frames(self, wanted: bytes | None = None) -> Generator[tuple[float, av.VideoFrame], None, None]:
+        """Yield every frame, or those of the packets for which `wanted` has a 1.
+
+        A track that decodes in any unusual way is marked as not regular.
+        """
         time, count, first_shape = -math.inf, 0, None
+        is_whole = wanted is None or all(wanted)
         with open_stream(self._source, self.track.index) as stream:
-            for packet in chain(packets_of(stream), [None]):
-                for frame in stream.decode(packet):
-                    stated = 0 if frame.pts is None else self._timeline.time_of(frame.pts * stream.time_base)
-                    time = max(0, stated) if stated > time else time + USUAL_FRAME_SECONDS
-                    # Each decoder patches a damaged frame in its own way, so a viewer may see another.
-                    if frame.is_corrupt:
-                        raise Undecodable(f"the frame at {clock(time)} is damaged")
-                    first_shape = first_shape or shape_of(frame)
-                    self.track.is_regular &= shape_of(frame) == first_shape
-                    count += 1
-                    frame.time_base = stream.time_base
-                    yield time, frame
+            for frame in _decoded(stream, repeat(1) if wanted is None else wanted):
+                stated = 0 if frame.pts is None else self._timeline.time_of(frame.pts * stream.time_base)
+                time = max(0, stated) if stated > time else time + USUAL_FRAME_SECONDS
+                # Each decoder patches a damaged frame in its own way, so a viewer may see another. After
+                # packets that were left out, though, a sound frame may lack one that it refers to.
+                if frame.is_corrupt and is_whole:
+                    raise Undecodable(f"the frame at {clock(time)} is damaged")
+                first_shape = first_shape or shape_of(frame)
+                self.track.is_regular &= shape_of(frame) == first_shape
+                count += 1
+                frame.time_base = stream.time_base
+                yield time, frame
         if not count:
             raise Undecodable("no frame of its video can be decoded")
         # A packet that gave no frame here might give one in a browser.
-        self.track.is_regular &= count == self.track.packets
+        self.track.is_regular &= count == self.track.packets or not is_whole
+
+
+def _decoded(stream: av.VideoStream, wanted: Iterable[int]) -> Iterator[av.VideoFrame]:
+    with ffmpeg_errors("a frame of its video is damaged"):
+        for is_wanted, run in groupby(zip(wanted, packets_of(stream), strict=False), itemgetter(0)):
+            if is_wanted:
+                for _, packet in run:
+                    yield from stream.decode(packet)
+                yield from stream.decode(None)
+                stream.codec_context.flush_buffers()
 
 
 class SoundReader:

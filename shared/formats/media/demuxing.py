@@ -33,24 +33,26 @@ _OPTIONS = {
 
 
 @contextmanager
-def ffmpeg_errors() -> Iterator[None]:
+def ffmpeg_errors(cause: str) -> Iterator[None]:
     """Turn FFmpeg's errors into `Undecodable`. They have their own class, so our faults pass through."""
     try:
         yield
     except av.FFmpegError as error:
-        raise Undecodable(f"it cannot be decoded ({error.strerror})") from error
+        damage = Undecodable(cause)
+        damage.detail = error.strerror
+        raise damage from error
 
 
 @contextmanager
 def open_media(source: Source) -> Iterator[InputContainer]:
-    with (
-        source.open() as file,
-        # Tags come in any encoding, and none is used.
-        av.open(
-            file, "r", options=DECODER_OPTIONS, container_options=_OPTIONS, metadata_errors="ignore"
-        ) as media,
-    ):
-        yield media
+    with source.open() as file:
+        with ffmpeg_errors("its header or its index is damaged or missing"):
+            # Tags come in any encoding, and none is used.
+            media = av.open(
+                file, "r", options=DECODER_OPTIONS, container_options=_OPTIONS, metadata_errors="ignore"
+            )
+        with media:
+            yield media
 
 
 @contextmanager

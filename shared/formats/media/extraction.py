@@ -17,9 +17,10 @@ from shared.formats.media.frames import FrameSampler
 from shared.formats.media.recording import Recording
 from shared.formats.media.serving import must_encode_video, write_copy
 from shared.formats.media.sound import listen
+from shared.formats.media.stills import stills_of
 from shared.formats.media.survey import Unsupported
+from shared.formats.media.workload import packets_to_decode
 from shared.formats.model import (
-    MAX_STREAMED_BYTES,
     MIB,
     Coverage,
     Extraction,
@@ -32,6 +33,10 @@ from shared.formats.model import (
 from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.previews import Preview
 
+# A file is read several times over, and a larger one could not be within the function's timeout.
+MAX_JUDGED_BYTES = 4096 * MIB
+_UNREADABLE = "its packets are damaged, so they cannot be read or copied"
+_TOO_MANY_PIXELS = "more pixels than the limit of 10 minutes of 1080p at 60 frames a second"
 # A clip that was cut to the limit runs over it by a frame or an encoder's padding.
 _GRACE_SECONDS = 0.5
 # A frame whose brightness deviates less than this, of 255, is blank, as at the start of a fade.
@@ -45,29 +50,43 @@ class _Watched(NamedTuple):
     copy: Rendition | None = None
 
 
-@ffmpeg_errors()
 def extract(source: Source) -> Extraction:
-    if source.size > MAX_STREAMED_BYTES:
-        return _not_judged(source, f"it is larger than {MAX_STREAMED_BYTES // MIB} MiB")
     try:
-        recording = Recording(source)
-    except Unsupported:
-        return _not_judged(source, "its codec, its frame size or its number of packets is not supported")
+        with ffmpeg_errors(_UNREADABLE):
+            return _extract(source)
+    except Unsupported as cause:
+        stills = _for_moderators(source)
+        view_set = ViewSet(stills, len(stills), Coverage.UNSCANNABLE, cause=str(cause))
+        return Extraction(view_set, lambda: Rendition(None, source.file_type.content_type, None))
+    except Undecodable as damage:
+        damage.views = _for_moderators(source)
+        raise
+
+
+def _extract(source: Source) -> Extraction:
+    if source.size > MAX_JUDGED_BYTES:
+        raise Unsupported(f"it is larger than the limit of {MAX_JUDGED_BYTES // MIB:,} MiB")
+    recording = Recording(source)
     if cause := _limit_passed(recording):
-        has_sound = recording.sound is not None
-        view_set = ViewSet((), 0, Coverage.UNSCANNABLE, recording.kind, has_sound, cause=cause)
-        return Extraction(view_set, partial(_render, recording, (), None))
+        stills, has_sound = _for_moderators(source), recording.sound is not None
+        view_set = ViewSet(stills, len(stills), Coverage.UNSCANNABLE, recording.kind, has_sound, cause=cause)
+        return Extraction(view_set, partial(_render, recording, stills, None))
     return _judged(recording)
 
 
-def _not_judged(source: Source, cause: str) -> Extraction:
-    return Extraction.without_views(Coverage.UNSCANNABLE, source.file_type.content_type, cause=cause)
+def _for_moderators(source: Source) -> list[View]:
+    return stills_of(source) if source.is_served else []
 
 
 def _limit_passed(recording: Recording) -> str | None:
     if recording.seconds > (limit := recording.source.limits.max_video_seconds) + _GRACE_SECONDS:
         return f"it lasts {recording.seconds:.0f} seconds, and the limit is {limit}"
-    return "its frames have too many pixels in all" if recording.has_too_many_pixels else None
+    if recording.has_too_many_pixels:
+        if not recording.source.is_served:
+            return f"it has {_TOO_MANY_PIXELS}"
+        if must_encode_video(recording):
+            return f"its video must be converted for browsers, and has {_TOO_MANY_PIXELS}"
+    return None
 
 
 def _judged(recording: Recording) -> Extraction:
@@ -85,7 +104,9 @@ def _judged(recording: Recording) -> Extraction:
     hides_frames = is_member and bool(recording.video and recording.video.track.has_hidden_part)
     hides_sound = is_member and bool(recording.sound and recording.sound.track.has_hidden_part)
     is_sampled = len(views) < total or watched.has_unlisted_frame or hides_frames
-    coverage = Coverage.SAMPLED if is_sampled else Coverage.COMPLETE
+    # Decoding may have shown that the video cannot be copied after all.
+    cause = _limit_passed(recording)
+    coverage = Coverage.UNSCANNABLE if cause else Coverage.SAMPLED if is_sampled else Coverage.COMPLETE
     view_set = ViewSet(
         views,
         total,
@@ -95,6 +116,7 @@ def _judged(recording: Recording) -> Extraction:
         sound=pieces if has_sound else (),
         sampled_video=is_sampled,
         drops_parts=recording.drops_tracks or (is_member and _ends_in_an_archive(recording.source)),
+        cause=cause,
         unchecked=frozenset(["sound"] if hides_sound else []),
     )
     return Extraction(view_set, partial(_render, recording, views, watched.copy))
@@ -117,7 +139,9 @@ def _watch(recording: Recording, video: VideoReader) -> _Watched:
                 sampler.views(recording.seconds), sampler.distinct_frames, sampler.has_unlisted_frame, copy
             )
         recording.reserve_for_decoding()
-    return _sample(recording, video.frames())
+    wanted = packets_to_decode(video.track.groups, video.track.pixels)
+    watched = _sample(recording, video.frames(wanted))
+    return watched if all(wanted) else watched._replace(has_unlisted_frame=True)
 
 
 def _sample(recording: Recording, frames: Frames) -> _Watched:
@@ -137,7 +161,7 @@ def _shown_to(sampler: FrameSampler, frames: Frames) -> Frames:
         yield time, frame
 
 
-@ffmpeg_errors()
+@ffmpeg_errors(_UNREADABLE)
 def _render(recording: Recording, views: Sequence[View], copy: Rendition | None) -> Rendition:
     if not recording.video:
         return write_copy(recording)

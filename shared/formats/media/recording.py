@@ -9,7 +9,7 @@ from shared.formats.media.demuxing import MAX_FRAME_PIXELS, open_stream
 from shared.formats.media.survey import Unsupported, survey
 from shared.formats.model import MIB, Source
 
-# The most work that one file may ask for is ten minutes of full HD at 60 frames a second.
+# The most of which every frame must be decoded, as for encoding: ten minutes of full HD at 60 a second.
 MAX_TOTAL_PIXELS = 600 * 60 * 1920 * 1080
 # However small a frame is, it takes about as long as one of this size.
 _LEAST_PIXELS_COUNTED = 640 * 480
@@ -25,7 +25,7 @@ class Recording:
     def __init__(self, source: Source) -> None:
         found = survey(source)
         if found.video and found.video.pixels > MAX_FRAME_PIXELS:
-            raise Unsupported
+            raise Unsupported(f"its frames have more than the limit of {MAX_FRAME_PIXELS:,} pixels")
         self.source, self.timeline, self.seconds = source, found.timeline, found.seconds
         self.drops_tracks = found.drops_tracks
         self.video = VideoReader(source, found.video, found.timeline) if found.video else None
@@ -42,19 +42,21 @@ class Recording:
     @cached_property
     def appearance(self) -> Appearance:
         assert self.video
-        self.source.allowance.reserve_memory(self._decoder_bytes())
+        reserve_for_decoding(self.source, self.video.track.pixels, 1)
         with open_stream(self.source, self.video.track.index) as stream:
             pixel_aspect = stream.sample_aspect_ratio
         with closing(self.video.frames()) as frames:
             return Appearance.of(next(frames)[1], pixel_aspect)
 
     def reserve_for_decoding(self) -> None:
-        self.source.allowance.reserve_memory(self._decoder_bytes())
-        self.source.allowance.extend_deadline(self._total_pixels() / _DECODED_PIXELS_A_SECOND)
+        assert self.video
+        reserve_for_decoding(self.source, self.video.track.pixels, self.video.track.packets)
 
     def reserve_for_encoding(self, pixels: int) -> None:
         """Reserve what it takes to decode the video, and encode it with frames of this size."""
-        self.source.allowance.reserve_memory(self._decoder_bytes() + pixels * _ENCODER_BYTES_PER_PIXEL)
+        assert self.video
+        memory = _decoder_bytes(self.video.track.pixels) + pixels * _ENCODER_BYTES_PER_PIXEL
+        self.source.allowance.reserve_memory(memory)
         self.source.allowance.extend_deadline(
             self._total_pixels() / _DECODED_PIXELS_A_SECOND
             + self._total_pixels(pixels) / _ENCODED_PIXELS_A_SECOND
@@ -63,12 +65,17 @@ class Recording:
     def reserve_for_sound(self) -> None:
         self.source.allowance.extend_deadline(self.seconds / _SOUND_SECONDS_A_SECOND)
 
-    def _decoder_bytes(self) -> int:
-        pixels = self.video.track.pixels if self.video else 0
-        most = max(_MOST_DECODER_BYTES, pixels * _LEAST_DECODER_BYTES_PER_PIXEL)
-        return min(pixels * _DECODER_BYTES_PER_PIXEL, most)
-
     def _total_pixels(self, each: int = 0) -> int:
         if not self.video:
             return 0
         return self.video.track.packets * max(each or self.video.track.pixels, _LEAST_PIXELS_COUNTED)
+
+
+def reserve_for_decoding(source: Source, pixels: int, frames: int) -> None:
+    source.allowance.reserve_memory(_decoder_bytes(pixels))
+    source.allowance.extend_deadline(frames * max(pixels, _LEAST_PIXELS_COUNTED) / _DECODED_PIXELS_A_SECOND)
+
+
+def _decoder_bytes(pixels: int) -> int:
+    most = max(_MOST_DECODER_BYTES, pixels * _LEAST_DECODER_BYTES_PER_PIXEL)
+    return min(pixels * _DECODER_BYTES_PER_PIXEL, most)

@@ -2,10 +2,9 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import av
 from av.container import OutputContainer
@@ -70,25 +69,24 @@ class _Plan:
 
 
 def must_encode_video(recording: Recording) -> bool:
-    """Return whether the video is encoded afresh. Decoding it may yet show that it must be."""
-    return _plan(recording).encodes_video
+    """Return whether browsers cannot play the video as it is. Decoding it may yet show that they cannot."""
+    return bool(recording.video and not _target_that_plays_video(recording, recording.video.track))
 
 
 def write_copy(recording: Recording, frames: Frames | None = None) -> Rendition:
     """Write the copy. If its video is encoded, then from `frames`, or else from a decoding of its own."""
     source, plan = recording.source, _plan(recording)
     served = plan.target.file_type
-    assert source.folder
-    path = source.folder / f"copy{served.extension}"
-    _write(recording, plan, path, frames)
+    with _new_copy(source, plan.target.muxer, plan.target.options) as (output, inputs):
+        _mux(_add_tracks(recording, plan, output, inputs, frames), output, source.room)
     width = height = None
     if recording.video:
         width, height = _encoded_size(recording) if plan.encodes_video else recording.appearance.size
-    with av.open(path) as copy:
+    with source.open_copy("rb") as file, av.open(file, "r", plan.target.muxer) as copy:
         duration = round(copy.duration / av.time_base if copy.duration else recording.seconds, 3)
     converted = served.inline and (plan.encodes_video or plan.encodes_sound or not source.file_type.inline)
     return Rendition(
-        path, served.content_type, served.extension, served.inline, converted, width, height, duration
+        source.copy, served.content_type, served.extension, served.inline, converted, width, height, duration
     )
 
 
@@ -124,20 +122,30 @@ def _target_that_plays_video(recording: Recording, track: Track) -> _Target | No
     return target if plays and _can_copy(recording, track) else None
 
 
-def _write(recording: Recording, plan: _Plan, path: Path, frames: Frames | None) -> None:
-    # `bitexact` leaves out the muxer's name and the date.
-    options = plan.target.options | {"fflags": "+bitexact"}
+@contextmanager
+def _new_copy(
+    source: Source, muxer: str, options: dict[str, str]
+) -> Iterator[tuple[OutputContainer, ExitStack]]:
+    """Begin the copy afresh. What is put on the stack is closed only once the copy is finished."""
     with (
         ExitStack() as inputs,
-        av.open(str(path), "w", plan.target.muxer, container_options=options) as output,
+        source.open_copy("w+b") as file,
+        av.open(
+            file,
+            "w",
+            muxer,
+            # `bitexact` leaves out the muxer's name and the date.
+            container_options=options | {"fflags": "+bitexact"},
+            # To put the index first, the muxer reads what it has written.
+            io_open=lambda *_: inputs.enter_context(source.open_copy("rb")),
+        ) as output,
     ):
-        _mux(_add_tracks(recording, plan, output, inputs, frames), output, recording.source.room)
+        yield output, inputs
 
 
-def write_tracks_as_they_are(source: Source, indexes: Sequence[int], muxer: str, path: Path) -> bool:
+def write_tracks_as_they_are(source: Source, indexes: Sequence[int], muxer: str) -> bool:
     """Copy these tracks, and nothing else, into a new file. Return whether they had any packets."""
-    options = {"fflags": "+bitexact", "id3v2_version": "0", **_INDEX_FIRST}
-    with ExitStack() as inputs, av.open(str(path), "w", muxer, container_options=options) as output:
+    with _new_copy(source, muxer, {"id3v2_version": "0", **_INDEX_FIRST}) as (output, inputs):
         streams = [inputs.enter_context(open_stream(source, index)) for index in indexes]
         copied = [tracks.copied(output, stream, 0) for stream in streams]
         if muxer in ("mp4", "mov", "3gp"):

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import av
+from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from shared.formats.media.demuxing import DECODERS, open_media
 from shared.formats.media.timeline import LONGEST_GAP_SECONDS, Timeline
+from shared.formats.media.workload import Group
 from shared.formats.model import Source, Undecodable
 
 # Over three hours of video with sound. The index of the copy is built in memory, and grows with each.
@@ -22,7 +24,7 @@ _LONGEST_LEAD_IN_SECONDS = 0.15
 
 
 class Unsupported(Exception):
-    """The file may be sound, but Airlock can neither judge it nor copy it."""
+    """The file may be sound, but Airlock can neither judge it nor copy it. The message is for people."""
 
 
 @dataclass
@@ -40,6 +42,8 @@ class Track:
     """How much of it an edit list hides."""
     is_regular: bool = True
     """Whether its packets could go into another file as they are."""
+    groups: list[Group] = field(default_factory=list, repr=False)
+    """A video's packets, from each keyframe to the next."""
     last_dts: float = field(default=-math.inf, repr=False)
 
     @property
@@ -49,6 +53,10 @@ class Track:
     def count(self, packet: "av.Packet[Any]", duration: float) -> None:
         self.packets += 1
         self.seconds += duration
+        if self.groups and not (packet.is_keyframe and self.groups[-1].is_long_enough):
+            self.groups[-1].add(packet.size)
+        elif self.pixels:
+            self.groups.append(Group(packet.size))
         if packet.is_discard:
             self.hidden_seconds += duration
             if self.pixels or self.hidden_seconds > _LONGEST_LEAD_IN_SECONDS:
@@ -74,9 +82,11 @@ class Survey:
 
 def survey(source: Source) -> Survey:
     with open_media(source) as media:
-        moving = [each for each in media.streams.video if not each.disposition & Disposition.attached_pic]
-        video, sound = _main_track(moving, source.size), _main_track(media.streams.audio, source.size)
+        video, sound = track_to_play(moving_pictures(media)), track_to_play(media.streams.audio)
         tracks = {track.index: track for track in (video, sound) if track}
+        for index in (media.streams[each].index_entries for each in tracks):
+            if len(index) and index[-1].pos + index[-1].size > source.size:
+                raise Undecodable("it is cut short: its index goes on past its end")
         # Further sound is a gap only where sound is judged at all.
         unseen = ("data",) if source.limits.wants_sound else ("data", "audio")
         drops_tracks = any(each.index not in tracks and each.type not in unseen for each in media.streams)
@@ -87,7 +97,7 @@ def survey(source: Source) -> Survey:
         busy_seconds: set[int] = set()
         for number, packet in enumerate(media.demux()):
             if number > MAX_PACKETS:
-                raise Unsupported
+                raise Unsupported(f"it has more than the limit of {MAX_PACKETS:,} packets")
             if not (packet.size and (track := tracks.get(packet.stream_index))):
                 continue
             tick = float(packet.time_base)
@@ -112,16 +122,21 @@ def survey(source: Source) -> Survey:
     return Survey(video, sound, timeline, seconds, drops_tracks)
 
 
-def _main_track(streams: Sequence[Stream], file_size: int) -> Track | None:
+def moving_pictures(media: InputContainer) -> list[Stream]:
+    """Return the video tracks, without cover art."""
+    return [each for each in media.streams.video if not each.disposition & Disposition.attached_pic]
+
+
+def track_to_play(streams: Sequence[Stream]) -> Track | None:
     """Choose the track that a player would, of those that can be decoded."""
     if not streams:
         return None
     known = [each for each in streams if each.codec_context and each.codec_context.name in DECODERS]
     if not known:
-        raise Unsupported
+        part, decoder = "video" if streams[0].type == "video" else "sound", streams[0].codec_context
+        codec = f"the codec {decoder.codec.canonical_name}" if decoder else "an unknown codec"
+        raise Unsupported(f"its {part} is in {codec}, which Airlock does not decode")
     stream = max(known, key=lambda each: bool(each.disposition & Disposition.default))
-    if len(index := stream.index_entries) and index[-1].pos + index[-1].size > file_size:
-        raise Undecodable("it is cut short: its index goes on past its end")
     decoder = stream.codec_context
     return Track(
         stream.index,

@@ -15,6 +15,8 @@ from queue import SimpleQueue
 from shared.formats.model import Allowance, ImageTooLarge, Undecodable
 from shared.formats.picture_text import Models, PictureJob
 from shared.formats.sandbox.messages import (
+    Block,
+    BlockWanted,
     FormatBug,
     Hashed,
     Job,
@@ -25,6 +27,7 @@ from shared.formats.sandbox.messages import (
     send,
 )
 from shared.formats.sandbox.running import run_job
+from shared.formats.sandbox.stored import Which
 
 PR_SET_PDEATHSIG = 1
 
@@ -49,6 +52,16 @@ class Host(Allowance):
     def extend_deadline(self, seconds: float) -> None:
         self.send(TimeWanted(seconds))
 
+    def read_block(self, file: Which, number: int) -> bytes:
+        self.send(BlockWanted(file, number))
+        block = self.inbox.get()
+        assert isinstance(block, Block)
+        return block.content
+
+    def write_block(self, number: int, content: bytes) -> None:
+        self.send(Block(number, content))
+        self.inbox.get()
+
     def _listen(self) -> None:
         while message := receive(sys.stdin.buffer):
             self.inbox.put(message)
@@ -61,7 +74,9 @@ def run(job: Job | PictureJob, host: Host) -> None:
     host.send(Started())
     try:
         if isinstance(job, Job):
-            host.send(run_job(job, host, host.send, lambda pictures: host.send(Hashed(pictures))))
+            host.send(
+                run_job(job, host, host.send, lambda pictures: host.send(Hashed(pictures)), storage=host)
+            )
         else:
             # By name, so that a child that decodes never loads the networks' libraries.
             host.send(resolve_name("shared.formats.picture_text.reading:read_picture")(job))

@@ -1,7 +1,7 @@
 """What the host and a sandbox child send each other, as pickles over the child's standard input and output.
 
 For each `Job`, the child sends `Started`, a `ViewSet`, `Hashed` and then a `Rendition`. It may send
-`MemoryWanted` and `TimeWanted` at any point, or end the job early with an exception.
+`MemoryWanted`, `TimeWanted`, `BlockWanted` and `Block` at any point, or end the job early with an exception.
 For a `PictureJob` it sends `Started` and a `PictureText`. It loads `Models` without an answer.
 """
 
@@ -12,7 +12,11 @@ from pathlib import Path
 from typing import IO
 
 from shared.formats.model import Allowance, FileType, Limits, PictureHash, Source, room_for
+from shared.formats.sandbox.stored import StoredFiles, StoredSource, Which, stored_room_for
 from shared.sizes import VariantSize
+
+# The function's timeout of 30 minutes must also cover cleaning a file that was stopped, and publishing.
+LONGEST_JOB_SECONDS = 22 * 60
 
 
 @dataclass(frozen=True)
@@ -27,16 +31,27 @@ class Job:
     """Set for a streamed format."""
     is_heavy: bool = False
     variants: Mapping[str, VariantSize] = field(default_factory=dict)
+    is_stored: bool = False
+    """Whether the file stays in storage. It then has neither `content` nor a folder."""
+    longest_seconds: float = LONGEST_JOB_SECONDS
+    """By the clock, however much CPU time it is granted."""
 
     @property
     def length(self) -> int:
+        if self.is_stored:
+            return self.size
         return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
 
     @property
     def bytes_in_memory(self) -> int:
-        return 0 if self.folder else self.length
+        return 0 if self.folder or self.is_stored else self.length
 
-    def source(self, allowance: Allowance) -> Source:
+    def source(self, allowance: Allowance, files: StoredFiles | None = None) -> Source:
+        if files:
+            room = stored_room_for(self.size)
+            return StoredSource(
+                b"", self.file_type, self.size, self.limits, allowance, room=room, files=files
+            )
         room = room_for(self.length) if self.folder else 0
         return Source(self.content, self.file_type, self.size, self.limits, allowance, self.folder, room)
 
@@ -60,6 +75,26 @@ class MemoryWanted:
 @dataclass(frozen=True)
 class TimeWanted:
     seconds: float
+
+
+@dataclass(frozen=True)
+class BlockWanted:
+    """The host answers with the `Block`."""
+
+    file: Which
+    number: int
+
+
+@dataclass(frozen=True)
+class Block:
+    """A child that sends one of its copy waits for `BlockStored`, so that blocks never pile up."""
+
+    number: int
+    content: bytes = field(repr=False)
+
+
+class BlockStored:
+    pass
 
 
 class FormatBug(Exception):

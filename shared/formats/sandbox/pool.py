@@ -11,7 +11,16 @@ from shared.formats import registry
 from shared.formats.model import DISK_BYTES, DISK_BYTES_FOR_ONE_JOB, MIB, PictureHash, Rendition, ViewSet
 from shared.formats.sandbox.child import Child
 from shared.formats.sandbox.children import Children, Priority
-from shared.formats.sandbox.messages import Hashed, Job, MemoryWanted, TimeWanted
+from shared.formats.sandbox.messages import (
+    Block,
+    BlockStored,
+    BlockWanted,
+    Hashed,
+    Job,
+    MemoryWanted,
+    TimeWanted,
+)
+from shared.formats.sandbox.stored import Storage
 from shared.formats.sandbox.watch import Watch, in_a_live_child
 
 # The limits suit an instance of 2 GB. Three full jobs, an idle child and the host stay under 1,800 MB.
@@ -65,12 +74,13 @@ class Sandbox:
         on_views: Callable[[ViewSet], object],
         check_wanted: Callable[[], object],
         on_hashes: Callable[[list[PictureHash]], object] = lambda _: None,
+        storage: Storage | None = None,
     ) -> Rendition:
         """Run a job in a child, pass on its views and their hashes once they exist, and return its rendition.
 
         `check_wanted` is called while the job waits or runs, and ends the job by raising. This also raises
         `JobStopped`, `FormatBug`, the format's own `Undecodable` or `ImageTooLarge`, and `Busy` if no
-        slot comes free.
+        slot comes free. A stored job needs `storage`, and ends with whatever that raises.
         """
         check_worth_waiting = for_a_while(check_wanted, "no slot")
         is_large = job.bytes_in_memory > LARGEST_FILE_WITHOUT_RESERVATION
@@ -79,7 +89,7 @@ class Sandbox:
         def run_in_a_child() -> Rendition | Exception:
             with ExitStack() as pixels, self._children.lend(self._priority(job, owner)) as child:
                 reserve_pixels = self._pixel_reserver(pixels, owner, check_wanted)
-                return _follow(child, job, on_views, on_hashes, reserve_pixels, check_wanted)
+                return _follow(child, job, on_views, on_hashes, reserve_pixels, check_wanted, storage)
 
         # Always in the order disk, file, slot, pixels, so that no two jobs wait for each other.
         with (
@@ -115,12 +125,14 @@ def _follow(
     on_hashes: Callable[[list[PictureHash]], object],
     reserve_pixels: Callable[[int], None],
     check_wanted: Callable[[], object],
+    storage: Storage | None,
 ) -> Rendition | Exception:
     """Return a job's last message, and grant what it asks for on the way."""
     memory = MEMORY_FOR_ANY_JOB + min(job.bytes_in_memory * MEMORY_FOR_EACH_BYTE, FILE_MEMORY)
     seconds = CPU_SECONDS_FOR_ANY_JOB + job.length / MIB * CPU_SECONDS_FOR_EACH_MIB
     watch = Watch(child, memory, seconds, check_wanted)
     watch.left_over = max(0, child.memory() - MEMORY_OF_A_NEW_CHILD)
+    watch.longest_seconds = job.longest_seconds
     messages = watch.messages(job)
     while not isinstance(message := next(messages), Rendition | Exception):
         match message:
@@ -131,6 +143,11 @@ def _follow(
                 child.send(message)
             case TimeWanted(more):
                 watch.cpu_seconds += more
+            case BlockWanted(file, number) if storage:
+                child.send(Block(number, storage.read_block(file, number)))
+            case Block(number, content) if storage:
+                storage.write_block(number, content)
+                child.send(BlockStored())
             case ViewSet():
                 on_views(message)
             case Hashed(pictures):

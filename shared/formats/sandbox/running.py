@@ -1,12 +1,15 @@
 """The steps of one job, as a child takes them."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pkgutil import resolve_name
 
 from shared.formats.cleaning import without_metadata
 from shared.formats.images.variants import with_variants
 from shared.formats.model import (
     Allowance,
+    Coverage,
     Extraction,
     PictureHash,
     Rendition,
@@ -16,6 +19,7 @@ from shared.formats.model import (
 )
 from shared.formats.pixels.pdq import hash_views
 from shared.formats.sandbox.messages import Job
+from shared.formats.sandbox.stored import Storage, StoredFiles
 
 
 def hashes_of(extraction: Extraction) -> list[PictureHash]:
@@ -30,18 +34,31 @@ def run_job(
     on_views: Callable[[ViewSet], object],
     on_hashes: Callable[[list[PictureHash]], object],
     hashes_of: Callable[[Extraction], list[PictureHash]] = hashes_of,
+    storage: Storage | None = None,
 ) -> Rendition:
     """Pass on the views and their hashes as soon as they exist, and return the rendition."""
-    try:
-        extraction: Extraction = resolve_name(job.extractor)(job.source(allowance))
+    files = StoredFiles(storage, job.size) if storage and job.is_stored else None
+    source = partial(job.source, allowance, files)
+
+    def report(extraction: Extraction) -> None:
         on_views(extraction.view_set)
         on_hashes(hashes_of(extraction))
+
+    def cleaned(rendition: Rendition) -> Rendition:
+        rendition = without_metadata(rendition, source())
+        return files.finished(rendition) if files else rendition
+
+    try:
+        extraction: Extraction = resolve_name(job.extractor)(source())
+        report(extraction)
         rendition = extraction.render()
     except Undecodable as damage:
-        damage.rendition = without_metadata(
-            Extraction.undecodable(job.file_type).render(), job.source(allowance)
-        )
+        extraction = Extraction.undecodable(job.file_type)
+        if damage.views:
+            readable = ViewSet(damage.views, len(damage.views), Coverage.UNDECODABLE, cause=str(damage))
+            report(replace(extraction, view_set=readable))
+        damage.rendition = cleaned(extraction.render())
         raise
     del extraction
-    rendition = without_metadata(rendition, job.source(allowance))
-    return with_variants(rendition, job.variants, job.source(allowance)) if job.variants else rendition
+    rendition = cleaned(rendition)
+    return with_variants(rendition, job.variants, source()) if job.variants else rendition

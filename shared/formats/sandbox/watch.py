@@ -1,5 +1,6 @@
 """Follows one job in one child, and stops it at its limits."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -22,6 +23,17 @@ _MOST_DEAD_CHILDREN = 4
 
 class JobStopped(Exception):
     """The job reached its memory cap or its deadline, or its child died. The message says which."""
+
+    @property
+    def cause(self) -> str:
+        """The same for people, without what the child printed."""
+        return str(self)
+
+
+class ChildCrashed(JobStopped):
+    @property
+    def cause(self) -> str:
+        return "its decoder crashed on it"
 
 
 class NeverStarted(Exception):
@@ -51,10 +63,11 @@ class Watch:
         self.memory_cap, self.cpu_seconds = memory_cap, cpu_seconds
         self.left_over = 0
         """What earlier files have left in the child, which must not count against this one."""
+        self.longest_seconds = math.inf
         self._child, self._check_wanted = child, check_wanted
         self._cpu_before = child.cpu_seconds()
         self._clock_seconds = self._asleep_seconds = 0.0
-        self._measured_at = time.monotonic()
+        self._started_at = self._measured_at = time.monotonic()
 
     def messages(self, job: object) -> Iterator[object]:
         """Send a job, and yield what the child says. If this raises, the child cannot be used again."""
@@ -65,7 +78,7 @@ class Watch:
                 message = self._child.receive(WATCH_SECONDS)
             except ChildDied as death:
                 raise (
-                    JobStopped(f"its child ended with {death}") if started else NeverStarted(death)
+                    ChildCrashed(f"its child ended with {death}") if started else NeverStarted(death)
                 ) from None
             if isinstance(message, Started):
                 started = True
@@ -81,11 +94,13 @@ class Watch:
         self._clock_seconds += elapsed
         self._asleep_seconds += 0 if self._child.is_runnable() else elapsed
         if self._child.memory() - self.left_over > self.memory_cap:
-            raise JobStopped(f"it passed its memory cap of {self.memory_cap // MIB} MiB")
+            raise JobStopped(f"decoding it passed its memory cap of {self.memory_cap // MIB} MiB")
         if (
             self._child.cpu_seconds() - self._cpu_before > self.cpu_seconds
             or self._asleep_seconds > self.cpu_seconds * CLOCK_SECONDS_FOR_EACH_CPU_SECOND
         ):
-            raise JobStopped(f"it passed its deadline of {self.cpu_seconds:.0f} CPU seconds")
+            raise JobStopped(f"decoding it passed its deadline of {self.cpu_seconds:.0f} CPU seconds")
+        if now - self._started_at > self.longest_seconds:
+            raise JobStopped(f"decoding it passed the limit of {self.longest_seconds / 60:.0f} minutes")
         if self._clock_seconds > GRACE_SECONDS:
             self._check_wanted()
