@@ -52,13 +52,10 @@ class Examination:
         failure = rendered.rendition.cleaning_failure
         self.evidence.is_stripped = rendered.rendition.is_stripped
         self.evidence.cleaning_failure = failure and failure[:LONGEST_CAUSE]
-        # The messages of the other failures can quote a traceback, which is for the log.
         is_damaged = isinstance(rendered.failure, Undecodable)
         if rendered.failure and self._is_first:
             self.evidence.coverage = Coverage.UNDECODABLE
-            self.evidence.cause = (
-                str(rendered.failure)[:LONGEST_CAUSE] if is_damaged else "decoding it was stopped"
-            )
+            self.evidence.cause = rendered.cause[:LONGEST_CAUSE]
         elif rendered.failure and self._was_decoded and not is_damaged:
             raise DecodingStopped
 
