@@ -47,6 +47,7 @@ PROGRAMS = {
     "containers": "members",
     "imports": "imports",
     "hashes": "hashes",
+    "words": "words",
     "picture-text": "picture_text",
 }
 

@@ -1,44 +1,45 @@
 """Holds a file whose name or text has one of the words that the site or a space lists."""
 
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING
 
 from shared.checks.model import KnownFile, ListCheck
+from shared.formats.text import PASSAGE_OVERLAP
+from shared.threads import Once
 from shared.uploads.evidence import HIGHEST_SEVERITY, Finding
 
-# These put no space between words or, as Korean does, join particles to them. Each is how the Unicode names
-# of the script's letters begin.
-_IDEOGRAPHIC_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "COMBINING KATAKANA")
-_UNSPACED_SCRIPTS = (*_IDEOGRAPHIC_SCRIPTS, "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
-# These choose how a character is drawn. Keyboards add one to many emoji.
-_SELECTORS = ("VARIATION SELECTOR", "COMBINING GRAPHEME JOINER")
-# Case folding leaves a dot over the Turkish capital, and phones type a curly apostrophe.
-_SAME_AS = {"İ": "i", "’": "'"}
+if TYPE_CHECKING:
+    from shared.checks.matching.matcher import Matcher, Search
+
+MOST_MARKS_IN_A_VIEW = 200
+# The label of what was read in a picture, where a space may be missed or imagined.
+_READ_IN_A_PICTURE = "text in "
+_PART_OF_A_WORD = re.compile(r"\w{0,100}")
 
 
 class WordsCheck(ListCheck):
+    """One list of words. It is compiled when it is first searched for, and threads may share it."""
+
     name = "words"
 
     def __init__(self, words: Iterable[str]) -> None:
-        # In capitals a word can lose a distinction, as the Turkish dotless i does.
-        forms = ((_composed(form), word) for word in words for form in (word.upper(), word))
-        self._words = {folded: word for form, word in forms if (folded := _fold(form))}
+        self._words = list(words)
+        self._matcher = Once(self._compile)
 
     @property
     def is_empty(self) -> bool:
         return not self._words
 
     def match(self, file: KnownFile) -> list[Finding]:
-        if self.is_empty or file.is_trusted:
+        """Return one finding for each word, in the first view that has it."""
+        if file.is_trusted:
             return []
-        texts = [("name", _composed(file.name)), *file.extracts.passages]
-        return [finding for view, text in texts for finding in self._findings(text, view)]
-
-    def _findings(self, text: str, view: str) -> list[Finding]:
-        text = _fold(text)
-        found = dict.fromkeys(word for folded, word in self._words.items() if _has_word(text, folded))
+        # A Mac sends a file's name decomposed.
+        name = ("name", unicodedata.normalize("NFC", file.name))
         return [
             Finding(
                 check=self.name,
@@ -48,69 +49,64 @@ class WordsCheck(ListCheck):
                 action="review",
                 match=word,
             )
-            for word in found
+            for word, view in self._first_views([name, *file.extracts.passages]).items()
         ]
 
+    def words_in(self, text: str) -> list[str]:
+        """Return the listed words that a text of any length has. Each end of the text is a word's end."""
+        return list(self._first_views([("text", text)]))
 
-def _composed(short_text: str) -> str:
-    """Compose letters, as they are in a passage. A Mac sends a file's name decomposed."""
-    return unicodedata.normalize("NFC", short_text)
+    def spans_in(self, view: str, text: str) -> list[tuple[int, int]]:
+        """Return where the words stand in a passage, in order, as ranges that do not overlap."""
+        if self.is_empty:
+            return []
+        matches = self._search().matches_in(text, may_be_misspaced=view.startswith(_READ_IN_A_PICTURE))
+        merged: list[tuple[int, int]] = []
+        for start, end in sorted(islice((s for each in matches for s in each.spans()), MOST_MARKS_IN_A_VIEW)):
+            if merged and start < merged[-1][1]:
+                start, end = merged[-1][0], max(end, merged.pop()[1])
+            merged.append((start, end))
+        return merged
 
+    def _first_views(self, passages: Sequence[tuple[str, str]]) -> dict[str, str]:
+        if self.is_empty:
+            return {}
+        search, views = self._search(), dict[str, str]()
+        for view, text in _without_cut_words(passages):
+            for matches in search.matches_in(text, may_be_misspaced=view.startswith(_READ_IN_A_PICTURE)):
+                for word in matches.words():
+                    views.setdefault(word, view)
+        return views
 
-def _fold(text: str) -> str:
-    """Remove the differences of case, width and spacing.
+    def _search(self) -> "Search":
+        from shared.checks.matching.matcher import Search
 
-    Each character is folded alone, because normalising a whole text can take quadratic time.
-    """
-    pieces = "".join(map(_fold_character, text)).split()
-    # A line of Chinese or Japanese may break inside a word.
-    spaced = (
-        piece if _is_ideographic(previous[-1]) and _is_ideographic(piece[0]) else f" {piece}"
-        for previous, piece in pairwise([" ", *pieces])
-    )
-    return "".join(spaced).lstrip()
+        return Search(self._matcher())
 
+    def _compile(self) -> "Matcher":
+        from shared.checks.matching.matcher import Matcher
 
-@lru_cache(maxsize=8192)
-def _fold_character(character: str) -> str:
-    category = unicodedata.category(character)
-    if category == "Cf" or unicodedata.name(character, "").startswith(_SELECTORS):
-        return ""
-    if character in _SAME_AS:
-        return _SAME_AS[character]
-    # A file's name has underscores and hyphens where prose has spaces.
-    if category in ("Pc", "Pd"):
-        return " "
-    if "\uac00" <= character <= "\ud7a3":  # A Korean syllable would fall into letters that others begin with.
-        return character
-    return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
-
-
-def _has_word(text: str, word: str) -> bool:
-    start = text.find(word)
-    while start >= 0:
-        end = start + len(word)
-        before, after = text[max(0, start - 1) : start], text[end : end + 1]
-        # A mark after the word changes its last letter into another.
-        changes_letter = bool(after) and unicodedata.combining(after) > 0
-        if not (_joins(before, word[0]) or _joins(after, word[-1]) or changes_letter):
-            return True
-        start = text.find(word, start + 1)
-    return False
+        return Matcher(self._words)
 
 
-def _joins(neighbour: str, edge: str) -> bool:
-    """Return whether two adjacent characters belong to one word, or to one number."""
-    pair = (neighbour, edge)
-    return bool(neighbour) and (all(map(_is_spaced_letter, pair)) or all(map(str.isdecimal, pair)))
+@lru_cache(maxsize=32)
+def reused_check(words: tuple[str, ...]) -> WordsCheck:
+    """Return the check for a short list, such as a space's, which is compiled once for many verdicts."""
+    return WordsCheck(words)
 
 
-@lru_cache(maxsize=8192)
-def _is_ideographic(character: str) -> bool:
-    return unicodedata.name(character, "").startswith(_IDEOGRAPHIC_SCRIPTS)
+def _without_cut_words(passages: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Drop the part of a word that is left where a text was split. The other passage has the whole word."""
+    overlaps = [
+        len(second) > PASSAGE_OVERLAP and first.endswith(second[:PASSAGE_OVERLAP])
+        for (_, first), (_, second) in pairwise(passages)
+    ]
+    cuts = pairwise([False, *overlaps, False])
+    for (view, text), (is_cut_before, is_cut_after) in zip(passages, cuts, strict=True):
+        start = _length_of_first_word(text) if is_cut_before else 0
+        end = len(text) - (_length_of_first_word(text[::-1]) if is_cut_after else 0)
+        yield view, text[start:end]
 
 
-@lru_cache(maxsize=8192)
-def _is_spaced_letter(character: str) -> bool:
-    is_letter = unicodedata.category(character)[0] in "LM"
-    return is_letter and not unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
+def _length_of_first_word(text: str) -> int:
+    return found.end() if (found := _PART_OF_A_WORD.match(text)) else 0

@@ -1,14 +1,19 @@
-"""`BLOCKED_WORDS` holds a file for a listed word in its name or its text."""
+"""A listed word in a file's name or its text holds the file, however the word is disguised."""
 
 import json
+import subprocess
+import sys
 import unicodedata
 
 import pytest
 
 from devkit.clips import sample_voice_note
+from shared.checks.matching import matcher
 from shared.checks.model import KnownFile
 from shared.checks.words import WordsCheck
+from shared.formats.text import PASSAGE_LENGTH, PASSAGE_OVERLAP, passages
 from shared.uploads.evidence import Extracts
+from tests.support import CHECKOUT
 from tests.support.receiver import Receiver
 from tests.support.users import User, body, photo
 
@@ -35,6 +40,31 @@ FOUND = {
     "Korean with a particle": ("대황", "대황은 맛있다"),
     "Thai": ("ทุเรียน", "ฉันชอบทุเรียนมาก"),
     "a number": ("88", "room 88."),
+    "traditional forms": ("代开发票", "可以代開發票嗎"),
+    "a word listed in traditional forms": ("代開發票", "代开发票"),
+    "Taiwan's forms": ("什么里面", "什麼裡面"),
+    "dots between ideographs": ("加微信", "请加.微.信吧"),
+    "one dot between ideographs": ("微信", "加微.信"),
+    "emoji between ideographs": ("加微信", "加❤\ufe0f微👨\u200d👩\u200d👧👍🏽信"),
+    "a stop after every ideograph": ("加微信", "请加。。微，信吧"),
+    "spaces between letters": ("casino", "at a c a s i n o now"),
+    "mixed separators between letters": ("casino", "C.A*S - I_N🎰O"),
+    "commas between letters": ("casino", "c, a, s, i, n, o"),
+    "a phrase that is spelled out": ("plum pie", "p l u m  p i e"),
+    "Korean that is spelled out": ("카지노", "카 지.노"),
+    "a Cyrillic letter": ("casino", "c\u0430sino"),
+    "Cyrillic letters with spaces": ("casino", "\u0441 \u0430 s \u0456 n \u043e"),
+    "Greek and Cyrillic capitals": ("casino", "\u0421\u0391S\u0406\u039d\u039f"),
+    "a Latin letter in a Russian word": ("казино", "к" + "a" + "зин" + "o"),
+    "Russian in any case": ("кот", "КоТ"),
+    "small capitals": ("casino", "ᴄᴀꜱɪɴᴏ"),
+    "letters among emoji": ("casino", "🅲🅰🆂🅸🅽🅾"),
+    "struck through": ("casino", "\u0336".join("casino ")),
+    "before a trade mark sign": ("casino", "Casino™"),
+    "a word with signs": ("c++", "I like C++."),
+    "an address": ("t.me", "https://T.ME/group"),
+    "an emoji": ("🍆", "nice🍆🍆"),
+    "half of a surrogate pair": ("casino", "\ud800casino"),
 }
 NOT_FOUND = {
     "inside a word": ("barb", "rhubarb and barbecue"),
@@ -45,11 +75,26 @@ NOT_FOUND = {
     "the start of a Korean syllable": ("바", "발"),
     "two Korean words": ("대황", "대 황"),
     "inside a number": ("88", "IMG_1988"),
+    "the end of a word": ("ass", "class, bass and assets"),
+    "two words": ("casino", "casi no lo veo"),
+    "one word": ("the rapist", "therapist"),
+    "a contraction": ("hell", "he'll"),
+    "either side of a sentence's end": ("大黄", "房子很大。黄色的！很大！黄色, 很大. 黄色，很大，黄色"),
+    "a long word over a sentence's end": ("加微信", "请参加。微信上说"),
+    "a phrase over a sentence's end": ("plum pie", "Have a plum. Pie is next"),
+    "initials": ("us", "the U.S."),
+    "columns of letters": ("ass", "a,s,s"),
+    "columns of digits": ("12345", "1,2,3,4,5 and 1 2 3 4 5"),
+    "a Russian word that only sounds or folds alike": ("pot", "рот пот"),
+    "a Turkish dotless letter": ("sik", "sık"),
+    "a word without its signs": ("c++", "vitamin c + zinc"),
+    "an address over a sentence's end": ("t.me", "I can't. Me neither"),
+    "a word that is only separators": ("-", "a - b"),
 }
 
 
-def found_in(text, words):
-    file = KnownFile("", [], Extracts(passages=[("passage 1", text)]))
+def found_in(text, words, view="passage 1"):
+    file = KnownFile("", [], Extracts(passages=[(view, text)]))
     return [finding.match for finding in WordsCheck(words).match(file)]
 
 
@@ -61,6 +106,62 @@ def test_a_word_is_found(word, text):
 @pytest.mark.parametrize(("word", "text"), NOT_FOUND.values(), ids=NOT_FOUND)
 def test_a_part_of_another_word_is_not(word, text):
     assert found_in(text, [word]) == []
+
+
+@pytest.mark.parametrize(("word", "text"), [("casino", "the cas ino"), ("plum pie", "a PLUMPIE")])
+def test_a_picture_s_text_may_have_a_space_too_many_or_too_few(word, text):
+    assert (found_in(text, [word], "text in image"), found_in(text, [word])) == ([word], [])
+
+
+def test_a_picture_s_text_makes_no_word_from_parts_of_others():
+    assert found_in("the pen is a specialist", ["penis", "cialis"], "text in image") == []
+
+
+def test_words_that_overlap_or_contain_each_other_are_all_found():
+    words = ["加微", "微信", "加微信", "plum", "plum pie", "pie"]
+    assert sorted(found_in("加微信 plum pie", words)) == sorted(words)
+
+
+def test_a_word_is_found_and_none_is_made_wherever_a_long_text_is_cut(monkeypatch):
+    monkeypatch.setattr(matcher, "BLOCK_LENGTH", 40)
+    monkeypatch.setattr(matcher, "BLOCK_OVERLAP", 20)
+    monkeypatch.setattr(matcher, "WINDOW_LENGTH", 16)
+    check = WordsCheck(["ass", "casino", "加微信"])
+    for length in range(70):
+        text = "x" * length + " class assets c a s i n o" + " " * 70 + "加.微.信"
+        assert check.words_in(text) == ["casino", "加微信"]
+        assert [text[start:end] for start, end in check.spans_in("", text)] == ["c a s i n o", "加.微.信"]
+
+
+def test_no_word_is_made_where_a_text_is_split_into_passages():
+    text = "x" * (PASSAGE_LENGTH - PASSAGE_OVERLAP - 3) + " class "
+    text = text.ljust(PASSAGE_LENGTH - 4, "y") + " assets and rhubarb"
+    file = KnownFile("", [], Extracts(passages=[(view.label, view.content) for view in passages(text)]))
+    assert [text[:4] + text[-4:] for _, text in file.extracts.passages] == ["xxxx ass", "ass barb"]
+    assert [finding.match for finding in WordsCheck(["ass", "rhubarb"]).match(file)] == ["rhubarb"]
+
+
+def test_words_that_end_one_another_cost_no_more_matches_than_the_text_has_characters():
+    words, text = ["啊" * length for length in range(1, 101)] + ["rhubarb"], "啊" * 300_000 + "rhubarb"
+    found = list(matcher.Search(matcher.Matcher(words)).matches_in(text))
+    assert {word for matches in found for word in matches.words()} == set(words)
+    assert sum(len(matches.found) for matches in found) < len(text)
+
+
+def test_the_marks_cover_the_word_as_it_was_written():
+    text = "🎰 Straße ﬁne café: c\u0430\u200dsino, 代.開.發票, plum pie"
+    spans = WordsCheck(["casino", "代开发票", "plum", "plum pie", "strasse", "café"]).spans_in("", text)
+    marked = ["Straße", "café", "c\u0430\u200dsino", "代.開.發票", "plum pie"]
+    assert [text[start:end] for start, end in spans] == marked
+
+
+def test_no_library_is_loaded_while_no_list_has_words():
+    script = (
+        "import sys, shared.api.app; from shared.checks.words import WordsCheck;"
+        "assert WordsCheck([]).words_in('代開') == [];"
+        "print({'numpy', 'opencc', 'ahocorasick_rs', 'confusable_homoglyphs'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=CHECKOUT, text=True) == "set()\n"
 
 
 @pytest.fixture(scope="module")
