@@ -14,7 +14,7 @@ class Code(Enum):
     WRONG_STATUS = 409, "Not possible in this status"
     PARTS_MISSING = 409, "Parts are missing"
     KEY_REUSED = 409, "Idempotency key reused"
-    STALE_VERSION = 409, "The upload has changed"
+    STALE_VERSION = 409, "Changed since it was read"
     BLOCKLISTED = 409, "On the block list"
     TOO_LARGE = 413, "Too large"
     INVALID_REQUEST = 422, "Invalid request"

@@ -45,6 +45,7 @@ def add_post(group_id: str, draft: Draft, user: User) -> None:
     require_member(user, group_id)
     if draft.upload_id is None and not draft.text.strip():
         raise HTTPException(422, "Write a message, or choose a file.")
+    attachments.check_text(draft.text, group_id)
     name = None if draft.upload_id is None else attachments.accept(draft.upload_id, user, group_id)
     values = (group_id, user.id, draft.text, draft.upload_id, name)
     database.run("INSERT INTO posts VALUES (NULL, ?, ?, ?, ?, ?)", *values)

@@ -1,6 +1,6 @@
 """All that the forum's back end does with Airlock."""
 
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import APIRouter, FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse, RedirectResponse
 
 from airlock_client import AirlockError, Backend
@@ -24,6 +24,11 @@ def accept(upload_id: str, user: User, group_id: str | None) -> str | None:
     )
     database.note_file(upload["id"], upload["version"], upload["status"])
     return upload["name"]
+
+
+def check_text(text: str, group_id: str) -> None:
+    if airlock.service.check_text(text, space=group_id)["verdict"] != "approved":
+        raise HTTPException(422, "That message is not allowed here. Please reword it.")
 
 
 @router.get("/attachments/{upload_id}")

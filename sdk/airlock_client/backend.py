@@ -71,7 +71,7 @@ class _Backend(ABC, Generic[C]):
 
     @property
     def service(self) -> C:
-        """A client that reads any upload."""
+        """A client that reads any upload, and checks texts."""
         return self.as_user(BACK_END, roles=["service"])
 
     @property

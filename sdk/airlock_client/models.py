@@ -105,10 +105,16 @@ class Appeal(TypedDict):
     at: str
 
 
+class Mark(TypedDict):
+    start: int
+    end: int
+
+
 class View(TypedDict):
     name: str
     url: str | None
     text: str | None
+    marks: list[Mark]
 
 
 class BlocklistEntry(TypedDict):
@@ -194,6 +200,18 @@ class Policy(TypedDict, total=False):
     kinds: list[str] | None
     max_bytes: int | None
     words: list[str] | None
+    version: int | None
+
+
+class Words(TypedDict):
+    words: list[str]
+    version: int
+
+
+class TextCheck(TypedDict):
+    verdict: Literal["approved", "review", "rejected"]
+    reason: str | None
+    findings: list[Finding]
 
 
 class QuotaUse(TypedDict):

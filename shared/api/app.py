@@ -10,12 +10,12 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from shared import wiring
-from shared.api import admin, documents, general, policy, problems, review, uploads
+from shared.api import admin, documents, general, policy, problems, review, uploads, words
 from shared.api.dependencies import authenticate
 from shared.api.schemas import Problem
 from shared.errors import Code, Refusal
 from shared.settings import MIB
-from shared.uploads.access import Role
+from shared.uploads.access import Caller, Role
 
 PREFIX = "/api"
 # A request that waits for a verdict holds a thread, so FastAPI's 40 would let one user take them all.
@@ -24,6 +24,15 @@ REQUESTS_AT_ONCE = 200
 # and 64 MiB of embedded files in base64.
 LARGEST_BODY_BYTES = MIB // 4
 LARGEST_DOCUMENT_BODY_BYTES = (31 + 86) * MIB
+# The site's words, or a text to check, if every character is escaped.
+LARGEST_TEXT_BODY_BYTES = 3 * MIB
+
+# The routes that take a larger body, each with its limit and the check of who may send one.
+_LARGE_BODIES: dict[str, tuple[int, Callable[[Caller], None]]] = {
+    f"{PREFIX}/documents/": (LARGEST_DOCUMENT_BODY_BYTES, lambda caller: caller.require_role(Role.IMPORTER)),
+    f"{PREFIX}/text-checks": (LARGEST_TEXT_BODY_BYTES, lambda caller: caller.require_role(Role.SERVICE)),
+    f"{PREFIX}/words": (LARGEST_TEXT_BODY_BYTES, words.require_editor),
+}
 
 
 class _Api(FastAPI):
@@ -56,6 +65,7 @@ def create_api(services: Callable[[], wiring.Services] = wiring.services) -> Fas
         documents.router,
         review.router,
         policy.router,
+        words.router,
         admin.router,
     ):
         api.include_router(router, prefix=PREFIX)
@@ -93,16 +103,14 @@ class _Envelope:
 
 async def _admitted_body(request: Request) -> bytes:
     """Read the body, if its sender may send one of that size. Parsed JSON can take 25 times the memory."""
-    is_document = request.scope["path"].startswith(f"{PREFIX}/documents/")
-    limit = LARGEST_DOCUMENT_BODY_BYTES if is_document else LARGEST_BODY_BYTES
+    rules = (rule for route, rule in _LARGE_BODIES.items() if request.scope["path"].startswith(route))
+    limit, admit = next(rules, (LARGEST_BODY_BYTES, lambda _: None))
     chunks, length = list[bytes](), 0
     async for chunk in request.stream():
         if not chunk:
             continue
         if not chunks:
-            caller = await authenticate(request)
-            if is_document:
-                caller.require_role(Role.IMPORTER)
+            admit(await authenticate(request))
         length += len(chunk)
         if length > limit:
             raise Refusal(Code.TOO_LARGE, f"The request's body is over the limit of {limit} bytes.")

@@ -97,6 +97,7 @@ def _with_role(role: Role) -> Callable[[Caller], Caller]:
 Importer = Annotated[Caller, Depends(_with_role(Role.IMPORTER))]
 Moderator = Annotated[Caller, Depends(_with_role(Role.MODERATOR))]
 Admin = Annotated[Caller, Depends(_with_role(Role.ADMIN))]
+Service = Annotated[Caller, Depends(_with_role(Role.SERVICE))]
 
 
 async def _any_moderator(caller: User) -> Caller:

@@ -6,21 +6,19 @@ from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field, StrictBool, StringConstraints
 
 from shared.api.dependencies import App, User
-from shared.api.schemas import Request
+from shared.api.schemas import ListedWord, ReadVersion, Request
 from shared.errors import Code, Refusal
-from shared.policy.spaces import Severity, SpaceRules
-from shared.records import keys
+from shared.policy.spaces import Severity, SpacePolicy, SpaceRules
 from shared.settings import Kind
 from shared.uploads import access
 
-# Each word is looked for in every passage.
+# Each instance keeps the compiled words of many spaces.
 MOST_WORDS, MOST_CATEGORIES = 500, 50
 
 router = APIRouter(prefix="/policy", tags=["moderation"])
 
 Space = Annotated[str, Query(min_length=1, max_length=1024)]
 _Category = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]{1,100}$")]
-_Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 _Holds = Annotated[int, Field(ge=0, le=8, strict=True)]
 _Rejects = Annotated[int, Field(ge=1, le=8, strict=True)]
 
@@ -38,9 +36,10 @@ class NewPolicy(Request):
     hold_qr_codes: StrictBool | None = Field(None, description="Hold every file that shows a QR code.")
     kinds: list[Kind] | None = Field(None, description="Files of any other kind are rejected.")
     max_bytes: int | None = Field(None, ge=1, strict=True, description="Larger files are rejected.")
-    words: list[_Word] | None = Field(
+    words: list[ListedWord] | None = Field(
         None, max_length=MOST_WORDS, description="One in a name or a passage holds the file."
     )
+    version: ReadVersion = None
 
 
 class Policy(BaseModel):
@@ -53,6 +52,7 @@ class Policy(BaseModel):
     kinds: list[str] | None = None
     max_bytes: int | None = None
     words: list[str] | None = None
+    version: int | None = None
 
 
 async def _own_space(caller: User, space: Space) -> str:
@@ -68,18 +68,24 @@ OwnSpace = Annotated[str, Depends(_own_space)]
 def get_policy(app: App, caller: User, space: Space) -> Policy:
     """Return the space's rules. A space that has set none has nulls, and follows the site's."""
     access.require_space_reader(caller, space)
-    shown = None if access.sets_policy_of(caller, space) else {"kinds", "max_bytes"}
-    return Policy(**app.review.policies.get(space).model_dump(include=shown))
+    policy = app.review.policies.get(space)
+    if access.sets_policy_of(caller, space):
+        return _present(policy)
+    return Policy(kinds=policy.rules.kinds, max_bytes=policy.rules.max_bytes)
 
 
 @router.put("")
 def put_policy(app: App, space: OwnSpace, body: NewPolicy) -> Policy:
     """Tighten the site's rules for what is judged in this space, or enters it, from now on."""
-    rules = SpaceRules(**body.model_dump(exclude_none=True))
-    app.review.policies.put(space, rules)
-    return Policy(**rules.model_dump())
+    rules = SpaceRules(**body.model_dump(exclude_none=True, exclude={"version"}))
+    return _present(app.review.policies.put(space, rules, body.version))
 
 
 @router.delete("", status_code=204)
 def delete_policy(app: App, space: OwnSpace) -> None:
-    app.review.policies.delete(keys.digest(space))
+    # The version goes on counting, so that a save from before this cannot pass for a current one.
+    app.review.policies.put(space, SpaceRules())
+
+
+def _present(policy: SpacePolicy) -> Policy:
+    return Policy(**policy.rules.model_dump(), version=policy.version)

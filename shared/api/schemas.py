@@ -53,6 +53,16 @@ def _hex(digits: int) -> StringConstraints:
 
 SpaceId = Annotated[str, Field(min_length=1, max_length=1024, coerce_numbers_to_str=True)]
 Remark = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+ListedWord = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=100),
+    AfterValidator(lambda word: " ".join(word.split())),
+    # Python takes a few more characters for spaces than pydantic does.
+    Field(min_length=1),
+]
+ReadVersion = Annotated[
+    int | None, Field(ge=0, strict=True, description="The one that was read. Any other gets 409.")
+]
 
 
 class Request(BaseModel):

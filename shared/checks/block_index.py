@@ -26,6 +26,8 @@ LARGEST_DISTANCE = 31
 # A row's property holds 32,768 characters.
 HASHES_IN_A_ROW = 400
 PARTITION = "block-index"
+# This row sorts after the log, so the same query tells an instance that the site's words have changed.
+WORDS_VERSION_KEY = "words.version"
 
 HashKind = Literal["sha256", "pdq"]
 # An entry's id and its edition.
@@ -43,6 +45,7 @@ class BlockIndex:
     def __init__(self, table: TableGateway, clock: Clock) -> None:
         self.entries = Store(table, HashRecord, clock)
         self.is_loaded = False
+        self.words_version = 0
         self._table = table
         self._lock = threading.Lock()
         self._rows_read = 0
@@ -59,6 +62,8 @@ class BlockIndex:
             rows = self._table.between(PARTITION, _key(known), keys.END, MOST_ROWS_IN_PAGE)
             count = len(rows)
             with self._lock:
+                if rows and rows[-1].key == WORDS_VERSION_KEY:
+                    self.words_version = max(self.words_version, rows.pop().values["version"])
                 # Another thread may have read some of them meanwhile.
                 for row in rows[self._rows_read - known :]:
                     self._take_in(_Addition.model_validate_json(json_in(row)))

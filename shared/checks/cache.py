@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import ClassVar
+from datetime import UTC, datetime, timedelta
+from typing import ClassVar, Self
 
 from pydantic import Field
 
@@ -65,6 +65,15 @@ class CacheEntry:
     stored: CachedAnswers
     fresh: FreshAnswers
     to_store: Answers = field(default_factory=dict)
+
+    @classmethod
+    def unstored(cls) -> Self:
+        """Return an entry for content of which nothing is kept."""
+        return cls(
+            HashRecord(id=""),
+            CachedAnswers(id="", expires_at=datetime.max.replace(tzinfo=UTC)),
+            FreshAnswers(),
+        )
 
     def get(self, key: str) -> list[Finding] | None:
         return self.fresh.answers.get(key, self.stored.answers.get(key))

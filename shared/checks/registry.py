@@ -9,14 +9,14 @@ from shared.checks.edited_copies import EditedCopiesCheck
 from shared.checks.malware import MalwareCheck
 from shared.checks.model import Check, ViewCheck
 from shared.checks.moderations import ModerationsCheck
-from shared.checks.words import WordsCheck
+from shared.checks.site_words import SiteWordsCheck, WordStore
 from shared.gateways.connections import Gateways
 from shared.settings import Settings
 
 # Each builds a check, or returns None if it is turned off. The cheap ones come first.
 CHECKS: list[Callable[[Settings, Gateways, BlockIndex], Check | None]] = [
     lambda _, __, index: BlocklistCheck(index),
-    lambda settings, _, __: WordsCheck(settings.words),
+    lambda settings, gateways, index: SiteWordsCheck(settings.words, WordStore(gateways.records), index),
     lambda settings, gateways, _: (
         MalwareCheck(gateways.clamd, settings.clamd_max_bytes) if gateways.clamd else None
     ),

@@ -27,6 +27,7 @@ class SpacePolicy(Record):
     kind: ClassVar[str] = "policy"
 
     rules: SpaceRules = SpaceRules()
+    version: int = 0
 
 
 def threshold(severity: Severity | None, category: str) -> int:

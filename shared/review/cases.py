@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from shared import logs
 from shared.checks import blocklist
 from shared.checks.edited_copies import SIMILAR
+from shared.checks.words import WordsCheck
 from shared.errors import Refusal, Unavailable
 from shared.review.blocking import BlockList, describe
 from shared.uploads import responses, transitions
@@ -52,12 +53,16 @@ class Cases:
         if (kept := self._kept_views(upload, original)) is None:
             raise Unavailable("The worker", "it has not made the views yet")
         review.views = self.presenter.views(upload, original, kept)
-        if review.url is None and original.content_type.startswith("image/") and review.views:
+        # These are only the words that this moderator is told of.
+        found = WordsCheck(review.matches)
+        for view in review.views:
+            spans = found.spans_in(view.name, view.text or "")
+            view.marks = [responses.Mark(start=start, end=end) for start, end in spans]
+        picture = next((view for view in review.views if view.url), None)
+        if review.url is None and original.content_type.startswith("image/") and picture:
             # A held picture has no stripped copy yet, and a space's moderator may not see its original.
-            review.url = review.views[0].url
-            review.content_type = next(
-                view.content_type for view in kept if view.label == review.views[0].name
-            )
+            review.url = picture.url
+            review.content_type = next(view.content_type for view in kept if view.label == picture.name)
 
     def _kept_views(self, upload: Upload, original: Original) -> list[KeptView] | None:
         if (kept := self.views.read(upload.id, original.generation)) is not None:

@@ -16,21 +16,25 @@ class Policies:
     site: Rules
     max_upload_bytes: int
 
-    def get(self, space: str) -> SpaceRules:
-        policy = self.store.get(keys.digest(space))
-        return policy.rules if policy else SpaceRules()
+    def get(self, space: str) -> SpacePolicy:
+        return self.store.get(keys.digest(space)) or SpacePolicy(id=keys.digest(space))
 
-    def put(self, space: str, rules: SpaceRules) -> None:
-        """Replace the rules. They apply to what is judged or enters the space from now on."""
+    def put(self, space: str, rules: SpaceRules, version: int | None = None) -> SpacePolicy:
+        """Replace the rules, unless they have changed since `version`. Repeating a save changes nothing."""
         _refuse_if_looser("review_severity", rules.review_severity, self.site.review)
         _refuse_if_looser("reject_severity", rules.reject_severity, self.site.reject)
         if rules.max_bytes and rules.max_bytes > self.max_upload_bytes:
             raise _looser("max_bytes", self.max_upload_bytes)
 
         def replace(draft: SpacePolicy, _: datetime) -> None:
-            draft.rules = rules
+            if draft.rules == rules:
+                return
+            if version not in (None, draft.version):
+                raise Refusal(Code.STALE_VERSION, f"The policy is at version {draft.version}. Read it again.")
+            draft.rules, draft.version = rules, draft.version + 1
 
-        self.store.update(SpacePolicy(id=keys.digest(space)), replace)
+        policy = self.get(space)
+        return policy if policy.rules == rules else self.store.update(policy, replace).after
 
     def delete(self, space_digest: str) -> None:
         # A removal is skipped if the record has changed since it was read.

@@ -108,7 +108,7 @@ class Presenter:
             return self._read_url(path, expires_at, view.content_type, "view", inline=True)
 
         ordered = sorted(kept, key=lambda view: view.label != deciding)
-        return [responses.View(name=view.label, url=url(view), text=view.text) for view in ordered]
+        return [responses.View(name=view.label, url=url(view), text=view.text, marks=[]) for view in ordered]
 
     def _show(self, upload: Upload, level: AccessLevel, parts: Parts | None) -> responses.Upload:
         parts = parts or read_parts(self._blobs, upload)

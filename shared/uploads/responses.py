@@ -96,10 +96,18 @@ class Appeal(ResponseModel):
     at: datetime
 
 
+class Mark(ResponseModel):
+    """A part of a passage, in Unicode code points. `end` is just past it."""
+
+    start: int
+    end: int
+
+
 class View(ResponseModel):
     name: str
     url: str | None = Field(description="A picture's short-lived address.")
     text: str | None = Field(description="A passage's text.")
+    marks: list[Mark] = Field(description="Where the words of `matches` stand in the text, in order.")
 
 
 class BlocklistEntry(ResponseModel):

@@ -8,7 +8,7 @@ from shared import threads
 from shared.checks.block_index import BlockIndex
 from shared.checks.hash_records import HashRecord
 from shared.checks.model import KnownFile, ListCheck
-from shared.checks.words import WordsCheck
+from shared.checks.words import reused_check
 from shared.policy.facts import Circumstances, Facts
 from shared.policy.spaces import SpacePolicy, SpaceRules
 from shared.records import keys
@@ -61,7 +61,7 @@ class Lookup:
             listings = self.listings(upload, upload.hashes)
         extracts = extracts or self.extracts.read(upload)
         file = KnownFile(upload.name or "", listings.records, extracts or Extracts(), upload.is_trusted)
-        space_words = WordsCheck(listings.space_rules.words)
+        space_words = reused_check(tuple(listings.space_rules.words))
         is_whole = upload.evidence.is_extracted and extracts is not None
         return Facts(
             upload.evidence,

@@ -134,6 +134,7 @@ def test_what_was_removed_since_stays_out(
     leader = User(app, spaces=[closed, strict], moderates=[closed, strict])
     leader.set_policy(closed, words=["rhubarb"])
     admin.set_policy(space, max_bytes=1)
+    words = body(admin.put("/words", {"words": ["quince"]}))
     taken_down, appealed, deleted, kept_back, kept = (
         owner.upload(f"Note {number}".encode(), visibility="public") for number in range(5)
     )
@@ -177,6 +178,7 @@ def test_what_was_removed_since_stays_out(
     assert author.get("/documents/post").status_code == 404
     assert body(leader.get("/policy", space=closed))["words"] == []
     assert body(admin.get("/policy", space=space))["max_bytes"] == 1
+    assert body(admin.get("/words")) == words and owner.upload(b"Quince")["status"] == "review"
     assert all(downloads(moderator.read(each)) for each in (kept, kept_back, surviving_copy))
     assert not any(keys.digest(gone) in key for key in restored.rows() for gone in (leaver.sub, closed))
     assert_books_are_exact(restored)

@@ -149,9 +149,10 @@ def test_a_policy_is_read_replaced_and_removed(leader, member, space):
         "kinds": ["image"],
         "max_bytes": 5,
         "words": ["a b"],
+        "version": 1,
     }
     nothing = dict.fromkeys(rules)
-    leader.set_policy(space, **rules | {"words": [" a b "]})
+    leader.set_policy(space, **rules | {"words": [" a b "], "version": 0})
     assert body(leader.get("/policy", space=space)) == rules
     assert body(member.get("/policy", space=space)) == nothing | {"kinds": ["image"], "max_bytes": 5}
 
@@ -159,6 +160,18 @@ def test_a_policy_is_read_replaced_and_removed(leader, member, space):
     for _ in range(2):
         body(leader.request("DELETE", "/policy", params={"space": space}), 204)
     assert body(member.get("/policy", space=space)) == nothing
+
+
+def test_a_save_of_an_older_version_is_refused_even_after_a_removal_but_may_be_repeated(leader, space):
+    def put(**rules):
+        return leader.request("PUT", "/policy", params={"space": space}, json=rules)
+
+    first = body(put(hold_all=True, version=0))
+    assert body(put(hold_all=True, version=0)) == body(put(**first)) == first
+    assert problem(put(max_bytes=1, version=0)) == (409, "stale_version")
+    body(leader.request("DELETE", "/policy", params={"space": space}), 204)
+    assert body(put(max_bytes=2))["version"] == 3
+    assert problem(put(**first)) == (409, "stale_version")
 
 
 @pytest.mark.parametrize(

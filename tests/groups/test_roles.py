@@ -16,6 +16,8 @@ BODIES = {
     "appeal": {"message": "Please"},
     "decision": {"verdict": "reject", "version": 0},
     "erasures": {"owner": "nobody"},
+    "words": {"words": []},
+    "text-checks": {"text": "Hello"},
 }
 
 
@@ -71,6 +73,7 @@ def holds(cell, name, status, visibility):
 def send(caller, request, **names):
     method, path = request.format(**names).split()
     content = BODIES.get(path.rpartition("/")[2], {} if method in ("PUT", "PATCH") else None)
+    content = None if method == "GET" else content
     return caller.request(method, path, json=content)
 
 
@@ -115,4 +118,4 @@ def test_the_other_requests(callers, space):
         for request in OTHERS
     }
     assert found == OTHERS
-    assert (len(ABOUT_AN_UPLOAD), len(OTHERS)) == (14, 12)
+    assert (len(ABOUT_AN_UPLOAD), len(OTHERS)) == (14, 15)

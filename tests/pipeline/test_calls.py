@@ -31,7 +31,8 @@ def app(meter, start_app, storage, backstage):
         storage,
     )
     started = start_app(disable=QUIET, AzureWebJobsStorage=connection)
-    # The instance loads the block list, and the account is found to need no migration.
+    body(User(started, roles=["moderator"]).put("/words", {"words": ["rhubarb"]}))
+    # The instance loads the block list and the words, and the account is found to need no migration.
     first = User(started).upload(photo(1))
     started.sweep()
     wait_for(lambda: body(User(started, roles=["admin"]).get(f"/jobs/{JOB_ID}"))["status"] == "completed")

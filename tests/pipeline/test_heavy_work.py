@@ -103,7 +103,9 @@ def test_a_voice_note_is_transcribed_and_judged_as_text(listening, transcriber):
     transcriber.answer = {"text": card_phrase("hate", 4)}
     held = moderator.read(owner.upload(sample_voice_note(2), "note.ogg"))
     assert verdict(held) == ("review", "hate", [])
-    assert held["review"]["views"] == [{"name": "transcript 1", "url": None, "text": card_phrase("hate", 4)}]
+    assert held["review"]["views"] == [
+        {"name": "transcript 1", "url": None, "text": card_phrase("hate", 4), "marks": []}
+    ]
 
     transcriber.answer = {"text": ""}
     assert verdict(owner.upload(sample_voice_note(3), "note.ogg")) == ("approved", None, [])

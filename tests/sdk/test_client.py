@@ -151,6 +151,16 @@ def test_a_group_is_moderated_and_a_file_is_forwarded_blocked_and_appealed(airlo
     assert owner.realtime_token([space])["url"].startswith("ws")
 
 
+def test_the_site_s_words_are_edited_and_a_text_is_checked(airlock):
+    read = airlock.admin.get_words()
+    saved = airlock.admin.set_words([*read["words"], "quince"], version=read["version"])
+    assert code_of(lambda: airlock.admin.set_words(["medlar"], version=read["version"])) == "stale_version"
+    assert airlock.admin.get_words() == saved
+    assert airlock.service.check_text("Quince jam", space=7)["reason"] == "word_list"
+    with pytest.raises(TypeError):
+        airlock.admin.set_words("quince")
+
+
 def test_a_document_is_imported_and_its_owner_is_erased(airlock):
     sub = unique("author")
     author = airlock.as_user(sub, roles=["importer"])

@@ -47,8 +47,8 @@ def test_a_voice_note_plays_beside_its_transcript(window, dev):
         heard = answer.json()
         heard["moderation"]["view"] = "transcript 2"
         heard["review"]["views"] = [
-            {"name": "transcript 2", "url": None, "text": "Or else."},
-            {"name": "transcript 1", "url": None, "text": "Good morning. " * 300},
+            {"name": "transcript 2", "url": None, "text": "Or else.", "marks": []},
+            {"name": "transcript 1", "url": None, "text": "Good morning. " * 300, "marks": []},
         ]
         route.fulfill(response=answer, json=heard)
 

@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from shared.uploads import quota
+from testkit import lettering
+from testkit.builders import saved
 from testkit.edits import EDITS_TO_CATCH, detailed_photo, jpeg
 from testkit.office_files import zipped
 from tests.support.users import User, body
@@ -37,13 +39,13 @@ def test_a_leader_sets_rules_and_decides_what_members_post_and_forward(group):
     console.get_by_label("Words that hold a file").fill(f" Spoiler，{HTML}\n\n")
     button(console, "Save the rules").click()
     expect_message(console, "Saved.")
-    saved = body(group.moderator.get("/policy", space="hiking"))
-    assert (saved["reject_severity"], saved["max_bytes"], saved["words"]) == (
+    policy = body(group.moderator.get("/policy", space="hiking"))
+    assert (policy["reject_severity"], policy["max_bytes"], policy["words"]) == (
         {"violence": 4},
         2621440,
         ["Spoiler", HTML],
     )
-    assert len(saved["kinds"]) == 7 and saved["review_severity"] is None
+    assert len(policy["kinds"]) == 7 and policy["review_severity"] is None
 
     page = group.window(screen=f"files/book-club/{source['id']}")
     button(page, "Forward").click()
@@ -60,6 +62,47 @@ def test_a_leader_sets_rules_and_decides_what_members_post_and_forward(group):
     expect(button(case, "Block")).to_have_count(0)
     button(case, "Approve").click()
     expect(tile(page, "spoiler.jpg")).to_be_visible()
+
+
+def test_no_moderator_s_words_or_rules_are_lost_to_another_s(group):
+    body(group.moderator.put("/words", {"words": ["old", "yes, sir"]}))
+    console = group.window("moderator", "review")
+    button(console, "Words").click()
+    words = console.get_by_label("Words that hold a file")
+    expect(words).to_have_value("old\nyes, sir")
+    body(group.moderator.put("/words", {"words": ["old", "yes, sir", "theirs"]}))
+    words.fill(f"yes, sir\nmine，{HTML}")
+    button(console, "Save the words").click()
+    expect_message(console, "Saved, together with a colleague’s changes.")
+    assert body(group.moderator.get("/words"))["words"] == ["yes, sir", "theirs", "mine", HTML]
+
+    console = group.window("leader", "review")
+    button(console, "Group rules").click()
+    console.get_by_label("Hold every file that shows a QR code").check()
+    console.get_by_label("Largest file").fill("1")
+    group.moderator.set_policy("hiking", words=["theirs"], max_bytes=2 * 1024**2)
+    button(console, "Save the rules").click()
+    expect(console.get_by_role("alert")).to_contain_text("A colleague has just changed the largest file too")
+    button(console, "Save the rules").click()
+    expect_message(console, "Saved.")
+    policy = body(group.moderator.get("/policy", space="hiking"))
+    assert (policy["hold_qr_codes"], policy["max_bytes"], policy["words"]) == (True, 2 * 1024**2, ["theirs"])
+
+
+def test_a_picture_is_shown_beside_what_was_read_in_it_with_the_word_marked(start_app, storage, open_page):
+    picture = lettering.chat(["See you at six", "Try our c.a.s.i.n.o today"], size=(720, 640))
+    picture.paste(lettering.qr_code("https://c\u0430sino.example"), (40, 340))
+    with running_group(start_app, storage, open_page, READ_PICTURE_TEXT=None) as group:
+        group.moderator.set_policy("hiking", words=["casino"])
+        group.author.upload(saved(picture, "PNG"), "advert.png", space="hiking")
+        console = group.window("leader", "review")
+        case = take_up(console, "advert.png")
+        expect(case).not_to_contain_text("See you at six")
+        console.keyboard.press("v")
+        expect(case.get_by_role("img", name="image")).to_have_js_property("naturalWidth", 720)
+        reading = case.get_by_role("region", name="Read in the picture")
+        expect(reading).to_contain_text("See you at six")
+        expect(reading.locator("mark")).to_have_text(["c.a.s.i.n.o", "c\u0430sino"])
 
 
 def test_a_file_past_the_hourly_limit_says_so_and_then_goes_by_itself(group, monkeypatch):

@@ -181,6 +181,18 @@ def test_a_held_file_appears_when_approved_and_goes_with_the_avatars_when_the_ac
     assert http.get(avatar["preview_url"]).status_code == 404
 
 
+def test_a_post_or_a_caption_with_a_listed_word_is_refused(sign_up, moderator):
+    body(moderator.put("/words", {"words": ["casino"]}))
+    author = sign_up("Hiking")
+    author.send("Visit my c.a.s.i.n.o", "That message is not allowed here.")
+    author.choose("Attachment", photo())
+    author.send("airlock test card hate 6", "That message is not allowed here.")
+    author.send(caption := unique("A view {}"))
+    expect(author.post(caption).locator(".picture")).to_have_js_property("naturalWidth", 320)
+    posts = author.call("GET", "/groups/hiking/posts").text
+    assert "c.a.s" not in posts and "test card" not in posts
+
+
 def test_an_unsigned_webhook_is_refused(forum):
     assert http.post(f"{forum.url}/airlock-events", json={"type": "upload.updated"}).status_code == 401
 

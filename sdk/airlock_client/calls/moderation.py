@@ -1,12 +1,22 @@
-"""Calls for reports, appeals, decisions, the block list and a space's policy."""
+"""Calls for reports, appeals, decisions, the block list, words and a space's policy."""
 
 from collections.abc import Sequence
 from typing import Literal, Unpack
 
 from airlock_client.calls.base import Calls
 from airlock_client.connection import segment
-from airlock_client.models import BlocklistEntry, HashKind, HistoryEntry, Job, Policy, Upload
+from airlock_client.models import (
+    BlocklistEntry,
+    HashKind,
+    HistoryEntry,
+    Job,
+    Policy,
+    TextCheck,
+    Upload,
+    Words,
+)
 from airlock_client.pages import AsyncPages
+from airlock_client.tokens import Id
 
 # The API's limit.
 HASHES_IN_A_REQUEST = 3200
@@ -74,12 +84,27 @@ class ModerationCalls(Calls):
         """Return how far some work over many files, such as an erasure, has come."""
         return await self._ask(Job, "GET", f"/jobs/{segment(job_id)}")
 
+    async def get_words(self) -> Words:
+        """Return the site's words, other than those of `BLOCKED_WORDS`."""
+        return await self._ask(Words, "GET", "/words")
+
+    async def set_words(self, words: Sequence[str], *, version: int | None = None) -> Words:
+        """Replace the site's words. With `version`, raise `stale_version` if they have changed since."""
+        if isinstance(words, str):
+            raise TypeError("Give the words as a list, and not as one string.")
+        return await self._ask(Words, "PUT", "/words", {"words": list(words), "version": version})
+
+    async def check_text(self, text: str, *, space: Id | None = None) -> TextCheck:
+        """Judge a post, a caption or a name by the words, classifiers and thresholds that files meet."""
+        body = {"text": text, "space": None if space is None else str(space)}
+        return await self._ask(TextCheck, "POST", "/text-checks", body)
+
     async def get_policy(self, space: str) -> Policy:
         """Return a space's rules. A member sees only `kinds` and `max_bytes`."""
         return await self._ask(Policy, "GET", "/policy", space=space)
 
     async def set_policy(self, space: str, **rules: Unpack[Policy]) -> Policy:
-        """Replace all of a space's rules."""
+        """Replace a space's rules. With `version`, raise `stale_version` if they have changed since."""
         return await self._ask(Policy, "PUT", "/policy", rules, space=space)
 
     async def delete_policy(self, space: str) -> None:

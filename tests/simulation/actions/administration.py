@@ -2,7 +2,7 @@
 
 from tests.simulation.actions.registry import action
 from tests.simulation.model.facts import Request
-from tests.simulation.model.people import ADMIN, SPACES
+from tests.simulation.model.people import ADMIN, MODERATOR, SPACES
 from tests.simulation.model.samples import WORDS
 
 
@@ -12,6 +12,22 @@ def change_site_words(simulation, dice):
     simulation.journal.note(f"  the instances restart with the words {words}")
     simulation.world.restart(words)
     simulation.model.site_words.write(words, Request.done())
+    return True
+
+
+@action(1)
+def edit_site_words(simulation, dice):
+    """Read the words and save others, perhaps with a version that is out of date."""
+    read, editor = simulation.look(MODERATOR, "/words").body, dice.choice((MODERATOR, ADMIN))
+    fact, words = simulation.model.edited_words, dice.sample(WORDS, dice.randint(0, len(WORDS)))
+    simulation.expect(tuple(read["words"]) in fact.possible(), "saved words are kept", read)
+    is_stale = read["version"] > 0 and dice.random() < 0.2
+    fact.write(tuple(words), request := Request())
+    change = {"words": words, "version": read["version"] - is_stale}
+    answer = simulation.send(editor, "PUT", "/words", change, request)
+    if not simulation.is_disturbed:
+        expected = 409 if is_stale and words != read["words"] else 200
+        simulation.expect(answer.status == expected, "no save is lost to another", answer)
     return True
 
 

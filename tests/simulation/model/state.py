@@ -137,6 +137,8 @@ class Model:
         self.jobs: list[Request] = []
         """Stand for effects that may come at any moment until the app has settled."""
         self.site_words = Fact(())
+        """Those of the setting."""
+        self.edited_words = Fact(())
         self.policies = Facts(())
         """By space, as pairs of a rule and its value."""
         self.listed = Facts(False)

@@ -129,7 +129,8 @@ def _of_site(model, upload, since):
         yield Objection(None, "severity"), was_seen
     if sample.kind == "other":
         yield Objection(None, "unscannable"), was_seen
-    word_lists = model.site_words.possible(since)
+    edited = model.edited_words.possible(since)
+    word_lists = [(*fixed, *each) for fixed in model.site_words.possible(since) for each in edited]
     for word, is_sure in _words_in(upload, set().union(*word_lists)):
         yield Objection(None, "word", word), is_sure and all(word in words for words in word_lists)
     for (entry, listed), fact in model.listed.items():

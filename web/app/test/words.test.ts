@@ -12,7 +12,7 @@ test.each([
     "moderator",
     "word_list",
     null,
-    "Its name or text has a word that is not allowed here. A moderator rejected it.",
+    "It has a word that is not allowed here. A moderator rejected it.",
   ],
   ["rejected", "moderator", "space_policy", null, "This group’s rules held it. A moderator rejected it."],
   [

@@ -28,8 +28,11 @@ import type {
   PolicyChange,
   ReviewFilter,
   Sharing,
+  TextCheck,
   Upload,
   UploadFilter,
+  Words,
+  WordsChange,
 } from "./types.js";
 import { DocumentWatch, UploadWatch, type Watch } from "./watch.js";
 
@@ -131,12 +134,28 @@ export class Airlock {
     return this.#http.request("GET", "/policy", { query: { space } });
   }
 
+  /** With the `version` that was read, it fails with `stale_version` if a colleague has saved since. */
   setPolicy(space: string, policy: PolicyChange): Promise<Policy> {
     return this.#http.request("PUT", "/policy", { query: { space }, body: policy });
   }
 
   deletePolicy(space: string): Promise<void> {
     return this.#http.request("DELETE", "/policy", { query: { space } });
+  }
+
+  /** The site's words, other than those of `BLOCKED_WORDS`. */
+  words(): Promise<Words> {
+    return this.#http.request("GET", "/words");
+  }
+
+  /** With the `version` that was read, it fails with `stale_version` if a colleague has saved since. */
+  setWords(change: WordsChange): Promise<Words> {
+    return this.#http.request("PUT", "/words", { body: change });
+  }
+
+  /** Judges a post, a caption or a name. It needs the role `service`, which no member's page may hold. */
+  checkText(text: string, space?: string): Promise<TextCheck> {
+    return this.#http.request("POST", "/text-checks", { body: { text, space } });
   }
 
   /** Starts an import. With `files`, it first sends those that the text names and the document lacks. */

@@ -28,7 +28,10 @@ export type {
   ReviewFilter,
   Sharing,
   Status,
+  TextCheck,
   Upload,
   UploadFilter,
+  Words,
+  WordsChange,
 } from "./types.js";
 export type { Watch, WatchState } from "./watch.js";

@@ -407,6 +407,16 @@ export interface components {
             /** Files */
             files: components["schemas"]["LocalFile"][];
         };
+        /**
+         * Mark
+         * @description A part of a passage, in Unicode code points. `end` is just past it.
+         */
+        Mark: {
+            /** Start */
+            start: number;
+            /** End */
+            end: number;
+        };
         /** Moderation */
         Moderation: {
             /**
@@ -439,7 +449,7 @@ export interface components {
             findings: components["schemas"]["Finding"][];
             /**
              * Unchecked
-             * @description What is served without being judged: frames, sound. An open list.
+             * @description What is served without being judged: frames, sound, picture_text. An open list.
              */
             unchecked: string[];
         };
@@ -558,6 +568,11 @@ export interface components {
              */
             hold_all?: boolean | null;
             /**
+             * Hold Qr Codes
+             * @description Hold every file that shows a QR code.
+             */
+            hold_qr_codes?: boolean | null;
+            /**
              * Kinds
              * @description Files of any other kind are rejected.
              */
@@ -572,11 +587,26 @@ export interface components {
              * @description One in a name or a passage holds the file.
              */
             words?: string[] | null;
+            /**
+             * Version
+             * @description The one that was read. Any other gets 409.
+             */
+            version?: number | null;
         };
         /** NewReport */
         NewReport: {
             /** Reason */
             reason: string;
+        };
+        /** NewTextCheck */
+        NewTextCheck: {
+            /** Text */
+            text: string;
+            /**
+             * Space
+             * @description Its words and thresholds apply too.
+             */
+            space?: string | null;
         };
         /** NewUpload */
         NewUpload: {
@@ -636,6 +666,16 @@ export interface components {
              */
             trusted?: boolean;
         };
+        /** NewWords */
+        NewWords: {
+            /** Words */
+            words: string[];
+            /**
+             * Version
+             * @description The one that was read. Any other gets 409.
+             */
+            version?: number | null;
+        };
         /** Parts */
         Parts: {
             /** Size */
@@ -688,12 +728,16 @@ export interface components {
             } | null;
             /** Hold All */
             hold_all?: boolean | null;
+            /** Hold Qr Codes */
+            hold_qr_codes?: boolean | null;
             /** Kinds */
             kinds?: string[] | null;
             /** Max Bytes */
             max_bytes?: number | null;
             /** Words */
             words?: string[] | null;
+            /** Version */
+            version?: number | null;
         };
         /** Progress */
         Progress: {
@@ -875,6 +919,21 @@ export interface components {
              */
             expires_at: string;
         };
+        /** TextCheck */
+        TextCheck: {
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "approved" | "review" | "rejected";
+            /**
+             * Reason
+             * @description As in an upload's `moderation`.
+             */
+            reason: string | null;
+            /** Findings */
+            findings: components["schemas"]["Finding"][];
+        };
         /** Upload */
         Upload: {
             /** Id */
@@ -1045,6 +1104,11 @@ export interface components {
              * @description A passage's text.
              */
             text: string | null;
+            /**
+             * Marks
+             * @description Where the words of `matches` stand in the text, in order.
+             */
+            marks: components["schemas"]["Mark"][];
         };
         /** Views */
         Views: {
@@ -1063,6 +1127,16 @@ export interface components {
          * @enum {string}
          */
         WarningCode: "aligned_table" | "dead_link" | "too_many";
+        /** Words */
+        Words: {
+            /**
+             * Words
+             * @description Those of BLOCKED_WORDS apply too, and are not listed here.
+             */
+            words: string[];
+            /** Version */
+            version: number;
+        };
         /** Problem */
         Problem: {
             /** Status */

@@ -20,6 +20,9 @@ export type Job = Schemas["Job"];
 export type Destination = Schemas["NewCopy"];
 export type Policy = Required<Schemas["Policy"]>;
 export type PolicyChange = Schemas["NewPolicy"];
+export type Words = Schemas["Words"];
+export type WordsChange = Schemas["NewWords"];
+export type TextCheck = Schemas["TextCheck"];
 export type Problem = Schemas["Problem"];
 export type Status = Upload["status"];
 

@@ -5,7 +5,8 @@
   import { say } from "../lib/toasts.svelte";
   import { CATEGORIES, KINDS, sentenceCase } from "../lib/words";
   import Problem from "../ui/Problem.svelte";
-  import { draftOf, policyOf } from "./rules";
+  import { saveMerging } from "./merging";
+  import { draftOf, mergeRules, policyOf } from "./rules";
 
   const LEVELS: Record<number, string> = { 2: "Low (2) or worse", 4: "Medium (4) or worse", 6: "High (6)" };
   const COLUMNS = [
@@ -15,7 +16,8 @@
 
   const { space, policy }: { space: string; policy: Policy } = $props();
   const { airlock } = getSession();
-  let draft = $state(untrack(() => draftOf(policy)));
+  let base = untrack(() => policy);
+  let draft = $state(draftOf(base));
   let busy = $state(false);
   let error = $state<Error>();
 
@@ -24,12 +26,30 @@
   const titleOf = (category: string) =>
     category ? (CATEGORIES[category] ?? sentenceCase(category)) : "Every category";
 
+  async function takeInColleaguesChanges(): Promise<boolean> {
+    const theirs = await airlock.policy(space);
+    const merged = mergeRules(base, draft, theirs);
+    [base, draft] = [theirs, merged.draft];
+    if (merged.clashes.length > 0)
+      error = new Error(
+        `A colleague has just changed ${merged.clashes.join(" and ")} too, so nothing is saved yet. ` +
+          "The form now has their choice and your other changes. Check it, and save again.",
+      );
+    return !error;
+  }
+
   async function save(event: SubmitEvent) {
     event.preventDefault();
     [busy, error] = [true, undefined];
     try {
-      draft = draftOf(await airlock.setPolicy(space, policyOf(draft)));
-      say("Saved. The rules apply to files that come from now on.");
+      const saved = await saveMerging(
+        () => airlock.setPolicy(space, policyOf(draft, base)),
+        takeInColleaguesChanges,
+      );
+      if (saved) {
+        [base, draft] = [saved, draftOf(saved)];
+        say("Saved. The rules apply to files that come from now on.");
+      }
     } catch (caught) {
       error = caught as Error;
     }
@@ -44,9 +64,14 @@
       They add to the site’s rules, and can only be stricter. Files that are in the group already stay.
     </p>
   </div>
-  <label class="padded row">
-    <input type="checkbox" bind:checked={draft.holdAll} />Hold every file for a moderator
-  </label>
+  <div class="padded stack tight">
+    <label class="row">
+      <input type="checkbox" bind:checked={draft.holdAll} />Hold every file for a moderator
+    </label>
+    <label class="row">
+      <input type="checkbox" bind:checked={draft.holdQrCodes} />Hold every file that shows a QR code
+    </label>
+  </div>
   <div class="padded stack tight">
     <h3>Flagged content</h3>
     <div class="thresholds">
@@ -83,7 +108,9 @@
   </div>
   <label class="padded stack tight">
     <h3>Words that hold a file</h3>
-    <span class="muted">One on each line. They are looked for in a file’s name and in its text.</span>
+    <span class="muted">
+      One on each line. They are looked for in a file’s name, text, pictures and speech.
+    </span>
     <textarea rows="4" bind:value={draft.words}></textarea>
   </label>
   <div class="padded stack">

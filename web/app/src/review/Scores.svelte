@@ -41,6 +41,7 @@
       )}.{/if}
     {#if moderation?.view && views?.total !== 1}Decided by: <bdi>{moderation.view}</bdi>.{/if}
     {#if moderation?.unchecked.includes("sound")}The sound was not checked.{/if}
+    {#if moderation?.unchecked.includes("picture_text")}Words in its pictures may not have been read.{/if}
     {#if moderation?.unchecked.includes("shapes")}What its shapes draw was not checked.{/if}
   </p>
 </section>

@@ -6,6 +6,7 @@
   import Blocklist from "./Blocklist.svelte";
   import Queue from "./Queue.svelte";
   import Rules from "./Rules.svelte";
+  import SiteWords from "./SiteWords.svelte";
   import { Worklist } from "./worklist.svelte";
 
   const { space, heading }: { space?: string; heading: Snippet } = $props();
@@ -14,8 +15,9 @@
   const waiting = { title: "Waiting", list: new Worklist(session, filter) };
   const rejected = { title: "Rejected", list: new Worklist(session, { ...filter, status: "rejected" }) };
   const blocked = { title: "Block list", list: undefined };
+  const words = { title: "Words", list: undefined };
   const rules = { title: "Group rules", list: undefined };
-  const tabs = [waiting, rejected, ...(session.can("moderator") ? [blocked] : []), rules];
+  const tabs = [waiting, rejected, ...(session.can("moderator") ? [blocked, words] : []), rules];
   type Screen = { title: string; list?: Worklist };
 
   let screen = $state.raw<Screen>(waiting);
@@ -39,6 +41,8 @@
   </div>
   {#if screen.list}
     {#key screen}<Queue list={screen.list} onblocked={(upload) => show(blocked, upload)} />{/key}
+  {:else if screen === words}
+    <SiteWords />
   {:else if screen === rules}
     <Rules {space} />
   {:else}

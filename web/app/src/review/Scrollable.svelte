@@ -1,4 +1,4 @@
-<!-- @component Text that the keyboard can scroll. With `focused`, it takes the focus as it appears. -->
+<!-- @component Text that the keyboard can scroll, which opens at its first mark. With `focused`, it takes the focus as it appears. -->
 <script lang="ts">
   import type { Snippet } from "svelte";
   import { isTyping } from "./keys";
@@ -8,10 +8,18 @@
   function takeFocus(region: HTMLElement) {
     if (focused && !isTyping()) region.focus();
   }
+
+  /** `scrollIntoView` would move the page as well. */
+  function showFirstMark(region: HTMLElement) {
+    const mark = region.querySelector("mark")?.getBoundingClientRect();
+    if (mark) region.scrollBy(0, mark.top - region.getBoundingClientRect().top - region.clientHeight / 2);
+  }
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
-<section class="padded" aria-label={label} tabindex="0" {@attach takeFocus}>{@render children()}</section>
+<section class="padded" aria-label={label} tabindex="0" {@attach takeFocus} {@attach showFirstMark}>
+  {@render children()}
+</section>
 
 <style>
   section {

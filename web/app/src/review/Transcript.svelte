@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Marked from "./Marked.svelte";
   import Scrollable from "./Scrollable.svelte";
   import type { Slide } from "./views";
 
@@ -6,6 +7,7 @@
 
   /** `scrollIntoView` would move the page as well. */
   function scrollToDeciding(list: HTMLElement) {
+    if (list.querySelector("mark")) return;
     list.parentElement?.scrollTo(0, list.querySelector<HTMLElement>(".deciding")?.offsetTop ?? 0);
   }
 </script>
@@ -17,7 +19,7 @@
         {#each parts as { name, views, deciding } (views)}
           <li class={{ deciding }}>
             <p class="muted">{name}{deciding ? ", which decided" : ""}</p>
-            <p dir="auto">{views[0]?.text}</p>
+            {#each views as view (view)}<p dir="auto"><Marked {view} /></p>{/each}
           </li>
         {/each}
       </ol>

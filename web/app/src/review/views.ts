@@ -7,6 +7,8 @@ export type View = NonNullable<NonNullable<Upload["review"]>["views"]>[number];
 export interface Slide {
   name: string;
   views: View[];
+  /** The words and the QR codes that were read in those pictures. */
+  readings: View[];
   deciding: boolean;
 }
 
@@ -18,6 +20,7 @@ export interface Evidence {
 }
 
 const BACKDROP = / on (white|black)(?=$| without )/;
+const READ_IN = /^(?:text|QR code) in (.*?)(?:: passage \d+)?$/s;
 const FRAME_TIME = /^frame at ([\d:.]+)/;
 const { compare } = new Intl.Collator("en", { numeric: true });
 
@@ -25,10 +28,14 @@ export function evidenceOf({ review, moderation }: Upload): Evidence {
   const player = (["video", "audio"] as const).find((kind) => review?.content_type?.startsWith(`${kind}/`));
   // Airlock gives no views of a file whose case is closed, but a picture can stand for itself.
   const picture = review?.content_type?.startsWith("image/") && review.url;
-  const views = review?.views ?? (picture ? [{ name: "image", url: picture, text: null }] : []);
+  const views = review?.views ?? (picture ? [{ name: "image", url: picture, text: null, marks: [] }] : []);
+
+  const pictures = new Set(views.flatMap(({ name, url }) => (url ? name : [])));
+  const sourceOf = ({ name, url }: View) => (url ? "" : (READ_IN.exec(name)?.[1] ?? ""));
+  const isReading = (view: View) => pictures.has(sourceOf(view));
 
   const slides: Slide[] = [];
-  for (const view of views) {
+  for (const view of views.filter((view) => !isReading(view))) {
     const name = view.name.replace(BACKDROP, "");
     const deciding = view.name === moderation?.view;
     // Two frames or members can have one name, and only the other backdrop makes a pair.
@@ -38,11 +45,27 @@ export function evidenceOf({ review, moderation }: Upload): Evidence {
     if (pair) {
       pair.views.push(view);
       pair.deciding ||= deciding;
-    } else slides.push({ name, views: [view], deciding });
+    } else slides.push({ name, views: [view], readings: [], deciding });
+  }
+  for (const view of views.filter(isReading)) {
+    for (const slide of slides.filter(({ views }) => views.some(({ name }) => name === sourceOf(view)))) {
+      slide.readings.push(view);
+      slide.deciding ||= view.name === moderation?.view;
+    }
   }
   slides.sort((a, b) => compare(a.name, b.name));
   const isSpoken = (slide: Slide) => Boolean(player) && !slide.views[0]?.url;
   return { player, slides: slides.filter((slide) => !isSpoken(slide)), transcript: slides.filter(isSpoken) };
+}
+
+/** Cut a passage at its marks, which count code points. */
+export function piecesOf({ text, marks }: View): { text: string; isMarked: boolean }[] {
+  const characters = [...(text ?? "")];
+  const cuts = [0, ...marks.flatMap(({ start, end }) => [start, end])];
+  return cuts.map((cut, at) => ({
+    text: characters.slice(cut, cuts[at + 1]).join(""),
+    isMarked: at % 2 === 1,
+  }));
 }
 
 /** Whether Airlock owes this file its views, and could not make them. */

@@ -1,0 +1,67 @@
+"""Routes for the site's words, and for checking a text that is no file."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Depends
+from pydantic import BaseModel, Field
+
+from shared.api.dependencies import App, Service, User
+from shared.api.schemas import ListedWord, ReadVersion, Request, SpaceId
+from shared.errors import Code, Refusal
+from shared.uploads import responses
+from shared.uploads.access import Caller, Role
+
+MOST_WORDS = 20_000
+LONGEST_TEXT = 100_000
+
+router = APIRouter(tags=["moderation"])
+
+
+class NewWords(Request):
+    words: list[ListedWord] = Field(max_length=MOST_WORDS)
+    version: ReadVersion = None
+
+
+class Words(BaseModel):
+    words: list[str] = Field(description="Those of BLOCKED_WORDS apply too, and are not listed here.")
+    version: int
+
+
+class NewTextCheck(Request):
+    text: str = Field(max_length=LONGEST_TEXT)
+    space: SpaceId | None = Field(None, description="Its words and thresholds apply too.")
+
+
+class TextCheck(BaseModel):
+    verdict: Literal["approved", "review", "rejected"]
+    reason: str | None = Field(description="As in an upload's `moderation`.")
+    findings: list[responses.Finding]
+
+
+def require_editor(caller: Caller) -> None:
+    if not caller.roles & {Role.MODERATOR, Role.ADMIN}:
+        raise Refusal(Code.FORBIDDEN, "Only a moderator of the whole site or an admin may do this.")
+
+
+async def _editor(caller: User) -> None:
+    require_editor(caller)
+
+
+@router.get("/words", dependencies=[Depends(_editor)])
+def get_words(app: App) -> Words:
+    return Words.model_validate(app.review.words.get(), from_attributes=True)
+
+
+@router.put("/words", dependencies=[Depends(_editor)])
+def put_words(app: App, body: NewWords) -> Words:
+    """Replace the site's words, for what is judged, moved, forwarded or reported from now on."""
+    saved = app.review.words.put(list(dict.fromkeys(body.words)), body.version)
+    return Words.model_validate(saved, from_attributes=True)
+
+
+@router.post("/text-checks")
+def check_text(app: App, _: Service, body: NewTextCheck) -> TextCheck:
+    """Judge a post, a caption or a name by the words, classifiers and thresholds that files meet."""
+    verdict = app.review.text_checks.check(body.text, body.space)
+    answer = {"verdict": verdict.status.value, "reason": verdict.reason, "findings": verdict.findings}
+    return TextCheck.model_validate(answer)

@@ -1,0 +1,54 @@
+import type { Policy, Upload } from "airlock-client";
+import { expect, test } from "vitest";
+import { mergeWords, wordsIn } from "../src/review/merging";
+import { draftOf, mergeRules, policyOf } from "../src/review/rules";
+import { evidenceOf, piecesOf } from "../src/review/views";
+
+const policy = (rules: Partial<Policy>) => ({ kinds: null, max_bytes: null, ...rules }) as Policy;
+
+test("each moderator's additions and removals survive a merge", () => {
+  const lists = { base: ["a", "b", "c"], mine: ["b", "c", "mine"], theirs: ["a", "b", "theirs"] };
+  expect(mergeWords(lists)).toEqual(["b", "theirs", "mine"]);
+});
+
+test("a listed phrase keeps its comma, and a new line is split at its commas", () => {
+  expect(wordsIn("yes, sir\n one，two \n\none", ["yes, sir"])).toEqual(["yes, sir", "one", "two"]);
+});
+
+test("rules merge field by field, and a colleague's choice stands where both have changed one", () => {
+  const base = policy({ words: ["a"] });
+  const mine = { ...draftOf(base), holdQrCodes: true, megabytes: 1, words: "a\nmine" };
+  const theirs = policy({ words: ["theirs"], hold_all: true, max_bytes: 5, version: 2 });
+  const { draft, clashes } = mergeRules(base, mine, theirs);
+  expect(policyOf(draft, theirs)).toMatchObject({
+    hold_all: true,
+    hold_qr_codes: true,
+    max_bytes: 5,
+    words: ["theirs", "mine"],
+    version: 2,
+  });
+  expect(clashes).toEqual(["the largest file"]);
+});
+
+test("what was read goes with its picture, and opens it if it decided", () => {
+  const names = ["text in a.png: image on black: passage 2", "QR code in page 1", "text in notes"];
+  const views = [
+    ...names.map((name) => ({ name, url: null, text: "" })),
+    ...["a.png: image on white", "a.png: image on black", "page 1"].map((name) => ({ name, url: "url" })),
+  ];
+  const { slides } = evidenceOf({ review: { views }, moderation: { view: names[0] } } as Upload);
+  expect(
+    slides.map(({ name, readings, deciding }) => [name, readings.map(({ name }) => name), deciding]),
+  ).toEqual([
+    ["a.png: image", [names[0]], true],
+    ["page 1", [names[1]], false],
+    ["text in notes", [], false],
+  ]);
+});
+
+test("a mark counts an emoji as one character", () => {
+  const pieces = piecesOf({ name: "", url: null, text: "🎰 a 加🎰微 b", marks: [{ start: 4, end: 7 }] });
+  expect(pieces.map(({ text, isMarked }) => (isMarked ? `[${text}]` : text)).join("")).toBe(
+    "🎰 a [加🎰微] b",
+  );
+});
