@@ -11,8 +11,9 @@ from shared.formats.picture_text.networks import Network, Pixels
 
 # The detector finds letters from about 8 px. So a quick look finds those of 2% of a photo's long side,
 # a close one those of a phone's screenshot or a scan, and the closest the 12 px of a desktop's screenshot.
-QUICK_LOOK_PIXELS, CLOSE_LOOK_PIXELS, CLOSEST_LOOK_PIXELS = 480 * 360, 600_000, 1_400_000
-_COMFORTABLE_HEIGHT = 11
+QUICK_LOOK_PIXELS, CLOSE_LOOK_PIXELS, CLOSEST_LOOK_PIXELS = 480 * 360, 400_000, 1_400_000
+# That of a small letter such as x, with its edge.
+_COMFORTABLE_HEIGHT = 9
 _STRIDE = 32
 # PaddleOCR's own values.
 _LEAST_PROBABILITY, _LEAST_MEAN_PROBABILITY, _MARGIN = 0.3, 0.5, 1.6

@@ -11,6 +11,7 @@ LINE_HEIGHT = 48
 _LONGEST_LINE = 3200
 # Below this, what is read is mostly the texture of a photo.
 LEAST_CONFIDENCE = 0.7
+_SURE = 0.9
 _SHAPE_OF_A_COLUMN, _SHAPE_WORTH_TURNING = 1.5, 2.5
 
 
@@ -31,11 +32,15 @@ def cut_out(pixels: Pixels, line: Line) -> Pixels:
 
 
 def recognise(networks: Networks, pixels: Pixels, line: Line) -> str:
-    """Return a line's text, or "" if the network is unsure of it either way up."""
+    """Return a line's text, or "" if the network stays unsure of it."""
     strip = cut_out(pixels, line)
     confidence, text = _decode(networks, strip)
-    if confidence < 0.9 and line.shape >= _SHAPE_WORTH_TURNING:
+    if confidence < _SURE and line.shape >= _SHAPE_WORTH_TURNING:
         confidence, text = max((confidence, text), _decode(networks, strip[::-1, ::-1]))
+    if confidence < _SURE and len(text) > 2:
+        # The network reads at most one letter in 8 px, and a condensed font has more.
+        stretched = np.asarray(cv2.resize(strip, None, fx=1.5, fy=1), np.uint8)
+        confidence, text = max((confidence, text), _decode(networks, stretched))
     return text if confidence >= LEAST_CONFIDENCE else ""
 
 
