@@ -20,6 +20,7 @@ from benchmarks import (
     scale,
     start,
     steps,
+    tables,
     transfer,
 )
 from benchmarks.harness import stack, usage
@@ -35,6 +36,7 @@ BENCHMARKS = {
     "heavy": fairness.behind_videos,
     "flood": fairness.behind_a_flood,
     "reading": reading.run,
+    "tables": tables.run,
     "start": start.run,
     "scale": scale.run,
     "memory": memory.run,

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import TYPE_CHECKING
 
 from shared.checks.model import KnownFile, ListCheck
@@ -49,7 +49,7 @@ class WordsCheck(ListCheck):
                 action="review",
                 match=word,
             )
-            for word, view in self._first_views([name, *file.extracts.passages]).items()
+            for word, view in self._first_views(chain([name], file.extracts.texts())).items()
         ]
 
     def words_in(self, text: str) -> list[str]:
@@ -68,7 +68,7 @@ class WordsCheck(ListCheck):
             merged.append((start, end))
         return merged
 
-    def _first_views(self, passages: Sequence[tuple[str, str]]) -> dict[str, str]:
+    def _first_views(self, passages: Iterable[tuple[str, str]]) -> dict[str, str]:
         if self.is_empty:
             return {}
         search, views = self._search(), dict[str, str]()
@@ -95,17 +95,15 @@ def reused_check(words: tuple[str, ...]) -> WordsCheck:
     return WordsCheck(words)
 
 
-def _without_cut_words(passages: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+def _without_cut_words(passages: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     """Drop the part of a word that is left where a text was split. The other passage has the whole word."""
-    overlaps = [
-        len(second) > PASSAGE_OVERLAP and first.endswith(second[:PASSAGE_OVERLAP])
-        for (_, first), (_, second) in pairwise(passages)
-    ]
-    cuts = pairwise([False, *overlaps, False])
-    for (view, text), (is_cut_before, is_cut_after) in zip(passages, cuts, strict=True):
+    is_cut_before = False
+    for (view, text), (_, following) in pairwise(chain(passages, [("", "")])):
+        is_cut_after = len(following) > PASSAGE_OVERLAP and text.endswith(following[:PASSAGE_OVERLAP])
         start = _length_of_first_word(text) if is_cut_before else 0
         end = len(text) - (_length_of_first_word(text[::-1]) if is_cut_after else 0)
         yield view, text[start:end]
+        is_cut_before = is_cut_after
 
 
 def _length_of_first_word(text: str) -> int:

@@ -1,5 +1,6 @@
 """What a format is, what it is given, and what it returns."""
 
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -65,6 +66,22 @@ class View:
 
 
 @dataclass(frozen=True)
+class CompressedText:
+    """A piece of a text that is too long to keep in memory as it is."""
+
+    label: str
+    content: bytes = field(repr=False)
+    length: int
+
+    @classmethod
+    def of(cls, label: str, text: str) -> "CompressedText":
+        return cls(label, zlib.compress(text.encode(errors="replace"), 1), len(text))
+
+    def text(self) -> str:
+        return zlib.decompress(self.content).decode()
+
+
+@dataclass(frozen=True)
 class PictureHash:
     label: str
     """That of the view."""
@@ -105,6 +122,8 @@ class ViewSet:
     """The distinct SHA-256 in hex of every file inside it, at any depth, in the order they were found."""
     unchecked: frozenset[str] = frozenset()
     """What a reader may be shown that no view stands for, in it or in a member, such as "shapes"."""
+    text_for_lists: Sequence[CompressedText] = ()
+    """Text that the passages do not quote in full, since it is numbers and repeats."""
 
     def joined(self, other: "ViewSet") -> "ViewSet":
         """Add the views of another way to see the same file. The poorer coverage holds."""

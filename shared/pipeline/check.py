@@ -22,6 +22,9 @@ from shared.readers.model import Reader
 from shared.uploads.evidence import Finding
 from shared.uploads.quota import Quota
 
+# These can still reject a file that cannot be approved, and so spare a moderator.
+MOST_VIEWS_OF_A_HELD_FILE = 5
+
 
 @dataclass(frozen=True)
 class Checker:
@@ -56,6 +59,7 @@ class _Run:
         self._checker, self._attempt, self._cached = checker, attempt, cached
         self._examination, self._evidence, upload = examination, examination.evidence, attempt.upload
         self._readings: Readings | None = None
+        self._views_left: int | None = None
         examination.hash_record, self._evidence.is_trusted = cached.record, upload.is_trusted
         # An earlier approval may settle what would reject these bytes, so they are checked in full.
         self._may_stop = not (cached.record.ruling and cached.record.ruling.approves)
@@ -79,6 +83,8 @@ class _Run:
         if examination.original.file_type.kind != "other":
             self._runner.admit_views()
         view_set = examination.decode()
+        if self._runner.has_classifier and not self._checker.rules.may_approve(view_set.coverage):
+            self._views_left = MOST_VIEWS_OF_A_HELD_FILE
         if not (self._is_rejected or index.entry_for(view_set.member_hashes)):
             if not self._evidence.is_trusted:
                 self._readings = Readings(self._checker.readers, self._attempt, examination, view_set)
@@ -123,7 +129,7 @@ class _Run:
         is_checked = self._check_passages(readings.free())
         if is_checked:
             readings.note_checked()
-        if readings.has_paid_work:
+        if readings.has_paid_work and self._views_left is None:
             is_checked = not self._is_rejected and self._check_passages(readings.paid())
             if is_checked:
                 readings.note_checked()
@@ -135,6 +141,7 @@ class _Run:
 
     def _check(self, views: Sequence[View]) -> bool:
         """Have the classifiers judge these views, and return False if a rejection has stopped some."""
+        views = self._worth_paying_for(views)
         results = self._runner.check_views(views, self._cached)
         self._add(results.findings)
         self._evidence.views.checked += results.checked
@@ -143,6 +150,15 @@ class _Run:
         # Either a rejection stopped the rest, or a service could not read a view.
         self._evidence.coverage = Coverage.PARTLY_CHECKED if self._is_rejected else Coverage.UNDECODABLE
         return not self._is_rejected
+
+    def _worth_paying_for(self, views: Sequence[View]) -> Sequence[View]:
+        """Return all the views or, of a file that a person must see in any case, a few from end to end."""
+        if self._views_left is None:
+            return views
+        count = min(self._views_left, len(views))
+        self._views_left -= count
+        self._evidence.has_skipped_views |= count < len(views)
+        return [views[number * (len(views) - 1) // max(1, count - 1)] for number in range(count)]
 
     def _add(self, findings: Sequence[Finding]) -> None:
         self._evidence.findings = gravest_of_each_kind(

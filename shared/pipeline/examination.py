@@ -10,6 +10,8 @@ from shared.pipeline.seal import SealedFile
 from shared.uploads.evidence import Evidence, Extracts
 
 LONGEST_CAUSE = 200
+# Any request that applies a verdict may match all of it against the lists.
+LONGEST_STORED_TEXT = 2_000_000
 # Each has an index row. A file gets another only when a later release makes another copy of it.
 MOST_OTHER_HASHES = 4
 
@@ -61,13 +63,19 @@ class Examination:
 
     def keep_extracts(self, earlier: Sequence[tuple[str, str]] = ()) -> None:
         """Gather what lists are matched against, with the `earlier` passages that were read or heard."""
-        labels = {view.label for view in self.views}
+        view_set = self.extraction.view_set()
+        for_lists = list(view_set.text_for_lists)
+        labels = {view.label for view in self.views} | {each.label for each in for_lists}
         self.views += [View(label, text) for label, text in earlier if label not in labels]
-        self.extracts = Extracts(
+        self.extracts = extracts = Extracts(
             passages=[(view.label, view.content) for view in self.views if isinstance(view.content, str)],
             pictures=self.extraction.hashes(),
-            members=list(self.extraction.view_set().member_hashes),
+            members=list(view_set.member_hashes),
         )
+        if sum(each.length for each in for_lists) > LONGEST_STORED_TEXT:
+            extracts.long_text, extracts.needs_long_text = for_lists, True
+        else:
+            extracts.passages += [(each.label, each.text()) for each in for_lists]
         self.evidence.is_extracted = True
         if self.extraction.finished():
             self.wait_for_rendition()

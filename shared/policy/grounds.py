@@ -105,6 +105,8 @@ def _shortfalls(evidence: Evidence, rules: Rules) -> Iterator[tuple[Status, str 
         # Before the coverage, so that an approval too says that nobody has heard the file.
         yield rules.unheard_sound_file, "unchecked_sound"
     yield _shortfall_in_coverage(evidence, rules)
+    if evidence.has_skipped_views:
+        yield Status.REVIEW, "partly_checked"
     if evidence.unheard:
         is_soundtrack = evidence.unheard == "soundtrack"
         yield rules.unheard_soundtrack if is_soundtrack else rules.unheard_sound_file, "unchecked_sound"

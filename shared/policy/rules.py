@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+from shared.formats.model import Coverage
 from shared.settings import HARM_CATEGORIES, KINDS, Settings
 from shared.uploads.evidence import Evidence, Finding
 from shared.uploads.states import Status
@@ -56,6 +57,12 @@ class Rules:
 
     def allows(self, kind: str) -> bool:
         return (kind if kind in KINDS else "other") in self.kinds
+
+    def may_approve(self, coverage: Coverage | None) -> bool:
+        """Return whether a file that is covered this far can be approved with no person having seen it."""
+        if coverage is Coverage.UNSCANNABLE:
+            return self.unscannable is Status.APPROVED
+        return coverage in (Coverage.COMPLETE, Coverage.SAMPLED)
 
     def approves_sample_of(self, evidence: Evidence) -> bool:
         """Return whether a sample will do. An archive may hold both videos and animations."""

@@ -1,10 +1,11 @@
 """What is known about a file's bytes. It depends on no rule and no list, so any later verdict can use it."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
 
-from shared.formats.model import Coverage, PictureHash
+from shared.formats.model import CompressedText, Coverage, PictureHash
 from shared.records.record import Stored
 
 HIGHEST_SEVERITY = 7
@@ -42,6 +43,17 @@ class Extracts(Stored):
     pictures: list[PictureHash] = Field(default_factory=list)
     # The SHA-256 of every file inside this one.
     members: list[str] = Field(default_factory=list)
+    # A text that is too long to match within a request is not stored. Only the worker that decodes it has it.
+    long_text: list[CompressedText] = Field(default_factory=list, exclude=True)
+    needs_long_text: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.long_text) or not self.needs_long_text
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        yield from self.passages
+        yield from ((each.label, each.text()) for each in self.long_text)
 
 
 class Evidence(Stored):
@@ -71,6 +83,8 @@ class Evidence(Stored):
 
     # Whether every check has had its turn. A rejection, an outage or an approval can come first.
     is_checked: bool = False
+    # Whether only a few of its views were checked, since a person had to decide in any case.
+    has_skipped_views: bool = False
     # Whether a check's service could not be reached for so long that a person must decide.
     was_unavailable: bool = False
     # Whether an admin has vouched for the file, so that no classifier was asked.

@@ -62,7 +62,7 @@ class Lookup:
         extracts = extracts or self.extracts.read(upload)
         file = KnownFile(upload.name or "", listings.records, extracts or Extracts(), upload.is_trusted)
         space_words = reused_check(tuple(listings.space_rules.words))
-        is_whole = upload.evidence.is_extracted and extracts is not None
+        is_whole = upload.evidence.is_extracted and extracts is not None and extracts.is_whole
         return Facts(
             upload.evidence,
             upload.rulings,

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from shared.formats.model import MAX_STREAMED_BYTES, MIB, Allowance
+from shared.formats.model import MAX_INSPECTED_BYTES, MAX_STREAMED_BYTES, MIB, Allowance
 
 # Each member is identified and unpacked, even when it is a repeat and gives no view.
 MAX_MEMBERS = 1000
@@ -16,6 +16,8 @@ MAX_DEPTH = 3
 MAX_INFLATION, INFLATED_BYTES_FOR_ANY_FILE = 100, 8 * MIB
 # The largest file that is read may still be a ZIP of ZIPs.
 MAX_INFLATED_BYTES = 2 * MAX_STREAMED_BYTES
+# Listed words are sought in all of it. There is room for the largest text, whose pieces overlap.
+MAX_CHARACTERS = MAX_INSPECTED_BYTES + 8 * MIB
 # No member is begun after this much work, which is enough for a hundred of a phone's photos.
 MAX_CPU_SECONDS = 180
 # A letter, a worksheet or an invoice is smaller, and takes a second or so.
@@ -34,7 +36,7 @@ class MemberBudget(Allowance):
     """Counts what an upload's members have used, and asks the sandbox for memory and time on their behalf."""
 
     def __init__(self, size: int, allowance: Allowance) -> None:
-        self.members_left = MAX_MEMBERS
+        self.members_left, self.text_left = MAX_MEMBERS, MAX_CHARACTERS
         self.hashes: list[str] = []
         """The SHA-256 of each member that has been opened, as far as it has been read."""
         self.judged: set[str] = set()

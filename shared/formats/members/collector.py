@@ -1,24 +1,29 @@
 """Gathers a file's own text and pictures, and the views of its members, into one `ViewSet`."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from io import StringIO
 from pkgutil import resolve_name
+from typing import TypeVar
 
 from shared.formats.members.budget import (
+    MAX_CHARACTERS,
     MAX_CPU_SECONDS,
     MAX_DEPTH,
     MAX_MEMBER_HASHES,
     MAX_MEMBERS,
     distinct_hashes,
 )
+from shared.formats.members.file_text import FileText
 from shared.formats.members.member import Member, MemberSource, budget_and_depth, label_of
 from shared.formats.members.unseen import is_system_file, may_show_pictures
-from shared.formats.model import Coverage, ImageTooLarge, Source, Undecodable, View, ViewSet
-from shared.formats.text import PASSAGE_LENGTH, longest_text, passages
+from shared.formats.model import CompressedText, Coverage, ImageTooLarge, Source, Undecodable, View, ViewSet
+from shared.formats.text import PASSAGE_LENGTH
 
+_Labelled = TypeVar("_Labelled", View, CompressedText)
+
+# With a passage of its own, a member is named in its findings. That is worth a few calls.
+MOST_SHORT_PASSAGES = 4
 _JUDGED_IN_FULL = (Coverage.COMPLETE, Coverage.SAMPLED)
 SOME_PART = "a part of it cannot be judged"
 SOME_LIMIT = "it passes a limit on unpacking, nesting or XML entities"
@@ -36,8 +41,10 @@ class ViewCollector:
         self._source, self._max_views = source, source.limits.max_total_views
         self._views: list[View] = []
         self._sound: list[View] = []
-        self._text = StringIO()
-        self._views_left_out = self._characters_left_out = 0
+        self._text, self._members_text = FileText(source.limits, self.budget), list[CompressedText]()
+        self._views_left_out = self._short_passages = 0
+        self._shared_passage: tuple[int, str] | None = None
+        """The place among the views of the passage that short ones are joining, and its first one's label."""
         self._is_whole = True
         self._cause: str | None = None
         self._dropped_part: str | None = None
@@ -55,7 +62,7 @@ class ViewCollector:
 
     @property
     def is_full_of_text(self) -> bool:
-        return self._characters_left_out > 0
+        return self._text.is_full
 
     def leave_out(self, views: int = 0, cause: str | None = None) -> None:
         """Note that a reader would show something that is not judged, and how many views that would take.
@@ -84,10 +91,11 @@ class ViewCollector:
 
     def add_text(self, text: str) -> None:
         """Add lines to the file's own text. All of it shares passages, so a short part costs no call."""
-        room = max(0, longest_text(self._source.limits) - self._text.tell())
-        self._characters_left_out += max(0, len(text) - room)
-        if text and room:
-            self._text.write(text[:room] + "\n")
+        self._text.add(text)
+
+    def add_number(self, number: str) -> None:
+        """Add a cell that only lists are matched against."""
+        self._text.add_number(number)
 
     def add_views(self, views: Iterable[View]) -> None:
         for view in views:
@@ -146,9 +154,11 @@ class ViewCollector:
         """Return all the views. `shortfall` is the coverage of a file that they do not wholly stand for."""
         if self._dropped_part and (self._source.limits.keeps_metadata or not self.is_rewritten):
             self.leave_out(cause=f"{self._dropped_part}, and the file is served unchanged")
-        text = [_named(text_name, view) for view in passages(self._text.getvalue())]
-        total = len(self._views) + len(text) + self._views_left_out
-        total += math.ceil(self._characters_left_out / PASSAGE_LENGTH)
+        gathered = self._text.gathered()
+        text = [_named(text_name, view) for view in gathered.passages]
+        total = len(self._views) + len(text) + self._views_left_out + gathered.passages_left_out
+        if self.budget.text_left < 0:
+            self.leave_out(cause=f"the upload has more than {MAX_CHARACTERS:,} characters of text")
         # Past the limit, the text and the rest share it.
         limit = self._max_views - len(self._sound)
         text = text[: max(limit // 2, limit - len(self._views))]
@@ -173,6 +183,7 @@ class ViewCollector:
             drops_parts=self._dropped_part is not None,
             cause=cause,
             unchecked=frozenset(self._unchecked),
+            text_for_lists=[*self._members_text, *(_named(text_name, each) for each in gathered.for_lists)],
             # The budget is shared, so the outermost file reports for all.
             member_hashes=() if self.depth else distinct_hashes(self.budget.hashes),
         )
@@ -195,7 +206,9 @@ class ViewCollector:
 
     def _take(self, member: Member, found: ViewSet) -> None:
         self.budget.hashes += found.member_hashes
-        self.add_views(_named(member.label, view) for view in _without_repeats(found.views, self._views))
+        for view in _without_repeats(found.views, self._views):
+            self._take_view(_named(member.label, view))
+        self._members_text += [_named(member.label, each) for each in found.text_for_lists]
         for piece in found.sound:
             self._keep(_named(member.label, piece), self._sound)
         self._is_sampled |= found.coverage is Coverage.SAMPLED
@@ -211,6 +224,22 @@ class ViewCollector:
         elif found.drops_parts:
             self.leave_out(cause=f"{member.label} has a further picture or track that is not judged")
 
+    def _take_view(self, view: View) -> None:
+        """Keep a member's view. Once there are many short passages, the next ones share a passage."""
+        is_short = isinstance(view.content, str) and len(view.content) < PASSAGE_LENGTH // 2
+        self._short_passages += is_short
+        if not is_short or self._short_passages <= MOST_SHORT_PASSAGES:
+            self._keep(view, self._views)
+            return
+        section = f"[{view.label}]\n{view.content!s}"
+        if self._shared_passage:
+            place, first = self._shared_passage
+            if len(joined := f"{self._views[place].content!s}\n\n{section}") <= PASSAGE_LENGTH:
+                self._views[place] = View(f"{first} to {view.label}", joined)
+                return
+        self._shared_passage = (len(self._views), view.label) if self.views_left else None
+        self._keep(replace(view, content=section), self._views)
+
     def _past_the_views(self, name: str) -> str:
         # A member is given only the views that are left, which is no number that anyone has set.
         limit = "views" if self.depth else f"{self._max_views} views"
@@ -224,8 +253,8 @@ class ViewCollector:
             self.leave_out(1, self._past_the_views(view.label))
 
 
-def _named(name: str, view: View) -> View:
-    return replace(view, label=f"{name}: {view.label}") if name else view
+def _named(name: str, part: _Labelled) -> _Labelled:
+    return replace(part, label=f"{name}: {part.label}") if name else part
 
 
 def _without_repeats(views: Sequence[View], earlier: Sequence[View]) -> list[View]:

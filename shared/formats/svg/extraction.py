@@ -55,6 +55,9 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
         root = markup.parse(svg)
         parts.take_from(root)
         image = draw(root, source)
+        if is_unstyled := image.getbbox() is None and not source.is_served:
+            # A page's style sheet or script may colour an icon, or use a part of it.
+            image = draw(markup.outlined(root), source)
     except Undecodable as error:
         # Entities that expand too far hold a file whatever `UNSCANNABLE` says.
         if "<!ENTITY" in svg:
@@ -71,7 +74,7 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
     shortfalls = {
         "it has a record that cannot be drawn": not is_whole,
         "it has letters that no installed font has": not fonts.can_write(parts.text),
-        "it is blank when it is drawn": is_blank,
+        "it is blank when it is drawn": is_blank and not is_unstyled,
         "it goes past the limit of views": len(views) < total,
     }
     if cause := parts.cause or next((cause for cause, applies in shortfalls.items() if applies), None):

@@ -15,6 +15,10 @@ MAX_ELEMENTS, MAX_DEPTH = 200_000, 200
 MAX_ADDED_CHARACTERS = 8_000_000
 
 _SHORTEST_LENGTH, _LONGEST_LENGTH = 1e-9, 1e9  # The renderer counts in 32-bit floats.
+_HIDING_ATTRIBUTES = {
+    *("style", "display", "visibility", "opacity", "clip-path", "mask", "filter"),
+    *("stroke", "stroke-width", "stroke-opacity"),
+}
 _PIXELS_PER_UNIT = {
     **{"": 1, "px": 1, "em": 16, "ex": 8, "pt": DPI / 72, "pc": DPI / 6},
     **{"in": DPI, "cm": DPI / 2.54, "mm": DPI / 25.4},
@@ -95,6 +99,18 @@ def has_html(element: Element) -> bool:
         len(child) > 0 and not has_fallback if html else has_html(child)
         for child, html in zip(element, is_html, strict=True)
     )
+
+
+def outlined(root: Element) -> Element:
+    """Make every part of a drawing show, with a black outline, and return it."""
+    for element in root.iter():
+        element.attrib = {name: value for name, value in element.items() if name not in _HIDING_ATTRIBUTES}
+        if element.tag == NAMESPACE + "style":
+            element.clear()
+        elif element.tag in (NAMESPACE + "defs", NAMESPACE + "symbol"):
+            element.tag = NAMESPACE + "g"
+    root.set("stroke", "black")
+    return root
 
 
 def _outermost(element: Element, tags: tuple[str, ...]) -> Iterator[Element]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import chardet
 
 from shared.formats.members.budget import is_long_work
-from shared.formats.model import MIB, FileType, Format, Limits, View
+from shared.formats.model import MAX_INSPECTED_BYTES, MIB, FileType, Format, Limits, View
 from shared.formats.signatures import Signatures
 from shared.formats.text.noise import is_noise
 
@@ -16,6 +16,8 @@ PASSAGE_LENGTH = 10_000  # Content Safety's limit, in code points.
 PASSAGE_OVERLAP = 500  # A few sentences, so that one cut by a boundary is whole in the next passage.
 # Markup is parsed in memory. Only embedded pictures can make it this long and leave it few enough views.
 MAX_MARKUP_BYTES = 32 * MIB
+# A longer text is read piece by piece, unless it embeds files.
+PIECE_BYTES = 4 * MIB
 # A file is held as bytes, as text of up to four bytes a character, and as a parser's pieces.
 MEMORY_FOR_EACH_BYTE = 16
 
@@ -53,7 +55,7 @@ _STRAY = r"\x00\x05\x06\x10\x12-\x15\x17-\x19"
 _STRAY_RUN = re.compile(f"[{_STRAY}]+")
 _CLOSE_STRAY_RUNS = re.compile(f"[{_STRAY}](?:[^{_STRAY}]{{1,48}}+[{_STRAY}]++){{5}}")
 _LEAST_TEXT_FOR_A_STRAY_RUN = 16
-_LEAST_TEXT_FOR_A_BROKEN_CHARACTER = 100
+LEAST_TEXT_FOR_A_BROKEN_CHARACTER = 100
 _CONTROL_CODE = re.compile(r"[\x00-\x08\x0e-\x1f]")
 
 # What splits a word only for a machine.
@@ -102,7 +104,7 @@ def as_text(content: bytes) -> str:
     codec = codecs.lookup(encoding_of(content))
     text = codec.incrementaldecoder("replace").decode(content)
     broken = len(text) - len(codec.incrementaldecoder("ignore").decode(content)) if "\ufffd" in text else 0
-    if broken * _LEAST_TEXT_FOR_A_BROKEN_CHARACTER > len(text) or _is_binary(text):
+    if broken * LEAST_TEXT_FOR_A_BROKEN_CHARACTER > len(text) or is_binary(text):
         return ""
     if text.isascii() or codec.name == "utf-8" or content.startswith(_BYTE_ORDER_MARKS):
         return text
@@ -111,7 +113,7 @@ def as_text(content: bytes) -> str:
     return "" if lacks_spaces or is_noise(_STRAY_RUN.sub("\0", text)) else text
 
 
-def _is_binary(text: str) -> bool:
+def is_binary(text: str) -> bool:
     if _CLOSE_STRAY_RUNS.search(text):
         return True
     rest, stray_runs = _STRAY_RUN.subn("", text)
@@ -119,14 +121,20 @@ def _is_binary(text: str) -> bool:
     return len(rest) < stray_runs * _LEAST_TEXT_FOR_A_STRAY_RUN + codes
 
 
-def passages(text: str) -> list[View]:
-    """Split text into overlapping passages.
+def without_invisibles(text: str) -> str:
+    return _INVISIBLE.sub("", text)
 
-    White space and accents are normalised first, so that the way a text was saved cannot change its verdict.
-    """
-    lines = (" ".join(line.split()) for line in _INVISIBLE.sub("", text).splitlines())
-    runs = _RUN_OF_MARKS.split("\n".join(lines))
-    text = "".join(unicodedata.normalize("NFC", run) for run in runs).strip()
+
+def normalised(text: str) -> str:
+    """Normalise white space and accents, so that the way a text was saved cannot change its verdict."""
+    text = "\n".join(" ".join(line.split()) for line in text.splitlines())
+    runs = [text] if text.isascii() else _RUN_OF_MARKS.split(text)
+    return "".join(unicodedata.normalize("NFC", run) for run in runs).strip()
+
+
+def passages(text: str) -> list[View]:
+    """Split text into overlapping passages."""
+    text = normalised(without_invisibles(text))
     starts = range(0, max(len(text) - PASSAGE_OVERLAP, 1), PASSAGE_LENGTH - PASSAGE_OVERLAP)
     pieces = filter(str.strip, (text[start : start + PASSAGE_LENGTH] for start in starts))
     return [View(f"passage {number}", piece) for number, piece in enumerate(pieces, 1)]
@@ -144,8 +152,9 @@ MARKUP_FORMAT = Format(
 # It is not streamed, so that a note never waits for room on the disk.
 FORMAT = Format(
     recognise,
-    lambda size, limits: min(size, longest_text(limits)),
+    lambda size, _: min(size, MAX_INSPECTED_BYTES),
     f"{__name__}.extraction:extract_text",
+    is_heavy=lambda size: size > PIECE_BYTES,
     cleaner=_CLEANER,
 )
 WITH_FILES_FORMAT = replace(MARKUP_FORMAT, recognise=recognise_text_with_files, extractor=FORMAT.extractor)

@@ -8,8 +8,8 @@ from shared.formats.cleaning import UNCHANGED
 from shared.formats.members.cleaner import MemberCleaner
 from shared.formats.members.member import Member
 from shared.formats.members.unseen import is_font
-from shared.formats.model import Cleaned, Source, Undecodable
-from shared.formats.text import MEMORY_FOR_EACH_BYTE, TEXT, as_text, encoding_of
+from shared.formats.model import MAX_INSPECTED_BYTES, Cleaned, Source, Undecodable
+from shared.formats.text import MAX_MARKUP_BYTES, MEMORY_FOR_EACH_BYTE, TEXT, as_text, encoding_of
 from shared.formats.text.embedded import files_in_text
 from shared.formats.text.encoded import (
     EncodedFile,
@@ -19,14 +19,17 @@ from shared.formats.text.encoded import (
     without_overlaps,
 )
 from shared.formats.text.html import IGNORED_IN_ADDRESSES
+from shared.formats.text.long_text import is_read_in_pieces
 
 _CANNOT_BE_REPLACED = "an embedded file has metadata, and is written in a way that cannot be replaced"
 
 
 def clean(source: Source) -> Cleaned:
-    content, members = source.content, MemberCleaner(source)
-    if len(content) < source.size:
+    if source.size <= MAX_INSPECTED_BYTES and is_read_in_pieces(source):
+        return Cleaned()
+    if source.size > MAX_MARKUP_BYTES:
         return UNCHANGED
+    content, members = source.content, MemberCleaner(source)
     with members.budget.holding_memory(len(content) * MEMORY_FOR_EACH_BYTE):
         if not (text := as_text(content)):
             return UNCHANGED

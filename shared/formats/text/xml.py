@@ -12,6 +12,7 @@ Attributes = dict[str, str]
 
 # A reference takes three bytes or more, so an entity of this length inflates less than a ZIP may.
 LONGEST_ENTITY = 256
+_MOST_VALUES_REMEMBERED = 100_000
 
 # Elements are known by their local names, which Office Open XML and OpenDocument use without conflict.
 _PARAGRAPHS = {"p", "h", "si", "is", "text"}
@@ -58,7 +59,7 @@ class XmlReader:
 
     def __init__(self, collector: ViewCollector, embedded: EmbeddedFiles) -> None:
         self.reads_cells = False
-        """Whether each paragraph is a workbook's cell, which is dropped if it is a number or a repeat."""
+        """Whether each paragraph is a workbook's cell, which is dropped if it is a repeat."""
         self.watchers: dict[str, Callable[[Attributes], object]] = {
             "svg": lambda _: collector.leave_out(
                 cause="it has a drawing inside other XML, which is not drawn"
@@ -67,6 +68,8 @@ class XmlReader:
         """What to call for each element of a name. A drawing inside other XML is not drawn."""
         self._collector, self._embedded = collector, embedded
         self._values: set[str] = set()
+        self._is_index = False
+        """Whether the open cell holds the number of a shared string, which nobody sees."""
         # The text outside any paragraph, and then that of each paragraph that is open.
         self._open: list[list[str]] = [[]]
 
@@ -90,7 +93,7 @@ class XmlReader:
         except (expat.ExpatError, ValueError, LookupError):  # The last two are for an encoding that it lacks.
             return False
         finally:
-            left_open, self._open = self._open, [[]]
+            left_open, self._open, self._is_index = self._open, [[]], False
             for pieces in left_open:
                 self._add_value("".join(pieces))
         return True
@@ -105,6 +108,8 @@ class XmlReader:
             self._open[-1].append(_SPACES[name])
         elif name == _RUN_TEXT:
             _drop_indentation(self._open[-1])
+        elif name == "c":
+            self._is_index = attributes.get("t") == "s"
         if watcher := self.watchers.get(name):
             watcher({_local(key): value for key, value in attributes.items()})
         for key, value in attributes.items():
@@ -145,9 +150,15 @@ class XmlReader:
         self._add_value("".join(_QUOTED.findall(formula)))
 
     def _add_value(self, text: str) -> None:
-        """Add text that stands on its own, unless it is a number or has been added before."""
-        if _NUMBER.fullmatch(text) or text in self._values or self._collector.is_full_of_text:
+        """Add text that stands on its own, unless it has been added before. Only a cell's number counts."""
+        if _NUMBER.fullmatch(text):
+            if self.reads_cells and not self._is_index and text.strip():
+                self._collector.add_number(text)
             return
+        if text in self._values:
+            return
+        if len(self._values) == _MOST_VALUES_REMEMBERED:
+            self._values.clear()
         self._values.add(text)
         text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
         self._collector.add_text(self._embedded.take_from(text).strip())
