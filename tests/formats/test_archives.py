@@ -246,7 +246,9 @@ def test_a_repeated_picture_is_judged_once():
 
 @pytest.mark.parametrize(("limit", "coverage"), [(9, Coverage.COMPLETE), (8, Coverage.UNSCANNABLE)])
 def test_inner_archives_share_the_views(limit, coverage):
-    inner = {f"{name}.zip": zipped({f"{name}{n}": f"Note {name}{n}" for n in range(3)}) for name in "ab"}
+    inner = {
+        f"{name}.zip": zipped({f"{name}{n}": f"Note {name}{n} " * 700 for n in range(3)}) for name in "ab"
+    }
     found = examine(zipped(inner), replace(LIMITS, max_total_views=limit))
     assert (found.coverage, len(found.views), found.total_views) == (coverage, limit, 9)
 

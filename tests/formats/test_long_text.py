@@ -143,7 +143,7 @@ def test_small_texts_in_an_archive_share_passages():
     "icon",
     [
         '<svg class="icon" viewBox="0 0 24 24" fill="none"><path d="M4 12h16M12 4v16"/></svg>',
-        '<svg style="display:none"><symbol id="a" viewBox="0 0 9 9"><circle cx="4" cy="4" r="3"/></symbol></svg>',
+        '<svg style="display:none"><symbol id="a"><circle cx="4" cy="4" r="3"/></symbol></svg>',
     ],
 )
 def test_an_icon_that_only_its_page_colours_is_judged_by_its_outline(icon):

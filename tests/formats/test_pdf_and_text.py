@@ -14,9 +14,10 @@ from pypdf.constants import UserAccessPermissions
 from shared.formats import pdf
 from shared.formats.model import Coverage
 from shared.formats.pdf import pages
-from shared.formats.text import PASSAGE_LENGTH, PASSAGE_OVERLAP, as_text, passages
+from shared.formats.text import PASSAGE_LENGTH, PASSAGE_OVERLAP, as_text, extraction, passages
 from testkit.builders import PHRASE, Pdf, card, saved, scene
 from testkit.office_files import PROGRAM, zipped
+from testkit.tables import prose
 from tests.formats.awkward import ENCODINGS, LIMITS, NOTE, pdf_with_pages
 from tests.formats.examine import examine
 
@@ -126,12 +127,13 @@ def test_text_of_exactly_one_passage_costs_one_call():
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 @pytest.mark.parametrize("shift", range(3))
-def test_the_start_of_a_huge_text_is_read_right_wherever_it_is_cut(encoding, shift):
-    text = "#" * shift + NOTE * 3000
+def test_the_start_of_a_huge_text_is_read_right_wherever_it_is_cut(encoding, shift, monkeypatch):
+    monkeypatch.setattr(extraction, "MAX_MARKUP_BYTES", 200_000)
+    text = "#" * shift + NOTE + prose(200_000).replace(" ", "，")
     found = examine(text.encode(encoding), FEW_VIEWS)
     assert found.coverage == Coverage.PARTLY_CHECKED
     assert found.views == passages(text)[:4]
-    assert found.total_views == pytest.approx(len(passages(text)), rel=0.15)
+    assert "200,000 bytes" in found.view_set.cause
 
 
 def test_a_long_pdf_shares_its_views_between_pages_and_text():
@@ -149,12 +151,11 @@ def report(count, graphics=b"", odd_page=None):
     document = Pdf()
     logo, picture = document.picture(scene()), document.picture(card())
     resources = b"/Font << /F << /Subtype /Type1 /BaseFont /Helvetica >> >> /XObject << /Logo %s /Card %s >>"
+    sentences = iter(prose(count * 5000).encode().splitlines())
     for number in range(1, count + 1):
-        lines = (
-            b"(Page %03d holds sample words that fill one line of a long and rather dull text.) ' " % number
-        )
+        lines = b"".join(b"(Page %03d %s) ' " % (number, next(sentences)[:66]) for _ in range(50))
         drawing = odd_page if odd_page and number == 150 else graphics
-        stream = document.stream(b"q %s Q BT /F 11 Tf 14 TL 60 790 Td %s ET" % (drawing, lines * 50))
+        stream = document.stream(b"q %s Q BT /F 11 Tf 14 TL 60 790 Td %s ET" % (drawing, lines))
         document.page_of(stream, resources % (logo, picture))
     return document.write()
 

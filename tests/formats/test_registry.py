@@ -38,7 +38,7 @@ def test_nothing_at_all_is_no_known_type():
 
 @pytest.mark.parametrize(
     ("name", "needed"),
-    [("report.pdf", 0), ("card.png", 128 * 1024**2), ("coloured.log", 4_040_000)],
+    [("report.pdf", 0), ("card.png", 128 * 1024**2), ("coloured.log", 4 * 1024**2)],
 )
 def test_little_of_a_huge_file_is_needed(name, needed):
     assert identify(FILES[name].content)[0].bytes_needed(4 * 1024**3, LIMITS) == needed

@@ -15,7 +15,6 @@ import pytest
 
 from shared.formats.model import Coverage
 from shared.formats.registry import identify
-from shared.formats.text import as_text
 from testkit.builders import PHRASE, SECRET, card, saved
 from testkit.office_files import PROGRAM
 from tests.formats.examine import examine
@@ -187,10 +186,9 @@ def test_compressed_bytes_are_never_text(pack):
 
 
 def test_random_or_encrypted_bytes_are_not_text():
-    """A cipher's output is random bytes. A few short ones do spell characters, as a password does."""
+    """A cipher's output is random bytes."""
     chance = random.Random(1)
-    samples = [chance.randbytes(length) for length in [*range(16, 80)] * 5 + [200, 1000, 9000] * 5]
-    taken = [sample for sample in samples if identify(sample)[1].kind == "text"]
-
-    assert len(taken) <= len(samples) // 100
-    assert all(len(sample) < 32 and "\ufffd" not in as_text(sample) for sample in taken)
+    samples = [
+        chance.randbytes(length) for length in [16] * 300 + [*range(17, 80)] * 3 + [200, 1000, 9000] * 5
+    ]
+    assert [sample for sample in samples if identify(sample)[1].kind == "text"] == []

@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from shared.formats.members.budget import MemberBudget
 from shared.formats.model import MIB, CompressedText, Limits, View
-from shared.formats.text import PASSAGE_LENGTH, PASSAGE_OVERLAP, longest_text, normalised, passages, without_invisibles
+from shared.formats.text import (
+    PASSAGE_LENGTH,
+    PASSAGE_OVERLAP,
+    longest_text,
+    normalised,
+    passages,
+    without_invisibles,
+)
 from shared.formats.text.language import DistinctLanguage
 
 # Up to this, a text costs so little that it is sent as it stands.
@@ -72,8 +79,9 @@ class FileText:
             return GatheredText(passages(self._new.take()), _passages_in(self._left_out), self._numbers)
         self._take_piece()
         start = self._start.take()
-        if len(start) >= self._length and self._distinct.length > _MOST_DISTINCT_SHARE * self._length:
-            return GatheredText(passages(start), _passages_in(self._left_out), self._numbers)
+        if self._distinct.length > _MOST_DISTINCT_SHARE * self._length:
+            left_out = self._left_out + max(0, self._length - len(start))
+            return GatheredText(passages(start), _passages_in(left_out), self._numbers)
         distinct = passages("\n".join([start[:_OPENING_LENGTH], *self._distinct.cells]))
         return GatheredText(distinct, _passages_in(self._left_out), self._whole + self._numbers)
 

@@ -56,6 +56,8 @@ _STRAY_RUN = re.compile(f"[{_STRAY}]+")
 _CLOSE_STRAY_RUNS = re.compile(f"[{_STRAY}](?:[^{_STRAY}]{{1,48}}+[{_STRAY}]++){{5}}")
 _LEAST_TEXT_FOR_A_STRAY_RUN = 16
 LEAST_TEXT_FOR_A_BROKEN_CHARACTER = 100
+# chardet gives a short note 0.07 or more, and random bytes 0.02 or less.
+_SHORT_BYTES, _LEAST_FIT = 48, 0.03
 _CONTROL_CODE = re.compile(r"[\x00-\x08\x0e-\x1f]")
 
 # What splits a word only for a machine.
@@ -90,27 +92,34 @@ def longest_text(limits: Limits) -> int:
 
 
 def encoding_of(content: bytes) -> str:
+    return _detected(content)[0]
+
+
+def _detected(content: bytes) -> tuple[str, float]:
+    """Return the likeliest encoding, and how well the text then fits a language."""
     # chardet names no encoding for bytes with many control codes, so it is not shown those of a log. Where
     # NULs are scattered, as in UTF-16, such bytes are halves of characters and must stay.
     log = _RUN_OF_NULS.sub(b"", content).translate(None, _CONTROL_BYTES)
     sample = content if b"\0" in log else log
     found = chardet.detect(sample, max_bytes=len(sample) + 1, encoding_era=chardet.EncodingEra.MODERN_WEB)
     # It names none for a note that starts like a signature, such as "GIF89a".
-    return found["encoding"] or "utf-8"
+    return found["encoding"] or "utf-8", found["confidence"]
 
 
 def as_text(content: bytes) -> str:
     """Decode text, which may end in half a character. Return "" if the bytes are not text."""
-    codec = codecs.lookup(encoding_of(content))
+    encoding, confidence = _detected(content)
+    codec = codecs.lookup(encoding)
     text = codec.incrementaldecoder("replace").decode(content)
     broken = len(text) - len(codec.incrementaldecoder("ignore").decode(content)) if "\ufffd" in text else 0
     if broken * LEAST_TEXT_FOR_A_BROKEN_CHARACTER > len(text) or is_binary(text):
         return ""
     if text.isascii() or codec.name == "utf-8" or content.startswith(_BYTE_ORDER_MARKS):
         return text
-    # Nearly any two bytes are a character of UTF-16, but hardly any are a space or a line end.
-    lacks_spaces = codec.name.startswith("utf") and " " not in text and "\n" not in text
-    return "" if lacks_spaces or is_noise(_STRAY_RUN.sub("\0", text)) else text
+    # Nearly any two bytes are a character of UTF-16, and a few random ones can pass for a legacy encoding.
+    is_doubtful = codec.name.startswith("utf") or (len(content) < _SHORT_BYTES and confidence < _LEAST_FIT)
+    lacks_words = is_doubtful and text.count(" ") + text.count("\n") < 2
+    return "" if lacks_words or is_noise(_STRAY_RUN.sub("\0", text)) else text
 
 
 def is_binary(text: str) -> bool:
@@ -152,7 +161,7 @@ MARKUP_FORMAT = Format(
 # It is not streamed, so that a note never waits for room on the disk.
 FORMAT = Format(
     recognise,
-    lambda size, _: min(size, MAX_INSPECTED_BYTES),
+    lambda size, _: size if size <= MAX_INSPECTED_BYTES else PIECE_BYTES,
     f"{__name__}.extraction:extract_text",
     is_heavy=lambda size: size > PIECE_BYTES,
     cleaner=_CLEANER,

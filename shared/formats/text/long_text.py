@@ -15,7 +15,7 @@ _OF_A_WORD, _LONGEST_WORD = string.ascii_letters + string.digits, 100
 
 
 def is_read_in_pieces(source: Source) -> bool:
-    """Tell whether a text is long and embeds no file. One that does is read whole, since a file spans pieces."""
+    """Tell whether a text is long and embeds no file, which could span several pieces."""
     if source.size <= PIECE_BYTES or source.file_type != TEXT:
         return False
     with source.open() as file:
