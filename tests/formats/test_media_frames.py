@@ -12,6 +12,7 @@ from devkit.cards import sample_photo
 from devkit.clips import card_video, sample_video
 from shared.formats.model import Coverage
 from testkit.builders import card, noise, pasted
+from testkit.screens import screen_frame
 from tests.formats.awkward import LIMITS
 from tests.formats.examine import examine
 from tests.formats.recordings import filmed
@@ -103,8 +104,53 @@ def test_each_slide_is_judged_once_though_only_a_word_changes():
     for slide, word in zip(slides, ("first", "second", "third"), strict=True):
         ImageDraw.Draw(slide).text((200, 170), f"The {word}", "black", ImageFont.load_default(16))
     found = examine(filmed([slides[n] for n in (0, 1, 0, 2, 1) for _ in range(5)], QUICK))
-    assert [seconds_of(view.label) for view in found.views] == [0, 0.5, 1.5]
+    assert [seconds_of(view.label) // 0.5 for view in found.views] == [0, 1, 3]
     assert found.total_views == 3
+
+
+SCREEN = (960, 540)
+
+
+def screen_recording(edit=lambda picture, time: None, seconds=20, **options):
+    pictures = [screen_frame(SCREEN, n / RATE, **options) for n in range(seconds * RATE)]
+    for n, picture in enumerate(pictures):
+        edit(picture, n / RATE)
+    return examine(filmed(pictures, QUICK))
+
+
+def write(picture, text):
+    ImageDraw.Draw(picture).text((300, 490), text, "black", ImageFont.load_default(24))
+
+
+@pytest.mark.parametrize("scale", [1, 1.8])
+def test_a_pointer_that_moves_costs_nothing_and_a_menu_one_view(scale):
+    found = screen_recording(scale=scale)
+    assert [seconds_of(view.label) for view in found.views] == [0, 8]
+    assert found.coverage is Coverage.SAMPLED
+
+
+@pytest.mark.parametrize(("size", "seconds"), [((320, 180), 0.1), ((72, 40), 0.1), ((40, 24), 0.5)])
+def test_a_brief_card_in_a_screen_recording_is_caught(size, seconds, flagged):
+    found = screen_recording(
+        lambda picture, time: 2.3 <= time < 2.29 + seconds and picture.paste(card(size)), 4
+    )
+    assert len(flagged(found.views)) == 1 and len(found.views) == 2
+
+
+@pytest.mark.parametrize(
+    "captions",
+    [("Good morning", "Here is the plan", "See you there"), ("Bring a hat", "Bring a pen", "Bring a mug")],
+)
+def test_a_frame_in_which_only_a_caption_changes_is_new(captions):
+    found = screen_recording(lambda picture, time: write(picture, captions[int(time / 0.7) % 3]), 4)
+    assert [int(seconds_of(view.label) / 0.7 + 0.01) for view in found.views] == [0, 1, 2]
+
+
+def test_what_is_typed_is_judged_in_full_before_it_is_wiped_away():
+    line = "meet me behind the old mill"
+    found = screen_recording(lambda picture, time: write(picture, line[: int(time * 6) * (time < 5.5)]), 7)
+    times = [seconds_of(view.label) for view in found.views]
+    assert len(times) <= 6 and any(len(line) / 6 - 0.2 <= time < 5.5 for time in times)
 
 
 @pytest.mark.parametrize("limit", [1, 5])

@@ -8,14 +8,13 @@ import hashlib
 import math
 from collections import deque
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import av
-import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
-from numpy.typing import NDArray
 from PIL import Image
 
 from shared.formats.media.appearance import Appearance, Converter
+from shared.formats.media.looks import LEVEL, Change, Look, Looker, image_of
 from shared.formats.media.timeline import clock
 from shared.formats.model import View
 from shared.formats.pixels.picture import Picture
@@ -24,37 +23,30 @@ from shared.formats.sampling import Candidate, choose, detour
 
 # 720p keeps a caption legible, at under half the cost of full HD.
 _VIEW_PIXELS, _VIEW_SIDE = 1280 * 720, 2048
-# A frame is read at 256 x 256 points. They are averaged into 64 x 64 cells of grey, and 16 x 16 of colour.
-_POINTS, _CELLS, _SKETCH = 256, 64, 16
-# Frames are alike if no cell differs by more than this, of 255. Grain and compression stay under it.
-_ALIKE = 12
-# The distance between two sketches that differ all over by one level.
-_LEVEL = math.sqrt(3 * _SKETCH**2)
 # A frame this far from the last on the shortlist shows a new scene, even if no cut led to it.
-_NEW_SCENE = 32 * _LEVEL
+_NEW_SCENE = 32 * LEVEL
 # A change is sudden if it is this many times the second largest of the last few. The largest may be a cut.
 _SUDDEN, _RECENT_FRAMES = 2, 8
 # For its first two changes, a video is taken to move as a handheld shot does.
-_USUAL_CHANGE = 6 * _LEVEL
+_USUAL_CHANGE = 6 * LEVEL
 # What comes suddenly and is gone within this time stands out. Only so many such frames are followed at once.
 _LONGEST_FLASH_SECONDS, _MOST_FOLLOWED = 1.0, 16
 _SHORTEST_STEADY_SECONDS, _SHARE_FOR_STEADY = 2.0, 1 / 4
+# A picture is at rest once it has had no large change for this long. A moving pointer is elsewhere by then.
+_REST_SECONDS = 0.3
 
 
-@dataclass(frozen=True)
-class _Look:
-    detail: NDArray[np.int16]
-    sketch: bytes
-
-    def is_like(self, other: "_Look") -> bool:
-        return bool(np.abs(self.detail - other.detail).max() <= _ALIKE)
+class _Frame(NamedTuple):
+    time: float
+    pixels: av.VideoFrame
+    look: Look
 
 
 @dataclass
 class _Entry:
     time: float
     shot: int
-    look: _Look
+    look: Look
     view: View
     before: bytes | None
     """The sketch of the frame before, if this one is here because the picture changed."""
@@ -68,52 +60,78 @@ class FrameSampler:
         self._max_views = max_views
         self._steady_seconds = max(_SHORTEST_STEADY_SECONDS, seconds / max_views)
         self._converter = Converter(appearance, appearance.size_within(_VIEW_PIXELS, _VIEW_SIDE), "rgb24")
-        self._to_points, self._to_cells = VideoReformatter(), VideoReformatter()
+        self._looker = Looker()
         self._entries: list[_Entry] = []
-        self._previous: _Look | None = None
+        self._previous: _Frame | None = None
         self._recent_changes = deque([_USUAL_CHANGE] * 2 + [0] * (_RECENT_FRAMES - 3), _RECENT_FRAMES)
         self._shot = 0
-        # The latest frame that was shortlisted or found to be there already, and the latest distinct one.
-        self._covered: _Look | None = None
-        self._distinct: _Look | None = None
-        self._steady_due = 0.0
-        self.distinct_frames = 0
-        """How many views it would take to leave out no change that the comparison sees."""
+        # The entry that was last shortlisted or found again, and the latest frame with a large change.
+        self._covered: Look | None = None
+        self._distinct: Look | None = None
+        self._distinct_since = self._steady_due = 0.0
+        self._small_change_at = math.inf
+        self._distinct_frames = self._listed_frames = 0
         self.has_unlisted_frame = False
         """Whether some frame differs, however slightly, from every one that was shortlisted."""
         self._listed: set[bytes] = set()
-        self._previous_frame: av.VideoFrame | None = None
 
-    def add(self, time: float, frame: av.VideoFrame) -> None:
-        self._consider(time, frame)
+    @property
+    def distinct_frames(self) -> int:
+        """How many views it would take to leave out nothing that the comparison finds new."""
+        return max(self._distinct_frames, self._listed_frames)
+
+    def add(self, time: float, pixels: av.VideoFrame) -> None:
+        frame, previous = _Frame(time, pixels, self._looker.look_of(pixels)), self._previous
+        self._consider(frame, previous or frame)
+        self._previous = frame
         # A moving video settles this at its second frame, and a still one repeats its bytes.
-        if not (self.has_unlisted_frame or _is_repeat(frame, self._previous_frame)):
-            self.has_unlisted_frame = _digest(self._picture_of(frame)) not in self._listed
-        self._previous_frame = None if self.has_unlisted_frame else frame
+        if not (self.has_unlisted_frame or (previous and _is_repeat(pixels, previous.pixels))):
+            self.has_unlisted_frame = _digest(self._picture_of(pixels)) not in self._listed
 
-    def _consider(self, time: float, frame: av.VideoFrame) -> None:
-        look = self._look_of(frame)
-        previous, self._previous = self._previous or look, look
+    def _consider(self, frame: _Frame, previous: _Frame) -> None:
+        time, _, look = frame
+        step, was_at_rest = look.change_from(previous.look), self._is_at_rest(time)
+        # What has built up by small steps, such as typing, is judged as it stands before it is wiped away.
+        if was_at_rest and (step is Change.LARGE or time - self._small_change_at >= _REST_SECONDS):
+            self._cover(previous)
         self._follow_flashes(time, look.sketch)
-        change = math.dist(previous.sketch, look.sketch)
-        is_sudden = self._is_sudden(change)
-        self._shot += is_sudden and change > _NEW_SCENE
-        if self._covered and look.is_like(self._covered):
-            return
-        is_distinct = not (self._distinct and look.is_like(self._distinct))
-        drift = math.dist(self._covered.sketch, look.sketch) if self._covered else 0
-        is_change = is_sudden or drift > _NEW_SCENE
-        if is_change or time >= self._steady_due:
-            self._covered = self._distinct = look
-            if any(look.is_like(entry.look) for entry in self._entries):
-                return
-            before = previous.sketch if is_change else None
-            self._shortlist(_Entry(time, self._shot, look, self._view(time, frame), before))
-        if is_distinct:
-            self._distinct, self.distinct_frames = look, self.distinct_frames + 1
+        distance = math.dist(previous.look.sketch, look.sketch)
+        is_sudden = (self._is_sudden(distance) or was_at_rest) and step is Change.LARGE
+        self._shot += is_sudden and distance > _NEW_SCENE
+        if is_distinct := _change(look, self._distinct) is Change.LARGE:
+            self._distinct, self._distinct_since = look, time
+        change = _change(look, self._covered)
+        if change is Change.NOTHING_NEW:
+            self._small_change_at = math.inf
+        elif step is Change.SMALL:
+            self._small_change_at = min(self._small_change_at, time)
+        if change is Change.LARGE:
+            drift = math.dist(self._covered.sketch, look.sketch) if self._covered else 0
+            is_change = is_sudden or drift > _NEW_SCENE
+            if is_change or time >= self._steady_due:
+                is_distinct = self._cover(frame, previous.look.sketch if is_change else None)
+            self._distinct_frames += is_distinct
+
+    def _is_at_rest(self, time: float) -> bool:
+        return self._distinct is not None and time - self._distinct_since >= _REST_SECONDS
+
+    def _cover(self, frame: _Frame, before: bytes | None = None) -> bool:
+        """Shortlist a frame, unless it shows nothing that an entry does not. Return whether it was new."""
+        self._small_change_at = math.inf
+        for known in (self._covered, *(entry.look for entry in reversed(self._entries))):
+            if _change(frame.look, known) is Change.NOTHING_NEW:
+                self._covered = known
+                return False
+        self._covered = frame.look
+        self._shortlist(
+            _Entry(frame.time, self._shot, frame.look, self._view(frame.time, frame.pixels), before)
+        )
+        return True
 
     def views(self, end: float) -> list[View]:
         """Return the chosen views, in order of time, once every frame has been added."""
+        if self._previous and self._is_at_rest(self._previous.time):
+            self._cover(self._previous)
         for entry in self._followed(end):
             # The end of the video cuts a flash off as well as a return to the scene before would.
             entry.detour = max(entry.detour, math.dist(entry.before or entry.look.sketch, entry.look.sketch))
@@ -122,19 +140,9 @@ class FrameSampler:
     def _shortlist(self, entry: _Entry) -> None:
         self._steady_due = entry.time + self._steady_seconds
         self._entries.append(entry)
+        self._listed_frames += 1
         if len(self._entries) >= 2 * self._max_views + _MOST_FOLLOWED:
             self._entries[:-_MOST_FOLLOWED] = self._chosen(self._entries[:-_MOST_FOLLOWED])
-
-    def _look_of(self, frame: av.VideoFrame) -> _Look:
-        points = self._to_points.reformat(
-            frame, _POINTS, _POINTS, interpolation=Interpolation.POINT, threads=1
-        )
-        small = self._to_cells.reformat(
-            points, _CELLS, _CELLS, "rgb24", interpolation=Interpolation.AREA, threads=1
-        )
-        cells = _image_of(small)
-        sketch = cells.reduce(_CELLS // _SKETCH).tobytes()
-        return _Look(np.frombuffer(cells.convert("L").tobytes() + sketch, np.uint8).astype(np.int16), sketch)
 
     def _is_sudden(self, change: float) -> bool:
         usual = sorted(self._recent_changes)[-2]
@@ -152,7 +160,7 @@ class FrameSampler:
                 entry.detour = max(entry.detour, detour(entry.before, entry.look.sketch, sketch))
 
     def _picture_of(self, frame: av.VideoFrame) -> Image.Image:
-        return _image_of(self._converter.convert(frame))
+        return image_of(self._converter.convert(frame))
 
     def _view(self, time: float, frame: av.VideoFrame) -> View:
         image = self._picture_of(frame)
@@ -171,18 +179,15 @@ class FrameSampler:
         return [entries[position] for position in choose(candidates, self._max_views, steady)]
 
 
-def _is_repeat(frame: av.VideoFrame, previous: av.VideoFrame | None) -> bool:
-    if previous is None or len(frame.planes) != len(previous.planes):
+def _change(look: Look, earlier: Look | None) -> Change:
+    return look.change_from(earlier) if earlier else Change.LARGE
+
+
+def _is_repeat(frame: av.VideoFrame, previous: av.VideoFrame) -> bool:
+    if len(frame.planes) != len(previous.planes):
         return False
     return all(bytes(one) == bytes(other) for one, other in zip(frame.planes, previous.planes, strict=True))
 
 
 def _digest(image: Image.Image) -> bytes:
     return hashlib.sha256(image.tobytes()).digest()
-
-
-def _image_of(rgb: av.VideoFrame) -> Image.Image:
-    plane = rgb.planes[0]
-    upwards = plane.line_size < 0  # As `vflip` leaves it.
-    size, stride = (rgb.width, rgb.height), abs(plane.line_size)
-    return Image.frombytes("RGB", size, memoryview(plane), "raw", "RGB", stride, -1 if upwards else 1)
