@@ -10,6 +10,7 @@ _BY_START_OF_TYPE = {
     "application/vnd.oasis.opendocument.": "office",
     "application/vnd.ms-": "office",
     "application/msword": "office",
+    "application/rtf": "office",
     "application/epub+zip": "office",
     "application/zip": "archive",
     "application/gzip": "archive",
@@ -20,12 +21,17 @@ _BY_START_OF_TYPE = {
     "application/x-7z-compressed": "archive",
     "application/vnd.rar": "archive",
 }
-_TOLD_APART_BY_DECODING = ({"video", "audio"}, {"office", "archive"})
+# A ZIP may be an office file, and so may an installer's container.
+_TOLD_APART_BY_DECODING = {
+    **{kind: {"video", "audio"} for kind in ("video", "audio")},
+    "archive": {"office", "archive"},
+    "office": {"office", "other"},
+}
 
 
 def possible_kinds(first_guess: str) -> set[str]:
     """Return what a file may turn out to be, when its first bytes suggest this kind."""
-    return next((each for each in _TOLD_APART_BY_DECODING if first_guess in each), {first_guess})
+    return _TOLD_APART_BY_DECODING.get(first_guess, {first_guess})
 
 
 def kind_of(content_type: str) -> str:

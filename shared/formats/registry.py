@@ -1,6 +1,6 @@
 """The formats that Airlock knows. A file's first bytes choose one, never its name or declared type."""
 
-from shared.formats import archives, images, media, metafiles, pdf, svg, text, unscannable
+from shared.formats import archives, compound, images, media, metafiles, pdf, rtf, svg, text, unscannable
 from shared.formats.archives import sequential
 from shared.formats.model import HEAD_BYTES, FileType, Format
 
@@ -11,6 +11,8 @@ FORMATS: list[Format] = [
     media.FORMAT,
     archives.FORMAT,
     sequential.FORMAT,
+    compound.FORMAT,
+    rtf.FORMAT,
     pdf.FORMAT,
     metafiles.FORMAT,
     svg.FORMAT,

@@ -197,7 +197,7 @@ def test_long_animations_can_be_held_and_a_card_still_rejects_what_is_partly_che
 def test_unscannable_decides_for_other_files_but_never_for_a_damaged_image(start, setting, status):
     user = User(start(UNSCANNABLE=setting))
 
-    page = user.upload(rb"{\rtf1\ansi A sample}", "letter.rtf")
+    page = user.upload(b"%!PS-Adobe-3.0 (A sample) show", "letter.ps")
 
     assert decision(page) == (status, "unscannable", None)
     assert not page["file"] or page["file"]["content_type"] == "application/octet-stream"

@@ -54,16 +54,17 @@ def emf(image, *records):
     return emf_record(1, header) + b"".join(body)
 
 
-def wmf(image, placeable=True):
+def wmf_record(kind, payload=b""):
+    payload += bytes(len(payload) % 2)
+    return struct.pack("<IH", 3 + len(payload) // 2, kind) + payload
+
+
+def wmf(image, *records, placeable=True):
     """The picture, by META_STRETCHDIB. In an office file, a WMF may lack the header with its size."""
-
-    def record(kind, payload):
-        return struct.pack("<IH", 3 + len(payload) // 2, kind) + payload
-
     width, height = image.size
     place = struct.pack("<IH8h", 0xCC0020, 0, height, width, 0, 0, height, width, 0, 0)
-    picture = record(0x0F43, place + _bitmap(image))
-    body = record(0x020C, struct.pack("<2h", height, width)) + picture + record(0, b"")
+    picture = wmf_record(0x0F43, place + _bitmap(image))
+    body = b"".join([wmf_record(0x020C, struct.pack("<2h", height, width)), picture, *records, wmf_record(0)])
     header = struct.pack("<3HIHIH", 1, 9, 0x300, 9 + len(body) // 2, 0, len(picture) // 2, 0)
     checksum = 0xCDD7 ^ 0x9AC6 ^ width ^ height ^ 96
     size = struct.pack("<IH4hH4xH", 0x9AC6CDD7, 0, 0, 0, width, height, 96, checksum)

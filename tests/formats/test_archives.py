@@ -168,7 +168,7 @@ UNSCANNABLE = {
     "a program": lambda: zipped({"setup.exe": PROGRAM}),
     "a program named as a system file": lambda: zipped({"__MACOSX/._a": PROGRAM}),
     "a program in an inner ZIP": lambda: nested(PROGRAM, 2),
-    "an old DOC": lambda: zipped({"a.doc": OLE}),
+    "a damaged DOC": lambda: zipped({"a.doc": OLE}),
     "a damaged picture": lambda: zipped({"a.jpg": PHOTO[:300]}),
     "an encrypted member": lambda: one_member(deflated(NOTE), len(NOTE), zlib.crc32(NOTE), flags=1),
     "another method": lambda: one_member(NOTE, len(NOTE), zlib.crc32(NOTE), method=DEFLATE_64),

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from shared.formats.metafile_cleaning import blanked
+from shared.formats.metafiles.cleaning import blanked
 from shared.formats.model import Coverage
 from shared.formats.svg import markup
 from shared.formats.svg.references import content_of

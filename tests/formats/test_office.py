@@ -286,8 +286,7 @@ def test_further_parts_of_opendocument_and_epub(extension, name, content, covera
     assert examine(with_parts(resaved(extension)["nowhere"], {name: content})).coverage == coverage
 
 
-def test_an_old_doc_or_ppt_or_a_file_with_a_password_is_unscannable():
-    """All three are OLE compound files."""
+def test_a_compound_file_that_cannot_be_opened_is_unscannable():
     found = examine(OLE + FILLER.encode("utf-16-le"))
     assert (found.coverage, found.rendition.content_type) == (
         Coverage.UNSCANNABLE,

@@ -1,5 +1,6 @@
 """The clean copy of an office file, and the content that is reported as not drawn."""
 
+import html
 import re
 import zipfile
 from dataclasses import replace
@@ -236,3 +237,52 @@ def test_shapes_and_coloured_cells_are_reported_even_from_a_member(part, is_draw
 def test_text_pictures_and_plain_tables_are_not_reported_but_an_embedded_font_is():
     assert not examine(authored_letter()).view_set.unchecked
     assert examine(package({"a.ttf": FONT})).view_set.unchecked == {"shapes"}
+
+
+def with_field(*runs):
+    code = "".join(f"<w:r><w:instrText>{run}</w:instrText></w:r>" for run in runs)
+    return package({"word/document.xml": f'<w:document>{code}<w:fldChar w:fldCharType="end"/></w:document>'})
+
+
+@pytest.mark.parametrize(
+    ("runs", "left"),
+    [
+        ([rf' INCLUDEPICTURE "C:\\{NAME}\\a.png" \* MERGEFORMAT'], r' INCLUDEPICTURE "a.png" \* MERGEFORMAT'),
+        (
+            ["INCLUDE", f"TEXT &quot;/Users/{NAME[:9]}", f"{NAME[9:]}/é.doc&quot;"],
+            'INCLUDETEXT "é.doc"',
+        ),
+        (
+            [rf"LINK Excel.Sheet.8 \\\\{NAME}\\a.xls Sheet1!R1C1 \a"],
+            r"LINK Excel.Sheet.8 a.xls Sheet1!R1C1 \a",
+        ),
+        ([f'INCLUDEPICTURE "https://example.com/{NAME}/a.png"'], 'INCLUDEPICTURE "a.png"'),
+    ],
+)
+def test_a_field_that_links_to_a_file_keeps_only_its_name(runs, left):
+    part = cleaned_parts(with_field(*runs))["word/document.xml"].decode()
+    assert html.unescape(re.sub("<[^>]*>", "", part)) == left
+
+
+def test_a_simple_field_loses_its_folders_and_a_hyperlink_keeps_them():
+    fields = (
+        f"""<w:hdr><w:f w:instr='RD "/home/{NAME}/a.doc"'/><w:f w:instr="HYPERLINK /home/b/c"/></w:hdr>"""
+    )
+    part = cleaned_parts(package({"word/header.xml": fields}))["word/header.xml"]
+    assert SECRET not in part and b"RD &quot;a.doc" in part and b"/home/b/c" in part
+
+
+@pytest.mark.parametrize(
+    ("code", "limits", "cause"),
+    [
+        ("DDEAUTO Excel a.xls R1C1", LIMITS, "has a field that starts a program"),
+        (r'INCLUDEPICTURE "https://example.com/a.png" \d', LIMITS, "shows a picture from the network"),
+        (
+            'INCLUDEPICTURE "https://example.com/a.png"',
+            KEEPING,
+            "has a field that links to a file on the network",
+        ),
+    ],
+)
+def test_a_field_that_runs_or_fetches_something_holds_the_file(code, limits, cause):
+    assert examine(with_field(code), limits).view_set.cause.startswith(f"word/document.xml {cause}")

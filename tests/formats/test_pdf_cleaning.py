@@ -1,5 +1,6 @@
 """A PDF's clean copy."""
 
+import base64
 import zlib
 from dataclasses import replace
 from io import BytesIO
@@ -185,6 +186,31 @@ def test_a_copy_that_differs_from_what_was_judged_is_refused(change, monkeypatch
     monkeypatch.setattr(cleaning, "write", write_otherwise)
     rendition = examine(note().write(trailer=AUTHOR)).rendition
     assert rendition.content is None and "two ways" in rendition.cleaning_failure
+
+
+@pytest.mark.parametrize("place", ["page", "two streams", "form"])
+@pytest.mark.parametrize(
+    "data",
+    [b"/F /DCT ID " + PHOTO, b"/Filter [/A85 /DCTDecode] ID " + base64.a85encode(PHOTO) + b"~>"],
+    ids=["binary", "ASCII"],
+)
+def test_a_picture_among_a_pages_operators_is_stripped(place, data):
+    pdf, resources = Pdf(), b""
+    start, picture = b"240 0 0 160 0 0 cm", b"BI /W 240 /H 160 /CS /RGB /BPC 8 %s\nEI" % data
+    if place == "form":
+        form = pdf.stream(picture, b"/Subtype /Form /BBox [0 0 1 1]")
+        contents, resources = pdf.stream(start + b" /F Do"), b"/XObject << /F %s >>" % form
+    elif place == "page":
+        contents = pdf.stream(start + b" " + picture)
+    else:
+        contents = b"[%s %s]" % (pdf.stream(start), pdf.stream(picture))
+    original = pdf.page_of(contents, resources, size=(300, 300)).write()
+
+    copy = copy_of(original)
+
+    served = bytes(next(pypdfium2.PdfDocument(copy)[0].get_objects(filter=[3])).get_data(decode_simple=True))
+    assert served.startswith(b"\xff\xd8") and SECRET not in served + all_bytes(copy)
+    assert pixels(copy) == pixels(original)
 
 
 def test_a_pdf_with_a_broken_index_is_cleaned():

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from io import BytesIO
 
-from shared.formats import archives, media, text
+from shared.formats import archives, compound, media, metafiles, rtf, text
 from shared.formats.archives import sequential
 from shared.formats.cleaning import clean
 from shared.formats.images import avif, jxl
@@ -16,10 +17,10 @@ from shared.formats.registry import identify
 from shared.formats.svg import SVG, markup, references
 from shared.formats.text import as_text
 from shared.imports import links, loose_links
-from testkit import archive_files, builders, office_files
+from testkit import archive_files, binary_office_files, builders, office_files
 from tests.formats import heif_builders
 from tests.formats.awkward import LIMITS
-from tests.formats.drawing_builders import embedded, emf, svg, wmf
+from tests.formats.drawing_builders import embedded, emf, emf_record, emf_text, svg, wmf, wmf_record
 from tests.formats.examine import examine
 from tests.formats.jxl_builders import tagged_jxl
 from tests.formats.test_drawing_cleaning import in_emf_plus
@@ -120,6 +121,71 @@ def office_part_seeds():
 PARAGRAPH = '<w:p><w:r><w:t>a_x0041_</w:t><w:tab/></w:r><w:del><f>"b"</f></w:del></w:p><sheet name="c"/>'
 
 
+SPECK = builders.saved(builders.scene((2, 2)), "PNG")
+
+
+def stream_parser(parts, name):
+    """The bytes stand for one stream of a sound file, so that the fuzzer gets past the container."""
+
+    def check(content):
+        if content:
+            copied_as(compound.FORMAT)(binary_office_files.compound(parts() | {name: content}))
+
+    return Parser(check, lambda: [bytes(parts()[name])])
+
+
+def streams_parser(*parsers):
+    """The first byte chooses one of several parsers."""
+
+    def check(content):
+        parsers[int.from_bytes(content[:1]) % len(parsers)].check(content[1:])
+
+    return Parser(
+        check, lambda: [bytes([n]) + seed for n, each in enumerate(parsers) for seed in each.seeds()]
+    )
+
+
+def parts_with(write):
+    return cache(lambda: write(picture=SPECK))
+
+
+def part_parser(write, name):
+    """The same for one part of a ZIP."""
+    parts = cache(lambda: office_files.parts_of(write(picture=SPECK)))
+    return Parser(
+        lambda content: copied_as(archives.FORMAT)(office_files.zipped(parts() | {name: content})),
+        lambda: [parts()[name]],
+    )
+
+
+def compound_parser():
+    doc, xls = parts_with(binary_office_files.doc_parts), parts_with(binary_office_files.xls_parts)
+    ppt, msg = parts_with(binary_office_files.ppt_parts), parts_with(binary_office_files.msg_parts)
+    return streams_parser(
+        *(stream_parser(doc, name) for name in ("WordDocument", "1Table", "Data", "\x05SummaryInformation")),
+        stream_parser(lambda: binary_office_files.streams_of(binary_office_files.word_95()), "WordDocument"),
+        stream_parser(xls, "Workbook"),
+        *(stream_parser(ppt, name) for name in ("PowerPoint Document", "Current User")),
+        stream_parser(msg, "__properties_version1.0"),
+        stream_parser(lambda: binary_office_files.package_parts("a.txt", b"Notes"), "\x01Ole10Native"),
+        Parser(copied_as(compound.FORMAT), lambda: [binary_office_files.word_95()]),
+    )
+
+
+def rtf_seeds():
+    shape = r"{\shp{\*\shpinst{\sp{\sn pibName}{\sv C:\\a\\b}}{\shptxt c\cell\'e9\u233?}}}{\pict\bin2 ab}"
+    embedded_object = binary_office_files.object_in_rtf(binary_office_files.packaged("a.txt", b"Notes"))
+    return [binary_office_files.rtf(picture=SPECK, more=more) for more in (shape, embedded_object)]
+
+
+def metafile_seeds():
+    picture = builders.scene((2, 2))
+    bitmap = builders.saved(picture, "DIB")
+    yield emf(picture, emf_text("ab"), emf_record(76, bytes(92)), emf_record(75, bytes(8)))
+    records = {0x142: bytes(4) + bitmap, 0x940: bytes(16) + bitmap, 0x61D: bytes(12), 0x6FF: b"", 0x12C: b"a"}
+    yield wmf(picture, *(wmf_record(*each) for each in records.items()))
+
+
 def zip_seeds():
     members = {
         "trip/": b"",
@@ -212,6 +278,13 @@ PARSERS = {
     "zip": Parser(copied_as(archives.FORMAT), zip_seeds),
     "archive": Parser(copied_as(sequential.FORMAT), archive_seeds),
     "office": Parser(check_office_part, office_part_seeds),
+    "compound": compound_parser(),
+    "rtf": Parser(copied_as(rtf.FORMAT), rtf_seeds),
+    "records": streams_parser(
+        *(part_parser(binary_office_files.xlsb, f"xl/{name}.bin") for name in ("workbook", "sheet")),
+        part_parser(binary_office_files.pages, "Index/Document.iwa"),
+    ),
+    "metafile": Parser(examined_as(metafiles.FORMAT), metafile_seeds),
     "markup": Parser(check_markup, markup_seeds),
     "markdown": Parser(check_markdown, markdown_seeds),
 }

@@ -7,7 +7,7 @@ from benchmarks.harness.usage import peak_megabytes
 from shared.formats.sandbox.pool import SLOTS_FOR_ONE_OWNER
 from shared.settings import MIB
 from testkit.builders import Pdf
-from testkit.costly import pdf_of_shadings, pdf_of_spaces
+from testkit.costly import OFFICE_FILES, pdf_of_shadings, pdf_of_spaces
 from tests.support.users import Caller, User, body, photo, unique
 from tests.support.waiting import has_ended, wait_for
 
@@ -74,6 +74,17 @@ def test_a_pdf_that_paints_for_ever_is_stopped_at_the_deadline(stack, host):
     assert not has_ended(child)
     assert sender.outcome(upload)["moderation"]["reason"] == "undecodable"
     assert "it passed its deadline" in stack.output()
+
+
+def test_office_files_that_ask_for_too_much_are_held_before_any_cap_is_reached(stack):
+    sender, earlier_stops = User(stack), stack.output().count("it passed its")
+    uploads = [sender.complete(sender.send(build(), name)) for name, build in OFFICE_FILES.items()]
+
+    assert_others_are_served(stack)
+
+    for upload in map(sender.outcome, uploads):
+        assert upload["status"] == "review" and upload["moderation"]["cause"], upload["name"]
+    assert stack.output().count("it passed its") == earlier_stops
 
 
 def test_deleting_a_costly_file_frees_its_slot(stack, host):

@@ -99,7 +99,9 @@ def test_another_instance_sees_a_block_at_its_next_verdict(moderator, owner, bac
 
 
 @pytest.mark.parametrize(
-    "data", [card("hate", 4), card("hate", 6), rb"{\rtf1 A letter}"], ids=["held", "rejected", "unscannable"]
+    "data",
+    [card("hate", 4), card("hate", 6), b"%!PS (A letter) show"],
+    ids=["held", "rejected", "unscannable"],
 )
 def test_bytes_that_a_moderator_approved_are_approved_the_next_time(moderator, owner, member, data):
     moderator.decide(owner.upload(data), "approve")

@@ -9,6 +9,7 @@ from shared.formats.archives.reader import ZipReader
 from shared.formats.members.collector import ViewCollector
 from shared.formats.members.member import label_of
 from shared.formats.model import Coverage, Extraction, Rendition, Source, Undecodable
+from shared.formats.office import iwork
 from shared.formats.office.package import Package, is_package
 
 _DEVICES = (stat.S_IFBLK, stat.S_IFCHR)
@@ -31,7 +32,8 @@ def extract(source: Source) -> Extraction:
         else:
             file_type = ZIP
             for member in archive.members(archive.entries, collector):
-                collector.add_archive_member(member)
+                if not iwork.read(member, collector):
+                    collector.add_archive_member(member)
         _check_entries(archive, collector)
     # Nobody sees the names of an office file's parts.
     names = _names_in(archive) if file_type == ZIP else []

@@ -83,6 +83,10 @@ class MemberCleaner:
         """Note that some part is served as it came, and may hold anything."""
         self._is_stripped = False
 
+    def fail(self, cause: str) -> None:
+        """Note that something which should have been removed is left. That holds the file."""
+        self._is_stripped, self._failure = False, self._failure or cause
+
     def result(self, content: bytes | Path | None, file_type: FileType | None = None) -> Cleaned:
         """Describe the copy of the file that holds these members."""
         return Cleaned(content, self._is_stripped, self._failure, file_type)

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 
 from shared.formats.archives.reader import Entry
 from shared.formats.archives.zip_copy import ZipCopy
 from shared.formats.members.member import Member, label_of
 from shared.formats.members.unseen import is_system_file
 from shared.formats.model import Undecodable
-from shared.formats.office import previews
+from shared.formats.office import binary_workbook, fields, previews
 from shared.formats.office.hidden_metadata import Rules, rules_for
 from shared.formats.office.package import BOOK_MANIFEST, TEXT_TYPES
 from shared.formats.office.paths import file_name, is_on_the_web
@@ -66,6 +67,8 @@ class _Package:
             self._add_xml(entry, xml)
         elif is_system_file(part := copy.member(entry)) and not self._uses.of(entry.name):
             copy.drop()
+        elif binary_workbook.holds_records(part, uses := self._uses.of(entry.name)):
+            binary_workbook.clean(copy, entry, uses, self._dropped_ids.get(entry.name.lower(), set()))
         elif self._needs_no_cleaning(part):
             copy.keep(entry)
         else:
@@ -113,7 +116,9 @@ class _Package:
         return previews.is_preview(part)
 
     def _add_xml(self, entry: Entry, xml: XmlPart) -> None:
-        edits = self._edits(entry.name.lower(), xml)
+        edits = sorted([*self._edits(entry.name.lower(), xml), *fields.edits_for(xml)])
+        if any(first.end > second.start for first, second in pairwise(edits)):
+            raise Undecodable("it is mixed with a field that a page may show")
         has_files = xml.has_any((*_DATA_ADDRESS, *_FILES_IN_XML))
         if has_files and xml.has_any(_FILES_IN_XML):
             self._copy.cleaner.leave_unread()

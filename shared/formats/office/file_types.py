@@ -14,6 +14,7 @@ _EXTENSIONS = {
     f"{_OOXML}.presentationml.template": ".potx",
     "application/vnd.ms-word.document.macroEnabled.12": ".docm",
     "application/vnd.ms-excel.sheet.macroEnabled.12": ".xlsm",
+    "application/vnd.ms-excel.sheet.binary.macroEnabled.12": ".xlsb",
     "application/vnd.ms-powerpoint.presentation.macroEnabled.12": ".pptm",
     f"{_ODF}.text": ".odt",
     f"{_ODF}.text-template": ".ott",
@@ -28,7 +29,8 @@ _EXTENSIONS = {
 
 def declared_by(declaration: str) -> FileType | None:
     """Return the type that a `mimetype` entry names, or that has a main part of this content type."""
-    content_type = declaration.replace("macroEnabled.main+xml", "macroEnabled.12").removesuffix(".main+xml")
+    content_type = declaration.removesuffix("+xml")
+    content_type = content_type.replace("macroEnabled.main", "macroEnabled.12").removesuffix(".main")
     extension = _EXTENSIONS.get(content_type)
     return FileType(content_type, extension, "office") if extension else None
 

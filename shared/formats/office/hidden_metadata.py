@@ -10,6 +10,7 @@ from shared.formats.office.paths import (
     formula_without_folders,
     is_on_the_web,
     without_folders,
+    without_login,
 )
 from shared.formats.office.xml_edits import ANY_OTHER, Change, Removal, Rule
 from shared.formats.text.xml import Attributes
@@ -22,7 +23,6 @@ _KEPT_PROPERTIES = {
 }
 _HIDDEN_APP_PROPERTIES = ("Company", "Manager", "Template", "HyperlinkBase", "HLinks", "TotalTime")
 _HIDDEN_ODF_SETTING = re.compile(r"Printer(?:Name|Setup)|PrintFaxName|CurrentDatabase\w+|\w+TableURL")
-_LOGIN = re.compile(r"""\b((?:User ID|UID|Password|PWD|WSID|Workstation ID)\s*=)(?:"[^"]*"|[^;]*)""", re.I)
 _OUTSIDE_THE_PACKAGE = re.compile(r"file:|/|\.\./\.\./")
 
 
@@ -131,9 +131,7 @@ _FIXED_RULES = {
     "connections": Rules(
         dict.fromkeys(
             ("connection", "dbPr", "textPr"),
-            _changing(
-                lambda value: without_folders(_LOGIN.sub(r"\1", value)), "odcFile", "sourceFile", "connection"
-            ),
+            _changing(without_login, "odcFile", "sourceFile", "connection"),
         )
     ),
     "document-settings": Rules({"config-item": _odf_setting}),

@@ -12,9 +12,11 @@ from shared.formats.members.collector import ViewCollector
 from shared.formats.members.member import Member
 from shared.formats.members.unseen import is_font, is_system_file
 from shared.formats.model import MIB, FileType
-from shared.formats.office import file_types, previews
+from shared.formats.office import binary_workbook, fields, file_types, previews
 from shared.formats.office.drawn_content import DrawnContent
+from shared.formats.office.paths import is_on_a_network
 from shared.formats.office.relationships import SIDE_PICTURES, Relationship, Uses
+from shared.formats.office.xml_edits import XmlPart
 from shared.formats.text import HTML, MAX_MARKUP_BYTES, TEXT, XML, as_text
 from shared.formats.text.embedded import EmbeddedFiles
 from shared.formats.text.html import read_html
@@ -33,9 +35,6 @@ _PROGRAM_ELEMENTS = ("module", "ddeLink", "dde-source", "applet")
 _UNJUDGED_RELATIONSHIPS = {"vbaProject", "xlMacrosheet", "xlIntlMacrosheet", "control", "aFChunk"}
 # A reader fetches these by itself, and shows or runs them. A hyperlink waits for a click.
 _FETCHED_RELATIONSHIPS = {"image", "oleObject", "attachedTemplate", "frame", "subDocument"}
-_NETWORK_ADDRESS = re.compile(
-    r"\s*(?:(?!file:)[a-z][\w+.-]+:|(?:file:(?:///)?)?[/\\]{2}[^/\\])", re.IGNORECASE
-)
 
 
 def is_package(archive: ZipReader) -> bool:
@@ -43,13 +42,15 @@ def is_package(archive: ZipReader) -> bool:
 
 
 class Package:
-    def __init__(self, archive: ZipReader, collector: ViewCollector) -> None:
-        self._archive, self._collector = archive, collector
+    def __init__(self, archive: ZipReader, collector: ViewCollector, place: str = "") -> None:
+        """`place` names the package in causes, if it shares its collector with the file around it."""
+        self._archive, self._collector, self._place = archive, collector, place
         self._file_type: FileType | None = None
         self._label = ""
         """That of the part that is being read."""
         self._uses, self._drawn = Uses(), DrawnContent(collector)
         self._has_chart_link = False
+        self._entries = {entry.name: entry for entry in archive.entries}
         self._embedded = EmbeddedFiles(collector)
         self._xml = XmlReader(collector, self._embedded)
         self._xml.watchers |= {
@@ -63,7 +64,7 @@ class Package:
     def read(self) -> FileType | None:
         """Add every part to the collector. Return the file's true type, if it declares one that is known."""
         for part in self._archive.members(sorted(self._archive.entries, key=_reading_order), self._collector):
-            self._label = part.label
+            self._label = self._place + part.label
             self._read_part(part)
         if self._has_chart_link:
             self._collector.leave_to_cleaner("a chart takes its values from the network")
@@ -81,12 +82,15 @@ class Package:
             self._set_type(declared)
         elif is_system_file(part) and not self._uses.of(name):
             collector.add_archive_member(part)
+        elif binary_workbook.holds_records(part, self._uses.of(name)):
+            binary_workbook.read(part, collector)
         elif part.file_type not in (XML, HTML) and self._uses.is_unseen(part, is_book=is_book):
             self._read_unseen(part, is_book=is_book)
         elif part.file_type in TEXT_TYPES:
             # A file that is written into a part's text may get no clean copy.
             with collector.serving_members_unchanged():
                 self._read_text(part)
+            self._check_fields(XmlPart(part.head, partial(self._archive.chunks, self._entries[part.name])))
         elif not previews.is_preview(part):
             collector.add_member(part)
         elif not previews.holds_only_shapes(part):
@@ -118,6 +122,13 @@ class Package:
         else:
             self._collector.add_text(read_html(text, self._collector, self._embedded))
 
+    def _check_fields(self, xml: XmlPart) -> None:
+        for field in fields.in_part(xml):
+            if objection := fields.objection_to(field.code):
+                self._leave_out(objection)
+            elif fields.names_a_network(field.code):
+                self._collector.leave_to_cleaner(f"{self._label} {fields.LINKS_TO_A_NETWORK}")
+
     def _leave_out_text(self, otherwise: str) -> None:
         if self._collector.is_full_of_text:
             self._leave_out("has more text than the upload's limit of views allows")
@@ -139,9 +150,12 @@ class Package:
 
     def _note_content_type(self, attributes: Attributes) -> None:
         content_type = attributes.get("ContentType", "")
-        if content_type.endswith(".main+xml") and (declared := file_types.declared_by(content_type)):
+        if content_type.endswith((".main+xml", ".main")) and (
+            declared := file_types.declared_by(content_type)
+        ):
             self._set_type(declared)
-        if "macroEnabled" in content_type:
+        # A binary workbook has this one type, whether or not it has macros.
+        if "macroEnabled" in content_type and ".binary." not in content_type:
             self._collector.leave_out(cause="it is of a type that allows macros")
 
     def _note_relationship(self, listed_in: str, attributes: Attributes) -> None:
@@ -154,15 +168,14 @@ class Package:
             return
         if use == "hyperlink":
             self._collector.add_text(target)
-        elif use in _FETCHED_RELATIONSHIPS and _NETWORK_ADDRESS.match(target):
+        elif use in _FETCHED_RELATIONSHIPS and is_on_a_network(target):
             if relationship.is_link_to_chart_data:
                 self._has_chart_link = True
             else:
                 self._leave_out("names a picture, an object or a template on the network")
 
     def _note_picture(self, attributes: Attributes) -> None:
-        address = attributes.get("href", "")
-        if _NETWORK_ADDRESS.match(address) and not address.startswith("data:"):
+        if is_on_a_network(attributes.get("href", "")):
             self._leave_out("shows a picture from the network")
 
 

@@ -11,12 +11,21 @@ _PATH = re.compile(
 )
 _SEPARATOR = re.compile(r"[\\/:]|%5[Cc]|%2[Ff]")
 _WEB_ADDRESS = re.compile(r"\s*(?!file:)[a-z][\w+.-]+://|mailto:|data:", re.IGNORECASE)
+_NETWORK_ADDRESS = re.compile(
+    r"\s*(?:(?!file:)[a-z][\w+.-]+:|(?:file:(?:///)?)?[/\\]{2}[^/\\])", re.IGNORECASE
+)
+_LOGIN = re.compile(r"""\b((?:User ID|UID|Password|PWD|WSID|Workstation ID)\s*=)(?:"[^"]*"|[^;]*)""", re.I)
 _FOLDERS_IN_FORMULA = re.compile(r"(?<='file:///)[^']{0,2000}/(?=[^'/]*'#)")
 
 
 def without_folders(text: str) -> str:
     """Cut each path in a text down to its file's name."""
     return _PATH.sub("", text)
+
+
+def without_login(connection: str) -> str:
+    """Take the user, the password and the folders out of a database's connection string."""
+    return without_folders(_LOGIN.sub(r"\1", connection))
 
 
 def file_name(address: str) -> str:
@@ -29,6 +38,11 @@ def file_name(address: str) -> str:
 
 def is_on_the_web(address: str) -> bool:
     return bool(_WEB_ADDRESS.match(address))
+
+
+def is_on_a_network(address: str) -> bool:
+    """Tell an address on the web, or on another machine's disk, from one on the reader's own."""
+    return bool(_NETWORK_ADDRESS.match(address)) and not address.startswith("data:")
 
 
 def formula_without_folders(formula: str) -> str:

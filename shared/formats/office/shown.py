@@ -4,14 +4,11 @@ import html
 import re
 from collections.abc import Iterator
 
+from shared.formats.office import fields
 from shared.formats.office.xml_edits import XmlPart
 
-_WORD_ROOTS = ("document", "hdr", "ftr", "footnotes", "endnotes", "comments")
-_WORD_FIELD_PIECE = re.compile(
-    rb"""fldCharType|instrText[^<>]{0,99}>([^<]+)|instr=("[^"]*"|'[^']*')|xpath=("[^"]*"|'[^']*')"""
-)
+_BOUND_PATH = re.compile(rb"""xpath=("[^"]*"|'[^']*')""")
 _WORD_FIELD = re.compile(r'\s*(?:(?:INFO|DOCPROPERTY|DOCVARIABLE)\s+)?(?:"([^"]*)"|(\S+))', re.IGNORECASE)
-_LONGEST_FIELD = 512
 _STEP_OF_PATH = re.compile(r"/(?:[\w.-]+:)?([\w.-]+)")
 _ODF_FIELD = re.compile(
     rb"<text:((?:initial-)?creator|print(?:ed-by|-date|-time)|description|subject|keywords|template-name"
@@ -30,7 +27,7 @@ _PROPERTIES = {
 
 def shown_by(part: XmlPart) -> Iterator[str]:
     """Yield, in lower case, the name of each property that a part shows, and the id of each commenter."""
-    if part.root in _WORD_ROOTS:
+    if part.root in fields.WORD_ROOTS:
         names = _shown_by_word(part)
     elif part.root in ("document-content", "document-styles"):
         names = _shown_by_opendocument(part)
@@ -38,24 +35,26 @@ def shown_by(part: XmlPart) -> Iterator[str]:
         names = (f"person {_text(each)}" for piece in part.pieces() for each in _PERSON.findall(piece))
     else:
         return
-    for name in map(str.lower, names):
-        yield from (name, _PROPERTIES.get(name, name))
+    for name in names:
+        yield from _names_of(name)
+
+
+def shown_by_field(code: str) -> tuple[str, ...]:
+    """Return the names of the property that one of Word's fields would show."""
+    found = _WORD_FIELD.match(code)
+    return _names_of(found[1] or found[2] or "") if found else ()
+
+
+def _names_of(name: str) -> tuple[str, str]:
+    return name.lower(), _PROPERTIES.get(name.lower(), name.lower())
 
 
 def _shown_by_word(part: XmlPart) -> Iterator[str]:
-    field = b""
+    for field in fields.in_part(part):
+        yield from shown_by_field(field.code)
     for piece in part.pieces():
-        if not (field or b"instr" in piece or b"xpath" in piece):
-            continue
-        for run, simple_field, bound_path in _WORD_FIELD_PIECE.findall(piece):
-            if run:
-                field = (field + run)[:_LONGEST_FIELD]
-                continue
-            yield from _STEP_OF_PATH.findall(_text(bound_path))
-            for code in (html.unescape(field.decode(errors="replace")), _text(simple_field)):
-                if found := _WORD_FIELD.match(code):
-                    yield found[1] or found[2] or ""
-            field = b""
+        for path in _BOUND_PATH.findall(piece):
+            yield from _STEP_OF_PATH.findall(_text(path))
 
 
 def _shown_by_opendocument(part: XmlPart) -> Iterator[str]:

@@ -15,7 +15,7 @@ from shared.formats.model import Cleaned, Source, Undecodable
 from shared.formats.pdf import layout, metadata
 from shared.formats.pdf.appearance import appearance_of
 from shared.formats.pdf.pages import MEMORY_FOR_EACH_BYTE
-from shared.formats.pdf.pictures import strip_picture
+from shared.formats.pdf.pictures import strip_inline_pictures, strip_picture
 from shared.formats.pdf.titles import title_of
 from shared.formats.pdf.writing import write
 
@@ -92,6 +92,7 @@ class _Document:
                 is_changed |= self._clean_attachment(dictionary)
             if isinstance(dictionary, Stream) and dictionary.objgen not in self._cleaned_files:
                 is_changed |= strip_picture(dictionary, pdf)
+            is_changed |= strip_inline_pictures(dictionary, keys, pdf)
         return is_changed or not stored <= reached
 
     def _clean_attachment(self, specification: Object) -> bool:

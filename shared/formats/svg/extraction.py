@@ -33,12 +33,7 @@ TOO_LARGE = Extraction.without_views(
 def extract(source: Source) -> Extraction:
     if source.size > MAX_SVG_BYTES:
         return TOO_LARGE
-    return extract_markup(as_text(source.content), source)
-
-
-def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extraction:
-    """Draw and judge this markup. `is_whole` tells whether it holds all that the source file shows."""
-    parts, limits = DrawingParts(source), source.limits
+    svg, parts, limits = as_text(source.content), DrawingParts(source), source.limits
 
     def view_set(views: list[View], total: int, cause: str | None = None) -> ViewSet:
         return ViewSet(
@@ -72,7 +67,6 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
     total = (0 if is_blank else len(plan)) + len(text_views) + parts.total_views
 
     shortfalls = {
-        "it has a record that cannot be drawn": not is_whole,
         "it has letters that no installed font has": not fonts.can_write(parts.text),
         "it is blank when it is drawn": is_blank and not is_unstyled,
         "it goes past the limit of views": len(views) < total,
@@ -80,16 +74,16 @@ def extract_markup(svg: str, source: Source, is_whole: bool = True) -> Extractio
     if cause := parts.cause or next((cause for cause, applies in shortfalls.items() if applies), None):
         # The views are still judged, and may reject the file. A PNG could lose a part in silence.
         return Extraction(view_set(views, total, cause), _in_its_own_form)
+    return Extraction(view_set(views, total), lambda: as_png(picture))
 
-    def render() -> Rendition:
-        content, _ = encode_still(picture, PNG)
-        width, height = picture.size
-        copy = Rendition(
-            content, PNG.content_type, PNG.extension, inline=True, converted=True, width=width, height=height
-        )
-        return Preview(picture).added_to(copy)
 
-    return Extraction(view_set(views, total), render)
+def as_png(picture: Picture) -> Rendition:
+    content, _ = encode_still(picture, PNG)
+    width, height = picture.size
+    copy = Rendition(
+        content, PNG.content_type, PNG.extension, inline=True, converted=True, width=width, height=height
+    )
+    return Preview(picture).added_to(copy)
 
 
 def _in_its_own_form() -> Rendition:

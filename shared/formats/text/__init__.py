@@ -34,7 +34,6 @@ _MARKUP = Signatures(
 )
 # These are written as text, but show much more than it.
 _NOT_TEXT = Signatures(
-    (rb"\{\\rtf", FileType("application/rtf", "", "other")),
     (rb"%!PS", FileType("application/postscript", "", "other")),
     flags=re.IGNORECASE,
 )

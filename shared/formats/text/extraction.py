@@ -25,9 +25,7 @@ _NOT_TEXT = "it starts as text, and goes on as binary data"
 
 def extract_text(source: Source) -> Extraction:
     if source.file_type != TEXT:
-        return Extraction.without_views(
-            Coverage.UNSCANNABLE, cause="it is RTF or PostScript, which is not drawn"
-        )
+        return Extraction.without_views(Coverage.UNSCANNABLE, cause="it is PostScript, which is not drawn")
     collector = ViewCollector(source)
     collector.is_rewritten = True
     if is_read_in_pieces(source):
