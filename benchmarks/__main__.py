@@ -22,6 +22,7 @@ from benchmarks import (
     steps,
     tables,
     transfer,
+    video,
 )
 from benchmarks.harness import stack, usage
 from benchmarks.harness.stack import python
@@ -40,6 +41,7 @@ BENCHMARKS = {
     "start": start.run,
     "scale": scale.run,
     "memory": memory.run,
+    "long-video": video.judge_a_long_recording,
     "migration": bulk_upload.run,
 }
 # These have one size, and run as programs of their own. Each name leads to its module.

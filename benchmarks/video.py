@@ -4,6 +4,7 @@ It needs the `ffmpeg` program. Each measurement is a process of its own, so Airl
 FFmpeg, as a sandbox child does for each video. Linux only.
 """
 
+import asyncio
 import os
 import resource
 import shutil
@@ -12,24 +13,35 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.harness import Figure, print_figures
-from benchmarks.harness.usage import megabytes
+import psutil
+
+from benchmarks.harness import Figure, print_figures, run_stack
+from benchmarks.harness.member import signed_in
+from benchmarks.harness.usage import cpu_seconds, family_megabytes, megabytes
 from benchmarks.media import LIMITS, in_new_process
 from devkit.cards import sample_photo
 from shared.formats import media
 from shared.formats.model import Coverage, Source, room_for
+from shared.timing import FUNCTION_TIMEOUT
+from testkit.screens import screen_frame
 
 SECONDS, ROUNDS, TIMES_LONGER = 30, 3, 10
 MOST_AGAINST_DECODING, MOST_AGAINST_FFMPEG, MOST_MEGABYTES = 1.5, 1.3, 500
-# The long clip must stay under the limit on size. A higher bit rate would only flatter the ratios.
+# A higher bit rate would only flatter the ratios.
 H264 = "-c:v libx264 -preset veryfast -b:v 7500k -g 30"
 HEVC = "-c:v libx265 -preset ultrafast -b:v 7500k -g 30 -x265-params log-level=none -tag:v hvc1"
 # A shaky pan with grain, whose colours jump as if at a cut.
 FOOTAGE = "crop=1920:1080:60*t+20*sin(5*t):60+20*sin(7*t),hue=h=100*floor(t/4),noise=alls=6:allf=t"
 FOOTAGE_SECONDS = 10
+SCREEN = "-f lavfi -i anoisesrc=c=pink:r=48000:d=20 -c:v libx264 -preset veryfast -pix_fmt yuv420p -ac 2"
+# OBS pads its frames to a constant bit rate.
+AS_OBS = "-b:v 2500k -maxrate 2500k -bufsize 2500k -nal-hrd cbr -b:a 160k"
+MOST_DISK_MEGABYTES, SAMPLE_SECONDS, TIMEOUT_SECONDS = 300, 0.25, FUNCTION_TIMEOUT.total_seconds()
 
 
 def ffmpeg(arguments: str, folder: Path) -> float:
@@ -112,6 +124,66 @@ def measure_all(folder: Path) -> Iterator[Figure]:
     )
     # Five minutes of it would take too long to encode.
     yield measure_growth("HEVC", SECONDS // TIMES_LONGER, folder)
+
+
+def record_screen(folder: Path, rate: int, options: str) -> Path:
+    """Record 20 s of a screen with sound, and repeat them for an hour."""
+    raw = f"-f rawvideo -pix_fmt rgb24 -s 1920x1080 -r {rate} -i -"
+    command = f"ffmpeg -v error {raw} {SCREEN} {options} footage.mp4"
+    with subprocess.Popen(command.split(), cwd=folder, stdin=subprocess.PIPE) as encoder:
+        assert encoder.stdin
+        for frame in range(20 * rate):
+            encoder.stdin.write(screen_frame((1920, 1080), frame / rate, page=frame // (15 * rate)).tobytes())
+    ffmpeg("-stream_loop -1 -i footage.mp4 -t 3599 -c copy hour.mp4", folder)
+    return folder / "hour.mp4"
+
+
+async def judge_a_long_recording(quick: bool) -> None:
+    """Send an hour's screen recording to a host, and follow all its processes and its temporary folder."""
+    rate, used = 5 if quick else 30, dict[str, float]()
+    with run_stack() as stack:
+        path = record_screen(stack.folder, rate, "" if quick else AS_OBS)
+        size = path.stat().st_size
+        (temporary := stack.folder / "temporary").mkdir()
+        with stack.host(TMPDIR=str(temporary), UNCHECKED_SOUND="approve") as host, path.open("rb") as file:
+            async with signed_in(stack, host) as member:
+                upload_id = await member.send_parts(
+                    size, lambda at, count: os.pread(file.fileno(), count, at)
+                )
+                with cpu_seconds({"app": [host.pid]}, used):
+                    started = time.perf_counter()
+                    await member.complete(upload_id)
+                    verdict = asyncio.create_task(member.hears(upload_id, seconds=TIMEOUT_SECONDS))
+                    peaks = await _peaks_until(verdict, host.pid, temporary)
+        paid = stack.emulator.counts().paid
+    name = f"An hour of a 1080p screen at {rate} frames a second, in {size / 1e6:,.0f} MB, to its verdict"
+    print_figures(
+        [
+            Figure.at_most(name, verdict.result() - started, TIMEOUT_SECONDS, " s"),
+            Figure("CPU time of the host and its children", f"{used['app']:.0f} s"),
+            Figure("Paid calls", str(paid)),
+            Figure.at_most("Peak memory of the host and its children", peaks["all"], MOST_MEGABYTES, " MB"),
+            Figure("The same without the children that read words in pictures", f"{peaks['others']} MB"),
+            Figure.at_most("Peak of the temporary disk", peaks["disk"], MOST_DISK_MEGABYTES, " MB"),
+        ]
+    )
+
+
+async def _peaks_until(verdict: "asyncio.Task[float]", pid: int, temporary: Path) -> Counter[str]:
+    """Return the highest megabytes of memory and of disk."""
+    peaks: Counter[str] = Counter()
+    while not (await asyncio.wait([verdict], timeout=SAMPLE_SECONDS))[0]:
+        with suppress(psutil.NoSuchProcess, FileNotFoundError):
+            readers = [
+                each for each in psutil.Process(pid).children() if "picture_text" in str(each.cmdline())
+            ]
+            memory = family_megabytes(pid)
+            peaks |= Counter(
+                all=round(memory),
+                others=round(memory - sum(each.memory_info().rss for each in readers) / 1e6),
+                disk=sum(file.stat().st_size for file in temporary.rglob("*")) // 10**6,
+            )
+    return peaks
 
 
 if __name__ == "__main__":

@@ -71,12 +71,14 @@ class Member(ClientEventHandler):  # type: ignore[misc]
     async def by_baseline(self, photo: bytes, api: Server | None = None) -> str:
         return str((await self.call("POST", "/uploads", api, data=aiohttp.BytesPayload(photo)))["id"])
 
-    async def hears(self, upload_id: str, status: str = "approved") -> float:
+    async def hears(
+        self, upload_id: str, status: str = "approved", seconds: float = LONGEST_WAIT_SECONDS
+    ) -> float:
         """When the verdict came over the WebSocket, by `time.perf_counter`."""
         try:
-            upload, heard_at = await asyncio.wait_for(self._verdicts[upload_id], LONGEST_WAIT_SECONDS)
+            upload, heard_at = await asyncio.wait_for(self._verdicts[upload_id], seconds)
         except TimeoutError:
-            raise CommandError(f"No verdict came within {LONGEST_WAIT_SECONDS} seconds.") from None
+            raise CommandError(f"No verdict came within {seconds:.0f} seconds.") from None
         if upload["status"] != status:
             raise CommandError(f"An upload ended as {upload['status']}, not {status}: {upload.get('error')}")
         return heard_at
