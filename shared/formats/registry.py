@@ -1,15 +1,30 @@
 """The formats that Airlock knows. A file's first bytes choose one, never its name or declared type."""
 
-from shared.formats import archives, compound, images, media, metafiles, pdf, rtf, svg, text, unscannable
+from shared.formats import (
+    archives,
+    compound,
+    images,
+    media,
+    metafiles,
+    pdf,
+    raw,
+    rtf,
+    stickers,
+    svg,
+    text,
+    unscannable,
+)
 from shared.formats.archives import sequential
 from shared.formats.model import HEAD_BYTES, FileType, Format
 
 # The first that recognises a file takes it. Exact signatures come before text, which is a guess.
 FORMATS: list[Format] = [
     unscannable.KNOWN_SIGNATURES,
+    raw.FORMAT,
     images.FORMAT,
     media.FORMAT,
     archives.FORMAT,
+    stickers.FORMAT,
     sequential.FORMAT,
     compound.FORMAT,
     rtf.FORMAT,

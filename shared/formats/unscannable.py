@@ -8,12 +8,11 @@ from shared.formats.signatures import Signatures
 UNKNOWN = FileType(OPAQUE_TYPE, "", "other")
 
 _SIGNATURES = Signatures(
-    # A Canon raw file is a TIFF whose first picture is only a preview.
-    (rb"II\*\0....CR\x02", UNKNOWN),
     # Programs, whose padding and strings could pass for a log with a run of NULs.
     (rb"MZ.?.?\0|\x7fELF", UNKNOWN),
 )
 _CAUSE = "it is a program, or of a kind that cannot be judged"
+_MEDIA = {"image": "a picture", "video": "a video", "audio": "sound"}
 _SHORTEST_TRUSTED_SIGNATURE = 3
 # Only these keep their own type when they are served. A browser runs none of them.
 _HARMLESS_TYPES = ("video/", "audio/", "application/zip")
@@ -32,11 +31,13 @@ def guess_type(head: bytes) -> FileType:
 
 
 def extract(source: Source) -> Extraction:
-    file_type = source.file_type
+    file_type, cause = source.file_type, _CAUSE
+    if medium := _MEDIA.get(file_type.content_type.partition("/")[0]):
+        cause = f"it seems to be {medium} in a format that Airlock does not decode ({file_type.content_type})"
     if not file_type.content_type.startswith(_HARMLESS_TYPES):
         file_type = UNKNOWN
     return Extraction.without_views(
-        Coverage.UNSCANNABLE, file_type.content_type, file_type.extension or None, _CAUSE
+        Coverage.UNSCANNABLE, file_type.content_type, file_type.extension or None, cause
     )
 
 

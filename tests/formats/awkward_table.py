@@ -326,7 +326,12 @@ OTHERS = [
     Awkward("letter.docx", lambda: archive("word/document.xml"), "application/zip", views=2),
     Awkward("pdf-inside.zip", lambda: archive("a.pdf", pdf_with_pages(1)), "application/zip", views=3),
     unjudged("clip.mp4", lambda: b"\0\0\0\x18ftypmp42" + bytes(64), served_type="video/mp4"),
-    unjudged("camera-raw.dng", lambda: saved(scene(), "TIFF", tiffinfo={254: 1})),
+    Awkward(
+        "only-a-preview.tiff",
+        lambda: saved(scene(), "TIFF", tiffinfo={254: 1}),
+        OPAQUE,
+        coverage=Coverage.UNSCANNABLE,
+    ),
     unjudged("picture.jp2", lambda: saved(card(), "JPEG2000")),
     unjudged("noise.bin", lambda: make.noise((64, 64)).tobytes()),
 ]

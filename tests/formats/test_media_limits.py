@@ -50,7 +50,11 @@ def test_a_damaged_file_is_undecodable_with_its_cause(build, cause):
 
 
 @pytest.mark.parametrize(
-    "arguments", [f"{H264} out.mp4", f"{VP8} -c:a libopus out.webm", "-vn out.ogg", "-c:v mpeg4 out.avi"]
+    "arguments",
+    [
+        *(f"{H264} out.mp4", f"{VP8} -c:a libopus out.webm", "-vn out.ogg", "-c:v mpeg4 out.avi"),
+        f"{H264} out.ts",
+    ],
 )
 def test_no_damage_is_taken_for_a_fault_of_ours(arguments):
     original, chance = still(f"{tone()} {arguments}", (64, 48)), random.Random(0)
@@ -211,3 +215,8 @@ def test_a_video_goes_through_the_sandbox(tmp_path):
 def test_ffmpeg_is_loaded_only_when_a_file_needs_it():
     program = "import sys, shared.formats.media; print({'av', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_a_format_that_is_not_decoded_is_named_in_the_cause():
+    cause = examine(saved(card(), "JPEG2000")).view_set.cause
+    assert cause.startswith("it seems to be a picture in a format that Airlock does not decode (image/")

@@ -92,6 +92,8 @@ def test_an_iphones_video_becomes_h264_in_the_right_colours(build, tolerance):
         (f"{H264} -c:a libopus -f matroska -", MP4, ["h264", "aac"]),
         (f"{H264} -bf 0 -c:a aac {FRAGMENTED}", MP4, ["h264", "aac"]),
         (f"{VP9} -c:a libopus {FRAGMENTED}", WEBM, ["vp9", "opus"]),
+        (f"{H264} -c:a aac out.ts", MP4, ["h264", "aac"]),
+        (f"{H264} -c:a aac out.flv", MP4, ["h264", "aac"]),
         (f"{H264} -output_ts_offset 5000 late.mkv", MP4, ["h264", "aac"]),
     ],
 )
@@ -111,6 +113,10 @@ def test_a_stream_with_no_index_gets_one_and_a_duration(arguments, content_type,
         "-c:v mjpeg -c:a pcm_s16le out.mov",
         "-c:v prores -c:a pcm_s24le out.mov",
         "-c:v mpeg4 -q:v 2 -c:a aac out.3gp",
+        "-c:v wmv2 -q:v 2 -c:a wmav2 out.wmv",
+        "-c:v flv -q:v 2 -c:a libmp3lame out.flv",
+        "-c:v mpeg2video -q:v 2 -r 25 -c:a mp2 out.mpg",
+        "-c:v mpeg2video -q:v 2 -r 25 -c:a ac3 out.m2ts",
         "-c:v libx264 -pix_fmt yuv444p out.mp4",
         "-c:v libx264 -pix_fmt yuv420p10le out.mp4",
         "-c:v libaom-av1 -cpu-used 8 -pix_fmt yuv420p out.webm",
@@ -228,10 +234,10 @@ def test_what_an_edit_list_hides_is_not_served(flagged):
     assert abs(make.samples_of(served, "-ignore_editlist 1")).max() < 0.3
 
 
-def test_a_picture_drawn_in_transparency_is_not_served():
+def test_a_picture_drawn_in_a_video_s_transparency_is_not_served():
     picture = scene()
     picture.putalpha(card().convert("L"))
-    original = ffmpeg(f"-i picture {VP9} -pix_fmt yuva420p out.webm", picture=saved(picture, "PNG"))
+    original = ffmpeg(f"-i picture {tone()} {VP9} -pix_fmt yuva420p out.webm", picture=saved(picture, "PNG"))
 
     def least_alpha(content):
         png = ffmpeg("-c:v libvpx-vp9 -i file -pix_fmt rgba out.png", file=content)

@@ -1,5 +1,6 @@
 """Airlock's own parsers: what each must do with any bytes, and sound files for a fuzzer to start from."""
 
+import gzip
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -7,17 +8,21 @@ from dataclasses import dataclass, replace
 from functools import cache
 from io import BytesIO
 
-from shared.formats import archives, compound, media, metafiles, rtf, text
+from shared.formats import archives, compound, media, metafiles, rtf, stickers, text
 from shared.formats.archives import sequential
 from shared.formats.cleaning import clean
-from shared.formats.images import avif, jxl
+from shared.formats.images import TIFF, avif, jxl, sensor_data
 from shared.formats.media.blanking import blank_movie
 from shared.formats.model import Coverage, ImageTooLarge, Source, Undecodable
+from shared.formats.raw.previews import previews_in
 from shared.formats.registry import identify
+from shared.formats.stickers.lottie import read_lottie
 from shared.formats.svg import SVG, markup, references
 from shared.formats.text import as_text
 from shared.imports import links, loose_links
 from testkit import archive_files, binary_office_files, builders, office_files
+from testkit.raw_files import dng
+from testkit.stickers import square, tgs
 from tests.formats import heif_builders
 from tests.formats.awkward import LIMITS
 from tests.formats.drawing_builders import embedded, emf, emf_record, emf_text, svg, wmf, wmf_record
@@ -251,6 +256,31 @@ def cleaner_seeds():
     yield recorded("mov", "libx264", "aac", [builders.scene((16, 16))], movflags="+faststart")
 
 
+def check_fragments(content):
+    blank_movie(file := BytesIO(content), len(content))
+    assert len(file.getvalue()) == len(content)
+
+
+def fragment_seeds():
+    for flags in ("", "+default_base_moof", "+omit_tfhd_offset"):
+        pictures = [builders.scene((16, 16))] * 2
+        yield recorded("mp4", "libx264", None, pictures, movflags=f"+frag_every_frame+empty_moov{flags}")
+
+
+def check_raw(content):
+    """LibRaw is not ours, and is left out."""
+    sensor_data.is_camera_raw(content)
+    with suppress(Undecodable):
+        list(previews_in(Source(content, TIFF, len(content), FEW_PIXELS)))
+
+
+def check_lottie(content):
+    """The bytes go into a sound gzip file. The renderer is not ours, and is left out."""
+    stickers.recognise(packed := gzip.compress(content, 1))
+    if found := read_lottie(BytesIO(packed)):
+        assert read_lottie(BytesIO(gzip.compress(found.content, 1))).content == found.content
+
+
 def check_markdown(content):
     markdown = content.decode(errors="ignore")
     found = links.scan(markdown)
@@ -275,6 +305,9 @@ PARSERS = {
     **{format.lower(): picture_parser(format) for format in STRIPPERS},
     "boxes": Parser(check_boxes, box_seeds),
     "cleaners": Parser(check_cleaner, cleaner_seeds),
+    "fragments": Parser(check_fragments, fragment_seeds),
+    "raw": Parser(check_raw, lambda: [dng(builders.scene((16, 16)), builders.scene((8, 8)))]),
+    "lottie": Parser(check_lottie, lambda: [gzip.decompress(tgs(square(), assets=[{"p": "a.png"}]))]),
     "zip": Parser(copied_as(archives.FORMAT), zip_seeds),
     "archive": Parser(copied_as(sequential.FORMAT), archive_seeds),
     "office": Parser(check_office_part, office_part_seeds),

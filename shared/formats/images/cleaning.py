@@ -6,6 +6,7 @@ from shared.formats import images
 from shared.formats.cleaning import UNCHANGED
 from shared.formats.images.decoding import Opened, open_image
 from shared.formats.images.parts import Removed
+from shared.formats.images.sensor_data import is_camera_raw
 from shared.formats.images.stripping import bitmaps, blanking, gif, heif, jpeg, jxl, png, tiff, webp
 from shared.formats.images.unjudged import has_unjudged_parts
 from shared.formats.model import Cleaned, ImageTooLarge, Source, Undecodable
@@ -20,6 +21,9 @@ _GIF_ENDING = bytes(256) + b";"
 
 
 def clean(source: Source) -> Cleaned:
+    # Its maker's notes hold both a serial number and what it takes to develop it.
+    if source.file_type == images.TIFF and is_camera_raw(source.content):
+        return UNCHANGED
     is_whole = len(source.content) == source.size
     try:
         content, removed = _stripped(source)

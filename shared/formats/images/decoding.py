@@ -90,7 +90,7 @@ class Opened:
     frames: int
     is_own_view: bool
     is_unscannable: bool
-    """Whether the decoder would give only a part of it: a camera raw's preview, a JPEG XL's first frame."""
+    """Whether the decoder would give only a part of it: a TIFF's preview, a JPEG XL's first frame."""
     display: Display
     pages: list[tiff.Page]
     """Only a TIFF has any."""
@@ -140,8 +140,8 @@ def open_image(source: Source, least_scale: Callable[[Size], float] | None = Non
         scale = scale_for_thumbnail(size) if is_own_view else scale_for_judging(size) * _DRAFT_TOLERANCE
         image.draft(None, scaled(size, least_scale(size) if least_scale else scale))
 
-    is_camera_raw = file_type == images.TIFF and not pages
-    is_unscannable = is_camera_raw or (file_type == images.JXL and getattr(image, "is_animated", False))
+    is_only_a_preview = file_type == images.TIFF and not pages
+    is_unscannable = is_only_a_preview or (file_type == images.JXL and getattr(image, "is_animated", False))
     if stripped:
         display = Display(colour_tag=stripped.colour_tag)
     else:

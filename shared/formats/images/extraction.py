@@ -1,13 +1,17 @@
 """Decodes an image once, for its views, its previews and the copy to serve."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from pkgutil import resolve_name
 
+from shared.formats import raw
 from shared.formats.images import JPEG, TIFF, WEBP, animations, cleaning, encoding, scans
 from shared.formats.images.decoding import Opened, open_image
-from shared.formats.model import Coverage, Extraction, FileType, Rendition, Source, View, ViewSet
+from shared.formats.images.sensor_data import is_camera_raw
+from shared.formats.model import Coverage, Extraction, FileType, Rendition, Source, Undecodable, View, ViewSet
 from shared.formats.pixels.display import Display
 from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.previews import Preview
@@ -17,10 +21,12 @@ _Encode = Callable[[], tuple[bytes, FileType]]
 
 
 def extract(source: Source) -> Extraction:
+    if source.file_type == TIFF and is_camera_raw(source.content):
+        developed: Extraction = resolve_name(raw.FORMAT.extractor)(source)
+        return developed
     opened = open_image(source)
     if opened.is_unscannable:
-        what = "a camera's raw file" if opened.file_type == TIFF else "an animated JPEG XL"
-        return Extraction.without_views(Coverage.UNSCANNABLE, cause=f"it is {what}, which cannot be judged")
+        return _first_picture_only(opened)
     # A picture on its own is always served as a copy, so only a member can bring other parts along.
     drops_parts = not source.is_served and cleaning.drops_parts(source, opened)
     found = _extract(source, opened)
@@ -33,6 +39,18 @@ def extract(source: Source) -> Extraction:
     if view_set.coverage is Coverage.PARTLY_CHECKED:
         view_set = replace(view_set, cause=_limit_passed(opened))
     return replace(found, view_set=view_set)
+
+
+def _first_picture_only(opened: Opened) -> Extraction:
+    if opened.file_type == TIFF:
+        label, cause = "preview", "it is a TIFF that starts with a preview, and its picture cannot be found"
+    else:
+        label, cause = "frame 1", "it is an animated JPEG XL, of which only the first frame can be decoded"
+    held = Extraction.without_views(Coverage.UNSCANNABLE, cause=cause)
+    with suppress(Undecodable):
+        view = next(ViewPlan(Picture(next(opened.play())), max_views=1).views(label))
+        return replace(held, view_set=replace(held.view_set, views=[view], total=1))
+    return held
 
 
 def _limit_passed(opened: Opened) -> str:

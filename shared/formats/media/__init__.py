@@ -19,13 +19,18 @@ MATROSKA_SOUND = FileType("audio/x-matroska", ".mka", "audio")
 
 _SIGNATURES = Signatures(
     (rb"....ftypM4[ABP] ", M4A),
-    (rb"....ftypqt  |\0...(?:moov\0|wide....mdat)|....mdat", QUICKTIME),
+    (rb"....ftypqt  |\0...(?:moov\0|wide....mdat|(?:free|skip|pnot)\0)|....mdat", QUICKTIME),
     (rb"....ftyp3g", FileType("video/3gpp", ".3gp", "video")),
     # Makers invent brands freely, so any will do but those of pictures: HEIF, AVIF, JPEG 2000 and Canon raw.
     (rb"....ftyp(?!hei|hev|m[is]f|avi[fs]|jp[2xm]|crx)", MP4),
     (rb"\x1a\x45\xdf\xa3.{,64}?webm", WEBM),
     (rb"\x1a\x45\xdf\xa3", MATROSKA),
     (rb"RIFF....AVI ", FileType("video/x-msvideo", ".avi", "video")),
+    (rb"FLV\x01", FileType("video/x-flv", ".flv", "video")),
+    (rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11", FileType("video/x-ms-asf", ".asf", "video")),
+    (rb"\0\0\x01\xba", FileType("video/mpeg", ".mpg", "video")),
+    # A transport stream has a mark every 188 bytes. A camcorder's puts 4 more before each.
+    (rb"(?:G.{187}){8}|(?:....G.{187}){8}", FileType("video/mp2t", ".ts", "video")),
     (rb"OggS\0", FileType("audio/ogg", ".ogg", "audio")),
     (rb"ID3[\x02-\x04]\0|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]", MP3),
     (rb"\xff[\xf0\xf1\xf8\xf9]", FileType("audio/aac", ".aac", "audio")),

@@ -18,6 +18,7 @@ _MUXERS = {
     **{".mp4": "mp4", ".m4a": "mp4", ".mov": "mov", ".3gp": "3gp", ".webm": "webm", ".mkv": "matroska"},
     **{".avi": "avi", ".ogg": "ogg", ".mp3": "mp3", ".aac": "adts", ".wav": "wav", ".flac": "flac"},
     **{".amr": "amr", ".caf": "caf", ".aiff": "aiff"},
+    **{".flv": "flv", ".asf": "asf", ".mpg": "vob", ".ts": "mpegts"},
 }
 _MOVIE_MUXERS = ("mp4", "mov", "3gp")
 # This sets the deadline. A file of many small packets is the slowest.

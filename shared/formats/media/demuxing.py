@@ -16,9 +16,14 @@ MAX_FRAME_PIXELS = 8192 * 4320
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS * 9 // 8)}
 
 # FFmpeg knows hundreds of each, among them playlists and scripts, which name other files to read.
-_DEMUXERS = ("mov", "matroska", "avi", "ogg", "mp3", "aac", "wav", "flac", "amr", "caf", "aiff")
+_DEMUXERS = (
+    *("mov", "matroska", "avi", "flv", "asf", "mpeg", "mpegts"),
+    *("ogg", "mp3", "aac", "wav", "flac", "amr", "caf", "aiff"),
+)
 DECODERS = (
     *("h264", "hevc", "vp8", "vp9", "libdav1d", "mpeg4", "h263", "mjpeg", "prores", "theora"),
+    *("mpeg1video", "mpeg2video", "flv", "msmpeg4v2", "msmpeg4", "wmv1", "wmv2", "wmv3", "vc1"),
+    *("mp2", "mp2float", "wmav1", "wmav2", "wmapro", "wmalossless"),
     *("aac", "mp3float", "opus", "vorbis", "flac", "alac", "ac3", "eac3", "amrnb", "amrwb", "gsm_ms"),
     *("pcm_u8", "pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be", "pcm_s32le", "pcm_f32le", "pcm_f64le"),
     *("pcm_s8", "pcm_s32be", "pcm_f32be", "pcm_f64be"),

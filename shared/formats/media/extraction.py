@@ -32,6 +32,7 @@ from shared.formats.model import (
 )
 from shared.formats.pixels.picture import Picture
 from shared.formats.pixels.previews import Preview
+from shared.formats.stickers.webm import extract_sticker
 
 # A file is read several times over, and a larger one could not be within the function's timeout.
 MAX_JUDGED_BYTES = 4096 * MIB
@@ -71,7 +72,7 @@ def _extract(source: Source) -> Extraction:
         stills, has_sound = _for_moderators(source), recording.sound is not None
         view_set = ViewSet(stills, len(stills), Coverage.UNSCANNABLE, recording.kind, has_sound, cause=cause)
         return Extraction(view_set, partial(_render, recording, stills, None))
-    return _judged(recording)
+    return extract_sticker(recording) or _judged(recording)
 
 
 def _for_moderators(source: Source) -> list[View]:

@@ -35,6 +35,8 @@ class Track:
     pixels: int
     """In each frame, as declared. Sound has none."""
     channels: int
+    has_alpha: bool
+    """Whether a WebM says that it has transparency."""
     packets: int = 0
     seconds: float = 0
     """The packets' durations together."""
@@ -77,7 +79,7 @@ class Survey:
     timeline: Timeline
     seconds: float
     drops_tracks: bool
-    """Whether a player could show or play one of the others."""
+    """Whether a player could show or play one of the others, or the video's transparency."""
 
 
 def survey(source: Source) -> Survey:
@@ -90,6 +92,7 @@ def survey(source: Source) -> Survey:
         # Further sound is a gap only where sound is judged at all.
         unseen = ("data",) if source.limits.wants_sound else ("data", "audio")
         drops_tracks = any(each.index not in tracks and each.type not in unseen for each in media.streams)
+        drops_tracks |= bool(video and video.has_alpha)
         if video and media.format.name == "avi":  # It stores no times of presentation.
             video.is_regular = False
         declared_seconds = (media.duration or 0) / av.time_base
@@ -144,4 +147,5 @@ def track_to_play(streams: Sequence[Stream]) -> Track | None:
         stream.profile,
         pixels=max(1, decoder.width * decoder.height) if isinstance(decoder, av.VideoCodecContext) else 0,
         channels=decoder.channels if isinstance(decoder, av.AudioCodecContext) else 0,
+        has_alpha="alpha_mode" in map(str.lower, stream.metadata),
     )

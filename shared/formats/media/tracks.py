@@ -51,6 +51,8 @@ def copied(output: OutputContainer, stream: Stream, start: float) -> Packets:
         packets = _filtered(packets, BitStreamFilterContext(_PICTURES_ONLY[codec], stream, copy))
     elif codec == "mjpeg":
         packets = map(_without_exif, packets)
+    if stream.container.format.name in ("mpegts", "flv"):
+        copy.codec_context.codec_tag = "\0" * 4  # These number their codecs in a way of their own.
     if codec == "hevc" and output.format.name in ("mp4", "mov"):
         copy.codec_context.codec_tag = "hvc1"  # Apple's players take no other.
     assert stream.time_base

@@ -127,5 +127,6 @@ class Child:
 def _environment() -> dict[str, str]:
     folders = dict.fromkeys([*map(os.path.abspath, sys.path), str(_APP_ROOT)])
     inherited = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
-    # numpy's matrices here are too small to gain from threads, which would only spin.
-    return inherited | {"PYTHONPATH": os.pathsep.join(folders), "OPENBLAS_NUM_THREADS": "1"}
+    # numpy and LibRaw would start a thread for each core of the machine, and those would only spin.
+    one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    return inherited | {"PYTHONPATH": os.pathsep.join(folders)} | one_thread
