@@ -156,7 +156,7 @@ def parts_with(write):
 
 def part_parser(write, name):
     """The same for one part of a ZIP."""
-    parts = cache(lambda: office_files.parts_of(write(picture=SPECK)))
+    parts = cache(lambda: office_files.parts_of(write(picture=b"")))
     return Parser(
         lambda content: copied_as(archives.FORMAT)(office_files.zipped(parts() | {name: content})),
         lambda: [parts()[name]],

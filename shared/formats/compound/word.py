@@ -35,6 +35,7 @@ _NO_PROPERTIES = struct.pack("<3H", 0xFFFF, 18, 0) + bytes(36)
 _BYTES_OF_ONE_PIECE = 21
 # Word 6 and 95 have the same lengths and the start of the same list in other places, and no table stream.
 _OLD_STORIES_AT, _OLD_LIST_AT, _OLD_TABLE_COUNT, _OLD_SYSTEM_AT = 0x34, 0x58, 38, 0x12
+_OLD_HEADER_BYTES, _ERASED_FROM_AN_OLD_FILE = 0x200, (*_HIDDEN_TABLES, _PROPERTIES)
 _HEADER_BYTES, _IS_NARROW, _ENGLISH = 0x400, 1 << 30, 0x409
 
 _FIELD_CODES = {
@@ -156,6 +157,10 @@ class _OldDocument(_Document):
         version, is_from_a_mac = unpack(f"<2xH{_OLD_SYSTEM_AT - 4}xB", memoryview(self.main))
         if version < _FIRST_VERSION_OF_WORD_6 or is_from_a_mac:
             raise Undecodable("it is from Word 6 for the Macintosh, or an earlier Word, and cannot be read")
+        if any(
+            start < min(end, _OLD_HEADER_BYTES) for start, end in map(self._span, _ERASED_FROM_AN_OLD_FILE)
+        ):
+            raise Undecodable("it is damaged")
 
     def read_names(self, visitor: Visitor) -> None:
         visitor.add_text(text_of(self._place(_COMMENTERS), NARROW))
@@ -177,7 +182,7 @@ class _OldDocument(_Document):
             listed = listed[3 + unpack("<xH", listed)[0] :]
         # Each piece has its first character's number, and then eight bytes that tell where it lies.
         pieces = bytearray(listed[5:]) or bytearray(
-            struct.pack("<2I2xI2x", 0, sum(stories), *unpack("<24xI", old))
+            struct.pack("<2I2xI2x", 0, min(sum(stories), len(old)), *unpack("<24xI", old))
         )
         for at in range(len(pieces) - 8, len(pieces) // 12 * 4, -8):
             start = _HEADER_BYTES + struct.unpack_from("<I", pieces, at + 2)[0] % (_IS_NARROW // 4)
