@@ -30,3 +30,7 @@ def test_a_file_of_word_95_with_an_impossible_header_is_held(numbers, cause):
     for start, number in numbers.items():
         main = with_number(main, start, number)
     assert examine(compound({"WordDocument": main})).view_set.cause == cause
+
+
+def test_a_byte_order_mark_after_control_codes_is_not_taken_for_one():
+    assert examine(b"\x04\x08\xff\xfe").views == []

@@ -99,7 +99,7 @@ def _detected(content: bytes) -> tuple[str, float]:
     # chardet names no encoding for bytes with many control codes, so it is not shown those of a log. Where
     # NULs are scattered, as in UTF-16, such bytes are halves of characters and must stay.
     log = _RUN_OF_NULS.sub(b"", content).translate(None, _CONTROL_BYTES)
-    sample = content if b"\0" in log else log
+    sample = content if b"\0" in log or log.startswith(_BYTE_ORDER_MARKS) else log
     found = chardet.detect(sample, max_bytes=len(sample) + 1, encoding_era=chardet.EncodingEra.MODERN_WEB)
     # It names none for a note that starts like a signature, such as "GIF89a".
     return found["encoding"] or "utf-8", found["confidence"]
