@@ -10,8 +10,8 @@ from shared.formats.picture_text import PictureJob, PictureText, with_neighbours
 from shared.formats.sandbox.messages import FormatBug
 from shared.formats.sandbox.reading_pool import ReadingPool
 from shared.formats.sandbox.watch import JobStopped
-from shared.formats.text import passages
 from shared.readers.model import Material, Reader, Reading
+from shared.readers.passages import as_passages
 
 # Enough for about 700 lines, or 15 pages of a scanned book. QR codes are read past it too.
 CPU_SECONDS_FOR_ONE_FILE = 60
@@ -34,10 +34,10 @@ class PictureReader(Reader):
         known_codes, qr_code = set[str](), None
         for view in material.views:
             text = file.read(view)
-            found += _as_passages(f"text in {view.label}", known_lines.new_among(text.lines))
+            found += as_passages(f"text in {view.label}", known_lines.new_among(text.lines))
             if codes := [code for code in dict.fromkeys(text.codes) if code not in known_codes]:
                 known_codes.update(codes)
-                found += _as_passages(label := f"QR code in {view.label}", codes)
+                found += as_passages(label := f"QR code in {view.label}", codes)
                 qr_code = qr_code or label
         return Reading(found, file.models is not None and file.cause is None, file.cause, qr_code)
 
@@ -106,8 +106,3 @@ class _KnownLines:
 def _tokens(text: str) -> str:
     """Put a space around each token, so that one text is found in another only as whole words."""
     return f" {' '.join(_TOKEN.findall(text))} "
-
-
-def _as_passages(label: str, lines: Sequence[str]) -> list[View]:
-    pieces = passages("\n".join(lines))
-    return [View(f"{label}: {each.label}" if at else label, each.content) for at, each in enumerate(pieces)]
