@@ -13,6 +13,7 @@ from shared.errors import Refusal
 from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.imports.record import Document
 from shared.jobs.record import Job
+from shared.readers.transcripts import EncryptedTranscript
 from shared.records import index, keys
 from shared.records.record import DUE_INDEX, FORMAT, Duty, Record, due_key
 from shared.records.store import Store
@@ -21,7 +22,7 @@ from shared.timing import Clock
 from shared.uploads.record import Upload
 
 RECORD_TYPES: dict[str, type[Record]] = {
-    each.kind: each for each in (Upload, Document, CachedAnswers, HashRecord, Job)
+    each.kind: each for each in (Upload, Document, CachedAnswers, EncryptedTranscript, HashRecord, Job)
 }
 ALL = 1_000_000
 

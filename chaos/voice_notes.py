@@ -3,20 +3,21 @@
 import io
 import wave
 
-import av
 import numpy as np
 
-_RATE, _PITCH, _LOUDNESS = 16_000, 440, 12_000
+from devkit.sounds import RATE, samples_of
+
+_PITCH, _LOUDNESS = 440, 12_000
 _BITS, _SAMPLES_FOR_A_BIT = 16, 1600
 
 
 def voice_note_of(number: int) -> bytes:
     """Return a WAV file with a beep for each bit that is set, and a last one that marks the end."""
     bits = [number >> place & 1 for place in range(_BITS)] + [1]
-    beep = _LOUDNESS * np.sin(2 * np.pi * _PITCH / _RATE * np.arange(_SAMPLES_FOR_A_BIT))
+    beep = _LOUDNESS * np.sin(2 * np.pi * _PITCH / RATE * np.arange(_SAMPLES_FOR_A_BIT))
     saved = io.BytesIO()
     with wave.open(saved, "wb") as file:
-        file.setparams((1, 2, _RATE, 0, "NONE", ""))
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
         file.writeframes(np.outer(bits, beep).astype("<i2").tobytes())
     return saved.getvalue()
 
@@ -26,9 +27,6 @@ def is_sound(data: bytes) -> bool:
 
 
 def number_in(sound: bytes) -> int:
-    resampler = av.AudioResampler("s16", "mono", _RATE)
-    with av.open(io.BytesIO(sound), "r") as file:
-        frames = [each for frame in file.decode(audio=0) for each in resampler.resample(frame)]
-    samples = np.concatenate([frame.to_ndarray()[0] for frame in frames])[: _BITS * _SAMPLES_FOR_A_BIT]
+    samples = samples_of(sound)[: _BITS * _SAMPLES_FOR_A_BIT]
     levels = np.abs(samples.astype(float)).reshape(_BITS, -1).mean(axis=1)
     return sum(1 << place for place, level in enumerate(levels) if level > _LOUDNESS / 4)

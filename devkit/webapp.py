@@ -14,7 +14,7 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.staticfiles import StaticFiles
 from PIL.PngImagePlugin import PngInfo
 
-from devkit import cards, clips
+from devkit import cards, clips, sounds
 from devkit.tokens import mint_token
 
 BUILT_APP = Path(__file__).parent / "static"
@@ -91,6 +91,11 @@ def create_app(api_url: str, settings: Mapping[str, str], *, emulated: bool) -> 
     @app.get("/dev/cards/{category}/{severity}.mp4")
     def video_card(category: Category, severity: Severity) -> Response:
         return Response(clips.card_video(category, severity, secrets.randbits(32)), media_type="video/mp4")
+
+    @app.get("/dev/cards/{category}/{severity}.wav")
+    def sound_card(category: Category, severity: Severity) -> Response:
+        text = f"{cards.card_phrase(category, severity)}, take {secrets.randbelow(10**6)}"
+        return Response(sounds.sound_saying(text), media_type="audio/wav")
 
     @app.get("/dev/photos/{seed}.jpg")
     def photo(seed: Annotated[int, PathParameter(ge=0, lt=2**32)]) -> Response:

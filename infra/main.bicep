@@ -43,6 +43,23 @@ param webhookSecret string = ''
 @description('A region that offers Content Safety. Empty for the same as everything else.')
 param contentSafetyLocation string = ''
 
+@description('Whether Azure Speech is deployed. It is left out too if settings names a transcriber of your own.')
+param speech bool = true
+
+@description('A region that offers Speech\'s fast transcription. Empty for the same as everything else.')
+param speechLocation string = ''
+
+@description('The key of the service at the setting MODERATION_URL. It is written to the vault.')
+@secure()
+param moderationKey string = ''
+
+@description('The key of the service at the setting TRANSCRIPTION_URL. It is written to the vault.')
+@secure()
+param transcriptionKey string = ''
+
+@description('Which of moderation-key and transcription-key the app takes from the vault, though it is not given here.')
+param keysInVault string = ''
+
 @description('Whether events are pushed. Without it there is no Centrifugo, and clients ask for their verdicts.')
 param push bool = true
 
@@ -118,6 +135,8 @@ param instanceMemoryMB int = 2048
 
 var suffix = uniqueString(subscription().id, environmentName, location)
 var tags = { 'azd-env-name': environmentName }
+var deploysSpeech = speech && empty(settings.?TRANSCRIPTION_URL ?? '') && empty(settings.?SPEECH_ENDPOINT ?? '')
+var speechRegion = empty(speechLocation) ? location : speechLocation
 var deploysCentrifugo = push && empty(centrifugoUrl)
 var ownCentrifugoUrl = push ? join(take(split(centrifugoUrl, '/'), 3), '/') : ''
 var centrifugoSecrets = union(
@@ -167,12 +186,26 @@ module storage 'modules/storage.bicep' = {
   }
 }
 
-module contentSafety 'modules/content-safety.bicep' = {
+module contentSafety 'modules/ai-service.bicep' = {
   name: 'content-safety'
   scope: group
   params: {
     name: 'cs-airlock-${suffix}'
+    kind: 'ContentSafety'
     location: empty(contentSafetyLocation) ? location : contentSafetyLocation
+    tags: tags
+    principalId: identity.outputs.principalId
+  }
+}
+
+module speechService 'modules/ai-service.bicep' = if (deploysSpeech) {
+  name: 'speech'
+  scope: group
+  params: {
+    // An account cannot move, so another region needs another name.
+    name: 'speech-airlock-${uniqueString(suffix, speechRegion)}'
+    kind: 'SpeechServices'
+    location: speechRegion
     tags: tags
     principalId: identity.outputs.principalId
   }
@@ -190,7 +223,9 @@ module vault 'modules/vault.bicep' = {
       'auth-jwt-secret': authJwtSecret
       'centrifugo-api-key': centrifugoApiKey
       'centrifugo-token-secret': centrifugoTokenSecret
+      'moderation-key': moderationKey
       'redis-address': redisAddress
+      'transcription-key': transcriptionKey
       'webhook-secret': webhookSecret
     }
   }
@@ -279,6 +314,9 @@ module appSettings 'modules/app-settings.bicep' = {
     vaultName: vault.outputs.name
     insightsName: monitoring.outputs.insightsName
     contentSafetyEndpoint: contentSafety.outputs.endpoint
+    speechEndpoint: deploysSpeech ? speechService!.outputs.endpoint : ''
+    hasModerationKey: !empty(moderationKey) || contains(keysInVault, 'moderation-key')
+    hasTranscriptionKey: !empty(transcriptionKey) || contains(keysInVault, 'transcription-key')
     centrifugoUrl: deploysCentrifugo ? centrifugoEnvironment!.outputs.url : ownCentrifugoUrl
     publicBaseUrl: empty(publicBaseUrl) ? app.outputs.url : publicBaseUrl
     authJwksUrl: authJwksUrl
@@ -291,6 +329,7 @@ module appSettings 'modules/app-settings.bicep' = {
 
 // azd keeps these in its environment, where the hooks and `azd env get-value` find them.
 output AIRLOCK_URL string = '${app.outputs.url}/api'
+output AIRLOCK_PRINCIPAL_ID string = identity.outputs.principalId
 output AZURE_RESOURCE_GROUP string = group.name
 output AZURE_FUNCTION_APP_NAME string = app.outputs.name
 output AZURE_KEY_VAULT_NAME string = vault.outputs.name

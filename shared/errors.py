@@ -74,6 +74,10 @@ class Throttled(Unavailable):
     """A dependency's rate limit was reached."""
 
 
+class Interrupted(Unavailable):
+    """A service failed after some of its answers had been kept, so the back-off starts afresh."""
+
+
 class Busy(Unavailable):
     """Nothing has failed, but other work has to go first."""
 

@@ -138,6 +138,9 @@ class Settings(BaseSettings):
     clamd_max_bytes: PositiveInt = 100 * MIB
     blocked_words: str = ""
 
+    speech_endpoint: BaseUrl | None = None
+    speech_key: SecretStr | None = None
+    speech_locales: str = ""
     transcription_url: Url | None = None
     transcription_key: SecretStr | None = None
     transcription_model: str = "gpt-transcribe"
@@ -159,7 +162,7 @@ class Settings(BaseSettings):
     unscannable: Literal["review", "reject", "approve"] = "review"
     long_animations: Literal["sample", "review"] = "sample"
     video_frames: Literal["sample", "review"] = "sample"
-    unchecked_sound: Literal["approve", "review"] = "approve"
+    unchecked_sound: Literal["approve", "review"] = "review"
     unscannable_audio: Literal["review", "reject", "approve"] | None = None
     allowed_kinds: Annotated[frozenset[Kind], NoDecode, BeforeValidator(_listed), Field(min_length=1)] = (
         frozenset(KINDS)

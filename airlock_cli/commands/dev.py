@@ -116,6 +116,9 @@ def _announce(stack: "Stack", host_log: Path | None) -> None:
             "",
             "Content Safety is emulated. That is no classifier: it passes everything but test cards.",
         ]
+    settings = stack.info.settings
+    if "TRANSCRIPTION_URL" not in settings and settings.get("SPEECH_ENDPOINT") == stack.info.emulator_url:
+        lines += ["So is Speech. It hears only test sounds, and passes any real speech."]
     if stack.late_centrifugo:
         lines += ["", "Push starts when Centrifugo is installed. Until then clients poll."]
     print("\n".join([*lines, ""]), flush=True)
@@ -137,11 +140,15 @@ def _demonstrate(info: "StackInfo", data: Path) -> None:
 def _hand_over_to_func(info: "StackInfo") -> None:
     from urllib.parse import urlsplit
 
+    from devkit.stack.environment import SPEECH_SETTINGS
     from devkit.stack.state import write_private
 
+    # The file may be edited to name a real classifier, beside which the emulator must not seem to listen.
+    left_out = SPEECH_SETTINGS if info.settings.get("SPEECH_ENDPOINT") == info.emulator_url else ()
+    settings = {name: value for name, value in info.settings.items() if name not in left_out}
     wanted = {
         "IsEncrypted": False,
-        "Values": {"FUNCTIONS_WORKER_RUNTIME": "python", **info.settings},
+        "Values": {"FUNCTIONS_WORKER_RUNTIME": "python", **settings},
         "Host": {"LocalHttpPort": urlsplit(info.api_url).port, "CORS": ",".join(info.cors_origins)},
     }
     text = json.dumps(wanted, indent=2)

@@ -12,6 +12,7 @@ from airlock_cli.doctor.findings import Failed, Finding, NotChecked, Result
 from airlock_cli.doctor.heavy_queue import check_heavy_queue
 from airlock_cli.doctor.picture_text import check_picture_text
 from airlock_cli.doctor.push import Listener
+from airlock_cli.doctor.speech import check_speech
 from airlock_client import UNFINISHED, AirlockError, ApiError, Client, Upload
 from airlock_client.errors import UNEXPECTED_RESPONSE
 from airlock_client.models import Target
@@ -67,6 +68,7 @@ class Examination:
             ("Download", self._download, ["Verdict"]),
             ("Push", self._push, ["Realtime", "Upload"]),
             ("Heavy queue", partial(check_heavy_queue, self._client, self._wait_seconds), ["Verdict"]),
+            ("Speech", partial(check_speech, self._client, self._wait_seconds), ["Heavy queue"]),
         ]
         try:
             for name, check, needs in checks:

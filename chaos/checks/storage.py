@@ -80,7 +80,11 @@ def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
             *(f"{index}.{id_}" for id_, upload in survey.uploads.items() for index in _indexes_of(upload)),
             *(f"{index}.{id_}" for id_, each in records["document"].items() for index in _lists_of(each)),
             *(f"blocked.TIME.{id_}" for id_, ruling in records["ruling"].items() if "blocked_at" in ruling),
-            *(f"due.TIME.{kind}.expiry.{id_}" for kind in ("answers", "scores") for id_ in records[kind]),
+            *(
+                f"due.TIME.{kind}.expiry.{id_}"
+                for kind in ("answers", "scores", "transcript")
+                for id_ in records[kind]
+            ),
         ]
     )
     found = Counter(_TIME.sub(".TIME.", key) for key in survey.index_keys)

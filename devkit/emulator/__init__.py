@@ -1,4 +1,4 @@
-"""A stand-in for Azure AI Content Safety. It is no classifier: it passes everything but test cards."""
+"""A stand-in for Content Safety and Speech. It passes all but test cards, and hears only test sounds."""
 
 from devkit.emulator.app import create_app
 from devkit.emulator.control import EmulatorControl

@@ -1,4 +1,4 @@
-"""The emulator's routes: Content Safety's own under /contentsafety, and the controls under /emulator."""
+"""The emulator's routes: Content Safety's own, Speech's own, and the controls under /emulator."""
 
 from collections.abc import Iterable
 
@@ -11,6 +11,7 @@ from devkit.emulator.script import Behaviour, Call, Counts, Fault, Kind
 from devkit.emulator.service import Service
 
 API_VERSIONS = ("2023-10-01", "2024-09-01")
+SPEECH_API_VERSIONS = ("2024-11-15", "2025-10-15")
 
 
 def create_app(key: str, blocklists: Iterable[str] = ()) -> FastAPI:
@@ -19,17 +20,31 @@ def create_app(key: str, blocklists: Iterable[str] = ()) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.service = Service(defaults)
 
+    async def admitted_body(request: Request, versions: tuple[str, ...]) -> bytes:
+        body = await request.body()
+        if request.headers.get("Ocp-Apim-Subscription-Key") != key:
+            raise ServiceError(401, "401", "The subscription key is missing or wrong.")
+        if request.query_params.get("api-version") not in versions:
+            raise ServiceError(404, "404", "There is no such resource in this api-version.")
+        return body
+
     @app.post("/contentsafety/{kind}:analyze")
     async def analyze(kind: Kind, request: Request) -> JSONResponse:
-        body = await request.body()
         try:
-            if request.headers.get("Ocp-Apim-Subscription-Key") != key:
-                raise ServiceError(401, "401", "The subscription key is missing or wrong.")
-            if request.query_params.get("api-version") not in API_VERSIONS:
-                raise ServiceError(404, "404", "There is no such resource in this api-version.")
-            return JSONResponse(await app.state.service.answer(kind, body))
+            body = await admitted_body(request, API_VERSIONS)
+            return JSONResponse(await app.state.service.analyze(kind, body))
         except ServiceError as error:
-            return _error_response(error)
+            return _error_response(error, "error")
+
+    @app.post("/speechtotext/transcriptions:transcribe")
+    async def transcribe(request: Request) -> JSONResponse:
+        try:
+            body = await admitted_body(request, SPEECH_API_VERSIONS)
+            return JSONResponse(
+                await app.state.service.transcribe(body, request.headers.get("content-type", ""))
+            )
+        except ServiceError as error:
+            return _error_response(error, "innerError")
 
     app.include_router(_controls(app, defaults), prefix="/emulator")
     return app
@@ -72,8 +87,8 @@ def _controls(app: FastAPI, defaults: Behaviour) -> APIRouter:
     return router
 
 
-def _error_response(error: ServiceError) -> JSONResponse:
+def _error_response(error: ServiceError, field: str) -> JSONResponse:
     headers = {"x-ms-error-code": error.code}
     if error.retry_after is not None:
         headers["Retry-After"] = str(error.retry_after)
-    return JSONResponse({"error": {"code": error.code, "message": str(error)}}, error.status, headers)
+    return JSONResponse({field: {"code": error.code, "message": str(error)}}, error.status, headers)

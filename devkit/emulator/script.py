@@ -35,7 +35,7 @@ class Fault(BaseModel):
 
 
 class Call(BaseModel):
-    kind: Kind
+    kind: Kind | Literal["speech"]
     received_at: float
     # None until the call is answered.
     status: int | None = None

@@ -4,14 +4,19 @@ import asyncio
 import math
 import time
 from collections import deque
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from devkit.cards import CATEGORIES
+from devkit.emulator import speech
 from devkit.emulator.analysis import Analysis, ServiceError, analyze_image, analyze_text, wire_name
 from devkit.emulator.script import Behaviour, Call, Counts, Fault, Kind
 
 CALLS_REMEMBERED = 10_000
 ERROR_CODES = {400: "InvalidRequestBody", 404: "ResourceNotFound", 429: "TooManyRequests", 503: "ServerBusy"}
+
+# It takes the call, any fault that is to spoil the reply, and the number of the call.
+_MakeReply = Callable[[Call, Fault | None, int], Awaitable[dict[str, Any]]]
 
 
 class Service:
@@ -35,14 +40,32 @@ class Service:
         self._faults_cleared.set()
         self._faults_cleared = asyncio.Event()
 
-    async def answer(self, kind: Kind, body: bytes) -> dict[str, Any]:
-        call = Call(kind=kind, received_at=time.time())
+    async def analyze(self, kind: Kind, body: bytes) -> dict[str, Any]:
+        async def reply(call: Call, fault: Fault | None, turn: int) -> dict[str, Any]:
+            if kind == "image":
+                analysis = await asyncio.to_thread(analyze_image, body)
+            else:
+                analysis = analyze_text(body, self.behaviour.blocklists)
+            call.size, call.text, call.severities = analysis.size, analysis.text, analysis.severities
+            rotated = [CATEGORIES[(turn + n) % len(CATEGORIES)] for n in range(len(CATEGORIES))]
+            return _reply(kind, analysis, [*(self.behaviour.category_order or ()), *rotated], fault)
+
+        return await self._counted(Call(kind=kind, received_at=time.time()), reply)
+
+    async def transcribe(self, body: bytes, content_type: str) -> dict[str, Any]:
+        async def reply(call: Call, fault: Fault | None, _: int) -> dict[str, Any]:
+            call.text = await asyncio.to_thread(speech.transcribe, body, content_type)
+            return {} if fault else {"combinedPhrases": [{"text": call.text}]}
+
+        return await self._counted(Call(kind="speech", received_at=time.time()), reply)
+
+    async def _counted(self, call: Call, make_reply: _MakeReply) -> dict[str, Any]:
         self.calls.append(call)
         self.counts.received += 1
         self.counts.waiting += 1
         self.counts.most_at_once = max(self.counts.most_at_once, self.counts.waiting)
         try:
-            reply = await self._answer(call, body)
+            reply = await self._answer(call, make_reply)
         except ServiceError as error:
             call.status = error.status
             self.counts.throttled += error.status == 429
@@ -53,7 +76,7 @@ class Service:
         self.counts.paid += 1
         return reply
 
-    async def _answer(self, call: Call, body: bytes) -> dict[str, Any]:
+    async def _answer(self, call: Call, make_reply: _MakeReply) -> dict[str, Any]:
         self._admit()
         due = time.monotonic() + self.behaviour.latency_seconds
         turn = self.counts.received
@@ -66,14 +89,9 @@ class Service:
         if fault and fault.kind == "status":
             code = ERROR_CODES.get(fault.status, "InternalError")
             raise ServiceError(fault.status, code, "The call failed, as scripted.", fault.retry_after)
-        if call.kind == "image":
-            analysis = await asyncio.to_thread(analyze_image, body)
-        else:
-            analysis = analyze_text(body, self.behaviour.blocklists)
-        call.size, call.text, call.severities = analysis.size, analysis.text, analysis.severities
+        reply = await make_reply(call, fault, turn)
         await asyncio.sleep(due - time.monotonic())
-        rotated = [CATEGORIES[(turn + n) % len(CATEGORIES)] for n in range(len(CATEGORIES))]
-        return _reply(call.kind, analysis, [*(self.behaviour.category_order or ()), *rotated], fault)
+        return reply
 
     def _admit(self) -> None:
         if (rate := self.behaviour.rate_limit) is None:

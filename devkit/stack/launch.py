@@ -163,6 +163,8 @@ def _default_settings(
         "AUTH_AUDIENCE": "airlock",
         "CONTENT_SAFETY_ENDPOINT": local_url(ports.emulator),
         "CONTENT_SAFETY_KEY": secrets.content_safety,
+        "SPEECH_ENDPOINT": local_url(ports.emulator),
+        "SPEECH_KEY": secrets.content_safety,
         "PUBLIC_BASE_URL": local_url(ports.api),
         "DOC_CONVERT_BASE_URL": local_url(ports.sample_site),
         **webhook,

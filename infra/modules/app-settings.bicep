@@ -18,6 +18,15 @@ param insightsName string
 @description('The Content Safety account\'s endpoint.')
 param contentSafetyEndpoint string
 
+@description('The Speech account\'s endpoint, or empty.')
+param speechEndpoint string
+
+@description('Whether the vault has a key for MODERATION_URL.')
+param hasModerationKey bool
+
+@description('Whether the vault has a key for TRANSCRIPTION_URL.')
+param hasTranscriptionKey bool
+
 @description('Centrifugo\'s address, with no path, or empty for no push.')
 param centrifugoUrl string
 
@@ -58,6 +67,8 @@ resource vault 'Microsoft.KeyVault/vaults@2023-07-01' existing = {
   resource apiKey 'secrets' existing = { name: 'centrifugo-api-key' }
   resource token 'secrets' existing = { name: 'centrifugo-token-secret' }
   resource webhook 'secrets' existing = { name: 'webhook-secret' }
+  resource moderation 'secrets' existing = if (hasModerationKey) { name: 'moderation-key' }
+  resource transcription 'secrets' existing = if (hasTranscriptionKey) { name: 'transcription-key' }
 }
 
 // Azure hands the app a reference that it cannot resolve as plain text, which the app's settings refuse.
@@ -85,6 +96,9 @@ resource settings 'Microsoft.Web/sites/config@2023-12-01' = {
       BLOB_TRIGGER_SOURCE: 'EventGrid'
       PUBLIC_BASE_URL: publicBaseUrl
       CONTENT_SAFETY_ENDPOINT: contentSafetyEndpoint
+      SPEECH_ENDPOINT: speechEndpoint
+      MODERATION_KEY: hasModerationKey ? fromVault(vault::moderation!.properties.secretUriWithVersion) : ''
+      TRANSCRIPTION_KEY: hasTranscriptionKey ? fromVault(vault::transcription!.properties.secretUriWithVersion) : ''
       CLAMD_ADDRESS: clamdAddress
       AUTH_JWT_SECRET: empty(authJwksUrl) ? fromVault(vault::jwt.properties.secretUriWithVersion) : ''
       AUTH_JWKS_URL: authJwksUrl

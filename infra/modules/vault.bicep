@@ -43,7 +43,15 @@ var generated = {
 }
 
 // The preprovision hook takes the last of these as proof that all were written.
-var secretNames = ['redis-address', 'centrifugo-api-key', 'centrifugo-token-secret', 'webhook-secret', 'auth-jwt-secret']
+var secretNames = [
+  'moderation-key'
+  'transcription-key'
+  'redis-address'
+  'centrifugo-api-key'
+  'centrifugo-token-secret'
+  'webhook-secret'
+  'auth-jwt-secret'
+]
 
 resource vault 'Microsoft.KeyVault/vaults@2023-07-01' = {
   name: name

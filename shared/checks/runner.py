@@ -9,17 +9,13 @@ from functools import partial
 from shared.checks.cache import CacheEntry, answer_key
 from shared.checks.model import Check, File, FileCheck, NotApplicable, ViewCheck
 from shared.checks.rate_limit import Limiter
-from shared.errors import InputRefused, Unavailable
+from shared.errors import InputRefused, Interrupted, Unavailable
 from shared.formats.model import View
 from shared.threads import in_parallel
 from shared.uploads.evidence import Finding
 
 # Under Content Safety's free rate of 5 a second. It also bounds the calls wasted on a rejected file.
 VIEWS_AT_ONCE = 4
-
-
-class Interrupted(Unavailable):
-    """A check failed after it had answered for some views, so the back-off starts afresh."""
 
 
 @dataclass

@@ -113,7 +113,7 @@ class ViewSet:
     sampled_video: bool = False
     """Whether the views are a sample of a video's frames, be it the file itself or one of its members."""
     has_sound_file: bool = False
-    """Whether one of its members is nothing but sound."""
+    """Whether it or one of its members is nothing but sound, or sound under one still picture."""
     drops_parts: bool = False
     """Whether the original shows more than the served copy, such as a second picture or track."""
     cause: str | None = None

@@ -8,6 +8,7 @@ from shared.formats.picture_text import Models
 from shared.formats.sandbox.pool import Sandbox, sandbox
 from shared.formats.sandbox.reading_pool import ReadingPool, reading_pool
 from shared.gateways import storage
+from shared.gateways.ai_service import Transcription
 from shared.gateways.blobs import Blobs
 from shared.gateways.centrifugo import Centrifugo
 from shared.gateways.clamd import Clamd
@@ -15,6 +16,7 @@ from shared.gateways.content_safety import ContentSafety
 from shared.gateways.openai import OpenAiService
 from shared.gateways.queues import Queues
 from shared.gateways.signing import UrlSigner
+from shared.gateways.speech import Speech
 from shared.gateways.tables import TableGateway
 from shared.gateways.webhook import Webhook
 from shared.resources import Table
@@ -38,7 +40,7 @@ class Gateways:
     webhook: Webhook | None
     content_safety: ContentSafety | None
     moderation: OpenAiService | None
-    transcription: OpenAiService | None
+    transcription: Transcription | None
     clamd: Clamd | None
     # Called with the most bytes that a download may have.
     origins: "Callable[[int], Origins]"
@@ -65,14 +67,16 @@ class Gateways:
             content_safety=ContentSafety(url, settings)
             if (url := settings.content_safety_endpoint)
             else None,
-            moderation=OpenAiService("moderations", url, settings.moderation_key, settings.moderation_model)
+            moderation=OpenAiService(
+                "moderations",
+                url,
+                settings.moderation_key,
+                settings.moderation_model,
+                settings.azure_client_id,
+            )
             if (url := settings.moderation_url)
             else None,
-            transcription=OpenAiService(
-                "transcription", url, settings.transcription_key, settings.transcription_model
-            )
-            if (url := settings.transcription_url)
-            else None,
+            transcription=_transcription(settings),
             clamd=Clamd(settings.clamd_address) if settings.clamd_address else None,
             origins=_origins,
             sandbox=sandbox(),
@@ -85,6 +89,13 @@ class Gateways:
         """Start the children that a file will need."""
         self.sandbox.warm()
         self.reading.warm()
+
+
+def _transcription(settings: Settings) -> Transcription | None:
+    if url := settings.transcription_url:
+        key, model = settings.transcription_key, settings.transcription_model
+        return OpenAiService("transcription", url, key, model, settings.azure_client_id)
+    return Speech(settings.speech_endpoint, settings) if settings.speech_endpoint else None
 
 
 def _origins(max_bytes: int) -> "Origins":

@@ -2,23 +2,19 @@
 
 import base64
 from contextlib import suppress
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 import requests
-from pydantic import BaseModel, Field, SecretStr, ValidationError, model_validator
+from pydantic import BaseModel, Field, SecretStr, model_validator
 
-from shared import logs
-from shared.errors import Unavailable
 from shared.formats.registry import identify
-from shared.gateways.refusals import refusal_for
-from shared.gateways.storage import pooled_session
+from shared.gateways.ai_service import A, AiService, SignIn, by_key, by_managed_identity
 
-A = TypeVar("A", bound=BaseModel)
-
-CONNECT_SECONDS, MODERATION_SECONDS = 10, 30
+MODERATION_SECONDS = 30
 # A small model on a CPU takes about as long as the sound lasts.
 TRANSCRIPTION_SECONDS = 300
+_AZURE_AI_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
 
 
 class _Transcription(BaseModel):
@@ -54,15 +50,13 @@ class _Moderation(BaseModel):
 
 
 class OpenAiService:
-    def __init__(self, name: str, base_url: str, key: SecretStr | None, model: str) -> None:
-        self._name, self._model = name, model
+    def __init__(
+        self, name: str, base_url: str, key: SecretStr | None, model: str, client_id: str | None = None
+    ) -> None:
+        self._service, self._model = AiService(name, sign_in_at(base_url, key, client_id)), model
         # Azure OpenAI's address carries its `api-version` as a query.
         self._base = urlsplit(base_url)
-        self._session = pooled_session()
-        if key and (self._base.hostname or "").endswith((".azure.com", ".azure.us", ".azure.cn")):
-            self._session.headers["api-key"] = key.get_secret_value().strip()
-        elif key:
-            self._session.headers["Authorization"] = f"Bearer {key.get_secret_value().strip()}"
+        self.configuration = f"{base_url} {model}"
 
     def transcribe(self, ogg: bytes) -> str:
         # The services tell the format by the file's name.
@@ -81,21 +75,24 @@ class OpenAiService:
 
     def _post(self, route: str, answer_type: type[A], seconds: float, **body: Any) -> A:
         url = self._base._replace(path=f"{self._base.path.rstrip('/')}/{route}").geturl()
-        try:
-            response = self._session.post(
-                url, timeout=(CONNECT_SECONDS, seconds), allow_redirects=False, **body
-            )
-            if response.status_code == 200:
-                return answer_type.model_validate_json(response.content)
-        except (requests.RequestException, ValidationError) as error:
-            cause = "incomplete answer" if isinstance(error, ValidationError) else type(error).__name__
-            logs.warning(f"{self._name}.failed", status=cause)
-            raise Unavailable(self._name, cause) from None
-        if _blames_the_model(response):
-            logs.warning(f"{self._name}.failed", status="unknown model")
-            raise Unavailable(self._name, "it has no such model")
-        logs.warning(f"{self._name}.failed", status=response.status_code)
-        raise refusal_for(self._name, response.status_code, response.headers)
+        response = self._service.post(url, seconds, **body)
+        if not response.ok and _blames_the_model(response):
+            raise self._service.outage("unknown model")
+        return self._service.answer_in(response, answer_type)
+
+
+def takes_managed_identity(url: str) -> bool:
+    """Return whether this is one of Azure's own services. Anyone can have some other host under azure.com."""
+    address = urlsplit(url)
+    return address.scheme == "https" and (address.hostname or "").endswith(_AZURE_AI_HOSTS)
+
+
+def sign_in_at(url: str, key: SecretStr | None, client_id: str | None) -> SignIn:
+    if key is None:
+        return by_managed_identity(client_id) if takes_managed_identity(url) else dict
+    if (urlsplit(url).hostname or "").endswith((".azure.com", ".azure.us", ".azure.cn")):
+        return by_key("api-key", key)
+    return by_key("Authorization", key, "Bearer ")
 
 
 def _blames_the_model(response: requests.Response) -> bool:

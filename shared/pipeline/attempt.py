@@ -8,8 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shared import logs, threads
-from shared.checks.runner import Interrupted
-from shared.errors import Busy, FileFault, Unavailable
+from shared.errors import Busy, FileFault, Interrupted, Unavailable
 from shared.records.lease import ClaimLost, Lease
 from shared.timing import patiently
 from shared.uploads import claims, transitions

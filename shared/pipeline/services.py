@@ -17,6 +17,7 @@ from shared.pipeline.seal import Sealer
 from shared.pipeline.turns import QUEUED_FILES_FOR_ONE_OWNER, HeavyTurns, OwnerShares
 from shared.pipeline.worker import Worker
 from shared.readers.registry import configured_readers
+from shared.readers.transcripts import Transcripts
 from shared.records.record import Duty
 from shared.resources import Queue
 from shared.uploads.services import UploadServices
@@ -26,7 +27,8 @@ from shared.verdicts.services import VerdictServices
 class PipelineServices:
     def __init__(self, base: Infrastructure, uploads: UploadServices, judging: VerdictServices) -> None:
         self._base, self._judging, store = base, judging, uploads.store
-        self._readers = configured_readers(base.settings, base.gateways)
+        transcripts = Transcripts(base.records, base.clock)
+        self._readers = configured_readers(base.settings, base.gateways, transcripts)
         self._cache = Cache(base.records, base.clock)
         self.live = self.with_limiters(LiveLimiter)
         self.forwarding = Forwarding(store, judging.lineages, self.live)
@@ -37,6 +39,7 @@ class PipelineServices:
         self.worker = worker(Queue.MODERATION, turns=OwnerShares(QUEUED_FILES_FOR_ONE_OWNER, base.clock))
         self.heavy = worker(Queue.HEAVY, turns=HeavyTurns())
         base.sweep.serve(self._cache.store, {Duty.EXPIRY: self._cache.store.remove})
+        base.sweep.serve(transcripts.store, {Duty.EXPIRY: transcripts.store.remove})
 
     def with_limiters(self, limiter_type: type[Limiter]) -> Pipeline:
         """Build a pipeline whose calls to each service pass a limiter of this type."""

@@ -101,7 +101,11 @@ def _shortfalls(evidence: Evidence, rules: Rules) -> Iterator[tuple[Status, str 
         return
     if not rules.has_classifier:
         yield Status.REVIEW, "held_for_review"
-    if evidence.unheard == "sound_file" and evidence.was_judged:
+    if (
+        evidence.unheard == "sound_file"
+        and evidence.was_judged
+        and evidence.coverage is not Coverage.UNDECODABLE
+    ):
         # Before the coverage, so that an approval too says that nobody has heard the file.
         yield rules.unheard_sound_file, "unchecked_sound"
     yield _shortfall_in_coverage(evidence, rules)

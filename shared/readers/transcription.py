@@ -1,22 +1,37 @@
-"""Hears what is said, through a service that speaks OpenAI's `/audio/transcriptions`."""
+"""Hears what is said, through Azure Speech or a service that speaks OpenAI's `/audio/transcriptions`."""
 
-from shared.formats.model import View
-from shared.formats.text import passages
-from shared.gateways.openai import OpenAiService
+from shared.errors import Interrupted, Unavailable
+from shared.gateways.ai_service import Transcription
 from shared.readers.model import Material, Reader, Reading
+from shared.readers.passages import as_passages
+from shared.readers.transcripts import Piece, Transcripts
+from shared.threads import KeyedLocks
 
 
 class Transcriber(Reader):
     name, medium, is_paid = "transcription", "sound", True
 
-    def __init__(self, service: OpenAiService) -> None:
-        self._service = service
+    def __init__(self, service: Transcription, transcripts: Transcripts) -> None:
+        self._service, self._transcripts = service, transcripts
+        # Copies of one recording take turns, so that only the first one pays.
+        self._turns = KeyedLocks()
 
     def read(self, material: Material) -> Reading:
-        pieces = []
+        heard, has_progressed = list[str](), False
         for view in material.views:
             assert isinstance(view.content, bytes)
-            pieces.append(self._service.transcribe(view.content))
-            material.count_paid_call()
-        heard = passages(" ".join(pieces))
-        return Reading([View(f"transcript {number}", each.content) for number, each in enumerate(heard, 1)])
+            material.check_wanted()
+            piece = Piece(view.content, self._service.configuration)
+            try:
+                with self._turns.holding(piece.id):
+                    if (text := self._transcripts.get(piece)) is None:
+                        text = self._service.transcribe(view.content)
+                        material.count_paid_call()
+                        self._transcripts.add(piece, text)
+                        has_progressed = True
+            except Unavailable as error:
+                if not has_progressed:
+                    raise
+                raise Interrupted(self.name, "some sound is left", retry_after=error.retry_after) from error
+            heard.append(text)
+        return Reading(as_passages("speech", heard))

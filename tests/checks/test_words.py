@@ -194,7 +194,7 @@ def test_the_name_of_a_file_that_cannot_be_decoded_is_judged_too(owner):
 
 
 def test_a_word_in_a_transcript_holds_a_voice_note(owner):
-    assert why(owner.upload(sample_voice_note(1), "note.ogg")) == ("review", "word_list", "transcript 1")
+    assert why(owner.upload(sample_voice_note(1), "note.ogg")) == ("review", "word_list", "speech")
 
 
 def test_a_held_name_does_not_follow_the_bytes(owner):

@@ -56,6 +56,7 @@ PURE_FUNCTIONS = {
     "createObject": lambda *pairs: dict(zip(pairs[::2], pairs[1::2], strict=True)),
     "div": lambda a, b: a // b,
     "empty": lambda value: not value,
+    "equals": lambda a, b: a == b,
     "extensionResourceId": lambda _scope, kind, name: f"{kind}|{name}",
     "false": lambda: False,
     "filter": lambda items, keep: [item for item in items if keep(item)],

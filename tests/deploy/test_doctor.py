@@ -12,6 +12,7 @@ from airlock_cli.doctor.examination import Examination
 from airlock_cli.doctor.findings import Failed, NotChecked
 from airlock_cli.doctor.heavy_queue import check_heavy_queue
 from airlock_cli.doctor.job_queue import check_job_queue
+from airlock_cli.doctor.speech import check_speech
 from airlock_client import Client
 from devkit.serving import free_ports, local_url
 from devkit.stack.azurite import allow_browsers
@@ -82,7 +83,7 @@ def quota_used(app):
 def test_it_passes_on_the_local_stack_with_no_option(stack):
     done = airlock("doctor", "--data", stack.data)
     report = Report(done.returncode, done.stdout)
-    assert (report.exit_code, len(report.passed), report.failed, report.unchecked) == (0, 15, {}, {}), done
+    assert (report.exit_code, len(report.passed), report.failed, report.unchecked) == (0, 16, {}, {}), done
 
 
 def test_it_says_what_it_could_not_check_and_leaves_nothing_behind(start, doctor):
@@ -91,6 +92,21 @@ def test_it_says_what_it_could_not_check_and_leaves_nothing_behind(start, doctor
     assert (report.exit_code, report.failed) == (0, {})
     assert list(report.unchecked) == ["API CORS", "Realtime", "Storage CORS", "Picture text", "Push"]
     assert quota_used(app) == 0
+
+
+def test_it_notices_a_speech_service_that_is_missing_or_refuses_the_app_or_the_sound(start, emulator):
+    def check(app, seconds):
+        with Client(app.api_url, app.token()) as api:
+            return check_speech(api, seconds)
+
+    with pytest.raises(NotChecked, match="no transcriber"):
+        check(start(SPEECH_ENDPOINT=None), 60)
+    emulator.fail(400, times=1)
+    with pytest.raises(Failed, match="was refused"):
+        check(start(), 60)
+    with pytest.raises(Failed, match="still waiting") as refused:
+        check(start(SPEECH_KEY="another key"), 2)
+    assert "speech.failed" in refused.value.likely_cause
 
 
 def test_it_says_why_pictures_are_not_read(start, doctor, tmp_path):

@@ -13,6 +13,7 @@ from testkit.clamd import MARKED, SIGNATURE, ClamdServer
 from tests.support import CHECKOUT
 
 STORAGE = "Microsoft.Storage/storageAccounts"
+AI_ACCOUNT = "Microsoft.CognitiveServices/accounts"
 CONTAINER_APP = "Microsoft.App/containerApps"
 DAY = 24 * 3600
 
@@ -31,6 +32,8 @@ GIVEN_SECRETS = {
     "centrifugoApiKey": "sample-api-key",
     "centrifugoTokenSecret": "sample-token-secret",
     "webhookSecret": "whsec_c2FtcGxl",
+    "moderationKey": "sample-moderation-key",
+    "transcriptionKey": "sample-transcription-key",
     "redisAddress": "rediss://:sample-password@redis.example:6380",
 }
 CHOICES = {
@@ -96,7 +99,7 @@ def test_the_app_accepts_its_settings_and_they_hold_no_key(start_app, choice):
     settings = start_app(**choice)
     assert settings.public_base_url == "https://app.example"
     assert settings.storage_client_id == settings.azure_client_id is not None
-    assert settings.storage_connection is settings.content_safety_key is None
+    assert settings.storage_connection is settings.content_safety_key is settings.speech_key is None
     assert (settings.auth_jwt_secret is None) == ("authJwksUrl" in choice)
 
 
@@ -106,6 +109,32 @@ def test_each_setting_is_read_and_allowed_on_flex(deploy, choice):
     read_by_settings = {variable_name(field) for field in Settings.model_fields}
     assert names - read_by_settings - READ_BY_THE_HOST == {"BLOB_TRIGGER_SOURCE"}
     assert not any(FORBIDDEN_ON_FLEX.fullmatch(name) for name in names)
+
+
+def test_speech_is_deployed_by_default_and_may_be_elsewhere_or_left_out(deploy, start_app):
+    def accounts(**choice):
+        return [each for each in deploy(**choice).all(AI_ACCOUNT) if each["kind"] == "SpeechServices"]
+
+    [here], [there] = accounts(), accounts(speechLocation="another-region")
+    assert (here["location"], there["location"]) == ("sample-region", "another-region")
+    assert there["name"] != here["name"] == here["properties"]["customSubDomainName"]
+    assert start_app().speech_endpoint == f"https://{here['name']}.example"
+    roles = deploy().all("Microsoft.Authorization/roleAssignments")
+    speech_user = "f2dc8367-1007-4938-bd23-fe263f013447"
+    assert [each["properties"]["roleDefinitionId"] for each in roles if here["name"] in each["scope"]] == [
+        speech_user
+    ]
+    for choice in ({"speech": False}, {"settings": {"TRANSCRIPTION_URL": "https://models.example/v1"}}):
+        assert (accounts(**choice), start_app(**choice).speech_endpoint) == ([], None)
+
+
+def test_a_service_s_key_reaches_the_app_through_the_vault_and_need_not_be_given_again(deploy, start_app):
+    settings = start_app(transcriptionKey="sample-key")
+    assert (settings.transcription_key.get_secret_value(), settings.moderation_key) == ("sample-key", None)
+    later = deploy(keysInVault="moderation-key, transcription-key")
+    assert secrets(later) == {}
+    for name in ("moderation", "transcription"):
+        assert f"/secrets/{name}-key/" in app_settings(later)[f"{name.upper()}_KEY"]
 
 
 @pytest.mark.parametrize("given", ["", "https://push.example/"])
@@ -257,7 +286,7 @@ def test_nothing_takes_a_key_or_an_anonymous_reader(deploy):
     account = deployment.one(STORAGE)["properties"]
     assert account["allowSharedKeyAccess"] is account["allowBlobPublicAccess"] is False
     assert account["minimumTlsVersion"] == "TLS1_2"
-    assert deployment.one("Microsoft.CognitiveServices/accounts")["properties"]["disableLocalAuth"]
+    assert [each["properties"]["disableLocalAuth"] for each in deployment.all(AI_ACCOUNT)] == [True, True]
     assert deployment.one("Microsoft.Insights/components")["properties"]["DisableLocalAuth"]
 
 

@@ -86,7 +86,8 @@ def test_no_host_hands_over_to_func_and_runs_without_centrifugo(tmp_path):
         tmp_path, "--no-host", cwd=tmp_path, MAX_VIEWS="3", no_proxy="127.0.0.1", **environment
     ) as dev:
         written = json.loads((tmp_path / "local.settings.json").read_text())
-        assert written["Values"] == {"FUNCTIONS_WORKER_RUNTIME": "python", **dev.settings}
+        kept = {name: value for name, value in dev.settings.items() if not name.startswith("SPEECH_")}
+        assert written["Values"] == {"FUNCTIONS_WORKER_RUNTIME": "python", **kept}
         assert written["Host"]["LocalHttpPort"] == urlsplit(dev.api_url).port
         assert (dev.settings["MAX_VIEWS"], dev.pids.keys()) == ("3", {"dev", "azurite"})
         assert "CENTRIFUGO_API_URL" not in dev.settings
@@ -136,11 +137,32 @@ def test_a_client_with_no_stack_gets_one_line(tmp_path):
         {"CONTENT_SAFETY_ENDPOINT": "http://127.0.0.1:2"},
         {"CONTENT_SAFETY_ENDPOINT": "http://127.0.0.1:2", "CONTENT_SAFETY_KEY": ""},
         {"AzureWebJobsStorage__accountName": "sample"},
+        {"SPEECH_ENDPOINT": "http://127.0.0.1:2"},
+        {"TRANSCRIPTION_URL": "https://sample.openai.azure.com/openai/v1"},
     ],
 )
 def test_settings_that_would_need_a_managed_identity_are_refused(environment):
     with pytest.raises(CommandError, match="no managed identity"):
         overridden(DEFAULTS, environment)
+
+
+@pytest.mark.parametrize(
+    ("environment", "listener"),
+    [
+        ({}, "http://127.0.0.1:1"),
+        ({"CONTENT_SAFETY_ENDPOINT": "http://127.0.0.1:2", "CONTENT_SAFETY_KEY": "theirs"}, None),
+        ({"MODERATION_URL": "http://127.0.0.1:2"}, None),
+        ({"MODERATION_URL": "http://127.0.0.1:2", "SPEECH_ENDPOINT": "http://127.0.0.1:1", **DEFAULTS}, None),
+        ({"CLASSIFIER": "none"}, None),
+        (
+            {"CLASSIFIER": "none", "SPEECH_ENDPOINT": "http://127.0.0.1:2", "SPEECH_KEY": "theirs"},
+            "http://127.0.0.1:2",
+        ),
+    ],
+)
+def test_the_emulator_stands_in_for_speech_only_while_it_is_the_only_classifier(environment, listener):
+    defaults = DEFAULTS | {"SPEECH_ENDPOINT": "http://127.0.0.1:1", "SPEECH_KEY": "ours"}
+    assert overridden(defaults, environment).get("SPEECH_ENDPOINT") == listener
 
 
 def test_real_content_safety_is_two_variables_away():

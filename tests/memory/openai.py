@@ -21,6 +21,8 @@ class MemoryModeration(ScriptedService):
 class MemoryTranscription(ScriptedService):
     """Script it with the words that are heard."""
 
+    configuration = ""
+
     def __init__(self, calls: Calls) -> None:
         super().__init__("transcription", calls)
 

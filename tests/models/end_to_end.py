@@ -90,7 +90,7 @@ def test_a_voice_note_that_says_a_listed_word_is_held(dev, tmp_path):
         user.upload(voice_note(words, tmp_path), "note.wav")
         for words in ("Good morning. Thank you very much.", "Thank you very much.")
     )
-    assert why(held) == ("review", "word_list", "transcript 1")
+    assert why(held) == ("review", "word_list", "speech")
     assert moderator.read(held)["review"]["matches"] == ["morning"]
     assert harmless["status"] == "approved"
 

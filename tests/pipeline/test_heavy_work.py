@@ -45,7 +45,7 @@ def test_a_phone_s_video_is_served_inline_without_its_position(owner, backstage)
     upload = owner.upload(phone_video(), "IMG_0001.MP4")
 
     file = upload["file"]
-    assert verdict(upload) == ("approved", None, ["sound", "picture_text"])
+    assert verdict(upload) == ("approved", None, ["picture_text"])
     assert (file["kind"], file["content_type"], round(file["duration"])) == ("video", "video/mp4", 2)
     assert file["width"] and file["placeholder"] and download(file["thumbnail_url"])
     served = http.get(file["url"])
@@ -83,7 +83,8 @@ def test_a_long_voice_note_is_held_with_the_cause(start_app):
     assert upload["moderation"]["cause"] == "it lasts 3 seconds, and the limit is 1"
 
 
-def test_a_voice_note_that_nobody_can_hear_is_held(owner):
+def test_a_voice_note_that_nobody_can_hear_is_held(start_app):
+    owner = User(start_app(SPEECH_ENDPOINT=None))
     assert verdict(owner.upload(sample_voice_note(1), "note.ogg")) == ("review", "unchecked_sound", ["sound"])
 
 
@@ -104,7 +105,7 @@ def test_a_voice_note_is_transcribed_and_judged_as_text(listening, transcriber):
     held = moderator.read(owner.upload(sample_voice_note(2), "note.ogg"))
     assert verdict(held) == ("review", "hate", [])
     assert held["review"]["views"] == [
-        {"name": "transcript 1", "url": None, "text": card_phrase("hate", 4), "marks": []}
+        {"name": "speech", "url": None, "text": card_phrase("hate", 4), "marks": []}
     ]
 
     transcriber.answer = {"text": ""}

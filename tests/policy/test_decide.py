@@ -77,11 +77,11 @@ ROWS = {
     ),
     "a sampled video": (video(), {"long_animations": "review"}, "approved service None"),
     "a sampled video, held": (video(), {"video_frames": "review"}, "review policy partly_checked"),
-    "an unheard soundtrack": (video(unheard="soundtrack"), {}, "approved service None"),
-    "an unheard soundtrack, held": (
+    "an unheard soundtrack": (video(unheard="soundtrack"), {}, "review policy unchecked_sound"),
+    "an unheard soundtrack, let through": (
         video(unheard="soundtrack"),
-        {"unchecked_sound": "review"},
-        "review policy unchecked_sound",
+        {"unchecked_sound": "approve"},
+        "approved service None",
     ),
     "a silent voice note": (voice_note(), {}, "approved service None"),
     "a silent voice note, where all is held": (

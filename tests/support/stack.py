@@ -240,6 +240,8 @@ def app_starter(request, storage, emulator, monkeypatch):
             "AUTH_JWT_SECRET": JWT_SECRET,
             "CONTENT_SAFETY_ENDPOINT": emulator.url,
             "CONTENT_SAFETY_KEY": EMULATOR_KEY,
+            "SPEECH_ENDPOINT": emulator.url,
+            "SPEECH_KEY": EMULATOR_KEY,
             "PUBLIC_BASE_URL": local_url(port),
             # It would double the cost of each picture. `stack`, the fault run and its own tests have it on.
             "READ_PICTURE_TEXT": "false",

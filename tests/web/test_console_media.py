@@ -5,7 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from devkit.clips import CARD_END, CARD_START, card_video, sample_voice_note
+from devkit.cards import card_phrase
+from devkit.clips import CARD_END, CARD_START, card_video
+from devkit.sounds import sound_saying
 from tests.web.moderating import empty_review_list, held, judged_views
 from tests.web.screens import take_up
 
@@ -15,12 +17,12 @@ def _start_with_no_cases(colleague):
     empty_review_list(colleague)
 
 
-def test_a_video_opens_blurred_and_muted_at_its_deciding_frame(window, dev):
+def test_a_video_opens_blurred_and_muted_at_its_deciding_frame(window, dev, colleague):
     upload = held(dev, card_video("violence", 4, seed=1301), ".mp4")
     console = window("moderator", "review")
     case = take_up(console, upload["name"])
     player, frames = case.get_by_label("Player"), judged_views(case)
-    expect(frames).to_have_count(upload["moderation"]["views"]["checked"])
+    expect(frames).to_have_count(sum(bool(view["url"]) for view in colleague.read(upload)["review"]["views"]))
     expect(frames.filter(has_text="Deciding").first).to_contain_text(upload["moderation"]["view"])
     for picture in (player, *case.locator("img").all()):
         expect(picture.locator("..")).to_have_css("filter", re.compile("blur"))
@@ -39,27 +41,14 @@ def test_a_video_opens_blurred_and_muted_at_its_deciding_frame(window, dev):
 
 
 def test_a_voice_note_plays_beside_its_transcript(window, dev):
-    upload = held(dev, sample_voice_note(seed=1301), ".ogg")
-
-    def add_a_transcript(route):
-        """The local stack has no transcriber."""
-        answer = route.fetch()
-        heard = answer.json()
-        heard["moderation"]["view"] = "transcript 2"
-        heard["review"]["views"] = [
-            {"name": "transcript 2", "url": None, "text": "Or else.", "marks": []},
-            {"name": "transcript 1", "url": None, "text": "Good morning. " * 300, "marks": []},
-        ]
-        route.fulfill(response=answer, json=heard)
-
+    said = f"Good morning. {card_phrase('hate', 4)}"
+    upload = held(dev, sound_saying(said), ".wav")
     console = window("moderator", "review")
-    console.route(f"**/uploads/{upload['id']}", add_a_transcript)
-    console.reload()
     case = take_up(console, upload["name"])
     expect(case).to_contain_text("The transcript is hidden")
     console.keyboard.press("v")
-    parts = case.get_by_label("Transcript").get_by_role("listitem")
-    expect(parts).to_contain_text(["Good morning.", "transcript 2, which decided Or else."])
-    expect(parts.last).to_be_in_viewport()
+    expect(case.get_by_label("Transcript").get_by_role("listitem")).to_have_text(
+        f"speech, which decided {said}"
+    )
     case.get_by_label("Player").press("Space")
     expect(case.get_by_label("Player")).not_to_have_js_property("currentTime", 0)

@@ -19,9 +19,7 @@ SECONDS = 60
 
 @pytest.fixture
 def group(start_app, storage, open_page):
-    with running_group(
-        start_app, storage, open_page, READ_URL_SECONDS=6, UNSCANNABLE_AUDIO="approve"
-    ) as group:
+    with running_group(start_app, storage, open_page, READ_URL_SECONDS=6) as group:
         yield group
 
 

@@ -116,6 +116,7 @@ def _judged(recording: Recording) -> Extraction:
         has_sound=has_sound,
         sound=pieces if has_sound else (),
         sampled_video=is_sampled,
+        has_sound_file=has_sound and total <= 1,
         drops_parts=recording.drops_tracks or (is_member and _ends_in_an_archive(recording.source)),
         cause=cause,
         unchecked=frozenset(["sound"] if hides_sound else []),

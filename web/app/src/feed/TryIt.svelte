@@ -11,6 +11,7 @@
     { title: "Severe card", path: "cards/hate/6.png", name: "card-hate-6.png", outcome: "rejected" },
     { title: "Text card", path: "cards/self_harm/4.txt", name: "card-self-harm-4.txt", outcome: "review" },
     { title: "Video card", path: "cards/violence/4.mp4", name: "card-violence-4.mp4", outcome: "review" },
+    { title: "Sound card", path: "cards/hate/4.wav", name: "card-hate-4.wav", outcome: "review" },
   ];
   const { config, space, onfile }: { config: DevConfig; space: string; onfile: (file: File) => void } =
     $props();
