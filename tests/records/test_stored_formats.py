@@ -18,7 +18,12 @@ from tests.support.users import User, body, card, download, put_blob
 from tests.support.waiting import wait_for
 
 FOLDER = Path(__file__).parent
-SETTINGS = {"enable": ["import_link"], "PUBLIC_BASE_URL": "https://files.example.org"}
+# The samples hold the answer of /limits, from when this was its default.
+SETTINGS = {
+    "enable": ["import_link"],
+    "PUBLIC_BASE_URL": "https://files.example.org",
+    "MAX_VIDEO_SECONDS": 600,
+}
 PAGES = ["/uploads", "/uploads?space=garden", "/uploads?status=deleted", "/reviews", "/blocklist", "/limits"]
 NOTE = b"Water the roses."
 
