@@ -145,7 +145,10 @@ async def judge_a_long_recording(quick: bool) -> None:
         path = record_screen(stack.folder, rate, "" if quick else AS_OBS)
         size = path.stat().st_size
         (temporary := stack.folder / "temporary").mkdir()
-        with stack.host(TMPDIR=str(temporary), UNCHECKED_SOUND="approve") as host, path.open("rb") as file:
+        with (
+            stack.host(TMPDIR=str(temporary), SPEECH_ENDPOINT="", UNCHECKED_SOUND="approve") as host,
+            path.open("rb") as file,
+        ):
             async with signed_in(stack, host) as member:
                 upload_id = await member.send_parts(
                     size, lambda at, count: os.pread(file.fileno(), count, at)
