@@ -13,6 +13,7 @@ from airlock_cli.commands import (
     export,
     host,
     import_documents,
+    inspect,
     migrate,
     models,
     retry,
@@ -34,6 +35,7 @@ app.command()(dev.dev)
 app.command()(host.host)
 app.command()(token.token)
 app.command()(upload.upload)
+app.command()(inspect.inspect)
 app.command("import")(import_documents.import_documents)
 app.command()(migrate.migrate)
 app.command()(export.export)

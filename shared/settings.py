@@ -255,9 +255,9 @@ def variable_name(field: str) -> str:
     return alias if isinstance(alias, str) else field.upper()
 
 
-def load_settings() -> Settings:
+def load_settings(kind: type[Settings] = Settings) -> Settings:
     try:
-        return Settings()
+        return kind()
     except ValidationError as error:
         problems = [
             ": ".join([*(variable_name(str(field)) for field in problem["loc"][:1]), problem["msg"]])

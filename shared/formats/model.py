@@ -122,6 +122,8 @@ class ViewSet:
     """The distinct SHA-256 in hex of every file inside it, at any depth, in the order they were found."""
     unchecked: frozenset[str] = frozenset()
     """What a reader may be shown that no view stands for, in it or in a member, such as "shapes"."""
+    members: Sequence[tuple[str, str]] = ()
+    """The label and the content type of each file inside it that was given to a format, at any depth."""
     text_for_lists: Sequence[CompressedText] = ()
     """Text that the passages do not quote in full, since it is numbers and repeats."""
 

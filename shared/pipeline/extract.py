@@ -29,6 +29,7 @@ from shared.pipeline.attempt import Attempt, HeavyWork
 from shared.pipeline.seal import SealedFile, is_for_heavy_queue
 from shared.pipeline.stored_blobs import StoredBlobs
 from shared.records.lease import Lease
+from shared.settings import Settings
 from shared.threads import Once
 from shared.uploads import paths
 from shared.uploads.record import Upload
@@ -167,6 +168,18 @@ def _log(failure: Exception, **subject: str) -> None:
         if isinstance(failure, Undecodable) and failure.detail:
             subject["detail"] = failure.detail
         logs.warning(event, cause=failure, **subject)
+
+
+def limits_of(settings: Settings, *, wants_sound: bool) -> Limits:
+    return Limits(
+        settings.max_image_pixels,
+        settings.max_views,
+        settings.max_document_views,
+        settings.max_video_seconds,
+        settings.max_video_views,
+        wants_sound=wants_sound,
+        max_jpeg_pixels=settings.max_jpeg_pixels,
+    )
 
 
 @dataclass(frozen=True)

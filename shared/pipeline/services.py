@@ -4,11 +4,10 @@ from functools import partial
 
 from shared.checks.cache import Cache
 from shared.checks.rate_limit import Limiter, LiveLimiter
-from shared.formats.model import Limits
 from shared.infrastructure import Infrastructure
 from shared.pipeline.check import Checker
 from shared.pipeline.express import Express
-from shared.pipeline.extract import Extractor
+from shared.pipeline.extract import Extractor, limits_of
 from shared.pipeline.forwarded_copy import ForwardedCopyMaker
 from shared.pipeline.forwarding import Forwarding
 from shared.pipeline.intake import FromIncoming
@@ -45,15 +44,7 @@ class PipelineServices:
         """Build a pipeline whose calls to each service pass a limiter of this type."""
         base, settings, verdicts = self._base, self._base.settings, self._judging.verdicts
         limiter = partial(limiter_type, pacing=base.gateways.pacing, clock=base.clock)
-        limits = Limits(
-            settings.max_image_pixels,
-            settings.max_views,
-            settings.max_document_views,
-            settings.max_video_seconds,
-            settings.max_video_views,
-            wants_sound=any(reader.medium == "sound" for reader in self._readers),
-            max_jpeg_pixels=settings.max_jpeg_pixels,
-        )
+        limits = limits_of(settings, wants_sound=any(reader.medium == "sound" for reader in self._readers))
         checker = Checker(
             {check: limiter(check.name) for check in self._judging.checks},
             {reader: limiter(reader.name) for reader in self._readers},

@@ -41,6 +41,7 @@ class ViewCollector:
         self._source, self._max_views = source, source.limits.max_total_views
         self._views: list[View] = []
         self._sound: list[View] = []
+        self._members: list[tuple[str, str]] = []
         self._text, self._members_text = FileText(source.limits, self.budget), list[CompressedText]()
         self._views_left_out = self._short_passages = 0
         self._shared_passage: tuple[int, str] | None = None
@@ -119,6 +120,7 @@ class ViewCollector:
             self.budget.stop(f"{member.label} lies more than {MAX_DEPTH} files deep")
             return
         self.budget.members_left -= 1
+        self._members.append((member.label, member.file_type.content_type))
         outer = replace(self._source, limits=replace(self._source.limits, max_total_views=self.views_left))
         with member.unpacked(outer, self.budget, self.depth) as source:
             if source is None:
@@ -183,6 +185,7 @@ class ViewCollector:
             drops_parts=self._dropped_part is not None,
             cause=cause,
             unchecked=frozenset(self._unchecked),
+            members=self._members,
             text_for_lists=[*self._members_text, *(_named(text_name, each) for each in gathered.for_lists)],
             # The budget is shared, so the outermost file reports for all.
             member_hashes=() if self.depth else distinct_hashes(self.budget.hashes),
@@ -206,6 +209,7 @@ class ViewCollector:
 
     def _take(self, member: Member, found: ViewSet) -> None:
         self.budget.hashes += found.member_hashes
+        self._members += [(f"{member.label}: {label}", content_type) for label, content_type in found.members]
         for view in _without_repeats(found.views, self._views):
             self._take_view(_named(member.label, view))
         self._members_text += [_named(member.label, each) for each in found.text_for_lists]
