@@ -1,4 +1,4 @@
-"""Names the usual kinds of metadata in a file. It runs in the sandbox, and shares no code with the cleaners."""
+"""Names the usual kinds of metadata in a file. It runs in the sandbox, apart from the cleaners."""
 
 import zipfile
 from collections.abc import Iterator

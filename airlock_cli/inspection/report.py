@@ -46,8 +46,9 @@ def report_on(path: Path, settings: Settings, limits: Limits) -> Report:
     may_pass = Rules.of_site(settings).may_approve(view_set.coverage)
     is_unread = not reading.is_whole and any(isinstance(view.content, bytes) for view in view_set.views)
     unchecked = [*["frames"] * (view_set.coverage is Coverage.SAMPLED), *["picture_text"] * is_unread]
+    kind = view_set.kind or decoded.file_type.kind
     return {
-        "Format": [f"{view_set.kind or decoded.file_type.kind}, {decoded.file_type.content_type}"],
+        "Format": [f"{kind}, {(decoded.rendition if kind == 'office' else decoded.file_type).content_type}"],
         "Coverage": [": ".join(filter(None, (view_set.coverage, view_set.cause or reading.cause)))],
         "Unchecked": [*unchecked, *sorted(view_set.unchecked)],
         "Members": [f"{label} ({content_type})" for label, content_type in view_set.members],

@@ -10,7 +10,7 @@ from dataclasses import replace
 import openpyxl
 import pytest
 
-from devkit.cards import card_phrase, read_image, read_text
+from devkit.cards import card_image, card_phrase, read_image, read_text
 from shared.formats.model import MIB, Coverage
 from shared.formats.text import extraction, long_text
 from shared.formats.text.language import DistinctLanguage
@@ -154,3 +154,18 @@ def test_an_icon_that_only_its_page_colours_is_judged_by_its_outline(icon):
         for view in found.views
         if "on white" in view.label
     )
+
+
+def test_many_icons_share_a_picture_in_which_each_is_judged():
+    dots = [f'<svg viewBox="0 0 24 24"><circle cx="12" cy="12" r="{1 + n / 4}"/></svg>' for n in range(20)]
+    colours = card_image("hate", 6, (60, 10))
+    bars = "".join(
+        f'<rect x="{x}" width="10" height="60" fill="rgb{colours.getpixel((x + 5, 5))}"/>'
+        for x in range(0, 60, 10)
+    )
+    cover = '<svg viewBox="0 0 1 1" style="overflow:visible"><circle r="999" fill="white"/></svg>'
+    found = examine(f'<html>{"".join(dots)}<svg viewBox="0 0 60 60">{bars}</svg>{cover}'.encode(), ROOMY)
+    pictures = [opened(view.content) for view in found.views if isinstance(view.content, bytes)]
+    # Two dots have a picture each, and look the same on black.
+    assert (found.coverage, len(pictures)) == (Coverage.COMPLETE, 5)
+    assert read_image(pictures[-1]) == {"hate": 6}

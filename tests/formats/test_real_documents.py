@@ -76,9 +76,8 @@ def served(outcomes):
     return {name: each for name, each in outcomes.items() if isinstance(each, Served)}
 
 
-def test_an_office_file_is_held_only_for_an_object_of_another_program(outcomes):
-    office = re.compile(r".*\.(?:docx?|xls[xb]?|pptx?|od[tsp]|rtf|msg|pages)")
-    held = {name: each for name, each in outcomes.items() if office.fullmatch(name) and isinstance(each, str)}
+def test_a_file_is_held_only_for_an_object_of_another_program(outcomes):
+    held = {name: each for name, each in outcomes.items() if isinstance(each, str)}
     assert len(held) <= 2
     assert all(re.search("object.* that cannot be judged", cause, re.IGNORECASE) for cause in held.values())
 

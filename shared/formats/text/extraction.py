@@ -20,6 +20,8 @@ from shared.formats.text.long_text import is_read_in_pieces, pieces_of
 from shared.formats.text.mail import with_readable_headers
 from shared.formats.text.xml import XmlReader
 
+# Parsing more takes too long for a page that is unlikely to fit the limit of views.
+_LONGEST_MARKUP = 4_000_000
 _NOT_TEXT = "it starts as text, and goes on as binary data"
 
 
@@ -69,7 +71,7 @@ def extract_markup(source: Source) -> Extraction:
     embedded = EmbeddedFiles(collector)
     with collector.budget.holding_memory(len(source.content) * MEMORY_FOR_EACH_BYTE):
         text = as_text(source.content)
-        markup, longest = without_base64(text), longest_text(source.limits)
+        markup, longest = without_base64(text), max(longest_text(source.limits), _LONGEST_MARKUP)
         if len(markup) > longest:
             collector.leave_out(cause=f"it has over {longest:,} characters of markup")
             text = text[:longest]

@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 
 from shared.formats.members.collector import ViewCollector
 from shared.formats.text.embedded import EmbeddedFiles
+from shared.formats.text.icons import Icons
 from shared.formats.text.inline_svg import InlineSvg
 from shared.formats.text.xml import XmlReader
 
@@ -34,6 +35,8 @@ def read_html(source: str, collector: ViewCollector, embedded: EmbeddedFiles) ->
     # The tag ends the last text. `close` would too, but takes quadratic time over unfinished tags.
     page.feed(source + "<br>")
     page.end_drawing()
+    for sheet in page.icons.sheets():
+        embedded.add(sheet)
     for text in ("".join(page.shown), *page.labels):
         collector.add_text("\n".join(filter(str.strip, embedded.take_from(text).splitlines())))
     return "\n".join(map(embedded.take_from, [*page.code, page.rawdata])).strip()
@@ -46,6 +49,7 @@ class _Page(HTMLParser):
         self.labels: list[str] = []
         """Text that is shown outside the flow of the page, such as a picture's alternative text."""
         self.code: list[str] = []
+        self.icons = Icons()
         self._collector, self._embedded = collector, embedded
         self._drawing: InlineSvg | None = None
 
@@ -94,8 +98,8 @@ class _Page(HTMLParser):
         drawing, self._drawing = self._drawing, None
         if drawing and drawing.is_too_deep:
             self._collector.leave_out(cause="a drawing in it is nested too deeply to be drawn")
-        elif drawing and drawing.has_shapes:
-            self._embedded.add(drawing.as_file())
+        elif drawing and drawing.has_shapes and not self.icons.take(file := drawing.as_file()):
+            self._embedded.add(file)
 
     def _note_what_draws(self, tag: str, attributes: dict[str, str]) -> None:
         is_script = tag == "script" and not attributes.get("type", "").endswith("json")
