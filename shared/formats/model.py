@@ -299,6 +299,8 @@ class Format:
     """Returns whether a file of this size is long work, which must not hold up photos."""
     cleaner: str | None = None
     """Names what turns a `Source` into its `Cleaned` copy, without decoding more than that takes."""
+    is_rare: bool = False
+    """Whether a child imports the extractor only when it meets such a file, so that it starts sooner."""
 
 
 def room_for(size: int) -> int:

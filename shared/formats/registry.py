@@ -35,6 +35,10 @@ FORMATS: list[Format] = [
 ]
 
 
+def common_extractors() -> list[str]:
+    return [each.extractor for each in FORMATS if not each.is_rare]
+
+
 def identify(content: bytes) -> tuple[Format, FileType]:
     """Return the format and the type of the file that starts with these bytes."""
     head = content[:HEAD_BYTES]

@@ -233,8 +233,8 @@ def test_only_a_jpeg_may_pass_the_common_limit():
 
 def test_a_warm_child_loads_no_library_that_only_rare_pictures_need():
     program = (
-        "import pkgutil, sys; from shared.formats import images, metafiles, svg\n"
-        "for module in (images, metafiles, svg): pkgutil.resolve_name(module.FORMAT.extractor)\n"
-        "print({'numpy', 'pylibjxl', 'resvg_py', 'metafile_render'} & set(sys.modules))"
+        "import pkgutil, sys; from shared.formats import registry\n"
+        "for name in registry.common_extractors(): pkgutil.resolve_name(name)\n"
+        "print({'numpy', 'pylibjxl', 'resvg_py', 'metafile_render', 'rawpy', 'av'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

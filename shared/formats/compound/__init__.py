@@ -24,4 +24,5 @@ FORMAT = Format(
     is_streamed=True,
     is_heavy=is_long_work,
     cleaner=f"{__name__}.extraction:clean",
+    is_rare=True,
 )

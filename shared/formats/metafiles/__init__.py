@@ -17,4 +17,5 @@ FORMAT = Format(
     bytes_needed,
     f"{__name__}.extraction:extract",
     cleaner=f"{__name__}.cleaning:clean",
+    is_rare=True,
 )

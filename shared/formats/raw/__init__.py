@@ -13,4 +13,9 @@ _SIGNATURES = Signatures(
     (rb"IIU\0[\x08\x18]\0\0\0", FileType("image/x-panasonic-rw2", ".rw2", "image")),
 )
 
-FORMAT = Format(_SIGNATURES.match_binary, bytes_needed, f"{__name__}.extraction:extract")
+FORMAT = Format(
+    _SIGNATURES.match_binary,
+    bytes_needed,
+    f"{__name__}.extraction:extract",
+    is_rare=True,
+)

@@ -51,9 +51,7 @@ class Sandbox:
         self._slots = Capacity(SLOTS, SLOTS_FOR_ONE_OWNER)
         self._file_memory, self._pixel_memory = Capacity(FILE_MEMORY), Capacity(PIXEL_MEMORY)
         self._disk = Capacity(DISK_BYTES, DISK_BYTES_FOR_ONE_JOB)
-        self._children = Children(
-            lambda: Child(each.extractor for each in registry.FORMATS), SLOTS + 1, LARGEST_IDLE_CHILD
-        )
+        self._children = Children(lambda: Child(registry.common_extractors()), SLOTS + 1, LARGEST_IDLE_CHILD)
 
     def warm(self) -> None:
         """Start a child if none is or will soon be idle, so that it is loaded when a file arrives."""

@@ -41,4 +41,5 @@ FORMAT = Format(
     is_streamed=True,
     is_heavy=is_long_work,
     cleaner=f"{__name__}.tgs:clean",
+    is_rare=True,
 )
