@@ -1,7 +1,7 @@
 """One attempt at a claimed upload, and the treatment of each kind of failure."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from shared import logs, threads
 from shared.errors import Busy, FileFault, Interrupted, Unavailable
+from shared.gateways.blobs import BlobChanged, BlobMissing
 from shared.records.lease import ClaimLost, Lease
 from shared.timing import patiently
 from shared.uploads import claims, transitions
@@ -80,9 +81,10 @@ class Attempts:
         except Unavailable as error:
             logs.warning("work.postponed", upload_id=lease.record.id, cause=(cause := error))
             patiently(lease.clock, lambda: lease.write(self._postpone, cause))
-        except Exception:
+        except Exception as error:
             # If the claim is gone, the fault is only that the blobs went with it, and this raises ClaimLost.
-            with suppress(Unavailable):
+            # If an outage hides whether it is, a blob that has gone is still not taken for a fault of ours.
+            with nullcontext() if isinstance(error, BlobMissing | BlobChanged) else suppress(Unavailable):
                 lease.write(claims.release)
             logs.exception("work.failed", upload_id=lease.record.id)
             raise

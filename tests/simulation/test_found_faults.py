@@ -1,7 +1,12 @@
 """The faults that the simulation has found in the app, each as its shortest story."""
 
+from contextlib import suppress
+
 import pytest
 
+from shared import logs
+from shared.gateways.blobs import BlobChanged
+from shared.pipeline.seal import Sealer
 from tests.simulation import app
 from tests.simulation.journal import Journal
 from tests.simulation.model.people import ADMIN, ANN, BOB, MODERATOR, PRIVATE, PUBLIC, Place
@@ -111,3 +116,21 @@ def test_blocking_a_file_that_was_never_decoded_marks_its_served_copy_as_rejecte
     created = forum.upload(BOB, "stripped boxing")
     forum.settle()
     assert forum.latest(created)["moderation"]["reason"] == "rejected_before"
+
+
+def test_a_blob_that_goes_during_an_outage_is_not_logged_as_a_fault(forum, monkeypatch):
+    """The fault run found this one: the upload was deleted while its original was being read."""
+    failures = []
+    monkeypatch.setattr(logs, "exception", lambda event, **_: failures.append(event))
+
+    def storage_fails(call, phase):
+        raise call.outage()
+
+    def blob_goes(*_):
+        forum.memory.calls.hook = storage_fails
+        raise BlobChanged
+
+    monkeypatch.setattr(Sealer, "seal", blob_goes)
+    with suppress(AssertionError):
+        forum.upload(ANN, "beach")
+    assert forum.memory.calls.hook is storage_fails and failures == []
