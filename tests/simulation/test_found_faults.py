@@ -127,7 +127,7 @@ def test_a_blob_that_goes_during_an_outage_is_not_logged_as_a_fault(forum, monke
         raise call.outage()
 
     def blob_goes(*_):
-        forum.memory.calls.hook = storage_fails
+        forum.memory.calls.hook, forum.has_fault = storage_fails, True
         raise BlobChanged
 
     monkeypatch.setattr(Sealer, "seal", blob_goes)
