@@ -87,6 +87,8 @@ def _zipped_dependencies() -> Path:
         _pip_install(LOCK_FILE, *options)
         # The dependencies' commands, which name this machine's Python.
         shutil.rmtree(app / DEPENDENCIES / "bin", ignore_errors=True)
+        # It is for Python 2, and would not compile.
+        (app / DEPENDENCIES / "olefile/olefile2.py").unlink(missing_ok=True)
         _compile_and_add(app, draft)
         for outdated in set(BUILD_FOLDER.glob("dependencies-*.zip")) - {kept}:
             outdated.unlink(missing_ok=True)
