@@ -34,6 +34,16 @@ _WHEELS_FOR_AZURE = [
     "--platform=manylinux2014_x86_64",
     *(f"--platform=manylinux_2_{minor}_x86_64" for minor in range(GLIBC_MINOR, 4, -1)),
 ]
+_UNUSED = (
+    # The dependencies' commands, which name this machine's Python.
+    "bin",
+    # It is for Python 2, and would not compile.
+    "olefile/olefile2.py",
+    # A second copy of the runtime, for programs in C, and tools that prepare models.
+    *("onnxruntime/capi/libonnxruntime.so*", "onnxruntime/transformers", "onnxruntime/quantization"),
+    # Only two of RapidOCR's models are used, and none of the code for which it needs OpenCV and Shapely.
+    *("rapidocr/inference_engine", "rapidocr/models/*_cls_*", "cv2", "opencv*", "shapely*"),
+)
 _LOCK_HEADING = "# The wheels that are deployed. `make lock` writes this file from requirements.txt.\n"
 
 
@@ -85,10 +95,8 @@ def _zipped_dependencies() -> Path:
         app, draft = Path(temporary, "app"), Path(temporary, "draft.zip")
         options = ["--require-hashes", "--no-deps", "--no-compile", f"--target={app / DEPENDENCIES}"]
         _pip_install(LOCK_FILE, *options)
-        # The dependencies' commands, which name this machine's Python.
-        shutil.rmtree(app / DEPENDENCIES / "bin", ignore_errors=True)
-        # It is for Python 2, and would not compile.
-        (app / DEPENDENCIES / "olefile/olefile2.py").unlink(missing_ok=True)
+        for unused in [path for pattern in _UNUSED for path in (app / DEPENDENCIES).glob(pattern)]:
+            (shutil.rmtree if unused.is_dir() else Path.unlink)(unused)
         _compile_and_add(app, draft)
         for outdated in set(BUILD_FOLDER.glob("dependencies-*.zip")) - {kept}:
             outdated.unlink(missing_ok=True)

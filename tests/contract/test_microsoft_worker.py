@@ -91,6 +91,7 @@ def test_it_holds_the_app_and_wheels_for_linux_and_python_313_within_the_limits_
     assert built_for == {"313-x86_64-linux-gnu"}
     # A package may have 1 GB, and a deployment unpacks it on a temporary disk of 0.8 GB.
     assert package.zip.stat().st_size + sum(package.sizes.values()) < 0.8e9
+    assert package.zip.stat().st_size <= 250e6
 
 
 def test_it_indexes_exactly_the_expected_functions_with_no_settings(package):
@@ -188,6 +189,8 @@ def test_it_judges_a_photo_a_pdf_and_a_video_and_the_host_keeps_every_log_line(p
             "page 1",
             640,
         )
+        # The package leaves out most of RapidOCR, and its models must still load.
+        assert photo["moderation"]["unchecked"] == []
         assert download(photo["file"]["thumbnail_url"]) and download(video["file"]["url"])
 
         erasure = worker.api("POST", "/api/erasures", {"owner": photo["owner"]})

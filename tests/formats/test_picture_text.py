@@ -110,7 +110,7 @@ def test_words_that_show_only_on_a_dark_page_are_read(read):
 
 
 def test_each_line_of_a_long_screenshot_is_read_and_few_are_read_twice(read, pool):
-    lines = [f"Line {number}" for number in range(26)]
+    lines = [f"Line-{number}" for number in range(26)]
     reading = read(saved(lettering.chat(lines, size=(1080, 4100)), "PNG"))
     assert set(lines) <= {line for text in found(reading).values() for line in text.splitlines()}
     assert len(pool.lines) <= 1.25 * len(lines)

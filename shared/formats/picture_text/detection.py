@@ -1,13 +1,13 @@
 """Finds the lines of text in a picture. A photo with none costs one look at a small copy."""
 
 import math
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from shared.formats.picture_text.networks import Network, Pixels
+from shared.formats.picture_text.networks import Network
+from shared.formats.picture_text.shapes import Mask, Rectangle, Shapes
 
 # The detector finds letters from about 8 px. So a quick look finds those of 2% of a photo's long side,
 # a close one those of a phone's screenshot or a scan, and the closest the 12 px of a desktop's screenshot.
@@ -27,112 +27,106 @@ _FAINT_EDGE, _SHARP_EDGE = 20, 90
 _THINNEST_TEXT = 6
 
 
-class Line(NamedTuple):
-    centre: tuple[float, float]
-    size: tuple[float, float]
-    """Across and down, once it is turned by `angle`."""
-    angle: float
-
-    @property
-    def corners(self) -> NDArray[np.float32]:
-        """Clockwise from the top left."""
-        return np.roll(np.asarray(cv2.boxPoints(self), np.float32), -1, axis=0)
-
-    @property
-    def shape(self) -> float:
-        return max(self.size) / min(self.size)
-
-
-def find_lines(detector: Network, pixels: Pixels) -> list[Line]:
+def find_lines(detector: Network, picture: Image.Image) -> list[Rectangle]:
     """Return the lines in the order in which they are read."""
-    steps = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).astype(
-        np.uint8, copy=False
-    )
-    if min(pixels.shape[:2]) < _THINNEST_TEXT or steps.max() <= _FAINT_EDGE:
+    if min(picture.size) < _THINNEST_TEXT:
         return []
-    area = math.prod(pixels.shape[:2])
-    if _has_plain_background(pixels) and (
-        height := _height_of_small_marks(steps, _SHARP_EDGE) or _height_of_small_marks(steps, _FAINT_EDGE)
-    ):
-        return _in_reading_order(_look_at_the_marks(detector, pixels, steps, height))
-    lines = _look(detector, pixels, QUICK_LOOK_PIXELS)
-    if area > 2 * QUICK_LOOK_PIXELS and any(line.shape >= _SHAPE_OF_A_WORD for line in lines):
-        closer = _look(detector, pixels, CLOSE_LOOK_PIXELS)
+    if _has_plain_background(picture):
+        steps = _steps(picture)
+        if not (edges := steps > _FAINT_EDGE).any():
+            return []
+        if height := _height_of_small_marks(steps > _SHARP_EDGE) or _height_of_small_marks(edges):
+            return _in_reading_order(_look_at_the_marks(detector, picture, edges, height))
+    lines = _look(detector, picture, QUICK_LOOK_PIXELS)
+    if _area(picture) > 2 * QUICK_LOOK_PIXELS and any(line.shape >= _SHAPE_OF_A_WORD for line in lines):
+        closer = _look(detector, picture, CLOSE_LOOK_PIXELS)
         # Very large letters are found only in the small copy.
-        lines = closer + [line for line in lines if _share_covered(line, closer) < 0.3]
+        lines = closer + [line for line in lines if not _is_covered(line, closer)]
     return _in_reading_order(lines)
 
 
-def _look_at_the_marks(detector: Network, pixels: Pixels, steps: Pixels, height: float) -> list[Line]:
+def _look_at_the_marks(
+    detector: Network, picture: Image.Image, edges: Mask, height: float
+) -> list[Rectangle]:
     """Look without the blank margins, which take time, and in which the detector loses small words."""
-    left, top, across, down = cv2.boundingRect(_edges(steps, _FAINT_EDGE))
-    right, bottom = left + across + _STRIDE, top + down + _STRIDE
-    left, top = max(0, left - _STRIDE), max(0, top - _STRIDE)
-    marks = pixels[top:bottom, left:right]
-    scale = max(_COMFORTABLE_HEIGHT / height, math.sqrt(CLOSE_LOOK_PIXELS / math.prod(pixels.shape[:2])))
-    lines = _look(detector, marks, min(int(math.prod(marks.shape[:2]) * scale**2), CLOSEST_LOOK_PIXELS))
-    return [line._replace(centre=(line.centre[0] + left, line.centre[1] + top)) for line in lines]
+    columns, rows = np.flatnonzero(edges.any(axis=0)), np.flatnonzero(edges.any(axis=1))
+    left, top = max(0, int(columns[0]) - _STRIDE), max(0, int(rows[0]) - _STRIDE)
+    right, bottom = (
+        min(picture.width, int(columns[-1]) + _STRIDE),
+        min(picture.height, int(rows[-1]) + _STRIDE),
+    )
+    marks = picture.crop((left, top, right, bottom))
+    scale = max(_COMFORTABLE_HEIGHT / height, math.sqrt(CLOSE_LOOK_PIXELS / _area(picture)))
+    lines = _look(detector, marks, min(_area(marks) * scale**2, CLOSEST_LOOK_PIXELS))
+    return [line._replace(x=line.x + left, y=line.y + top) for line in lines]
 
 
-def _look(detector: Network, pixels: Pixels, most_pixels: int) -> list[Line]:
-    height, width = pixels.shape[:2]
-    scale = min(1, math.sqrt(most_pixels / (width * height)))
-    small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    padding = [(0, -side % _STRIDE) for side in small.shape[:2]]
-    probabilities = detector.run(np.pad(small, [*padding, (0, 0)], "edge").astype(np.uint8, copy=False))[0]
-    is_text = cv2.dilate((probabilities > _LEAST_PROBABILITY).astype(np.uint8), np.ones((2, 2), np.uint8))
-    lines = []
-    for outline in cv2.findContours(is_text, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        (x, y), (across, down), angle = cv2.minAreaRect(outline)
-        left, top, box_width, box_height = cv2.boundingRect(outline)
-        box = np.s_[top : top + box_height, left : left + box_width]
-        if min(across, down) < 2 or probabilities[box][is_text[box] > 0].mean() < _LEAST_MEAN_PROBABILITY:
-            continue
-        # The detector marks only the core of a line.
-        margin = _MARGIN * across * down / (across + down)
-        size = (across + margin) / scale, (down + margin) / scale
-        quarter_turns = round(angle / 90)
-        upright = (size[1], size[0]) if quarter_turns % 2 else size
-        lines.append(Line((x / scale, y / scale), upright, angle - 90 * quarter_turns))
+def _look(detector: Network, picture: Image.Image, most_pixels: float) -> list[Rectangle]:
+    scale = min(1, math.sqrt(most_pixels / _area(picture)))
+    size = math.ceil(picture.width * scale), math.ceil(picture.height * scale)
+    small = np.asarray(picture.resize(size, Image.Resampling.HAMMING))
+    probabilities = detector.run(
+        np.pad(small, [*((0, -side % _STRIDE) for side in size[::-1]), (0, 0)], "edge")
+    )[0]
+    is_text = probabilities > _LEAST_PROBABILITY
+    is_text[1:] |= is_text[:-1]
+    is_text[:, 1:] |= is_text[:, :-1]
+    across, down, lines = picture.width / size[0], picture.height / size[1], []
+    for core, probability in Shapes.in_(is_text).with_means(probabilities):
+        if min(core.width, core.height) >= 2 and probability >= _LEAST_MEAN_PROBABILITY:
+            # The detector marks only the core of a line.
+            margin = _MARGIN * core.width * core.height / (core.width + core.height)
+            width, height = (core.width + margin) * across, (core.height + margin) * down
+            lines.append(Rectangle(core.x * across, core.y * down, width, height, core.angle))
     return lines
 
 
-def _edges(steps: Pixels, least_step: int) -> NDArray[np.uint8]:
-    """Mark the pixels that differ from a neighbour by more than this, in any colour."""
-    return np.asarray(cv2.bitwise_not(cv2.inRange(steps, (0, 0, 0), (least_step,) * 3)), np.uint8)
+def _area(picture: Image.Image) -> int:
+    return picture.width * picture.height
 
 
-def _height_of_small_marks(steps: Pixels, least_step: int) -> float | None:
+def _has_plain_background(picture: Image.Image) -> bool:
+    sample = picture.resize((picture.width // 8 + 1, picture.height // 8 + 1), Image.Resampling.NEAREST)
+    counts = sorted(sample.getchannel("G").histogram())
+    return sum(counts[-_GREYS_OF_A_BACKGROUND:]) > _SHARE_OF_A_BACKGROUND * sum(counts)
+
+
+def _steps(picture: Image.Image) -> NDArray[np.uint8]:
+    """Return by how much the pixels around each one differ, in the colour in which they differ most."""
+    steps = np.zeros((picture.height - 2, picture.width - 2), np.uint8)
+    for channel in map(np.asarray, picture.split()):
+        np.maximum(steps, _around(np.maximum, channel) - _around(np.minimum, channel), out=steps)
+    return np.pad(steps, 1)
+
+
+def _around(extreme: np.ufunc, pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    rows = extreme(extreme(pixels[:-2], pixels[1:-1]), pixels[2:])
+    return np.asarray(extreme(extreme(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:]))
+
+
+def _height_of_small_marks(edges: Mask) -> float | None:
     """Return the usual height of the marks that a quick look could miss, if they add up to a word."""
-    edges = _edges(steps, least_step)
-    sizes = cv2.connectedComponentsWithStats(edges)[2][:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_AREA]
-    thickest = 10 * math.sqrt(edges.size / QUICK_LOOK_PIXELS)
+    sizes, thickest = Shapes.in_(edges).sizes(), 10 * math.sqrt(edges.size / QUICK_LOOK_PIXELS)
     small = sizes[(sizes.min(axis=1) >= _THINNEST_TEXT) & (sizes.min(axis=1) <= thickest)]
     is_a_word = (small.max(axis=1) / small.min(axis=1)).sum() >= _SHAPE_OF_A_WORD
     return float(np.median(small[:, 1])) if is_a_word else None
 
 
-def _has_plain_background(pixels: Pixels) -> bool:
-    counts = np.bincount(pixels[::8, ::8, 1].ravel())
-    return bool(np.sort(counts)[-_GREYS_OF_A_BACKGROUND:].sum() > _SHARE_OF_A_BACKGROUND * counts.sum())
+def _is_covered(line: Rectangle, others: list[Rectangle]) -> bool:
+    points = [line.point(along / 5, across / 3) for along in range(-2, 3) for across in range(-1, 2)]
+    return sum(any(other.has(point) for other in others) for point in points) >= len(points) / 3
 
 
-def _share_covered(line: Line, others: list[Line]) -> float:
-    corners = line.corners
-    covered = sum(cv2.intersectConvexConvex(corners, other.corners)[0] for other in others)
-    return float(covered / math.prod(line.size))
-
-
-def _in_reading_order(lines: list[Line]) -> list[Line]:
+def _in_reading_order(lines: list[Rectangle]) -> list[Rectangle]:
     """Sort lines into rows along the tilt of the page, and each row from the left."""
-    tilt = math.radians(max(lines, key=lambda line: line.size[0]).angle) if lines else 0
+    tilt = max(lines, key=lambda line: line.width).angle if lines else 0
 
-    def depth(line: Line) -> float:
-        return line.centre[1] * math.cos(tilt) - line.centre[0] * math.sin(tilt)
+    def depth(line: Rectangle) -> float:
+        return line.y * math.cos(tilt) - line.x * math.sin(tilt)
 
-    rows: list[list[Line]] = []
+    rows: list[list[Rectangle]] = []
     for line in sorted(lines, key=depth):
-        if rows and depth(line) - depth(rows[-1][0]) < min(line.size) / 2:
+        if rows and depth(line) - depth(rows[-1][0]) < min(line.width, line.height) / 2:
             rows[-1].append(line)
         else:
             rows.append([line])

@@ -11,9 +11,6 @@ from numpy.typing import NDArray
 
 from shared.formats.picture_text import Models
 
-Pixels = NDArray[np.uint8]
-"""Rows of blue, green and red, which is the order that the networks were trained on."""
-
 
 class Network:
     def __init__(self, folder: Path, name: str) -> None:
@@ -28,8 +25,9 @@ class Network:
         self._input = self._session.get_inputs()[0].name
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
-    def run(self, pixels: Pixels) -> NDArray[np.float32]:
-        planes = np.ascontiguousarray(pixels.transpose(2, 0, 1), np.float32)[None] / 127.5 - 1
+    def run(self, rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
+        # The networks were trained on blue, green and red, in that order.
+        planes = np.ascontiguousarray(rgb.transpose(2, 0, 1)[::-1], np.float32)[None] / 127.5 - 1
         output: NDArray[np.float32] = self._session.run(None, {self._input: planes})[0][0]
         return output
 

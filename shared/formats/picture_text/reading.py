@@ -4,26 +4,23 @@ import time
 from dataclasses import replace
 from io import BytesIO
 
-import cv2
-import numpy as np
 import zxingcpp
-from PIL import Image
+from PIL import Image, ImageChops
 
 from shared.formats.picture_text import PictureJob, PictureText, with_neighbours
-from shared.formats.picture_text.detection import Line, find_lines
-from shared.formats.picture_text.networks import Networks, Pixels, load
+from shared.formats.picture_text.detection import find_lines
+from shared.formats.picture_text.networks import Networks, load
 from shared.formats.picture_text.recognition import recognise
+from shared.formats.picture_text.shapes import Rectangle
 
-# Of 255. Saving a picture again changes its pixels by less, and a letter that can be read by more.
-_LEAST_CONTRAST = 24
+# Of 255, over a square of pixels. Saving a picture again changes it by less, and a legible letter by more.
+_LEAST_CONTRAST, _SQUARE = 24, 3
 _QR_CODES = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)
-
-cv2.setNumThreads(0)
 
 
 def read_picture(job: PictureJob) -> PictureText:
-    began, pixels = time.process_time(), _decode(job.picture)
-    found = zxingcpp.read_barcodes(pixels, formats=_QR_CODES)
+    began, picture = time.process_time(), _decode(job.picture)
+    found = zxingcpp.read_barcodes(picture.convert("L"), formats=_QR_CODES)
     result = PictureText(codes=[code.text for code in found])
     if job.models is None:
         return result
@@ -31,29 +28,30 @@ def read_picture(job: PictureJob) -> PictureText:
         return replace(result, models_error=networks)
     previous = _decode(job.previous) if job.previous else None
     lines, is_cut_short = [], False
-    for line in _new_lines(networks, pixels, previous):
+    for line in _new_lines(networks, picture, previous):
         if is_cut_short := time.process_time() - began > job.seconds:
             break
-        lines.append(recognise(networks, pixels, line))
+        lines.append(recognise(networks, picture, line))
     seconds = time.process_time() - began
     return replace(result, lines=list(filter(None, lines)), seconds=seconds, is_cut_short=is_cut_short)
 
 
-def _decode(view: bytes) -> Pixels:
+def _decode(view: bytes) -> Image.Image:
     with Image.open(BytesIO(view), formats=["JPEG", "PNG"]) as image:
-        return np.asarray(cv2.cvtColor(np.asarray(image.convert("RGB")), cv2.COLOR_RGB2BGR), np.uint8)
+        return image.convert("RGB")
 
 
-def _new_lines(networks: Networks, pixels: Pixels, previous: Pixels | None) -> list[Line]:
-    if previous is None or previous.shape != pixels.shape:
-        return find_lines(networks.detector, pixels)
-    changes = cv2.blur(cv2.absdiff(pixels, previous), (3, 3))
-    if changes.max() < _LEAST_CONTRAST:
+def _new_lines(networks: Networks, picture: Image.Image, previous: Image.Image | None) -> list[Rectangle]:
+    if previous is None or previous.size != picture.size:
+        return find_lines(networks.detector, picture)
+    differences = ImageChops.difference(picture, previous).reduce(_SQUARE)
+    changes = differences.point(lambda level: level >= _LEAST_CONTRAST)
+    if not changes.getbbox():
         return []
 
-    def has_changed(line: Line) -> bool:
-        left, top, width, height = cv2.boundingRect(np.maximum(line.corners, 0))
-        return bool(changes[top : top + height, left : left + width].max(initial=0) >= _LEAST_CONTRAST)
+    def has_changed(line: Rectangle) -> bool:
+        left, top, right, bottom = (side // _SQUARE for side in line.bounds)
+        return changes.crop((left, top, right + 1, bottom + 1)).getbbox() is not None
 
-    lines = find_lines(networks.detector, pixels)
+    lines = find_lines(networks.detector, picture)
     return [lines[position] for position in with_neighbours(list(map(has_changed, lines)))]

@@ -1,10 +1,12 @@
 """Reads the characters of one line."""
 
-import cv2
-import numpy as np
+import math
 
-from shared.formats.picture_text.detection import Line
-from shared.formats.picture_text.networks import Networks, Pixels
+import numpy as np
+from PIL import Image
+
+from shared.formats.picture_text.networks import Networks
+from shared.formats.picture_text.shapes import Rectangle
 
 LINE_HEIGHT = 48
 # The network's time and memory grow with the square of a line's length.
@@ -15,38 +17,41 @@ _SURE = 0.9
 _SHAPE_OF_A_COLUMN, _SHAPE_WORTH_TURNING = 1.5, 2.5
 
 
-def cut_out(pixels: Pixels, line: Line) -> Pixels:
+def cut_out(picture: Image.Image, line: Rectangle) -> Image.Image:
     """Return a line straightened, at the network's height. A column is laid on its side, as in training."""
-    corners, (across, down) = line.corners, line.size
-    if down > _SHAPE_OF_A_COLUMN * across:
-        corners, across, down = np.roll(corners, -1, axis=0), down, across
-    # It is cut at its own size first, since a warp that shrinks skips pixels.
-    width, height = max(1, round(across)), max(1, round(down))
-    target = np.array([(0, 0), (width, 0), (width, height)], np.float32)
-    straight = cv2.warpAffine(
-        pixels, cv2.getAffineTransform(corners[:3], target), (width, height), borderMode=cv2.BORDER_REPLICATE
+    if line.height > _SHAPE_OF_A_COLUMN * line.width:
+        line = Rectangle(line.x, line.y, line.height, line.width, line.angle + math.pi / 2)
+    (left, top), cos, sin = line.point(-0.5, -0.5), math.cos(line.angle), math.sin(line.angle)
+    background = picture.getpixel((_within(left, picture.width), _within(top, picture.height)))
+    # It is cut at its own size first, since a transform that shrinks skips pixels.
+    size, matrix = (math.ceil(line.width), math.ceil(line.height)), (cos, -sin, left, sin, cos, top)
+    straight = picture.transform(
+        size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR, fillcolor=background
     )
-    length = min(max(round(LINE_HEIGHT * across / down), LINE_HEIGHT), _LONGEST_LINE)
-    method = cv2.INTER_AREA if height > LINE_HEIGHT else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(straight, (length, LINE_HEIGHT), interpolation=method), np.uint8)
+    length = min(max(round(LINE_HEIGHT * line.width / line.height), LINE_HEIGHT), _LONGEST_LINE)
+    return straight.resize((length, LINE_HEIGHT), Image.Resampling.BICUBIC)
 
 
-def recognise(networks: Networks, pixels: Pixels, line: Line) -> str:
+def recognise(networks: Networks, picture: Image.Image, line: Rectangle) -> str:
     """Return a line's text, or "" if the network stays unsure of it."""
-    strip = cut_out(pixels, line)
+    strip = cut_out(picture, line)
     confidence, text = _decode(networks, strip)
     if confidence < _SURE and line.shape >= _SHAPE_WORTH_TURNING:
-        confidence, text = max((confidence, text), _decode(networks, strip[::-1, ::-1]))
+        confidence, text = max((confidence, text), _decode(networks, strip.rotate(180)))
     if confidence < _SURE and len(text) > 2:
         # The network reads at most one letter in 8 px, and a condensed font has more.
-        stretched = np.asarray(cv2.resize(strip, None, fx=1.5, fy=1), np.uint8)
+        stretched = strip.resize((min(strip.width * 3 // 2, _LONGEST_LINE), LINE_HEIGHT))
         confidence, text = max((confidence, text), _decode(networks, stretched))
     return text if confidence >= LEAST_CONFIDENCE else ""
 
 
-def _decode(networks: Networks, strip: Pixels) -> tuple[float, str]:
+def _within(position: float, length: int) -> int:
+    return min(max(0, int(position)), length - 1)
+
+
+def _decode(networks: Networks, strip: Image.Image) -> tuple[float, str]:
     """Take the likeliest output of each step, less repeats and gaps. Return their mean probability too."""
-    probabilities = networks.recogniser.run(strip)
+    probabilities = networks.recogniser.run(np.asarray(strip))
     likeliest = probabilities.argmax(axis=1)
     steps = np.flatnonzero((np.diff(likeliest, prepend=0) != 0) & (likeliest != 0))
     text = "".join(networks.characters[each] for each in likeliest[steps]).strip()
