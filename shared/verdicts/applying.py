@@ -65,7 +65,9 @@ class Verdicts:
             return
         facts = prepared.facts_of(draft) if prepared else self.lookup.facts_of(draft)
         verdict = decide(facts, self.rules)
-        if verdict is None and if_changed and not draft.awaits_outcome:
+        # A text that is too long to store gets a worker. A file that awaits the migration stays as it is.
+        has_long_text = facts.lacks_extracts and draft.evidence.is_extracted
+        if verdict is None and if_changed and not (draft.awaits_outcome or has_long_text):
             return
         if prepared:
             prepared.write_blobs(draft, verdict)

@@ -1,6 +1,18 @@
 """The format that takes the decoders' place. It reads the model's samples."""
 
-from shared.formats.model import Coverage, Extraction, FileType, Format, PictureHash, Rendition, View, ViewSet
+from dataclasses import replace
+
+from shared.formats.model import (
+    CompressedText,
+    Coverage,
+    Extraction,
+    FileType,
+    Format,
+    PictureHash,
+    Rendition,
+    View,
+    ViewSet,
+)
 from shared.formats.picture_text import PictureText
 from tests.memory.sandbox import HashedExtraction
 from tests.simulation.model.samples import PERSONAL, SAMPLES, sha256
@@ -38,7 +50,7 @@ def extract(source):
             views.append(View(f"{prefix}image", _pixels(part)))
             hashes.append(PictureHash(f"{prefix}image", part.picture_hashes * 8))
         if part.text and not is_video:
-            views.append(View(f"{prefix}passage 1", part.text))
+            views.append(View(f"{prefix}passage 1", "a first row" if part.is_long else part.text))
     view_set = ViewSet(
         views,
         len(views),
@@ -46,6 +58,7 @@ def extract(source):
         kind=sample.kind,
         has_sound=is_video,
         sound=[View("sound 1", _sound(sample))] if is_video and source.limits.wants_sound else [],
+        text_for_lists=[replace(CompressedText.of("whole text", sample.text), length=10**8)] * sample.is_long,
         member_hashes=[member.sha256 for member in sample.members],
     )
     copy = sample.served.content if sample.kind in ("image", "video") else None

@@ -35,6 +35,8 @@ def cover_objections(model, upload, moderator, request, *, is_sure, since):
         for objection, stands in objections(model, upload, place, since).items():
             if space and objection.is_left_to_the_site:
                 continue
+            # Only a worker searches a long text, and none is needed to approve a file that is served already.
+            stands &= not (objection.rule == "word" and upload.sample.is_long and upload.status == "approved")
             if objection.rule != "rejected before":
                 upload.covered[space, objection].write(True, request, is_sure=is_sure and stands)
             for each in upload.hashes:

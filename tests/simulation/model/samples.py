@@ -21,6 +21,8 @@ class Sample:
     severity: int = 0
     picture: str = ""
     text: str = ""
+    is_long: bool = False
+    """Whether its text is too long to be stored."""
     written: str = ""
     """The words in its picture."""
     qr_code: str = ""
@@ -75,6 +77,7 @@ GROUPS = (
     (_recipe, Sample("pdf", "menu", 2, picture="menu", text=f"{PERSONAL} menu with quince")),
     (Sample("video", "clip", 2, picture="clip", text=f"{PERSONAL} talk of quince", metadata="place"),),
     (Sample("other", "program"),),
+    (Sample("text", "ledger", text=f"{PERSONAL} ledger of rhubarb", is_long=True),),
     (_poster, _flyer, Sample("archive", "adverts", members=(_poster, _flyer))),
 )
 SAMPLES = {each.sha256: each for group in GROUPS for sample in group for each in (sample, sample.served)}
