@@ -32,7 +32,7 @@ from shared.records.lease import Lease
 from shared.settings import Settings
 from shared.threads import Once
 from shared.uploads import paths
-from shared.uploads.record import Upload
+from shared.uploads.record import Upload, working_generation
 
 T = TypeVar("T")
 
@@ -195,7 +195,7 @@ class Extractor:
         stored = None
         if original.format.stays_in_storage:
             attempt.wait_for_seal()
-            copy = paths.working_copy(attempt.upload.id, attempt.lease.token)
+            copy = paths.working_copy(attempt.upload.id, working_generation(attempt.lease.token))
             stored = attempt.enter_context(
                 closing(StoredBlobs(self.blobs, original.path, original.size, copy))
             )

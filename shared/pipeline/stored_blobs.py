@@ -53,7 +53,7 @@ class StoredBlobs:
         return digest.hexdigest()
 
     def close(self) -> None:
-        """Remove the copy. If that fails, it goes with the rest of its generation."""
+        """Remove the copy. If that fails, the sweep does, since its generation ends with the claim."""
         if self._has_written:
             with suppress(Unavailable):
                 self._blobs.delete(self.copy)

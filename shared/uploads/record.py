@@ -33,6 +33,11 @@ from shared.uploads.states import UNFINISHED, Place, Status, Visibility
 from shared.uploads.verdict import Verdict
 
 
+def working_generation(token: str) -> str:
+    """Return the generation of what a claim needs only while it lasts, and which is retired with it."""
+    return f"{token}-working"
+
+
 class Upload(OutboxRecord, Claimable):
     """The token of a claim on an upload is also the generation under which its holder writes blobs."""
 
@@ -205,6 +210,8 @@ class Upload(OutboxRecord, Claimable):
         held = []
         if self.claim:
             held += [(Container.ORIGINALS, self.claim.token), (Container.SERVED, self.claim.token)]
+        if self.claim and self.work.is_heavy:
+            held.append((Container.ORIGINALS, working_generation(self.claim.token)))
         if self.original:
             held.append((Container.ORIGINALS, self.original.generation))
         if self.original and self.original.preview:

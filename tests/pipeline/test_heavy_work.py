@@ -13,6 +13,7 @@ from shared.formats.model import DISK_BYTES, MIB
 from shared.formats.sandbox import pool
 from shared.formats.sandbox.stored import BLOCK_BYTES
 from shared.pipeline.check import Checker
+from shared.pipeline.stored_blobs import StoredBlobs
 from shared.records.lease import Lease
 from shared.resources import Queue
 from shared.uploads import claims
@@ -209,3 +210,10 @@ def test_a_kind_that_is_not_allowed_is_rejected_unpaid_and_left_out_of_the_limit
         assert verdict(owner.upload(data))[:2] == ("rejected", "kind_not_allowed")
     assert app.emulator.counts().paid == 0
     assert owner.upload(photo())["status"] == "approved"
+
+
+def test_a_working_copy_that_its_worker_leaves_is_removed(owner, backstage, monkeypatch):
+    monkeypatch.setattr(StoredBlobs, "close", lambda _: None)
+    upload = owner.upload(phone_video(), "clip.mp4")
+    assert upload["status"] == "approved"
+    wait_for(lambda: not any(name.endswith("/copy") for name in backstage.blobs("originals", upload)))
