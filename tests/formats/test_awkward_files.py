@@ -55,7 +55,11 @@ def check_answer(upload, original, found):
     """The service took every view, and what is downloaded is what the other checks look into."""
     views, file, rendition = upload["moderation"]["views"], upload["file"], found.rendition
     assert views["total"] == found.total_views
-    assert views["checked"] == len(found.views) or upload["status"] == "rejected"
+    is_held_anyway = found.coverage not in (Coverage.COMPLETE, Coverage.SAMPLED)
+    assert (
+        views["checked"] == len(found.views[: 5 if is_held_anyway else None])
+        or upload["status"] == "rejected"
+    )
     assert bool(file) == (upload["status"] == "approved")
     if file:
         served = http.get(file["url"])

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from devkit.cards import card_image, card_phrase
 from testkit.builders import Pdf, saved
+from testkit.tables import prose
 from tests.web.helpers import unique
 from tests.web.moderating import (
     button,
@@ -31,7 +32,7 @@ def _start_with_no_cases(colleague):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_long_text_opens_at_the_deciding_passage_and_scrolls_by_keyboard(window, dev, encoding):
-    lines = [f"Line {number} of the café's log: all is well." for number in range(3800)]
+    lines = [f"Café: {line[:34].strip()}" for line in prose(400_000).splitlines()[:3800]]
     lines[3000] = unique(PHRASE + " <b>{}</b>")
     upload = held(dev, "\n".join(lines).encode(encoding), ".txt")
     console = window("moderator", "review")

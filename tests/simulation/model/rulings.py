@@ -32,7 +32,10 @@ def cover_objections(model, upload, moderator, request, *, is_sure, since):
             for each in upload.hashes if approver == space and True in fact.possible() else ():
                 model.covered[space, each, objection].write(True, request, is_sure=False)
     for place in places:
-        for objection, stands in objections(model, upload, place, since).items():
+        found = objections(model, upload, place, since)
+        # A file that may not have been checked is held in place of this rejection, unless it was checked.
+        held = {each._replace(status="review"): False for each in found if each.rule == "reject_severity"}
+        for objection, stands in (held | found).items():
             if space and objection.is_left_to_the_site:
                 continue
             # Only a worker searches a long text, and none is needed to approve a file that is served already.
