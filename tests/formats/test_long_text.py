@@ -163,7 +163,7 @@ def test_many_icons_share_a_picture_in_which_each_is_judged():
         f'<rect x="{x}" width="10" height="60" fill="rgb{colours.getpixel((x + 5, 5))}"/>'
         for x in range(0, 60, 10)
     )
-    cover = '<svg viewBox="0 0 1 1" style="overflow:visible"><circle r="999" fill="white"/></svg>'
+    cover = '<svg viewBox="0 0 1 1" style="overflow:visible"><circle r="9" fill="white"/></svg>'
     found = examine(f'<html>{"".join(dots)}<svg viewBox="0 0 60 60">{bars}</svg>{cover}'.encode(), ROOMY)
     pictures = [opened(view.content) for view in found.views if isinstance(view.content, bytes)]
     # Two dots have a picture each, and look the same on black.
