@@ -7,6 +7,7 @@ import pytest
 
 from devkit.cards import card_phrase
 from devkit.clips import mp4_of
+from shared.formats.sandbox.reading_pool import _SharedChild
 from testkit import lettering
 from testkit.builders import saved
 from testkit.office_files import zipped
@@ -93,3 +94,12 @@ def test_the_apps_own_process_loads_no_model():
         "print({'onnxruntime', 'cv2', 'rapidocr', 'zxingcpp'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_a_photo_does_not_wait_for_the_screenshots_of_others(app, owner, gate, meanwhile):
+    close_look = gate(_SharedChild, "read", when=lambda _, job, *rest: not job.is_quick, every_thread=True)
+    waiting = meanwhile(User(app).upload, screenshot("See you at six"))
+    close_look.wait_until_reached()
+    assert owner.upload(photo())["moderation"]["unchecked"] == []
+    close_look.open()
+    assert waiting.result()["status"] == "approved"

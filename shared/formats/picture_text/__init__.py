@@ -19,6 +19,8 @@ class PictureJob:
     """No line is begun after this much CPU time."""
     previous: bytes | None = field(default=None, repr=False)
     """A picture that has been read in full. Lines that look the same in it are passed over."""
+    is_quick: bool = False
+    """Whether to stop, and say so, if the picture needs a close look."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class PictureText:
     lines: list[str] = field(default_factory=list)
     seconds: float = 0
     is_cut_short: bool = False
+    needs_close_look: bool = False
     models_error: str | None = None
     """Why the models could not be loaded."""
 

@@ -18,7 +18,7 @@ _STRIDE = 32
 # PaddleOCR's own values.
 _LEAST_PROBABILITY, _LEAST_MEAN_PROBABILITY, _MARGIN = 0.3, 0.5, 1.6
 # Bricks and leaves can look like one letter, but seldom like a row of them.
-_SHAPE_OF_A_WORD = 3
+_SHAPE_OF_A_WORD, _MOST_STRAY_MARKS = 3, 4
 # In a screenshot or a scan, most pixels are of the same few greys.
 _GREYS_OF_A_BACKGROUND, _SHARE_OF_A_BACKGROUND = 12, 0.5
 # Of 255, between neighbouring pixels. A gradient stays below the first. The ripples of a JPEG, which can join
@@ -27,8 +27,12 @@ _FAINT_EDGE, _SHARP_EDGE = 20, 90
 _THINNEST_TEXT = 6
 
 
-def find_lines(detector: Network, picture: Image.Image) -> list[Rectangle]:
-    """Return the lines in the order in which they are read."""
+class NeedsCloseLook(Exception):
+    pass
+
+
+def find_lines(detector: Network, picture: Image.Image, *, is_quick: bool = False) -> list[Rectangle]:
+    """Return the lines in the order in which they are read. A quick search finds only a few stray marks."""
     if min(picture.size) < _THINNEST_TEXT:
         return []
     if _has_plain_background(picture):
@@ -36,9 +40,14 @@ def find_lines(detector: Network, picture: Image.Image) -> list[Rectangle]:
         if not (edges := steps > _FAINT_EDGE).any():
             return []
         if height := _height_of_small_marks(steps > _SHARP_EDGE) or _height_of_small_marks(edges):
+            if is_quick:
+                raise NeedsCloseLook
             return _in_reading_order(_look_at_the_marks(detector, picture, edges, height))
     lines = _look(detector, picture, QUICK_LOOK_PIXELS)
-    if _area(picture) > 2 * QUICK_LOOK_PIXELS and any(line.shape >= _SHAPE_OF_A_WORD for line in lines):
+    has_words = any(line.shape >= _SHAPE_OF_A_WORD for line in lines)
+    if is_quick and (has_words or len(lines) > _MOST_STRAY_MARKS):
+        raise NeedsCloseLook
+    if has_words and _area(picture) > 2 * QUICK_LOOK_PIXELS:
         closer = _look(detector, picture, CLOSE_LOOK_PIXELS)
         # Very large letters are found only in the small copy.
         lines = closer + [line for line in lines if not _is_covered(line, closer)]
@@ -72,8 +81,8 @@ def _look(detector: Network, picture: Image.Image, most_pixels: float) -> list[R
     is_text[1:] |= is_text[:-1]
     is_text[:, 1:] |= is_text[:, :-1]
     across, down, lines = picture.width / size[0], picture.height / size[1], []
-    for core, probability in Shapes.in_(is_text).with_means(probabilities):
-        if min(core.width, core.height) >= 2 and probability >= _LEAST_MEAN_PROBABILITY:
+    for core in Shapes.in_(is_text).rectangles(probabilities, _LEAST_MEAN_PROBABILITY):
+        if min(core.width, core.height) >= 2:
             # The detector marks only the core of a line.
             margin = _MARGIN * core.width * core.height / (core.width + core.height)
             width, height = (core.width + margin) * across, (core.height + margin) * down

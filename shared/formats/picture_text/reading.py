@@ -8,7 +8,7 @@ import zxingcpp
 from PIL import Image, ImageChops
 
 from shared.formats.picture_text import PictureJob, PictureText, with_neighbours
-from shared.formats.picture_text.detection import find_lines
+from shared.formats.picture_text.detection import NeedsCloseLook, find_lines
 from shared.formats.picture_text.networks import Networks, load
 from shared.formats.picture_text.recognition import recognise
 from shared.formats.picture_text.shapes import Rectangle
@@ -26,9 +26,12 @@ def read_picture(job: PictureJob) -> PictureText:
         return result
     if isinstance(networks := load(job.models), str):
         return replace(result, models_error=networks)
-    previous = _decode(job.previous) if job.previous else None
+    try:
+        new_lines = _new_lines(networks, picture, job)
+    except NeedsCloseLook:
+        return replace(result, needs_close_look=True)
     lines, is_cut_short = [], False
-    for line in _new_lines(networks, picture, previous):
+    for line in new_lines:
         if is_cut_short := time.process_time() - began > job.seconds:
             break
         lines.append(recognise(networks, picture, line))
@@ -41,9 +44,10 @@ def _decode(view: bytes) -> Image.Image:
         return image.convert("RGB")
 
 
-def _new_lines(networks: Networks, picture: Image.Image, previous: Image.Image | None) -> list[Rectangle]:
+def _new_lines(networks: Networks, picture: Image.Image, job: PictureJob) -> list[Rectangle]:
+    previous = _decode(job.previous) if job.previous else None
     if previous is None or previous.size != picture.size:
-        return find_lines(networks.detector, picture)
+        return find_lines(networks.detector, picture, is_quick=job.is_quick)
     differences = ImageChops.difference(picture, previous).reduce(_SQUARE)
     changes = differences.point(lambda level: level >= _LEAST_CONTRAST)
     if not changes.getbbox():
@@ -53,5 +57,5 @@ def _new_lines(networks: Networks, picture: Image.Image, previous: Image.Image |
         left, top, right, bottom = (side // _SQUARE for side in line.bounds)
         return changes.crop((left, top, right + 1, bottom + 1)).getbbox() is not None
 
-    lines = find_lines(networks.detector, picture)
+    lines = find_lines(networks.detector, picture, is_quick=job.is_quick)
     return [lines[position] for position in with_neighbours(list(map(has_changed, lines)))]

@@ -21,6 +21,9 @@ def cut_out(picture: Image.Image, line: Rectangle) -> Image.Image:
     """Return a line straightened, at the network's height. A column is laid on its side, as in training."""
     if line.height > _SHAPE_OF_A_COLUMN * line.width:
         line = Rectangle(line.x, line.y, line.height, line.width, line.angle + math.pi / 2)
+    if (factor := int(line.height) // (2 * LINE_HEIGHT)) > 1:
+        x, y, width, height = (each / factor for each in line[:4])
+        picture, line = picture.reduce(factor), Rectangle(x, y, width, height, line.angle)
     (left, top), cos, sin = line.point(-0.5, -0.5), math.cos(line.angle), math.sin(line.angle)
     background = picture.getpixel((_within(left, picture.width), _within(top, picture.height)))
     # It is cut at its own size first, since a transform that shrinks skips pixels.

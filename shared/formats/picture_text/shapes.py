@@ -86,16 +86,14 @@ class Shapes:
         highs = [np.maximum.reduceat(each, self.firsts) for each in (self.ends, self.rows + 1)]
         return np.stack(highs, axis=1) - np.stack(lows, axis=1)
 
-    def with_means(self, values: NDArray[np.float32]) -> Iterator[tuple[Rectangle, float]]:
-        """Yield the rectangle around the centres of each shape's pixels, and the mean of their values."""
+    def rectangles(self, values: NDArray[np.float32], least_mean: float) -> Iterator[Rectangle]:
+        """Yield the rectangle around the pixels' centres of each shape whose mean value reaches this."""
         sums = np.pad(np.cumsum(values, axis=1), ((0, 0), (1, 0)))
         for runs in np.split(np.arange(len(self.rows)), self.firsts)[1:]:
             rows, starts, ends = self.rows[runs], self.starts[runs], self.ends[runs]
-            points = np.stack([np.concatenate([starts, ends - 1]), np.tile(rows, 2)], axis=1).astype(float)
-            yield (
-                Rectangle.around(points),
-                (sums[rows, ends] - sums[rows, starts]).sum() / (ends - starts).sum(),
-            )
+            if (sums[rows, ends] - sums[rows, starts]).sum() >= least_mean * (ends - starts).sum():
+                xs = np.concatenate([starts, ends - 1])
+                yield Rectangle.around(np.stack([xs, np.tile(rows, 2)], axis=1).astype(float))
 
 
 def _labels(first_above: Numbers, past_above: Numbers) -> Numbers:
