@@ -93,5 +93,6 @@ def test_the_sweep_makes_good_all_that_was_left_running_behind_an_answer(
 
     assert subscriber.hears(upload, status="approved")
     assert author.completed()["counts"]["approved"] == 1
-    assert body(admin.get(erasure))["status"] == "completed"
+    # The sweep only wakes a job, and the queue runs it.
+    wait_for(lambda: body(admin.get(erasure))["status"] == "completed", "the erasure")
     assert backstage.blobs("originals", gone) == []
