@@ -13,7 +13,6 @@ from shared.formats.model import MIB, Coverage, Extraction, Rendition, Source, V
 _LARGEST_MEMBER, _LONGEST_VALUE = 32 * MIB, 60
 _PROPERTY_PARTS = ("docProps/core.xml", "docProps/app.xml", "docProps/custom.xml", "meta.xml")
 _OLE_PROPERTIES = ("author", "last_saved_by", "company", "manager", "template", "creating_application")
-_EXIF_DIRECTORY, _GPS_DIRECTORY = 0x8769, 0x8825
 _NAMED_TAGS = (
     "Make",
     "Model",
@@ -65,9 +64,9 @@ def _of_picture(file: IO[bytes], _: int) -> Iterator[str]:
     pillow_heif.register_heif_opener()
     image = Image.open(file, formats=["JPEG", "PNG", "WEBP", "TIFF", "GIF", "HEIF", "AVIF"])
     exif = image.getexif()
-    if exif.get_ifd(_GPS_DIRECTORY):
+    if exif.get_ifd(ExifTags.IFD.GPSInfo):
         yield "GPS position"
-    for tag, value in (dict(exif) | exif.get_ifd(_EXIF_DIRECTORY)).items():
+    for tag, value in (dict(exif) | exif.get_ifd(ExifTags.IFD.Exif)).items():
         name = ExifTags.TAGS.get(tag, "")
         yield from _property(name, value) if name in _NAMED_TAGS else ()
     yield from (name for key, name in (("xmp", "XMP"), ("photoshop", "IPTC")) if image.info.get(key))
