@@ -60,7 +60,7 @@ def _drawn(lottie: Lottie, source: Source) -> Extraction:
 
 
 def _frames(lottie: Lottie, size: Size, times: Sequence[float]) -> Iterator[Image.Image]:
-    # Every sandbox child loads this module, and few ever get a sticker.
+    # A gzip file that turns out to be no sticker needs no renderer.
     import thorvg_cython as thorvg  # type: ignore[import-untyped]
 
     with thorvg.Engine(threads=0):
