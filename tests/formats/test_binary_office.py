@@ -276,16 +276,17 @@ def test_a_message_lists_the_new_size_of_its_attachment():
     assert streams["__properties_version1.0"] == bytes(32)
 
 
-def test_a_signed_file_is_unchanged_and_a_fast_saved_one_is_not_called_clean():
+def test_a_signed_file_is_unchanged_and_a_fast_saved_one_is_held():
     signed = examine(compound(binary.doc_parts() | {"_signatures": b"a"}))
     parts = binary.doc_parts(flags=0x204)
     struct.pack_into("<I", parts["WordDocument"], 0x9A + 8 * 33 + 4, 22)
     fast_saved = examine(compound(parts | {"1Table": parts["1Table"] + SECRET}))
 
     assert signed.rendition.content is None and not has_secret(fast_saved.rendition.content)
-    for found in (signed, fast_saved):
-        assert (found.coverage, found.rendition.is_stripped) == (Coverage.COMPLETE, False)
-        assert "hidden_parts" in found.view_set.unchecked
+    assert (signed.coverage, signed.rendition.is_stripped) == (Coverage.COMPLETE, False)
+    assert "hidden_parts" in signed.view_set.unchecked
+    assert fast_saved.coverage != Coverage.COMPLETE and not fast_saved.rendition.is_stripped
+    assert "fast-saved" in fast_saved.view_set.cause
 
 
 HELD = {

@@ -65,7 +65,7 @@ def read(storage: Storage, visitor: Visitor) -> None:
         _Workbook(visitor).read_records(memoryview(cache))
     # A shared workbook lists its users, and its tracked changes.
     for name in [name for name in ("revision log", "user names", "xml") if name in storage.streams]:
-        visitor.leave_hidden()
+        visitor.leave_out("it keeps a list of its users, tracked changes or XML maps")
         for _, _, pieces in _records(memoryview(storage.streams[name])) if name == "revision log" else ():
             visitor.add_text("\n".join(text_of(*string) for string in _found_strings(pieces[0])))
     if pictures := storage.streams.get("etcellimagedata"):  # WPS keeps the pictures in its cells here.

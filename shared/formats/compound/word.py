@@ -115,7 +115,7 @@ class _Document:
     def erase_tables(self, shown: set[str], visitor: Visitor) -> None:
         # A fast save adds the new text in pieces, and leaves the text that was deleted between them.
         if self._flags & _FAST_SAVED and len(self._place(_PIECES)) > _BYTES_OF_ONE_PIECE:
-            visitor.leave_hidden()
+            visitor.leave_out("it was fast-saved, and keeps deleted text that cannot be taken out")
             self._erase_earlier_tables()
         variables = text_of(self._place(_VARIABLES))
         if shows_variables := "docvariable" in shown:
