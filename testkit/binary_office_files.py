@@ -95,13 +95,72 @@ def doc(*arguments, **options):
     return compound(doc_parts(*arguments, **options))
 
 
-def word_95(text=TEXT, encoding="cp1252"):
+def word_95(text=TEXT, encoding="cp1252", commands=b"\xff\x40"):
     letters = f"{text}\r".encode(encoding)
     header = bytearray(
         struct.pack("<HH2xH16xII", 0xA5DC, 0x68, 0x409, 768, 768 + len(letters)).ljust(768, b"\0")
     )
     struct.pack_into("<I", header, 0x34, len(letters))
-    return compound({"WordDocument": header + letters, **properties()})
+    struct.pack_into("<II", header, 0x118, 768 + len(letters), len(commands))
+    struct.pack_into("<II", header, 0x29A, 768 + len(letters + commands), len(SECRET))  # Who has saved it.
+    return compound({"WordDocument": header + letters + commands + SECRET, **properties()})
+
+
+def fast_saved_parts(text=TEXT, picture=LOGO, *, is_word_95=False, tracks_changes=False, tables=None):
+    """A DOC in which `SECRET` is the deleted text, pictures and object, and lies in every earlier table.
+
+    `picture` is in its text and, from Word 97 on, also floats. A field's path is cut between two pieces.
+    """
+    main = bytearray(1024)
+    table, data = (main, main) if is_word_95 else (bytearray(), bytearray())
+
+    def append(stream, content):
+        stream += content
+        return len(stream) - len(content)
+
+    def pointer_at(content):
+        header = struct.pack("<IH62x", 68 + len(content), 58 if is_word_95 else 68)
+        return pointer(append(data, header + content))
+
+    def pointer(number):
+        return (b"\x44\x04" if is_word_95 else b"\x03\x6a") + struct.pack("<I", number)
+
+    def floating(content, uses):
+        place = struct.pack("<24xII4x", uses, append(main, content))
+        return record(0xF007, place, 0x62)
+
+    first, second = 'Minutes\r\x01\x13 INCLUDEPICTURE "' + PATH[:14], PATH[14:] + f'" \x14\x01\x15\r{text}\r'
+    starts = [append(main, each.encode()) for each in (first, f"\x01{NAME}", second)]
+    change = (b"\x45\x01\0" if is_word_95 else b"\x04\x48\x01\0") * tracks_changes
+    runs = [pointer_at(stored_picture(picture)), pointer_at(SECRET) + pointer(2), pointer(1) + change]
+    page = struct.pack("<4I3B", *starts, starts[2] + len(second), 100, 110, 120) + SECRET
+    page = page.ljust(200, b"\0") + b"".join(counted(each, "<B").ljust(20, b"\0") for each in runs)
+    main += SECRET + bytes(-len(main + SECRET) % 512)
+    page_number = append(main, page.ljust(511, b"\0") + b"\x03") // 512
+    section = append(main, counted(b"SECTION", "<H"))
+    places = (each if is_word_95 else 2 * each | 1 << 30 for each in starts[::2])
+    listed = {
+        6: struct.pack("<2I2xI6x", 0, len(first + second), section),
+        12: struct.pack("<2IH" if is_word_95 else "<3I", 0, 1 << 20, page_number),
+        33: b"\x02" + counted(struct.pack("<3I2xI4xI2x", 0, len(first), len(first + second), *places)),
+        51: b"\0\0" + counted(SECRET, "<B") if is_word_95 else bytes(6) + counted(wide(NAME), "<H", 2),
+        **(tables or {}),
+    }
+    if not is_word_95:
+        listed[50] = floating(stored_picture(picture), 1) + floating(record(0xF01E, SECRET), 0)
+        listed[73] = struct.pack("<H26xBx", 1, 1)
+    for number, content in listed.items():
+        table += SECRET
+        at = 0x58 + 8 * number + 10 * (number > 37) if is_word_95 else 0x9A + 8 * number
+        struct.pack_into("<II", main, at, append(table, content), len(content))
+    if not is_word_95:
+        table += bytes(28) + counted(wide("LEVEL"), "<H", 2) + SECRET
+        struct.pack_into("<H", main, 0x98, 93)
+    struct.pack_into("<2H2xH2xH", main, 0, 0xA5EC, 0x68 if is_word_95 else 0xC1, 0x409, 0x204)
+    struct.pack_into("<I", main, 0x34 if is_word_95 else 0x4C, len(first + second))
+    objects = {"_1": package_parts("a.txt", b"Notes"), "_2": package_parts("b.txt", SECRET)}
+    streams = {} if is_word_95 else {"1Table": table, "0Table": SECRET, "Data": data}
+    return {"WordDocument": main, "ObjectPool": objects, **streams}
 
 
 def biff(kind, body=b"", limit=8224):

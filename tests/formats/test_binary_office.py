@@ -12,7 +12,7 @@ from shared.formats.model import MIB, Coverage
 from testkit import binary_office_files as binary
 from testkit.binary_office_files import NAME, WRITERS, biff, biff_string, compound, record, streams_of, wide
 from testkit.builders import PHRASE, SECRET, Pdf, card, saved, scene, with_metadata
-from testkit.costly import OFFICE_FILES
+from testkit.costly import OFFICE_FILES, with_number
 from testkit.office_files import (
     LOGO,
     PROGRAM,
@@ -242,6 +242,7 @@ WITH_METADATA = {
     ),
     "a metafile's comment": lambda: binary.doc(picture=emf(scene(), emf_record(70, binary.counted(SECRET)))),
     "an editor's own stream": lambda: compound(binary.doc_parts() | {"WpsCustomData": SECRET}),
+    "those who saved a file of Word 95": binary.word_95,
     "free sectors": lambda: binary.doc() + SECRET.ljust(512),
     "alternative text": lambda: binary.doc(drawing=binary.shape({0x381: binary.PATH})),
     "a linked movie": lambda: binary.ppt(atoms=record(4101, record(4026, wide(binary.PATH)), 0xF)),
@@ -276,17 +277,67 @@ def test_a_message_lists_the_new_size_of_its_attachment():
     assert streams["__properties_version1.0"] == bytes(32)
 
 
-def test_a_signed_file_is_unchanged_and_a_fast_saved_one_is_held():
+def test_a_signed_file_is_unchanged():
     signed = examine(compound(binary.doc_parts() | {"_signatures": b"a"}))
-    parts = binary.doc_parts(flags=0x204)
-    struct.pack_into("<I", parts["WordDocument"], 0x9A + 8 * 33 + 4, 22)
-    fast_saved = examine(compound(parts | {"1Table": parts["1Table"] + SECRET}))
+    assert (signed.coverage, signed.rendition.content) == (Coverage.COMPLETE, None)
+    assert not signed.rendition.is_stripped and "hidden_parts" in signed.view_set.unchecked
 
-    assert signed.rendition.content is None and not has_secret(fast_saved.rendition.content)
-    assert (signed.coverage, signed.rendition.is_stripped) == (Coverage.COMPLETE, False)
-    assert "hidden_parts" in signed.view_set.unchecked
-    assert fast_saved.coverage != Coverage.COMPLETE and not fast_saved.rendition.is_stripped
-    assert "fast-saved" in fast_saved.view_set.cause
+
+@pytest.mark.parametrize("is_word_95", [False, True])
+def test_a_fast_saved_doc_loses_all_that_was_deleted_and_nothing_else(is_word_95, flagged):
+    content = compound(binary.fast_saved_parts(picture=CARD, is_word_95=is_word_95))
+    copy = clean_copy_of(content)
+    streams = streams_of(copy)
+    left = b"".join(streams.values())
+
+    assert binary.TEXT in judged_text(copy) and 'hedge.png"' in judged_text(copy)
+    assert b"Users" not in left and "ObjectPool/_1/\x01Ole10Native" in streams
+    assert b"SECTION" in left and (is_word_95 or wide("LEVEL") in left)
+    assert left.count(b"\x89PNG") == (1 if is_word_95 else 2) and flagged(examine(copy).views)
+    assert examine(content, KEEPING).view_set.cause.endswith("and the file is served unchanged")
+
+
+@pytest.mark.parametrize("is_word_95", [False, True])
+def test_the_author_of_a_tracked_change_is_judged_and_stays(is_word_95):
+    content = compound(binary.fast_saved_parts(is_word_95=is_word_95, tracks_changes=True))
+    assert NAME in judged_text(examine(content).rendition.content)
+
+
+def test_a_field_is_read_across_the_pieces_of_a_doc():
+    parts = binary.fast_saved_parts()
+    main = parts["WordDocument"].replace(b'INCLUDEPICTURE "' + binary.PATH[:14].encode(), b"DD".rjust(30))
+    main = main.replace(binary.PATH[14:].encode(), b"E a b".ljust(len(binary.PATH) - 14))
+    assert "starts a program" in examine(compound(parts | {"WordDocument": main})).view_set.cause
+
+
+LISTING_PEOPLE = {
+    "a shared workbook's users": lambda: compound(
+        binary.xls_parts() | {"User Names": biff(0x193, bytes(28) + biff_string(NAME))}
+    ),
+    "a workbook's tracked changes": lambda: compound(
+        binary.xls_parts() | {"Revision Log": biff(0x138, bytes(28) + biff_string(NAME))}
+    ),
+    "a workbook's XML maps": lambda: compound(binary.xls_parts() | {"XML": SECRET}),
+    "a deck's routing slip": lambda: binary.ppt(atoms=record(1030, SECRET)),
+    "a deck's envelope": lambda: binary.ppt(atoms=record(5003, record(6021, wide(NAME)))),
+    "a deck in a ZIP": lambda: zipped({"a.ppt": binary.ppt(atoms=record(1030, SECRET))}),
+}
+
+
+@pytest.mark.parametrize("case", LISTING_PEOPLE)
+def test_people_who_cannot_be_removed_hold_a_file_unless_its_sender_keeps_them(case):
+    found, kept = (examine(LISTING_PEOPLE[case](), limits) for limits in (LIMITS, KEEPING))
+
+    assert found.coverage == Coverage.UNSCANNABLE and not found.rendition.is_stripped
+    assert found.view_set.cause.endswith("which cannot be removed")
+    assert (kept.coverage, kept.rendition.content) == (Coverage.COMPLETE, None)
+    assert "hidden_parts" in kept.view_set.unchecked
+
+
+@pytest.mark.parametrize("stream", ["User Names", "Revision Log"])
+def test_what_a_shared_workbook_can_show_is_judged_under_keep_metadata(stream, flagged):
+    records = biff(0x13B, bytes(30) + biff_string(PHRASE), limit=40)
+    assert flagged(examine(compound(binary.xls_parts() | {stream: records}), KEEPING).views)
 
 
 HELD = {
@@ -294,6 +345,12 @@ HELD = {
     "it has a macro ": lambda: binary.xls(sheet_type=0x40),
     "object 1: it has a macro": lambda: in_a_deck(compound({"VBA": {"dir": b"a"}})),
     "xl/vbaProject.bin is a macro": lambda: with_parts(binary.xlsb(), {"xl/vbaProject.bin": PROGRAM}),
+    "it has a macro  ": lambda: binary.word_95(commands=b"\xff\x01\x01\0"),
+    "it is a template whose AutoText": lambda: compound(
+        binary.doc_parts() | {"WordDocument": with_number(binary.doc_parts()["WordDocument"], 8, 0x2010002)}
+    ),
+    "it keeps earlier versions": lambda: compound(binary.fast_saved_parts(tables={77: b"a"})),
+    "it was fast-saved": lambda: compound(binary.fast_saved_parts(tables={61: b"\0\0\x01\0"})),
     "it needs a password": lambda: binary.doc(flags=0x300),
     "it needs a password ": lambda: binary.xls(records=biff(0x2F, bytes(6))),
     "it needs a password  ": lambda: compound({"EncryptionInfo": b"a", "EncryptedPackage": b"b"}),

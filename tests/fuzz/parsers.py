@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 
 from shared.formats import archives, compound, media, metafiles, rtf, stickers, text
@@ -166,7 +166,11 @@ def part_parser(write, name):
 def compound_parser():
     doc, xls = parts_with(binary_office_files.doc_parts), parts_with(binary_office_files.xls_parts)
     ppt, msg = parts_with(binary_office_files.ppt_parts), parts_with(binary_office_files.msg_parts)
+    fast_saved = parts_with(binary_office_files.fast_saved_parts)
+    fast_saved_95 = parts_with(partial(binary_office_files.fast_saved_parts, is_word_95=True))
     return streams_parser(
+        *(stream_parser(fast_saved, name) for name in ("WordDocument", "1Table", "Data")),
+        stream_parser(fast_saved_95, "WordDocument"),
         *(stream_parser(doc, name) for name in ("WordDocument", "1Table", "Data", "\x05SummaryInformation")),
         stream_parser(lambda: binary_office_files.streams_of(binary_office_files.word_95()), "WordDocument"),
         stream_parser(xls, "Workbook"),

@@ -65,9 +65,10 @@ def read(storage: Storage, visitor: Visitor) -> None:
         _Workbook(visitor).read_records(memoryview(cache))
     # A shared workbook lists its users, and its tracked changes.
     for name in [name for name in ("revision log", "user names", "xml") if name in storage.streams]:
-        visitor.leave_out("it keeps a list of its users, tracked changes or XML maps")
-        for _, _, pieces in _records(memoryview(storage.streams[name])) if name == "revision log" else ():
-            visitor.add_text("\n".join(text_of(*string) for string in _found_strings(pieces[0])))
+        visitor.note_irremovable("it keeps a list of its users, tracked changes or XML maps")
+        for _, _, pieces in _records(memoryview(storage.streams[name])) if name != "xml" else ():
+            strings = _found_strings(memoryview(b"".join(pieces)))
+            visitor.add_text("\n".join(text_of(*string) for string in strings))
     if pictures := storage.streams.get("etcellimagedata"):  # WPS keeps the pictures in its cells here.
         storage.streams["etcellimagedata"] = bytearray(visitor.add_package("cell pictures", bytes(pictures)))
 

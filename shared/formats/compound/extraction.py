@@ -8,7 +8,7 @@ from shared.formats.members.cleaner import MemberCleaner
 from shared.formats.members.collector import ViewCollector
 from shared.formats.model import Cleaned, Coverage, Extraction, Rendition, Source, Undecodable
 from shared.formats.office.drawn_content import SHAPES
-from shared.formats.office.visitors import Cleaning, Judging
+from shared.formats.office.visitors import HIDDEN_PARTS, Cleaning, Judging
 from shared.formats.unscannable import UNKNOWN
 
 
@@ -21,7 +21,7 @@ def extract(source: Source) -> Extraction:
             file_type, collector.is_rewritten = type_of(root), not is_signed(root)
             if source.limits.keeps_metadata or not collector.is_rewritten:
                 # It keeps its thumbnail, its earlier revisions, and whatever lies in its free sectors.
-                visitor.leave_hidden()
+                collector.note_unchecked(HIDDEN_PARTS)
             if file_type.extension in (".doc", ".xls", ".ppt"):
                 collector.note_unchecked(SHAPES)
             read_contents(root, visitor)

@@ -134,7 +134,7 @@ def _read_tree(tree: memoryview, commenters: _Commenters, visitor: Visitor) -> N
         elif parent == _CONTROL or (kind == _ACTION and int.from_bytes(body[8:9]) in _RUNS_SOMETHING):
             visitor.leave_out("it has a control or a button that runs a program")
         if _WITH_PEOPLE & {parent, kind}:
-            visitor.leave_out("it lists the people who reviewed or received it")
+            visitor.note_irremovable("it lists the people who reviewed or received it")
     read_drawings(tree, visitor)
 
 

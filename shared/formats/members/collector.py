@@ -77,6 +77,11 @@ class ViewCollector:
         """Note a part that is not judged and that the clean copy lacks. It holds a file that gets no copy."""
         self._dropped_part = self._dropped_part or cause
 
+    def note_irremovable(self, cause: str) -> None:
+        """Note hidden metadata that the clean copy would keep. It holds a file that is to be cleaned."""
+        if self.is_rewritten and not self._source.limits.keeps_metadata:
+            self.leave_out(cause=cause)
+
     @contextmanager
     def serving_members_unchanged(self) -> Iterator[None]:
         """Add members, within the block, that stay as they are even if the rest of the file is rewritten."""

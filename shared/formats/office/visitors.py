@@ -99,8 +99,8 @@ class Visitor(ABC):
         """Note a part that can be neither judged nor cleaned."""
 
     @abstractmethod
-    def leave_hidden(self) -> None:
-        """Note a part that no page shows, and that stays in the copy."""
+    def note_irremovable(self, what: str) -> None:
+        """Note hidden metadata that stays in the copy."""
 
     @abstractmethod
     def _add_file(self, name: str, content: bytes) -> bytes: ...
@@ -139,8 +139,8 @@ class Judging(Visitor):
     def leave_to_cleaner(self, cause: str) -> None:
         self._collector.leave_to_cleaner(self._place + cause)
 
-    def leave_hidden(self) -> None:
-        self._collector.note_unchecked(HIDDEN_PARTS)
+    def note_irremovable(self, what: str) -> None:
+        self._collector.note_irremovable(f"{self._place}{what}, which cannot be removed")
 
     def _add_file(self, name: str, content: bytes) -> bytes:
         if member := self._collector.open_member(name, len(content), [content]):
@@ -156,8 +156,8 @@ class Cleaning(Visitor):
     def leave_out(self, cause: str) -> None:
         self._cleaner.leave_unread()
 
-    def leave_hidden(self) -> None:
-        self._cleaner.leave_unread()
+    def note_irremovable(self, what: str) -> None:
+        self._cleaner.fail(f"{self._place}{what}, which cannot be removed")
 
     def _add_file(self, name: str, content: bytes) -> bytes:
         with self._cleaner.cleaned(name, len(content), [content]) as cleaned:
