@@ -6,7 +6,7 @@ is only a lead: the entry's own record says whether it still blocks.
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
@@ -19,6 +19,7 @@ from shared.records.store import Store
 from shared.timing import Clock
 
 if TYPE_CHECKING:
+    from shared.checks.centres import CentreIndex
     from shared.checks.hamming import HammingIndex
 
 # PDQ's own threshold for calling two pictures the same.
@@ -30,6 +31,8 @@ PARTITION = "block-index"
 WORDS_VERSION_KEY = "words.version"
 
 HashKind = Literal["sha256", "pdq"]
+# The hashes of pictures' centres are Airlock's own, so no list brings them in and no route gives them out.
+_IndexedKind = HashKind | Literal["centre"]
 # An entry's id and its edition.
 _Edition = tuple[str, int]
 
@@ -37,7 +40,7 @@ _Edition = tuple[str, int]
 class _Addition(Stored):
     entry: str
     edition: int = 0
-    kind: HashKind
+    kind: _IndexedKind
     hashes: list[str]
 
 
@@ -49,10 +52,11 @@ class BlockIndex:
         self._table = table
         self._lock = threading.Lock()
         self._rows_read = 0
-        self._hashes: dict[HashKind, dict[_Edition, set[str]]] = defaultdict(dict)
+        self._hashes: dict[_IndexedKind, dict[_Edition, set[str]]] = defaultdict(dict)
         self._entries_by_sha256: dict[str, tuple[_Edition, ...]] = {}
         # With the entry of each hash in it. It is built when it is first needed after a change.
         self._pictures: tuple[HammingIndex, list[_Edition]] | None = None
+        self._centres: tuple[CentreIndex, list[_Edition]] | None = None
 
     def refresh(self) -> None:
         """Read what has been added since the last look."""
@@ -69,7 +73,7 @@ class BlockIndex:
                     self._take_in(_Addition.model_validate_json(json_in(row)))
         self.is_loaded = True
 
-    def has_any(self, kind: HashKind) -> bool:
+    def has_any(self, kind: _IndexedKind) -> bool:
         return bool(self._hashes[kind])
 
     def entry_for(self, hashes: Iterable[str]) -> HashRecord | None:
@@ -78,18 +82,22 @@ class BlockIndex:
         return next(self._in_force(editions), None)
 
     def entries_resembling(self, picture: PictureHash) -> Iterable[HashRecord]:
-        """Return every entry that blocks a picture like this one, however it is turned or mirrored."""
-        if not self.has_any("pdq"):
-            return ()
-        index, editions = self._searchable_pictures()
-        return self._in_force(editions[at] for at in index.near(picture.orientations, LARGEST_DISTANCE))
+        """Return every entry that blocks a picture like this one, even if cropped, framed or turned."""
+        found: list[_Edition] = []
+        if self.has_any("pdq"):
+            pictures, editions = self._searchable_pictures()
+            found += (editions[at] for at in pictures.near(picture.orientations, LARGEST_DISTANCE))
+        if self.has_any("centre"):
+            centres, editions = self._searchable_centres()
+            found += (editions[at] for at in centres.within(picture.all_miniatures))
+        return self._in_force(found)
 
-    def hashes_of(self, entry: HashRecord, kind: HashKind) -> set[str]:
+    def hashes_of(self, entry: HashRecord, kind: _IndexedKind) -> set[str]:
         self.refresh()
         with self._lock:
             return set(self._hashes[kind].get((entry.id, entry.edition), ()))
 
-    def add(self, entry: HashRecord, kind: HashKind, hashes: Iterable[str]) -> None:
+    def add(self, entry: HashRecord, kind: _IndexedKind, hashes: Iterable[str]) -> None:
         """Store those of an entry's hashes that the index lacks."""
         missing = set(hashes)
         while missing and (missing := missing - self.hashes_of(entry, kind)):
@@ -100,6 +108,19 @@ class BlockIndex:
             )
             with suppress(WriteConflict):
                 self._table.commit(PARTITION, [row])
+
+    def add_pictures(self, entry: HashRecord, pictures: Sequence[PictureHash]) -> None:
+        """Store a PDQ hash for each of a blocked file's pictures, and up to two hashes of its centre.
+
+        A nearly blank picture gives none, since what little it shows may be a logo that many files have. Nor
+        does a main part, since the caption that it leaves out may be why the file was blocked.
+        """
+        if not (detailed := [each for each in pictures if each.orientations]):
+            return
+        from shared.checks.centres import centre_hashes
+
+        self.add(entry, "pdq", [each.orientations[0] for each in detailed])
+        self.add(entry, "centre", centre_hashes(small for each in detailed for small in each.miniatures))
 
     def _in_force(self, editions: Iterable[_Edition]) -> Iterator[HashRecord]:
         for entry_id, edition in dict.fromkeys(editions):
@@ -116,12 +137,23 @@ class BlockIndex:
                 self._pictures = index, [entry for entry, hashes in by_entry.items() for _ in hashes]
             return self._pictures
 
+    def _searchable_centres(self) -> "tuple[CentreIndex, list[_Edition]]":
+        from shared.checks.centres import CentreIndex
+
+        with self._lock:
+            if self._centres is None:
+                by_entry = self._hashes["centre"]
+                self._centres = CentreIndex(list(by_entry.values())), list(by_entry)
+            return self._centres
+
     def _take_in(self, addition: _Addition) -> None:
         edition = addition.entry, addition.edition
         self._hashes[addition.kind].setdefault(edition, set()).update(addition.hashes)
         self._rows_read += 1
         if addition.kind == "pdq":
             self._pictures = None
+        elif addition.kind == "centre":
+            self._centres = None
         else:
             for sha256 in addition.hashes:
                 self._entries_by_sha256[sha256] = (*self._entries_by_sha256.get(sha256, ()), edition)

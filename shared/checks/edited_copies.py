@@ -1,4 +1,4 @@
-"""Holds a picture or a video frame that resembles a blocked one, as a copy that was saved again does."""
+"""Holds a picture or a video frame that resembles a blocked one, as a cropped or framed copy does."""
 
 from shared.checks.block_index import BlockIndex
 from shared.checks.model import KnownFile, ListCheck

@@ -21,6 +21,7 @@ DISK_BYTES, MAX_STREAMED_BYTES = 700 * MIB, 300 * MIB
 DISK_BYTES_FOR_ONE_JOB = 620 * MIB
 # The type that no browser runs or renders.
 OPAQUE_TYPE = "application/octet-stream"
+MINIATURE_SIDE = 24
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,21 @@ class PictureHash:
     label: str
     """That of the view."""
     orientations: tuple[str, ...]
-    """The PDQ hash in hex: first of the picture as it is, and then of its seven turned and mirrored forms."""
+    """The PDQ hash in hex: first of the picture as it is, and then of its seven turned and mirrored forms.
+
+    There are none if the picture as a whole has too little detail.
+    """
+    miniatures: tuple[str, ...] = field(default=(), repr=False)
+    """Its greys in base64, `MINIATURE_SIDE` pixels square: whole, and without any plain borders that it has.
+
+    Unlike a hash, a miniature shows the picture, so it must not outlast the file.
+    """
+    main_part: str | None = field(default=None, repr=False)
+    """One more miniature, without what stands apart in those borders, such as a caption or a clock."""
+
+    @property
+    def all_miniatures(self) -> tuple[str, ...]:
+        return (*self.miniatures, self.main_part) if self.main_part else self.miniatures
 
 
 class Coverage(StrEnum):

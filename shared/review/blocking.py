@@ -78,7 +78,7 @@ class BlockList:
             upload = self._uploads.get(block.upload_id or "")
             self._index.add(entry, "sha256", [entry.id, *hashes, *(upload.hashes if upload else ())])
             if upload and (extracts := self._verdicts.lookup.extracts.read(upload)):
-                self._index.add(entry, "pdq", [picture.orientations[0] for picture in extracts.pictures])
+                self._index.add_pictures(entry, extracts.pictures)
 
     def unblock(self, entry_id: str) -> None:
         """Lift a block. A file's bytes stay known as rejected, so a new upload of them goes to review."""

@@ -5,7 +5,7 @@ import json
 
 from PIL import Image
 
-from testkit.edits import EDITS_TO_CATCH, detailed_photo, jpeg
+from testkit.edits import EDITS_TO_CATCH, bordered, cropped, detailed_photo, jpeg
 from tests.formats.recordings import filmed
 from tests.support.users import body
 from tests.support.waiting import wait_for
@@ -35,6 +35,25 @@ def test_edited_copies_are_held_until_the_block_is_lifted(owner, moderator):
     body(moderator.delete(f"/blocklist/{entry['id']}"), 204)
     assert owner.upload(jpeg(PHOTO, 70))["status"] == "approved"
     assert moderator.read(copies[0])["review"]["resembles"] is None
+
+
+def test_cropped_and_framed_copies_are_held_after_the_blocked_file_is_erased(
+    owner, member, moderator, admin, backstage
+):
+    upload = owner.upload(jpeg(PHOTO))
+    [picture] = backstage.record(upload).evidence.extracts.pictures
+    assert picture.miniatures[0] in str(backstage.rows())
+    entry = block(moderator, upload)
+    erasure = body(admin.post("/erasures", {"owner": owner.sub}), 202)
+    wait_for(lambda: body(admin.get(f"/erasures/{erasure['id']}"))["status"] == "completed")
+
+    assert picture.miniatures[0] not in str(backstage.rows())
+    listed = body(moderator.get(f"/blocklist/{entry['id']}/hashes", kind="pdq"))["hashes"]
+    assert listed == [picture.orientations[0]]
+    for copy in (cropped(PHOTO, *[0.1] * 4), bordered(PHOTO, "white", top=0.3, left=0.05)):
+        held = member.upload(jpeg(copy))
+        assert verdict(held) == SIMILAR
+        assert moderator.read(held)["review"]["resembles"]["id"] == entry["id"]
 
 
 def test_a_frame_of_an_animation_is_compared_too(owner, moderator):

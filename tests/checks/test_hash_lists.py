@@ -9,7 +9,7 @@ from airlock_cli import cli
 from airlock_cli.hash_lists import HashList, Kind
 from airlock_client.calls.moderation import HASHES_IN_A_REQUEST
 from devkit.errors import CommandError
-from shared.formats.pixels.pdq import hash_picture
+from shared.formats.pixels.hashing import hash_picture
 from testkit.edits import detailed_photo, jpeg
 from tests.support.users import body, photo, problem
 

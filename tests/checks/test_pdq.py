@@ -10,7 +10,7 @@ from PIL import Image
 
 from shared.checks.block_index import LARGEST_DISTANCE
 from shared.checks.hamming import HammingIndex
-from shared.formats.pixels.pdq import hash_picture
+from shared.formats.pixels.hashing import hash_picture
 from testkit.edits import EDITS_TO_CATCH, detailed_photo, jpeg
 
 

@@ -1,44 +1,34 @@
 """PDQ, a perceptual hash of 256 bits that hash-sharing programmes use. Edited copies differ in few bits."""
 
 import math
-from collections.abc import Sequence
-from io import BytesIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
-from shared.formats.model import PictureHash, View
+from shared.formats.pixels.picture import Size
 
 Matrix = NDArray[np.float32]
 
 # Below this quality, of 100, a picture is so plain that its hash is mostly noise.
 LOWEST_QUALITY = 50
 _CELLS, _FREQUENCIES = 64, 16
-# A JPEG is decoded at a fraction of its size, but with over two pixels for each cell.
-_SMALLEST_DECODED = (144, 144)
 # The discrete cosine transform, less its constant term.
 _DCT = np.cos(np.pi / _CELLS * np.outer(np.arange(1, _FREQUENCIES + 1), np.arange(_CELLS) + 0.5))
 
 
-def hash_views(views: Sequence[View]) -> list[PictureHash]:
-    """Hash each picture that has enough detail."""
-    hashed = (hash_picture(view.label, view.content) for view in views if isinstance(view.content, bytes))
-    return [each for each in hashed if each]
+def orientations(luma: Matrix, size: Size) -> tuple[str, ...]:
+    """Return the hashes of a picture's eight turned and mirrored forms, or none if it has too little detail.
 
-
-def hash_picture(label: str, content: bytes) -> PictureHash | None:
-    with Image.open(BytesIO(content), formats=["JPEG", "PNG"]) as image:
-        width, height = image.size
-        image.draft("L", _SMALLEST_DECODED)
-        luma = np.asarray(image.convert("L"), np.float32)
+    `luma` may have been decoded at a fraction of the picture's size.
+    """
+    width, height = size
     down, across = _blurs(height, luma.shape[0]), _blurs(width, luma.shape[1])
     # The cells of the picture as it is, and then of its three mirrored forms.
     grids = ((down @ luma)[:, None] @ across.mT).reshape(-1, _CELLS, _CELLS)
     if _quality(grids[0]) < LOWEST_QUALITY:
-        return None
+        return ()
     spectra = _DCT @ grids @ _DCT.T
-    return PictureHash(label, _as_hex(np.concatenate([spectra, spectra.mT])))
+    return _as_hex(np.concatenate([spectra, spectra.mT]))
 
 
 def _blurs(length: int, decoded_length: int) -> Matrix:

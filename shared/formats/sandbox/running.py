@@ -17,7 +17,7 @@ from shared.formats.model import (
     ViewSet,
     decoder_errors,
 )
-from shared.formats.pixels.pdq import hash_views
+from shared.formats.pixels.hashing import hash_views
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.stored import Storage, StoredFiles
 
