@@ -15,6 +15,7 @@ import pytest
 
 from shared.formats.model import Coverage
 from shared.formats.registry import identify
+from shared.formats.text import as_text
 from testkit.builders import PHRASE, SECRET, card, saved
 from testkit.office_files import PROGRAM
 from tests.formats.examine import examine
@@ -47,6 +48,7 @@ WRITERS = {
     "page": lambda file: f'{PAGE}<img srcset="data:image/jpeg;base64,{digits(file)} 2x">',
     "percent-encoded": lambda file: f'{PAGE}<img src="data:image/jpeg,{quote(file, safe="")}">',
     "XML": lambda file: f'<?xml version="1.0"?><a><b>\n{base64.encodebytes(file).decode()}</b></a>',
+    "CDATA": lambda file: f'<?xml version="1.0"?><binary><![CDATA[{digits(file)}]]></binary>',
     "e-mail": mail,
     "vCard": lambda file: f"BEGIN:VCARD\r\n{folded(f'PHOTO;ENCODING=b:{digits(file)}')}\r\nEND:VCARD\r\n",
     "vCard with a long name": lambda file: "BEGIN:VCARD\r\n" + folded(f"PHOTO;X={'0-' * 25}:{digits(file)}"),
@@ -170,6 +172,41 @@ def test_a_held_file_has_a_cause(content, cause):
 )
 def test_text_in_a_windows_code_page_is_read_as_it_was_written(text, encoding):
     assert examine(f"{text}\n".encode(encoding)).views[0].content == text
+
+
+SHORT_NOTES = {
+    "gbk": [
+        "今天下午三点开会",
+        "密码是abc123请查收",
+        "张三 13800138000",
+        "张三 李四 王五 赵六",
+        "买了一件T恤和5G手机",
+    ],
+    "big5": ["今天下午三點開會"],
+    "cp1252": ["It’s done, thanks", "Water is 25°C today", "Tickets are €25 each", "Größe überprüfen"],
+    "utf-8": [
+        "好的👍明天见❤️ok",
+        "¯\\_(ツ)_/¯ 好吧",
+        "area = π * r ** 2  # m²",
+        "\x1b[32m完成了，谢谢\x1b[0m",
+        "5µs ± 2µs, Δt",
+    ],
+    "utf-16-le": ["今天下午三点开会\r\n", "今天 下午三点开会", "Привет, мир", "Café noir"],
+}
+
+
+@pytest.mark.parametrize("encoding", SHORT_NOTES)
+def test_a_note_of_one_short_line_is_text(encoding):
+    assert [as_text(note.encode(encoding)) for note in SHORT_NOTES[encoding]] == SHORT_NOTES[encoding]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["r\x16n8RՍ£:!Y\x08c\x03".encode(), "Mn،DnPjޢv>$xn(".encode(), "RWš(+Ä“”?I,¸:ƒuµ".encode("cp1252")],
+    ids=["control codes", "two scripts", "signs in words"],
+)
+def test_short_noise_that_happens_to_decode_is_not_text(content):
+    assert as_text(content) == ""
 
 
 def raw_deflate(content):

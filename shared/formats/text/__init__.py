@@ -10,7 +10,7 @@ import chardet
 from shared.formats.members.budget import is_long_work
 from shared.formats.model import MAX_INSPECTED_BYTES, MIB, FileType, Format, Limits, View
 from shared.formats.signatures import Signatures
-from shared.formats.text.noise import is_noise
+from shared.formats.text.noise import has_one_script, has_plain_words, is_noise, is_odd
 
 PASSAGE_LENGTH = 10_000  # Content Safety's limit, in code points.
 PASSAGE_OVERLAP = 500  # A few sentences, so that one cut by a boundary is whole in the next passage.
@@ -55,16 +55,19 @@ _STRAY_RUN = re.compile(f"[{_STRAY}]+")
 _CLOSE_STRAY_RUNS = re.compile(f"[{_STRAY}](?:[^{_STRAY}]{{1,48}}+[{_STRAY}]++){{5}}")
 _LEAST_TEXT_FOR_A_STRAY_RUN = 16
 LEAST_TEXT_FOR_A_BROKEN_CHARACTER = 100
-# chardet gives a short note 0.07 or more, and random bytes 0.02 or less.
-_SHORT_BYTES, _LEAST_FIT = 48, 0.03
+# chardet gives a short note 0.03 to 0.5. It gives most random bytes less, and a few up to 0.1.
+_SHORT_BYTES, _LEAST_FIT, _SURE_FIT = 48, 0.03, 0.1
 _CONTROL_CODE = re.compile(r"[\x00-\x08\x0e-\x1f]")
+# Signs, and the characters of three bytes or more in UTF-8, apart from those for private use.
+_NEVER_ODD = re.compile(r"[^\w\0-\x7f\ue000-\uf8fe]|[^\0-\u07ff\ue000-\uf8fe]")
+_ASCII_AND_NULS = re.compile(rb"[\0\s -~]*")
 
-# What splits a word only for a machine.
-_INVISIBLE = re.compile(
+_STYLING = re.compile(
     r"\x1b\[[0-9;?]*+[A-Za-z]|\x1b[()][0B]"  # A terminal's colours and movements.
     r"|\x03\d\d?(?:,\d\d?)?|\x04[0-9A-Fa-f]{6}"  # IRC's colours.
-    r"|[\x00-\x08\x0e-\x1b\x1d-\x1f\xad\u200b\u2060\ufeff]"  # Other codes, soft hyphens, zero-width spaces.
 )
+# What splits a word only for a machine: that, other codes, soft hyphens and zero-width spaces.
+_INVISIBLE = re.compile(_STYLING.pattern + r"|[\x00-\x08\x0e-\x1b\x1d-\x1f\xad\u200b\u2060\ufeff]")
 # Normalising sorts each run of combining marks, in quadratic time. No language needs more than 30 in a row
 # (Unicode's Stream-Safe Text Format). `re` has no class for marks, so this matches symbols too.
 _RUN_OF_MARKS = re.compile(r"([^\w\s\0-\x7f]{30})")
@@ -113,12 +116,24 @@ def as_text(content: bytes) -> str:
     broken = len(text) - len(codec.incrementaldecoder("ignore").decode(content)) if "\ufffd" in text else 0
     if broken * LEAST_TEXT_FOR_A_BROKEN_CHARACTER > len(text) or is_binary(text):
         return ""
-    if text.isascii() or codec.name == "utf-8" or content.startswith(_BYTE_ORDER_MARKS):
-        return text
-    # Nearly any two bytes are a character of UTF-16, and a few random ones can pass for a legacy encoding.
-    is_doubtful = codec.name.startswith("utf") or (len(content) < _SHORT_BYTES and confidence < _LEAST_FIT)
-    lacks_words = is_doubtful and text.count(" ") + text.count("\n") < 2
-    return "" if lacks_words or is_noise(_STRAY_RUN.sub("\0", text)) else text
+    return text if text.isascii() or _is_writing(text, content, codec.name, confidence) else ""
+
+
+def _is_writing(text: str, content: bytes, encoding: str, fit: float) -> bool:
+    """The fewer the bytes, and the more an encoding accepts, the more the text must look like writing."""
+    is_short = len(content) < _SHORT_BYTES
+    gaps = text.count(" ") + text.count("\n")
+    if encoding == "utf-8" or content.startswith(_BYTE_ORDER_MARKS):
+        return not is_short or gaps > 1 or not is_noise(_NEVER_ODD.sub(" ", _STYLING.sub("", text)))
+    if is_noise(_STRAY_RUN.sub("\0", text)):
+        return False
+    if encoding.startswith("utf"):
+        # Nearly any two bytes are a character of UTF-16, and any two letters of ASCII are a Chinese one.
+        is_one_line = gaps == 1 and has_one_script(text) and not is_odd(text)
+        return gaps > 1 or (is_one_line and not _ASCII_AND_NULS.fullmatch(content))
+    if not is_short or fit > _SURE_FIT:
+        return True
+    return (fit >= _LEAST_FIT and not is_odd(text)) or (gaps > 1 and has_plain_words(text))
 
 
 def is_binary(text: str) -> bool:

@@ -51,7 +51,7 @@ _BARE_START = re.compile(
 )
 _JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
 _NOTEBOOK_DRAWING = re.compile(rf'"image/svg\+xml":\s*({_JSON_STRING}|\[(?:\s*+{_JSON_STRING},?)++\s*\])')
-_ELEMENT_START = re.compile(r"(?<=>)\s*+[A-Za-z0-9+/]{40}")
+_ELEMENT_START = re.compile(r"(?:(?<=>)|(?<=\[CDATA\[))\s*+[A-Za-z0-9+/]{40}")
 
 
 @dataclass(frozen=True)
