@@ -16,6 +16,7 @@ from shared.checks.model import KnownFile
 from shared.checks.words import WordsCheck
 from shared.formats.text import passages
 from shared.uploads.evidence import Extracts
+from testkit.words import words_in
 
 MB, ROUNDS, LEAST_MB_A_SECOND, MOST_SECONDS_FOR_NESTED_WORDS = 10**6, 5, 20, 1
 IDEOGRAPHS = [chr(code) for code in range(0x4E00, 0x4E00 + 3000)]
@@ -54,17 +55,17 @@ def measure_long_list() -> Iterator[Figure]:
     }
     check = WordsCheck([each for _ in range(MOST_WORDS // 2) for each in (latin(5, 12), chinese(3, 6))])
     before = psutil.Process().memory_info().rss
-    seconds = cpu_seconds(partial(check.words_in, "text"), rounds=1)
+    seconds = cpu_seconds(partial(words_in, check, "text"), rounds=1)
     yield Figure(f"Loading the libraries and compiling {MOST_WORDS:,} words: CPU", f"{seconds:.2f} s")
     yield Figure("Memory that this adds", f"{(psutil.Process().memory_info().rss - before) / MB:.0f} MB")
     for name, text in texts.items():
-        rate = 1 / cpu_seconds(partial(check.words_in, text))
+        rate = 1 / cpu_seconds(partial(words_in, check, text))
         target = f"at least {LEAST_MB_A_SECOND} MB/s" if text.isascii() else ""
         is_met = rate >= LEAST_MB_A_SECOND if target else None
         yield Figure(f"Searching {name}", f"{rate:.0f} MB/s", target, is_met)
     text = texts["a log"] * 16
     tracemalloc.start()
-    check.words_in(text)
+    words_in(check, text)
     yield Figure("Memory while searching 16 MB", f"{tracemalloc.get_traced_memory()[1] / MB:.0f} MB")
     tracemalloc.stop()
 

@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 # host.json's `functionTimeout`: nothing that began before a moment still runs this long after it.
 FUNCTION_TIMEOUT = timedelta(minutes=30)
+# How long the answer of a paid service is reused. Its models change unannounced.
+REMEMBERED_FOR = timedelta(days=7)
 # A storage failover or restart is over by then. Anything longer is left to the sweep.
 SHORT_OUTAGE_SECONDS = 20
 

@@ -10,9 +10,9 @@ from pydantic import model_validator
 
 from airlock_cli.inspection.decoding import Decoded
 from shared.formats.model import Coverage, ImageTooLarge, Limits, View
-from shared.formats.picture_text import Models
 from shared.formats.sandbox.reading_pool import ReadingPool
 from shared.formats.text.language import has_language
+from shared.gateways.connections import reading_models
 from shared.pipeline.check import MOST_VIEWS_OF_A_HELD_FILE
 from shared.policy.rules import Rules
 from shared.readers.model import Material, Reading
@@ -61,8 +61,7 @@ def report_on(path: Path, settings: Settings, limits: Limits) -> Report:
 
 def _read(views: Sequence[View], settings: Settings) -> Reading:
     pictures, passages = ([each for each in views if isinstance(each.content, kind)] for kind in (bytes, str))
-    models = Models(settings.picture_text_models) if settings.read_picture_text else None
-    with closing(ReadingPool(models)) as pool:
+    with closing(ReadingPool(reading_models(settings))) as pool:
         return PictureReader(pool).read(Material(pictures, passages, "inspect", lambda: None, lambda: None))
 
 

@@ -8,12 +8,12 @@ from datetime import timedelta
 from azure.data.tables import TableClient
 
 from benchmarks.harness.stack import Stack
-from shared.checks.cache import REMEMBERED_FOR, CachedAnswers
+from shared.checks.cache import CachedAnswers
 from shared.gateways.tables import MOST_ROWS_IN_TRANSACTION, TableGateway, Write
 from shared.records import keys
 from shared.records.record import FORMAT, Record
 from shared.resources import Table
-from shared.timing import Clock
+from shared.timing import REMEMBERED_FOR, Clock
 from shared.uploads.record import Upload
 from shared.uploads.states import Status
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import ClassVar, Self
 
 from pydantic import Field
@@ -18,11 +18,8 @@ from shared.gateways.tables import TableGateway
 from shared.records import keys
 from shared.records.record import Duty, Record
 from shared.records.store import Store
-from shared.timing import Clock
+from shared.timing import REMEMBERED_FOR, Clock
 from shared.uploads.evidence import Finding
-
-# A service's models change unannounced.
-REMEMBERED_FOR = timedelta(days=7)
 
 # The findings in each view, by `answer_key`.
 Answers = dict[str, list[Finding]]

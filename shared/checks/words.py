@@ -52,10 +52,6 @@ class WordsCheck(ListCheck):
             for word, view in self._first_views(chain([name], file.extracts.texts())).items()
         ]
 
-    def words_in(self, text: str) -> list[str]:
-        """Return the listed words that a text of any length has. Each end of the text is a word's end."""
-        return list(self._first_views([("text", text)]))
-
     def spans_in(self, view: str, text: str) -> list[tuple[int, int]]:
         """Return where the words stand in a passage, in order, as ranges that do not overlap."""
         if self.is_empty:

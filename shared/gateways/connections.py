@@ -80,15 +80,17 @@ class Gateways:
             clamd=Clamd(settings.clamd_address) if settings.clamd_address else None,
             origins=_origins,
             sandbox=sandbox(),
-            reading=reading_pool(
-                Models(settings.picture_text_models) if settings.read_picture_text else None
-            ),
+            reading=reading_pool(reading_models(settings)),
         )
 
     def warm(self) -> None:
         """Start the children that a file will need."""
         self.sandbox.warm()
         self.reading.warm()
+
+
+def reading_models(settings: Settings) -> Models | None:
+    return Models(settings.picture_text_models) if settings.read_picture_text else None
 
 
 def _transcription(settings: Settings) -> Transcription | None:

@@ -26,6 +26,7 @@ from shared.formats.sandbox.pool import Sandbox
 from shared.formats.sandbox.watch import JobStopped
 from shared.gateways.blobs import BlobPath, Blobs
 from shared.pipeline.attempt import Attempt, HeavyWork
+from shared.pipeline.interest import Interest
 from shared.pipeline.seal import SealedFile, is_for_heavy_queue
 from shared.pipeline.stored_blobs import StoredBlobs
 from shared.records.lease import Lease
@@ -37,10 +38,6 @@ from shared.uploads.record import Upload, working_generation
 T = TypeVar("T")
 
 _ONLY_CLEANING, _CLEANING_SECONDS = f"{without_decoding.__module__}:{without_decoding.__name__}", 5 * 60
-
-
-class _NoLongerWanted(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ class SandboxJob:
         self._undecodable = Extraction.undecodable(job.file_type)
         self._executor = threads.runner.pool(1, "extract")
         self._start = Once(lambda: threads.start(self._executor, self._run))
-        self._is_closed = False
+        self._interest = Interest(lease)
 
     def view_set(self) -> ViewSet:
         """Return the views as soon as they exist. The rendition is made while they are checked."""
@@ -92,7 +89,7 @@ class SandboxJob:
 
     def close(self) -> None:
         """Stop the job if it is still running, and wait for whatever its end has set off."""
-        self._is_closed = True
+        self._interest.close()
         self._executor.shutdown()
 
     def _early(self, part: Future[T], if_failed: T) -> T:
@@ -121,7 +118,7 @@ class SandboxJob:
                 self._job,
                 upload.owner,
                 self._view_set.set_result,
-                self._check,
+                self._interest.check,
                 self._hashes.set_result,
                 self._stored,
             )
@@ -136,7 +133,9 @@ class SandboxJob:
         if upload.awaits_outcome and not upload.awaits_checks and self._job.file_type.kind in ALWAYS_STRIPPED:
             job = replace(self._job, extractor=_ONLY_CLEANING, variants={}, longest_seconds=_CLEANING_SECONDS)
             with suppress(Undecodable, JobStopped, FormatBug):
-                return self._sandbox.run(job, upload.owner, lambda _: None, self._check, storage=self._stored)
+                return self._sandbox.run(
+                    job, upload.owner, lambda _: None, self._interest.check, storage=self._stored
+                )
         return None
 
     def _rendered(
@@ -148,11 +147,6 @@ class SandboxJob:
         assert self._stored
         sha256 = self._stored.finish(content.size, rendition.content_type)
         return Rendered(rendition, failure, sha256, self._stored.copy)
-
-    def _check(self) -> None:
-        if self._is_closed:
-            raise _NoLongerWanted
-        self._lease.check()
 
 
 def _sha256(content: bytes | Path) -> str:

@@ -11,11 +11,8 @@ from shared.formats.model import Coverage, View, ViewSet
 from shared.formats.text.language import has_language
 from shared.pipeline.attempt import Attempt
 from shared.pipeline.examination import Examination
+from shared.pipeline.interest import Interest
 from shared.readers.model import Material, Reader, Reading
-
-
-class _NoLongerWanted(Exception):
-    pass
 
 
 class Readings:
@@ -33,7 +30,7 @@ class Readings:
             if (views := view_set.sound if each.medium == "sound" else pictures)
         }
         self._are_whole: dict[Reader, bool] = {}
-        self._is_closed = False
+        self._interest = Interest(attempt.lease)
         self.paid_calls = 0
         executor = attempt.enter_context(threads.runner.pool(1, "read"))
         attempt.callback(self.close)
@@ -63,7 +60,7 @@ class Readings:
             evidence.unheard = None
 
     def close(self) -> None:
-        self._is_closed = True
+        self._interest.close()
 
     def _is_whole(self, medium: str) -> bool:
         readers = [reader for reader in self._unread if reader.medium == medium]
@@ -82,7 +79,7 @@ class Readings:
         return readings
 
     def _material(self, views: Sequence[View]) -> Material:
-        return Material(views, self._passages, self._attempt.upload.owner, self._check_wanted, self._count)
+        return Material(views, self._passages, self._attempt.upload.owner, self._interest.check, self._count)
 
     def _take(self, readings: Mapping[Reader, Reading | None]) -> list[View]:
         evidence, passages = self._examination.evidence, list[View]()
@@ -97,11 +94,6 @@ class Readings:
             evidence.qr_code = evidence.qr_code or reading.qr_code
         self._examination.views += passages
         return [passage for passage in passages if has_language(str(passage.content))]
-
-    def _check_wanted(self) -> None:
-        if self._is_closed:
-            raise _NoLongerWanted
-        self._attempt.lease.check()
 
     def _count(self) -> None:
         self.paid_calls += 1

@@ -7,7 +7,7 @@ and stored nowhere: only someone who has the sound can read what is said in it.
 import base64
 import hmac
 import secrets
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import ClassVar
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -15,10 +15,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from shared.gateways.tables import TableGateway
 from shared.records.record import Duty, Record
 from shared.records.store import Store
-from shared.timing import Clock
+from shared.timing import REMEMBERED_FOR, Clock
 
-# As long as a classifier's answers are.
-REMEMBERED_FOR = timedelta(days=7)
 _NONCE_BYTES = 12
 
 

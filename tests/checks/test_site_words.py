@@ -9,6 +9,7 @@ import pytest
 from devkit.cards import card_phrase
 from shared.api.words import MOST_WORDS
 from shared.checks.site_words import SiteWordsCheck, WordStore
+from testkit.words import words_in
 from tests.support.backstage import Backstage
 from tests.support.users import User, body, problem
 
@@ -54,7 +55,7 @@ def test_another_instance_reads_the_list_once_for_each_change(moderator, other_i
             patch.setattr(WordStore, "get", lambda self: reads.append(self) or get(self))
             for _ in range(3):
                 lookup.block_index.refresh()
-                assert check.current().words_in("quince and medlar") == [word]
+                assert words_in(check.current(), "quince and medlar") == [word]
     assert len(reads) == 2
 
 

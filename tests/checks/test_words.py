@@ -13,6 +13,7 @@ from shared.checks.model import KnownFile
 from shared.checks.words import WordsCheck
 from shared.formats.text import PASSAGE_LENGTH, PASSAGE_OVERLAP, passages
 from shared.uploads.evidence import Extracts
+from testkit.words import words_in
 from tests.support import CHECKOUT
 from tests.support.receiver import Receiver
 from tests.support.users import User, body, photo
@@ -129,7 +130,7 @@ def test_a_word_is_found_and_none_is_made_wherever_a_long_text_is_cut(monkeypatc
     check = WordsCheck(["ass", "casino", "加微信"])
     for length in range(70):
         text = "x" * length + " class assets c a s i n o" + " " * 70 + "加.微.信"
-        assert check.words_in(text) == ["casino", "加微信"]
+        assert words_in(check, text) == ["casino", "加微信"]
         assert [text[start:end] for start, end in check.spans_in("", text)] == ["c a s i n o", "加.微.信"]
 
 
@@ -158,7 +159,7 @@ def test_the_marks_cover_the_word_as_it_was_written():
 def test_no_library_is_loaded_while_no_list_has_words():
     script = (
         "import sys, shared.api.app; from shared.checks.words import WordsCheck;"
-        "assert WordsCheck([]).words_in('代開') == [];"
+        "from testkit.words import words_in; assert words_in(WordsCheck([]), '代開') == [];"
         "print({'numpy', 'opencc', 'ahocorasick_rs', 'confusable_homoglyphs'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=CHECKOUT, text=True) == "set()\n"

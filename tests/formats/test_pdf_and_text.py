@@ -147,14 +147,14 @@ def test_a_pdf_that_just_fits_is_complete():
 
 
 def report(count, graphics=b"", odd_page=None):
-    """Pages of 50 lines of 75 characters, each with these graphics. `odd_page` replaces them on page 150."""
+    """Pages of 50 lines of 75 characters, each with these graphics. The last has `odd_page` instead."""
     document = Pdf()
     logo, picture = document.picture(scene()), document.picture(card())
     resources = b"/Font << /F << /Subtype /Type1 /BaseFont /Helvetica >> >> /XObject << /Logo %s /Card %s >>"
     sentences = iter(prose(count * 5000).encode().splitlines())
     for number in range(1, count + 1):
         lines = b"".join(b"(Page %03d %s) ' " % (number, next(sentences)[:66]) for _ in range(50))
-        drawing = odd_page if odd_page and number == 150 else graphics
+        drawing = odd_page if odd_page and number == count else graphics
         stream = document.stream(b"q %s Q BT /F 11 Tf 14 TL 60 790 Td %s ET" % (drawing, lines))
         document.page_of(stream, resources % (logo, picture))
     return document.write()
@@ -183,18 +183,18 @@ def bars(draw):
 @pytest.mark.parametrize(
     ("drawing", "label"),
     [
-        (b"60 0 0 40 500 790 cm /Card Do", "page 150"),
-        (bars(lambda left: b"%d 10 40 60 re" % left), "page 150"),
+        (b"60 0 0 40 500 790 cm /Card Do", "page 38"),
+        (bars(lambda left: b"%d 10 40 60 re" % left), "page 38"),
         (
             bars(lambda left: b" f ".join(b"%d %d 40 3 re" % (left, y) for y in range(10, 70))),
-            "pages 146 to 150",
+            "pages 34 to 38",
         ),
     ],
     ids=["a picture in the logo's place", "shapes", "thin rules"],
 )
 def test_a_card_deep_in_a_long_report_is_caught(drawing, label, flagged):
-    found = examine(report(150, LETTERHEAD, drawing))
-    assert flagged(view for view in found.views if "150" in view.label) == [label]
+    found = examine(report(38, LETTERHEAD, drawing))
+    assert flagged(view for view in found.views if "38" in view.label) == [label]
 
 
 @pytest.mark.parametrize("algorithm", ["RC4-128", "AES-128", "AES-256"])

@@ -22,6 +22,7 @@ from shared.formats.model import (
     View,
     ViewSet,
 )
+from shared.formats.raw import developing
 from shared.formats.raw.previews import previews_in
 
 # Enough for a view, so that a larger sensor is developed at half its size.
@@ -35,9 +36,6 @@ _KEEPS_POSITION = "a camera's raw file cannot lose its position and serial numbe
 
 
 def extract(source: Source) -> Extraction:
-    # Every sandbox child loads this module, and few ever need LibRaw.
-    from shared.formats.raw import developing
-
     try:
         if source.size > MAX_INSPECTED_BYTES:
             raise Undecodable(f"it is a raw file of more than the limit of {MAX_INSPECTED_BYTES // MIB} MiB")

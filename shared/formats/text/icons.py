@@ -1,9 +1,10 @@
 """Lays a page's icons side by side, so that many of them cost one picture."""
 
 from copy import deepcopy
-from xml.etree.ElementTree import Element, fromstring, tostring
+from xml.etree.ElementTree import Element, tostring
 
-from shared.formats.svg.markup import NAMESPACE, outlined, view_box_size
+from shared.formats.model import Undecodable
+from shared.formats.svg.markup import NAMESPACE, outlined, parse, view_box_size
 
 # With a picture of its own, a drawing is judged at full size. That is worth a few calls.
 MOST_ICONS_ALONE = 2
@@ -25,8 +26,8 @@ class Icons:
         if len(drawing) > _LONGEST_ICON_BYTES:
             return False
         try:
-            root = fromstring(drawing)
-        except SyntaxError:
+            root = parse(drawing.decode())
+        except Undecodable:
             return False
         if not (view_box_size(root) and {each.tag for each in root.iter()} <= _PARTS_OF_AN_ICON):
             return False
