@@ -3,6 +3,7 @@
 Nothing here uses shared.formats. Each has `SECRET` wherever its format names a person or a folder.
 """
 
+import plistlib
 import struct
 import zlib
 
@@ -16,6 +17,7 @@ from testkit.office_files import LOGO, zipped
 
 TEXT, NAME = "The hedge is to be cut in March.", SECRET.decode()
 PATH = rf"C:\Users\{NAME}\hedge.png"
+DOCUMENT_UUID = "6F1C0B52-3D4E-4A7B-9C8D-2E5F7A9B1C3D"
 RELATED = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 
@@ -309,18 +311,45 @@ def xlsb(text=TEXT, picture=LOGO, *, records=b""):
     )
 
 
-def iwork_archive(text=TEXT):
-    def field(number, content):
+def message(fields):
+    """One of Protocol Buffers, from `{number: value}`. A dictionary is an inner message."""
+
+    def field(number, value):
+        if isinstance(value, int):
+            return varint(number << 3) + varint(value)
+        content = message(value) if isinstance(value, dict) else value
         return varint(number << 3 | 2) + varint(len(content)) + content
 
-    message = field(1, b"\x08\x05") + field(3, text.encode())
-    header = b"\x08\x01" + field(2, b"\x08\x01\x18" + varint(len(message)))
-    packed = bytes(snappy.compress_raw(varint(len(header)) + header + message))
+    return b"".join(field(*each) for each in fields.items())
+
+
+def iwork_archive(objects):
+    """An archive of `{identifier: (type, fields)}`."""
+    data = b""
+    for identifier, (kind, fields) in objects.items():
+        header = message({1: identifier, 2: {1: kind, 3: len(message(fields))}})
+        data += varint(len(header)) + header + message(fields)
+    packed = bytes(snappy.compress_raw(data))
     return b"\0" + len(packed).to_bytes(3, "little") + packed
 
 
-def pages(text=TEXT, picture=LOGO):
-    return zipped({"Index/Document.iwa": iwork_archive(text), "Data/hedge.png": picture})
+def pages(text=TEXT, picture=LOGO, *, objects=None):
+    """It has a comment by Ada, and an author who has written none."""
+    document = {1: (10000, {43: SECRET}), 2: (2001, {1: {1: 5}, 3: text.encode()}), 3: (3056, {3: {1: 4}})}
+    authors = {4: (212, {1: b"Ada", 3: SECRET, 5: SECRET}), 5: (212, {1: SECRET})}
+    file = {1: 9, 3: b"hedge.png", 6: SECRET, 7: SECRET, 10: {100: {2: 1, 4: SECRET}}, 99: PATH.encode()}
+    properties = {"documentUUID": DOCUMENT_UUID, "shareUUID": NAME, "isMultiPage": True}
+    return zipped(
+        {
+            "Index/AnnotationAuthorStorage.iwa": iwork_archive(authors),
+            "Index/Document.iwa": iwork_archive(document | (objects or {})),
+            "Index/Metadata.iwa": iwork_archive({6: (11006, {1: 9, 4: file})}),
+            "Metadata/Properties.plist": plistlib.dumps(properties, fmt=plistlib.FMT_BINARY),
+            "Metadata/BuildVersionHistory.plist": plistlib.dumps(["M14.1"], fmt=plistlib.FMT_BINARY),
+            "Metadata/DocumentIdentifier": DOCUMENT_UUID,
+            "Data/hedge.png": picture,
+        }
+    )
 
 
 WRITERS = {"doc": doc, "xls": xls, "ppt": ppt, "xlsb": xlsb, "rtf": rtf, "msg": msg, "pages": pages}

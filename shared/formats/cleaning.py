@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from shared.formats import registry
 from shared.formats.model import HEAD_BYTES, Cleaned, Extraction, Rendition, Source, Undecodable
 
-UNCHANGED = Cleaned(is_stripped=False)
+UNCHANGED, SIGNED = Cleaned(is_stripped=False), Cleaned(is_stripped=False, is_signed=True)
 # A photo or a recording is stripped whatever its sender asks.
 ALWAYS_STRIPPED = ("image", "video", "audio")
 
@@ -21,8 +21,11 @@ def clean(source: Source) -> Cleaned:
     return cleaned
 
 
-def without_metadata(rendition: Rendition, source: Source) -> Rendition:
-    """Give a rendition that would serve the original a clean copy instead."""
+def without_metadata(rendition: Rendition, source: Source, *, is_judged: bool) -> Rendition:
+    """Give a rendition that would serve the original a clean copy instead.
+
+    A file that `is_judged` in full would be approved, so it fails unless it is clean, signed or to be kept.
+    """
     if rendition.content is not None:
         return replace(rendition, is_stripped=True)
     if source.limits.keeps_metadata and source.file_type.kind not in ALWAYS_STRIPPED:
@@ -30,8 +33,13 @@ def without_metadata(rendition: Rendition, source: Source) -> Rendition:
     cleaned = clean(source)
     if other := cleaned.file_type:
         rendition = replace(rendition, content_type=other.content_type, extension=other.extension)
+    failure = cleaned.failure
+    if is_judged and not (
+        failure or cleaned.is_stripped or cleaned.is_signed or source.limits.keeps_metadata
+    ):
+        failure = f"{cleaned.unread_part or 'it'} is written in a way that cannot be cleaned"
     return replace(
-        rendition, content=cleaned.content, is_stripped=cleaned.is_stripped, cleaning_failure=cleaned.failure
+        rendition, content=cleaned.content, is_stripped=cleaned.is_stripped, cleaning_failure=failure
     )
 
 

@@ -114,6 +114,9 @@ class Coverage(StrEnum):
     UNDECODABLE = "undecodable"
 
 
+JUDGED_IN_FULL = (Coverage.COMPLETE, Coverage.SAMPLED)
+
+
 @dataclass(frozen=True)
 class ViewSet:
     views: Sequence[View]
@@ -222,6 +225,10 @@ class Cleaned:
     """Says, for people, why something that should have been removed is left. That holds the file."""
     file_type: FileType | None = None
     """Set if the copy had to take another format."""
+    is_signed: bool = False
+    """Whether all that may be left lies in signed files, which must not change."""
+    unread_part: str | None = None
+    """The label of the first part that its cleaner could not read."""
 
 
 @dataclass(frozen=True)

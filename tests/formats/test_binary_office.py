@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import olefile
 import pytest
+from cramjam import snappy
 
 from shared.formats.model import MIB, Coverage
 from testkit import binary_office_files as binary
@@ -43,7 +44,9 @@ TYPES = {
 
 def has_secret(content):
     """Look in every stream and part, in both of the usual encodings, in hex, and in what is deflated."""
-    if content.startswith(olefile.MAGIC):
+    if content[:4] == b"\0" + (len(content) - 4).to_bytes(3, "little", signed=True):
+        inner = [bytes(snappy.decompress_raw(content[4:]))]
+    elif content.startswith(olefile.MAGIC):
         inner = list(streams_of(content).values())
     elif content.startswith(b"PK"):
         inner = parts_of(content).values()
@@ -303,11 +306,30 @@ def test_the_author_of_a_tracked_change_is_judged_and_stays(is_word_95):
     assert NAME in judged_text(examine(content).rendition.content)
 
 
+def test_a_shared_iwork_file_is_held_unless_its_sender_keeps_its_metadata():
+    content = binary.pages(objects={7: (286, {1: SECRET})})
+    assert examine(content).view_set.cause.startswith("it keeps a history of who edited it")
+    assert examine(content, KEEPING).coverage == Coverage.COMPLETE
+
+
 def test_a_field_is_read_across_the_pieces_of_a_doc():
     parts = binary.fast_saved_parts()
     main = parts["WordDocument"].replace(b'INCLUDEPICTURE "' + binary.PATH[:14].encode(), b"DD".rjust(30))
     main = main.replace(binary.PATH[14:].encode(), b"E a b".ljust(len(binary.PATH) - 14))
     assert "starts a program" in examine(compound(parts | {"WordDocument": main})).view_set.cause
+
+
+def test_an_iwork_file_loses_its_printer_accounts_paths_and_identifiers():
+    parts = parts_of(copy := clean_copy_of(binary.pages(picture=PHOTO)))
+    file = {1: 9, 3: b"hedge.png", 10: {100: {2: 1}}}
+
+    assert parts["Index/AnnotationAuthorStorage.iwa"] == binary.iwork_archive(
+        {4: (212, {1: b"Ada"}), 5: (212, {})}
+    )
+    assert parts["Index/Metadata.iwa"] == binary.iwork_archive({6: (11006, {1: 9, 4: file})})
+    assert binary.DOCUMENT_UUID.encode() not in b"".join(parts.values())
+    assert parts["Metadata/DocumentIdentifier"] in parts["Metadata/Properties.plist"]
+    assert binary.TEXT in judged_text(copy)
 
 
 LISTING_PEOPLE = {
@@ -351,6 +373,7 @@ HELD = {
     ),
     "it keeps earlier versions": lambda: compound(binary.fast_saved_parts(tables={77: b"a"})),
     "it was fast-saved": lambda: compound(binary.fast_saved_parts(tables={61: b"\0\0\x01\0"})),
+    "it was fast-saved ": lambda: compound(binary.fast_saved_parts(tables={13: bytes(12)})),  # In the header.
     "it needs a password": lambda: binary.doc(flags=0x300),
     "it needs a password ": lambda: binary.xls(records=biff(0x2F, bytes(6))),
     "it needs a password  ": lambda: compound({"EncryptionInfo": b"a", "EncryptedPackage": b"b"}),

@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from shared.formats.model import Coverage
-from testkit.builders import PHRASE, card, noise, saved
+from testkit.builders import PHRASE, SECRET, card, noise, saved
 from testkit.office_files import (
     EMF,
     FONT,
@@ -171,6 +171,13 @@ def test_a_footnote_is_judged_whatever_its_part_is_called(encoding, flagged):
 def test_a_picture_that_is_stored_in_the_xml_is_judged(flagged):
     found = examine(in_body(f"<w:binData>{base64.encodebytes(CARD).decode()}</w:binData>"))
     assert (flagged(found.views), found.coverage) == (["embedded file 1: image"], Coverage.COMPLETE)
+
+
+def test_a_picture_that_is_stored_in_the_xml_is_cleaned():
+    digits = base64.encodebytes(saved(card(), "JPEG", comment=SECRET)).decode()
+    served = examine(in_body(f"<w:binData>{digits}</w:binData>")).rendition
+    stored = parts_of(served.content)["word/document.xml"].split(b"w:binData>")[1][:-2]
+    assert served.is_stripped and SECRET not in base64.b64decode(stored)
 
 
 def test_a_charts_workbook_is_judged(flagged):

@@ -51,6 +51,7 @@ class Served:
     copy: bytes
     kind: str
     text: str
+    is_stripped: bool
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +65,11 @@ def outcomes():
         text = "\n".join(view.content for view in found.views if isinstance(view.content, str))
         if found.coverage in (Coverage.COMPLETE, Coverage.SAMPLED) and not found.rendition.cleaning_failure:
             outcomes[path.name] = Served(
-                original, found.rendition.content or original, found.view_set.kind, text
+                original,
+                found.rendition.content or original,
+                found.view_set.kind,
+                text,
+                found.rendition.is_stripped,
             )
         else:
             outcomes[path.name] = found.view_set.cause or found.rendition.cleaning_failure or ""
@@ -80,6 +85,10 @@ def test_a_file_is_held_only_for_an_object_of_another_program(outcomes):
     held = {name: each for name, each in outcomes.items() if isinstance(each, str)}
     assert len(held) <= 2
     assert all(re.search("object.* that cannot be judged", cause, re.IGNORECASE) for cause in held.values())
+
+
+def test_every_approved_file_is_served_without_hidden_metadata(served):
+    assert [name for name, each in served.items() if not each.is_stripped] == []
 
 
 def with_members(name, content):

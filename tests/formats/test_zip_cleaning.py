@@ -14,7 +14,7 @@ from shared.formats.model import MIB, Coverage, Extraction, FileType, Format, Vi
 from shared.formats.sandbox import messages
 from testkit import builders
 from testkit.builders import PHRASE, SECRET, card, saved, scene, with_metadata
-from testkit.office_files import APPLE_DOUBLE, DS_STORE, OLE, PROGRAM, parts_of, zipped
+from testkit.office_files import APPLE_DOUBLE, DS_STORE, OLE, PROGRAM, letter, parts_of, with_parts, zipped
 from tests.formats.awkward import LIMITS
 from tests.formats.examine import examine, metadata_in, opened
 
@@ -151,7 +151,17 @@ def test_a_member_whose_cleaner_cannot_drop_its_unjudged_part_holds_the_file(mon
     )
     monkeypatch.setattr(registry, "FORMATS", [clip, *registry.FORMATS])
     failure = examine(zipped({"a": b"CLIP"})).rendition.cleaning_failure
-    assert failure == "a: a part that is not judged cannot be taken out of it"
+    assert failure == "a is written in a way that cannot be cleaned"
+
+
+def test_a_signed_member_excuses_only_itself():
+    signed = zipped({"a.jpg": PHOTO} | SIGNATURE)
+    broken = with_parts(letter(), {"word/a.vml": '<xml><v:imagedata o:title="C:\\a\\b"><br></xml>'})
+    alone, beside = (examine(zipped({"a.odt": signed} | more)) for more in ({}, {"b.docx": broken}))
+
+    assert (alone.rendition.is_stripped, alone.rendition.cleaning_failure) == (False, None)
+    assert beside.coverage == Coverage.COMPLETE
+    assert beside.rendition.cleaning_failure.startswith("b.docx: word/a.vml is written in a way")
 
 
 def android_signed(content):

@@ -320,6 +320,8 @@ PARSERS = {
     "records": streams_parser(
         *(part_parser(binary_office_files.xlsb, f"xl/{name}.bin") for name in ("workbook", "sheet")),
         part_parser(binary_office_files.pages, "Index/Document.iwa"),
+        part_parser(binary_office_files.pages, "Index/Metadata.iwa"),
+        part_parser(binary_office_files.pages, "Metadata/Properties.plist"),
     ),
     "metafile": Parser(examined_as(metafiles.FORMAT), metafile_seeds),
     "markup": Parser(check_markup, markup_seeds),

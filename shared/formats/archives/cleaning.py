@@ -2,7 +2,7 @@
 
 from shared.formats.archives.reader import ZipReader
 from shared.formats.archives.zip_copy import ZipCopy
-from shared.formats.cleaning import UNCHANGED
+from shared.formats.cleaning import SIGNED, UNCHANGED
 from shared.formats.members.cleaner import MemberCleaner
 from shared.formats.members.unseen import is_system_file, is_system_folder
 from shared.formats.model import Cleaned, Source, Undecodable
@@ -19,7 +19,7 @@ def clean(source: Source) -> Cleaned:
         except Undecodable:
             return UNCHANGED
         if archive.is_signed:
-            return UNCHANGED
+            return SIGNED
         with ZipCopy(archive, cleaner) as copy:
             if is_package(archive):
                 clean_package(copy)
@@ -29,12 +29,11 @@ def clean(source: Source) -> Cleaned:
 
 
 def _clean_members(copy: ZipCopy) -> None:
+    iwork_cleaner = iwork.Cleaner(copy)
     for entry in copy.archive.entries:
         if entry not in copy.readable:
             copy.keep(entry)
         elif is_system_file(member := copy.member(entry)) or is_system_folder(member):
             copy.drop()
-        elif iwork.is_index(member):
-            iwork.clean_index(copy, entry, member)
-        else:
+        elif not iwork_cleaner.clean(entry, member):
             copy.clean(entry, member)

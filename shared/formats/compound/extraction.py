@@ -1,6 +1,6 @@
 """Judges and cleans a compound file, by one walk through its streams."""
 
-from shared.formats.cleaning import UNCHANGED
+from shared.formats.cleaning import SIGNED, UNCHANGED
 from shared.formats.compound import MAX_BYTES, MEMORY_FOR_EACH_BYTE, TOO_LARGE
 from shared.formats.compound.contents import is_signed, read_contents, type_of
 from shared.formats.compound.storage import Storage, read_storage, written
@@ -38,7 +38,7 @@ def clean(source: Source) -> Cleaned:
     with cleaner.budget.holding_memory(min(source.size, MAX_BYTES) * MEMORY_FOR_EACH_BYTE):
         try:
             if is_signed(root := _root_of(source)):
-                return UNCHANGED
+                return SIGNED
             read_contents(root, Cleaning(cleaner))
         except Undecodable:
             # Unless it has passed a limit, the same has happened in judging, and has held the file.

@@ -24,14 +24,13 @@ _LIST_BYTES, _LEVEL_BYTES, _LEVELS = 28, 28, 9
 
 
 def erase_earlier_saves(layout: Layout, storage: Storage, visitor: Visitor) -> None:
-    lacks_pages = isinstance(layout, OldLayout) and not layout.lists_every_page
-    if lacks_pages or any(layout.table(Table.EMBEDDED_FONTS)[2:4]):
+    text = _merged(slice(piece.start, piece.end) for piece in layout.pieces())
+    if not _is_understood(layout, text):
         visitor.leave_out("it was fast-saved, and its deleted text cannot be told from its fonts or styles")
         return
     # Readers ignore both. The first may lie over an earlier style sheet, and the second has its own pages.
     layout.shorten(Table.FIRST_STYLES, 0)
     layout.shorten(Table.NUMBERING_CACHE, 0)
-    text = _merged(slice(piece.start, piece.end) for piece in layout.pieces())
     pages = list(_erase_unused_formatting(layout, text, visitor))
     formatting = [bytes(layout.formatting_of_pieces())]
     formatting += {bytes(layout.main[run.formatting]) for page in layout.pages() for run in page.runs}
@@ -44,6 +43,22 @@ def erase_earlier_saves(layout: Layout, storage: Storage, visitor: Visitor) -> N
         erased = list(map(_erase_all_but, streams, (in_main, in_tables, in_data)))
     if _drop_deleted_objects(storage, pointers) or any(erased):
         visitor.leave_to_cleaner("it was fast-saved, and what was deleted from it is not judged")
+
+
+def _is_understood(layout: Layout, text: list[slice]) -> bool:
+    """Tell whether it embeds no font, lists all its formatting pages, and has nothing else in those."""
+    lacks_pages = isinstance(layout, OldLayout) and not layout.lists_every_page
+    lists = map(layout.span, (Table.CHARACTER_PAGES, Table.PARAGRAPH_PAGES))
+    lacks_pages |= any(each.stop > len(layout.tables) for each in lists)
+    if lacks_pages or any(layout.table(Table.EMBEDDED_FONTS)[2:4]):
+        return False
+    pages = (slice(page.start, page.start + PAGE_BYTES) for page in layout.pages())
+    parts = [slice(0, layout.header_bytes), *text, *pages]
+    return _size_of(parts) == _size_of(_merged(parts))
+
+
+def _size_of(spans: list[slice]) -> int:
+    return sum(each.stop - each.start for each in spans)
 
 
 def _erase_unused_formatting(layout: Layout, text: list[slice], visitor: Visitor) -> Iterator[slice]:

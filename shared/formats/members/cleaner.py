@@ -1,18 +1,17 @@
 """Has each member of a file cleaned by its own format."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import BufferedWriter, FileIO
 from itertools import chain
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from shared.formats.cleaning import UNCHANGED, clean
 from shared.formats.members.budget import MAX_CPU_SECONDS, MAX_DEPTH
 from shared.formats.members.member import Member, budget_and_depth
-from shared.formats.model import Cleaned, FileType, ImageTooLarge, Source, Undecodable
+from shared.formats.model import Cleaned, FileType, Source, Undecodable
 
 _CHUNK_BYTES = 256 * 1024
 
@@ -46,7 +45,8 @@ class MemberCleaner:
         self.budget, self._depth = budget_and_depth(source)
         self._source = source
         self._copy: CopyFile | None = None
-        self._is_stripped = True
+        self._has_unread_part = self._has_signed_member = False
+        self._unread_part: str | None = None
         self._failure: str | None = None
 
     def open_copy(self) -> CopyFile:
@@ -79,17 +79,19 @@ class MemberCleaner:
             if self._copy:
                 self._copy.room = self._source.room
 
-    def leave_unread(self) -> None:
+    def leave_unread(self, label: str | None = None) -> None:
         """Note that some part is served as it came, and may hold anything."""
-        self._is_stripped = False
+        self._has_unread_part, self._unread_part = True, self._unread_part or label
 
     def fail(self, cause: str) -> None:
         """Note that something which should have been removed is left. That holds the file."""
-        self._is_stripped, self._failure = False, self._failure or cause
+        self._has_unread_part, self._failure = True, self._failure or cause
 
     def result(self, content: bytes | Path | None, file_type: FileType | None = None) -> Cleaned:
         """Describe the copy of the file that holds these members."""
-        return Cleaned(content, self._is_stripped, self._failure, file_type)
+        is_stripped = not (self._has_unread_part or self._has_signed_member)
+        is_signed = self._has_signed_member and not self._has_unread_part
+        return Cleaned(content, is_stripped, self._failure, file_type, is_signed, self._unread_part)
 
     @contextmanager
     def _unpacked_and_cleaned(self, member: Member) -> Iterator[tuple[bytes | Path, Cleaned]]:
@@ -106,7 +108,7 @@ class MemberCleaner:
             outer = replace(self._source, room=self._source.room - (self._copy.tell() if self._copy else 0))
             with member.unpacked(outer, self.budget, self._depth) as source:
                 if source:
-                    yield source.start, self._noted(member, _safely_cleaned(member, source))
+                    yield source.start, self._noted(member, clean(source))
                 else:
                     yield b"", self._failed(member, "there is no room to unpack it")
 
@@ -114,25 +116,11 @@ class MemberCleaner:
         return self._noted(member, Cleaned(is_stripped=False, failure=failure))
 
     def _noted(self, member: Member, cleaned: Cleaned) -> Cleaned:
-        self._is_stripped &= cleaned.is_stripped
+        self._has_signed_member |= cleaned.is_signed
+        if not (cleaned.is_stripped or cleaned.is_signed):
+            self.leave_unread(": ".join(filter(None, (member.label, cleaned.unread_part))))
         self._failure = self._failure or (cleaned.failure and f"{member.label}: {cleaned.failure}")
         return cleaned
-
-
-def _safely_cleaned(member: Member, source: Source) -> Cleaned:
-    """Clean a member, and fail if it stays as it was although its verdict counted on a part being dropped."""
-    cleaned = clean(source)
-    if (
-        cleaned == UNCHANGED
-        and member.can_lose_parts
-        and member.file_type.kind in ("image", "video", "audio")
-    ):
-        with suppress(Undecodable, ImageTooLarge):
-            if resolve_name(member.format.extractor)(source).view_set.drops_parts:
-                return Cleaned(
-                    is_stripped=False, failure="a part that is not judged cannot be taken out of it"
-                )
-    return cleaned
 
 
 def _chunks_of(content: bytes | Path) -> Iterator[bytes]:

@@ -17,14 +17,22 @@ from shared.formats.members.budget import (
 from shared.formats.members.file_text import FileText
 from shared.formats.members.member import Member, MemberSource, budget_and_depth, label_of
 from shared.formats.members.unseen import is_system_file, may_show_pictures
-from shared.formats.model import CompressedText, Coverage, ImageTooLarge, Source, Undecodable, View, ViewSet
+from shared.formats.model import (
+    JUDGED_IN_FULL,
+    CompressedText,
+    Coverage,
+    ImageTooLarge,
+    Source,
+    Undecodable,
+    View,
+    ViewSet,
+)
 from shared.formats.text import PASSAGE_LENGTH
 
 _Labelled = TypeVar("_Labelled", View, CompressedText)
 
 # With a passage of its own, a member is named in its findings. That is worth a few calls.
 MOST_SHORT_PASSAGES = 4
-_JUDGED_IN_FULL = (Coverage.COMPLETE, Coverage.SAMPLED)
 SOME_PART = "a part of it cannot be judged"
 SOME_LIMIT = "it passes a limit on unpacking, nesting or XML entities"
 # What is said of a member whose own format gives no cause.
@@ -225,7 +233,7 @@ class ViewCollector:
         self._has_sound_file |= found.has_sound_file or found.kind == "audio"
         self._sampled_video |= found.sampled_video
         self._unchecked |= found.unchecked
-        if found.coverage not in _JUDGED_IN_FULL:
+        if found.coverage not in JUDGED_IN_FULL:
             cause = f"{member.label}: {found.cause or _CAUSES[found.coverage]}"
             self.leave_out(max(0, found.total - len(found.views)), cause)
         elif found.drops_parts and member.can_lose_parts:

@@ -12,6 +12,7 @@ from shared.formats.model import MIB, Undecodable
 from shared.formats.office.drawn_content import SHAPES
 from shared.formats.office.paths import without_login
 from shared.formats.office.strings import WIDE, erase, number_of, shorten, text_of
+from shared.formats.office.varints import from_varint, varint
 from shared.formats.text import XML
 
 _WITH_METADATA = {"officeDocument", "pivotCacheDefinition", "connections"}
@@ -83,9 +84,9 @@ def _records(chunks: Iterable[bytes], budget: MemberBudget) -> Iterator[tuple[in
             raise Undecodable("it takes too long to read")
         data, position = data + chunk, 0
         while header := _HEADER.match(data, position):
-            if (end := header.end() + _number(header[2])) > len(data):
+            if (end := header.end() + from_varint(header[2])) > len(data):
                 break
-            yield _number(header[1]), data[header.end() : end]
+            yield from_varint(header[1]), data[header.end() : end]
             position = end
         if len(data := data[position:]) > _LONGEST_RECORD:
             break
@@ -93,18 +94,10 @@ def _records(chunks: Iterable[bytes], budget: MemberBudget) -> Iterator[tuple[in
         raise Undecodable("it is damaged")
 
 
-def _number(digits: bytes) -> int:
-    return digits[0] if len(digits) == 1 else digits[0] & 0x7F | _number(digits[1:]) << 7
-
-
-def _digits(number: int) -> bytes:
-    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _digits(number >> 7)
-
-
 def _written(records: Iterable[tuple[int, bytes]]) -> Iterator[bytes]:
     chunk = bytearray()
     for kind, body in records:
-        chunk += _digits(kind) + _digits(len(body)) + body
+        chunk += varint(kind) + varint(len(body)) + body
         if len(chunk) > MIB:
             yield bytes(chunk)
             chunk.clear()

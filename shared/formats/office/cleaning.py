@@ -31,7 +31,8 @@ _WORKBOOK_LINKS = {"externalLinkPath", "xlPathMissing", "externalLinkLongPath"}
 _DROPPED_PART = re.compile(
     r"versions/.*|(?:meta-inf/)?versionlist\.xml|itunesmetadata[\w-]*\.plist|meta-inf/calibre_bookmarks\.txt"
 )
-_DATA_ADDRESS, _FILES_IN_XML = (b"base64,",), (b"binData", b"binary-data", b"binaryData")
+# A data address, and the elements whose content is a file.
+_SIGNS_OF_A_FILE = (b"base64,", b"binData", b"<binary", b":binary", b"BinaryObject")
 
 
 def clean_package(copy: ZipCopy) -> None:
@@ -82,7 +83,7 @@ class _Package:
             return
         if not (xml.root or name.endswith(".rels")):
             if member.file_type == XML:
-                self._copy.cleaner.leave_unread()
+                self._copy.cleaner.leave_unread(member.label)
             return
         self._xml[entry] = xml
         self._shown.update(shown_by(xml))
@@ -119,10 +120,7 @@ class _Package:
         edits = sorted([*self._edits(entry.name.lower(), xml), *fields.edits_for(xml)])
         if any(first.end > second.start for first, second in pairwise(edits)):
             raise Undecodable("it is mixed with a field that a page may show")
-        has_files = xml.has_any((*_DATA_ADDRESS, *_FILES_IN_XML))
-        if has_files and xml.has_any(_FILES_IN_XML):
-            self._copy.cleaner.leave_unread()
-        if has_files:
+        if xml.has_any(_SIGNS_OF_A_FILE):
             self._copy.clean(entry, xml.as_member(entry.name, edits), is_edited=bool(edits))
         elif edits:
             self._copy.replace(entry, xml.edited(edits))
@@ -139,7 +137,7 @@ class _Package:
         try:
             return xml.edits(rules.by_element, self._copy.cleaner.budget)
         except Malformed:
-            self._copy.cleaner.leave_unread()
+            self._copy.cleaner.leave_unread(label_of(name))
             return []
 
     def _rules_for_listing(self, name: str) -> Mapping[str, Rule] | None:

@@ -1,55 +1,63 @@
-"""The files of Pages, Numbers and Keynote. Each is judged as a ZIP, some of whose members are read here.
+"""The files of Pages, Numbers and Keynote. Each is a ZIP, some of whose members are read and cleaned here.
 
-iWork '09 keeps a document in one XML file. Later versions keep it in Protocol Buffers, packed by Snappy.
+iWork '09 keeps a document in one XML file, and later versions in archives of messages. Apple publishes no
+schema for those. The numbers of types and fields are those that projects such as numbers-parser have found.
 """
 
+import plistlib
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
-from plistlib import loads
-
-from cramjam import snappy
+from functools import cached_property, partial
+from typing import Any
 
 from shared.formats.archives.reader import Entry
 from shared.formats.archives.zip_copy import ZipCopy
 from shared.formats.members.collector import ViewCollector
 from shared.formats.members.member import Member
-from shared.formats.model import MIB, Undecodable, decoder_errors
+from shared.formats.model import HEAD_BYTES, Undecodable, decoder_errors
+from shared.formats.office import iwork_archives as archives
 from shared.formats.office.drawn_content import SHAPES
+from shared.formats.office.iwork_archives import Message, replaced, without
 from shared.formats.office.xml_edits import Malformed, Removal, XmlPart
 from shared.formats.text.embedded import EmbeddedFiles
 from shared.formats.text.xml import XmlReader
 
 _HIDDEN = ("authors", "projects", "keywords", "NSPrinter", "NSPrinterName")
-_ARCHIVE, _PROPERTIES = re.compile(r"(?:.*/)?Index/.*\.iwa"), re.compile(r"(?:.*/)?Metadata/\w+\.plist")
-_LARGEST_ARCHIVE = 32 * MIB
-_VARINT = re.compile(rb"[\x80-\xff]{0,9}[\0-\x7f]")
-_FIXED_BYTES, _NUMBER, _BYTES = {1: 8, 5: 4}, 0, 2
-_MESSAGE_INFO, _MESSAGE_LENGTH, _DEEPEST_MESSAGE = 2, 3, 32
+_ARCHIVE = re.compile(r"(?:.*/)?Index/.*\.iwa")
+_PROPERTIES = re.compile(r"(?:.*/)?Metadata/(?:Properties|BuildVersionHistory)\.plist")
+_DOCUMENT_IDENTIFIER = re.compile(r"(?:.*/)?Metadata/DocumentIdentifier")
+_DEEPEST_MESSAGE = 32
 _WORD = re.compile(r"[^\W\d_]{2}")
 _CONTROL_CODE = re.compile(r"[\0-\x03\x06-\x08\x10-\x1f]")
+_UUID = re.compile(r"[0-9A-F-]{36}")
 # The names of styles and the like, of which every document has a thousand.
-_IDENTIFIER = re.compile(r"[a-zA-Z]+-\d+-[\w-]+|[0-9A-F-]{36}")
+_IDENTIFIER = re.compile(rf"[a-zA-Z]+-\d+-[\w-]+|{_UUID.pattern}")
 
-
-def is_index(member: Member) -> bool:
-    return member.name in ("index.xml", "index.apxl") and b"developer.apple.com/namespaces/" in member.head
+# These tie a file to its other copies, and to its share in iCloud. Every clean copy has the same value.
+_LINKING_PROPERTIES = ("documentUUID", "stableDocumentUUID", "shareUUID", "privateUUID")
+_ANY_DOCUMENT = "00000000-0000-4000-8000-000000000000"
+# The types of two kinds of author, and their fields for a name and for accounts.
+_AUTHORS, _NAME, _ACCOUNTS = (212, 2061), 1, (3, 5)
+# The field that refers to the author, in a comment and in a session of tracked changes.
+_AUTHOR_FIELDS = {3056: 3, 2062: 2}
+# The field that names the printer, in a document of Numbers and in one of Pages.
+_PRINTER_FIELDS = {1: 10, 10000: 43}
+_PACKAGE, _FILES = 11006, 4
+# Steps to undo, and the sessions, the activity and the participants of a shared document.
+_HISTORY = {226, 252, 255, 275, 281, 286}
+_KEEPS_HISTORY = "it keeps a history of who edited it, which cannot be removed"
 
 
 def read(member: Member, collector: ViewCollector) -> bool:
     """Add a member's text if it is one of iWork's own. Return whether it was."""
     try:
-        if is_index(member):
+        if _is_index(member):
             _read_index(member, collector)
-        elif member.size > _LARGEST_ARCHIVE:
-            return False
-        elif _ARCHIVE.fullmatch(member.name) and member.head.startswith(b"\0"):
-            strings = (each for message in _messages(member, collector) for each in _strings(message))
-            collector.add_text("\n".join(dict.fromkeys(strings)))
-        elif _PROPERTIES.fullmatch(member.name) and member.head.startswith(b"bplist"):
-            with decoder_errors():
-                values = loads(b"".join(member.chunks)).values()
+        elif _is_archive(member):
+            _read_archive(member, collector)
+        elif (properties := _properties_in(member)) is not None:
+            values = properties.values() if isinstance(properties, dict) else properties
             collector.add_text("\n".join(dict.fromkeys(each for each in values if isinstance(each, str))))
         else:
             return False
@@ -59,14 +67,114 @@ def read(member: Member, collector: ViewCollector) -> bool:
     return True
 
 
-def clean_index(copy: ZipCopy, entry: Entry, member: Member) -> None:
-    xml = XmlPart(member.head, partial(copy.archive.chunks, entry))
-    try:
-        edits = xml.edits(dict.fromkeys(_HIDDEN, lambda *_: Removal.ELEMENT), copy.cleaner.budget)
-    except Malformed:
-        copy.cleaner.leave_unread()
-        edits = []
-    copy.clean(entry, xml.as_member(entry.name, edits), is_edited=bool(edits))
+class Cleaner:
+    def __init__(self, copy: ZipCopy) -> None:
+        self._copy, self._budget = copy, copy.cleaner.budget
+
+    def clean(self, entry: Entry, member: Member) -> bool:
+        """Add a member to the copy if it is one of iWork's own. Return whether it was."""
+        if _is_index(member):
+            self._clean_index(entry, member)
+        elif _is_archive(member):
+            self._clean_archive(entry, member)
+        elif (properties := _properties_in(member)) is not None:
+            self._put(entry, member.head, _without_links(properties, member.head))
+        elif _DOCUMENT_IDENTIFIER.fullmatch(member.name) and _UUID.fullmatch(member.head.decode("latin-1")):
+            self._put(entry, member.head, _ANY_DOCUMENT.encode())
+        else:
+            return False
+        return True
+
+    def _put(self, entry: Entry, old: bytes, new: bytes) -> None:
+        if new == old:
+            self._copy.keep(entry)
+        else:
+            self._copy.replace(entry, [new])
+
+    def _clean_index(self, entry: Entry, member: Member) -> None:
+        xml = XmlPart(member.head, partial(self._copy.archive.chunks, entry))
+        try:
+            edits = xml.edits(dict.fromkeys(_HIDDEN, lambda *_: Removal.ELEMENT), self._budget)
+        except Malformed:
+            self._copy.cleaner.leave_unread(member.label)
+            edits = []
+        self._copy.clean(entry, xml.as_member(entry.name, edits), is_edited=bool(edits))
+
+    def _clean_archive(self, entry: Entry, member: Member) -> None:
+        try:
+            old = archives.unpacked(member.chunks, self._budget)
+            if (new := archives.edited(old, self._cleaned, self._budget)) != old:
+                self._copy.replace(entry, list(archives.packed(new)))
+                return
+        except Undecodable as error:
+            self._copy.cleaner.fail(f"{member.label}: {error}")
+        self._copy.keep(entry)
+
+    def _cleaned(self, message: Message) -> bytes:
+        identifier, kind, content = message
+        if kind in _HISTORY:
+            self._copy.cleaner.fail(_KEEPS_HISTORY)
+        elif kind in _AUTHORS:
+            return without(content, *_ACCOUNTS, *(() if identifier in self._shown_authors else (_NAME,)))
+        elif kind in _PRINTER_FIELDS:
+            # A document that has never been printed has a space there.
+            return replaced(content, _PRINTER_FIELDS[kind], lambda _: b" ")
+        elif kind == _PACKAGE:
+            return replaced(content, _FILES, _without_source)
+        return content
+
+    @cached_property
+    def _shown_authors(self) -> set[int]:
+        """The authors of comments and tracked changes, which may lie in any archive."""
+        authors = set()
+        for member in filter(_is_archive, map(self._copy.member, self._copy.readable)):
+            with self._budget.without_counting():
+                data = archives.unpacked(member.chunks, self._budget)
+            for _, kind, content in archives.messages(data, self._budget):
+                for reference in (
+                    archives.parts_in(content, _AUTHOR_FIELDS[kind]) if kind in _AUTHOR_FIELDS else ()
+                ):
+                    authors.add(archives.number_in(reference, 1))
+        return authors
+
+
+def _without_source(file: bytes) -> bytes:
+    """Drop a picture's or a movie's bookmark (6), address (7) and path (99), and its id in Photos.
+
+    Its length (18) goes too, since that of its clean copy may differ.
+    """
+    return replaced(
+        without(file, 6, 7, 18, 99), 10, lambda more: replaced(more, 100, lambda it: without(it, 4))
+    )
+
+
+def _without_links(properties: Any, content: bytes) -> bytes:
+    linking = [key for key in _LINKING_PROPERTIES if isinstance(properties, dict) and key in properties]
+    if all(properties[key] == _ANY_DOCUMENT for key in linking):
+        return content
+    layout = plistlib.FMT_BINARY if content.startswith(b"bplist") else plistlib.FMT_XML
+    with decoder_errors():
+        return plistlib.dumps(properties | dict.fromkeys(linking, _ANY_DOCUMENT), fmt=layout, sort_keys=False)
+
+
+def _is_index(member: Member) -> bool:
+    return member.name in ("index.xml", "index.apxl") and b"developer.apple.com/namespaces/" in member.head
+
+
+def _is_archive(member: Member) -> bool:
+    is_packed = member.head.startswith(b"\0") and member.size <= archives.LARGEST_ARCHIVE
+    return is_packed and bool(_ARCHIVE.fullmatch(member.name))
+
+
+def _properties_in(member: Member) -> dict[str, Any] | list[Any] | None:
+    """Return the document's properties, or the versions that have saved it. Both hold only plain values."""
+    if _PROPERTIES.fullmatch(member.name) and member.size <= HEAD_BYTES:
+        with suppress(Undecodable), decoder_errors():
+            found = plistlib.loads(member.head)
+            values = found.values() if isinstance(found, dict) else found
+            if isinstance(found, dict | list) and all(isinstance(each, str | int | float) for each in values):
+                return found
+    return None
 
 
 def _read_index(member: Member, collector: ViewCollector) -> None:
@@ -76,64 +184,25 @@ def _read_index(member: Member, collector: ViewCollector) -> None:
         raise Undecodable("it is damaged, or has more text than the upload's limit of views allows")
 
 
-def _messages(member: Member, collector: ViewCollector) -> Iterator[bytes]:
-    """Yield the messages of an archive. Each group of them follows a header that gives their lengths."""
-    data, position = _unpacked(b"".join(member.chunks), collector), 0
-    while position < len(data):
-        if not collector.budget.begin_step():
-            raise Undecodable("it takes too long to read")
-        length, start = _varint(data, position)
-        position = start + length
-        for number, info in _fields(data[start:position]):
-            if number == _MESSAGE_INFO and isinstance(info, bytes):
-                size = dict(_fields(info)).get(_MESSAGE_LENGTH, 0)
-                start, position = position, position + (size if isinstance(size, int) else 0)
-                yield data[start:position]
-
-
-def _unpacked(content: bytes, collector: ViewCollector) -> bytes:
-    data, position = bytearray(), 0
-    while position < len(content):
-        start = position + 4
-        position = start + int.from_bytes(content[position + 1 : start], "little")
-        size = _varint(content, start)[0]
-        if len(data) + size > _LARGEST_ARCHIVE or not collector.budget.take_bytes(size):
-            raise Undecodable("it unpacks past the limit for one part of an iWork file")
-        with decoder_errors():
-            data += bytes(snappy.decompress_raw(content[start:position]))
-    return bytes(data)
+def _read_archive(member: Member, collector: ViewCollector) -> None:
+    strings: dict[str, None] = {}
+    for message in archives.messages(archives.unpacked(member.chunks, collector.budget), collector.budget):
+        strings |= dict.fromkeys(_strings(message.content))
+        if message.type in _HISTORY:
+            collector.note_irremovable(_KEEPS_HISTORY)
+    collector.add_text("\n".join(strings))
 
 
 def _strings(field: bytes, depth: int = 0) -> Iterator[str]:
     """Yield the text in a field. Without a schema, a string is told from a message only by how it parses."""
-    inner: list[tuple[int, int | bytes]] = []
+    inner: list[int | bytes | None] = []
     with suppress(Undecodable):
-        inner = list(_fields(field)) if depth < _DEEPEST_MESSAGE else []
+        inner = [each.value for each in archives.fields(field)] if depth < _DEEPEST_MESSAGE else []
     with suppress(UnicodeDecodeError):
         text = field.decode()
-        if _WORD.search(text) and not (inner and _CONTROL_CODE.search(text, 0, 2)):
+        is_message = any(each is not None for each in inner) and _CONTROL_CODE.search(text, 0, 2)
+        if _WORD.search(text) and not is_message:
             yield from () if _IDENTIFIER.fullmatch(text) else (text,)
-    for _, value in inner:
+    for value in inner:
         if isinstance(value, bytes) and len(value) > 2:
             yield from _strings(value, depth + 1)
-
-
-def _fields(message: bytes) -> Iterator[tuple[int, int | bytes]]:
-    position = 0
-    while position < len(message):
-        key, position = _varint(message, position)
-        if key & 7 in (_NUMBER, _BYTES):
-            value, position = _varint(message, position)
-            start, position = position, position + (value if key & 7 == _BYTES else 0)
-            yield key >> 3, message[start:position] if key & 7 == _BYTES else value
-        else:
-            position += _FIXED_BYTES.get(key & 7, len(message) + 1)
-    if position > len(message):
-        raise Undecodable("it is damaged")
-
-
-def _varint(data: bytes, start: int) -> tuple[int, int]:
-    """Return a number, and where it ends."""
-    if not (digits := _VARINT.match(data, start)):
-        raise Undecodable("it is damaged")
-    return sum((digit & 0x7F) << 7 * place for place, digit in enumerate(digits[0])), digits.end()

@@ -9,7 +9,7 @@ import pikepdf
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from pikepdf import Dictionary, Name, Object, Stream
 
-from shared.formats.cleaning import UNCHANGED
+from shared.formats.cleaning import SIGNED, UNCHANGED
 from shared.formats.members.cleaner import MemberCleaner
 from shared.formats.model import Cleaned, Source, Undecodable
 from shared.formats.pdf import layout, metadata
@@ -42,7 +42,7 @@ def clean(source: Source) -> Cleaned:
 def _clean(source: Source, title: str, members: MemberCleaner) -> Cleaned:
     with source.open() as file, pikepdf.open(file, inherit_page_attributes=False) as pdf:  # type: ignore[arg-type]
         if layout.may_be_signed(source.start) and _is_signed(pdf):
-            return UNCHANGED
+            return SIGNED
         document, copy = _Document(pdf, members), None
         if document.clean(source, title):
             write(pdf, output := members.open_copy())

@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from shared.formats.cleaning import without_metadata
 from shared.formats.images.variants import with_variants
 from shared.formats.model import (
+    JUDGED_IN_FULL,
     Allowance,
     Coverage,
     Extraction,
@@ -44,8 +45,8 @@ def run_job(
         on_views(extraction.view_set)
         on_hashes(hashes_of(extraction))
 
-    def cleaned(rendition: Rendition) -> Rendition:
-        rendition = without_metadata(rendition, source())
+    def cleaned(rendition: Rendition, coverage: Coverage) -> Rendition:
+        rendition = without_metadata(rendition, source(), is_judged=coverage in JUDGED_IN_FULL)
         return files.finished(rendition) if files else rendition
 
     try:
@@ -57,8 +58,9 @@ def run_job(
         if damage.views:
             readable = ViewSet(damage.views, len(damage.views), Coverage.UNDECODABLE, cause=str(damage))
             report(replace(extraction, view_set=readable))
-        damage.rendition = cleaned(extraction.render())
+        damage.rendition = cleaned(extraction.render(), Coverage.UNDECODABLE)
         raise
+    coverage = extraction.view_set.coverage
     del extraction
-    rendition = cleaned(rendition)
+    rendition = cleaned(rendition, coverage)
     return with_variants(rendition, job.variants, source()) if job.variants else rendition
