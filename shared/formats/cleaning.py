@@ -11,9 +11,13 @@ UNCHANGED, SIGNED = Cleaned(is_stripped=False), Cleaned(is_stripped=False, is_si
 ALWAYS_STRIPPED = ("image", "video", "audio")
 
 
-def clean(source: Source) -> Cleaned:
+def _cleaner_of(source: Source) -> str | None:
     with source.open() as file:
-        cleaner = registry.identify(file.read(HEAD_BYTES))[0].cleaner
+        return registry.identify(file.read(HEAD_BYTES))[0].cleaner
+
+
+def clean(source: Source) -> Cleaned:
+    cleaner = _cleaner_of(source)
     try:
         cleaned: Cleaned = resolve_name(cleaner)(source) if cleaner else UNCHANGED
     except Undecodable as error:
@@ -28,7 +32,8 @@ def without_metadata(rendition: Rendition, source: Source, *, is_judged: bool) -
     """
     if rendition.content is not None:
         return replace(rendition, is_stripped=True)
-    if source.limits.keeps_metadata and source.file_type.kind not in ALWAYS_STRIPPED:
+    is_kept = source.limits.keeps_metadata and source.file_type.kind not in ALWAYS_STRIPPED
+    if is_kept or not _cleaner_of(source):
         return rendition
     cleaned = clean(source)
     if other := cleaned.file_type:

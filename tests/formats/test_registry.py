@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from shared.formats import raw, registry, unscannable
 from shared.formats.registry import identify
 from tests.formats.awkward import LIMITS
 from tests.formats.awkward_table import AWKWARD
@@ -48,3 +49,9 @@ def test_the_registry_loads_no_imaging_library():
     decoders = {"PIL", "pillow_heif", "pypdfium2", "pikepdf"}
     program = f"import sys, shared.formats.registry; print({decoders} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_every_format_that_can_be_approved_in_its_own_form_has_a_cleaner():
+    """A raw file is served as a JPEG, unless its sender keeps it as it is."""
+    lacking = [each for each in registry.FORMATS if each.cleaner is None]
+    assert lacking == [unscannable.KNOWN_SIGNATURES, raw.FORMAT]
