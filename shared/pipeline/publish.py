@@ -10,6 +10,7 @@ from shared.errors import Unavailable
 from shared.gateways.blobs import BlobPath, Blobs
 from shared.pipeline.attempt import Attempt
 from shared.pipeline.examination import Examination
+from shared.pipeline.excerpts import excerpts
 from shared.pipeline.extract import Rendered
 from shared.resources import Container
 from shared.threads import Once, in_parallel
@@ -27,7 +28,7 @@ class Publisher:
         self._upload, self._generation = attempt.upload, attempt.lease.token
         self._examination, self._extraction = examination, examination.extraction
         self._served, self._preview = Once(self._write_served), Once(self._write_preview)
-        self._views = Once(self._write_views)
+        self._has_views = False
         self._is_heavy, self._has_written = attempt.is_heavy, False
 
     def write_early(self, rendered: Future[Rendered]) -> None:
@@ -42,7 +43,7 @@ class Publisher:
             draft.served = self._served()
         else:
             self._discard_served()
-        self.write_for_moderators(draft, has_case=draft.served is None or draft.awaits_moderator)
+        self.write_for_moderators(draft, verdict, has_case=draft.served is None or draft.awaits_moderator)
 
     def replace_unclean_copy(self, draft: Upload, now: datetime) -> None:
         """Serve the clean copy in place of one that an earlier release made with its metadata."""
@@ -58,7 +59,7 @@ class Publisher:
             draft.served = self._served()
             transitions.move(draft, draft.status, Step(action="cleaned"), now)
 
-    def write_for_moderators(self, draft: Upload, *, has_case: bool) -> None:
+    def write_for_moderators(self, draft: Upload, verdict: Verdict | None = None, *, has_case: bool) -> None:
         if not (draft.original and self._examination.is_decoded):
             return
         # An approved picture keeps a preview, as it can be taken down and appealed. A video is too large.
@@ -67,7 +68,7 @@ class Publisher:
         )
         # Few files are ever reported, so a light file's views are made again if it is.
         if has_case or self._is_heavy:
-            self._views()
+            self._write_views(verdict or draft.verdict)
             draft.original.has_views = True
 
     def _discard_served(self) -> None:
@@ -92,10 +93,20 @@ class Publisher:
         )
         return Preview(generation=self._generation, content_type=rendition.content_type)
 
-    def _write_views(self) -> None:
-        original = self._attempt.upload.original
+    def _write_views(self, verdict: Verdict | None) -> None:
+        if self._has_views:
+            return
+        original, views, extracts = (
+            self._attempt.upload.original,
+            self._examination.views,
+            self._examination.extracts,
+        )
         assert original
-        ViewStore(self._blobs).write(self._upload.id, original.generation, self._examination.views)
+        # A very long text is not stored, so this is the only chance to cut its listed words out of it.
+        words = [*verdict.matches, *verdict.space_words] if verdict and extracts.long_text else []
+        cut_out = excerpts(words, extracts, {view.label for view in views})
+        ViewStore(self._blobs).write(self._upload.id, original.generation, [*views, *cut_out])
+        self._has_views = True
 
     def _write_served(self) -> Served:
         rendered, original, self._has_written = self._extraction.result(), self._examination.original, True
