@@ -1,6 +1,7 @@
 """Who is signed in, by a cookie, and which groups they have joined."""
 
 import hashlib
+import os
 import secrets
 from dataclasses import dataclass
 from typing import Annotated
@@ -10,6 +11,8 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from . import database
 
+MODERATORS = os.environ.get("FORUM_MODERATORS", "moderator").split(",")
+
 router = APIRouter()
 
 
@@ -18,6 +21,10 @@ class Account:
     id: str
     name: str
     group_ids: list[str]
+
+    @property
+    def is_moderator(self) -> bool:
+        return self.name in MODERATORS
 
 
 class Credentials(BaseModel):
@@ -57,7 +64,12 @@ def sign_out(session: Annotated[str | None, Cookie()] = None) -> None:
 
 @router.get("/account")
 def read_account(user: User) -> dict[str, object]:
-    return {"name": user.name, "joined": user.group_ids, "groups": database.GROUPS}
+    return {
+        "name": user.name,
+        "joined": user.group_ids,
+        "groups": database.GROUPS,
+        "is_moderator": user.is_moderator,
+    }
 
 
 @router.put("/groups/{group_id}/membership", status_code=204)

@@ -7,16 +7,19 @@ from fastapi import FastAPI, HTTPException
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 
-from . import accounts, attachments, database
+from . import accounts, attachments, database, moderators
 from .accounts import User
 
 HERE = Path(__file__).resolve().parent
 # The page's import map names packages in here, so the forum needs no bundler.
 NODE_MODULES = HERE.parent.parent / "web" / "node_modules"
+# It has the console under console/. A real site serves what `npm run build:console` makes.
+BUILT_APP = HERE.parent.parent / "devkit" / "static"
 
 database.create_tables()
 app = FastAPI(title="Example forum")
 app.include_router(accounts.router)
+app.include_router(moderators.router)
 attachments.install(app)
 
 
@@ -68,4 +71,5 @@ def delete_account(user: User) -> None:
 
 app.mount("/modules/airlock-client", StaticFiles(directory=NODE_MODULES / "airlock-client" / "dist"))
 app.mount("/modules/centrifuge", StaticFiles(directory=NODE_MODULES / "centrifuge" / "build"))
+app.mount("/airlock", StaticFiles(directory=BUILT_APP, html=True))
 app.mount("/", StaticFiles(directory=HERE / "static", html=True))

@@ -17,6 +17,10 @@ def token(user: User) -> dict[str, str]:
     return {"url": airlock.api_url, "token": airlock.token(user.id, spaces=user.group_ids)}
 
 
+def moderator_token(user: User) -> dict[str, str]:
+    return {"url": airlock.api_url, "token": airlock.token(user.id, roles=["moderator"])}
+
+
 def accept(upload_id: str, user: User, group_id: str | None) -> str | None:
     """Check that a file is the user's, and is shared with the group or else public. Return its name."""
     upload = airlock.service.check_attachment(

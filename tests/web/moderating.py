@@ -57,8 +57,22 @@ def button(scope, name):
     return scope.get_by_role("button", name=name)
 
 
+def decide(console, key):
+    """Choose a verdict by its key, and confirm it."""
+    console.keyboard.press(key)
+    console.keyboard.press("Control+Enter")
+
+
 def expect_message(console, text):
     expect(console.get_by_role("status").filter(has_text=text)).to_be_visible()
+
+
+def refuse_token_once(console, stack):
+    """The API's clock cannot be moved on, so the next decision is sent with a token that has expired."""
+    expired = {"authorization": f"Bearer {stack.token(seconds=-60)}"}
+    console.route(
+        "**/decision", lambda route: route.continue_(headers=route.request.headers | expired), times=1
+    )
 
 
 def record_decisions(console):

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("workspace")
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_the_committed_app_is_what_the_source_builds(tmp_path):
@@ -42,6 +42,7 @@ def test_the_client_is_under_15_kb_gzipped_without_centrifuge(project):
     size = len(gzip.compress(client.read_bytes()))
     print(f"The client is {size} bytes gzipped")
     assert size < 15_000
+    assert client.read_text().isascii(), "A site that imports no messages bundles none"
 
 
 def test_a_site_that_does_not_use_uppy_installs_and_bundles_none_of_it(project):

@@ -10,9 +10,11 @@ from playwright.sync_api import expect
 from devkit.cards import card_image, card_phrase
 from testkit.builders import Pdf, saved
 from testkit.tables import prose
+from tests.support.users import User, body
 from tests.web.helpers import unique
 from tests.web.moderating import (
     button,
+    decide,
     empty_review_list,
     expect_message,
     held,
@@ -30,11 +32,10 @@ def _start_with_no_cases(colleague):
     empty_review_list(colleague)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_a_long_text_opens_at_the_deciding_passage_and_scrolls_by_keyboard(window, dev, encoding):
+def test_a_long_text_opens_at_the_deciding_passage_and_scrolls_by_keyboard(window, dev):
     lines = [f"Café: {line[:34].strip()}" for line in prose(400_000).splitlines()[:3800]]
     lines[3000] = unique(PHRASE + " <b>{}</b>")
-    upload = held(dev, "\n".join(lines).encode(encoding), ".txt")
+    upload = held(dev, "\n".join(lines).encode("utf-16"), ".txt")
     console = window("moderator", "review")
     case = take_up(console, upload["name"])
     expect(case).not_to_contain_text(PHRASE)
@@ -49,17 +50,40 @@ def test_a_long_text_opens_at_the_deciding_passage_and_scrolls_by_keyboard(windo
     expect(case.get_by_role("region", name="passage 1", exact=True)).to_contain_text(lines[0])
 
 
-def test_a_pdf_opens_at_the_deciding_page(window, dev):
+def test_a_case_opens_at_what_decided_it_even_if_its_reason_names_no_view(window, dev, colleague):
     pdf = Pdf()
     for picture in (None, None, pdf.picture(card_image("violence", 4, (240, 160))), None):
         pdf.page(unique("Minutes {}"), picture)
-    upload = held(dev, pdf.write(), ".pdf")
+    content = pdf.write()
+    upload = held(dev, content, ".pdf")
     console = window("moderator", "review")
     case = take_up(console, upload["name"])
     expect(case.get_by_role("img", name="page 3")).not_to_have_js_property("naturalWidth", 0)
     expect(judged_views(case).filter(has_text="Deciding")).to_have_text("page 3 Deciding")
     console.keyboard.press("h")
     expect(case.get_by_role("img", name="page 2")).to_be_visible()
+
+    colleague.decide(upload, "reject")
+    owner = User(dev)
+    again, appealed = (owner.upload(content, unique("again-{}.pdf")) for _ in range(2))
+    colleague.decide(appealed, "reject")
+    body(owner.post(f"/uploads/{appealed['id']}/appeal", {"message": "It is a film still"}))
+    for each, reason in ((again, "has rejected this file before"), (appealed, "Appealed")):
+        expect(take_up(console, each["name"]).get_by_label("Scores")).to_contain_text(reason)
+        expect(case.get_by_role("img", name="page 3")).to_be_visible()
+        expect(judged_views(case).filter(has_text="Deciding")).to_have_text("page 3 Deciding")
+
+    space = unique("space-{}")
+    colleague.set_policy(space, words=["medlar", "13800138000"])
+    table = "".join(f"{number},walk,{number * 7}\n" for number in range(6000))
+    for text, word in ((prose(40_000), "medlar"), (table, "13800138000")):
+        long_text = User(dev, spaces=[space]).upload(
+            f"{text} {word}\n".encode(), unique("{}.txt"), space=space
+        )
+        take_up(console, long_text["name"])
+        button(case, "Show").click()
+        expect(case.locator("mark")).to_have_text(word)
+        expect(case.locator("mark")).to_be_in_viewport()
 
 
 def test_a_transparent_picture_is_shown_on_white_and_on_black(window, dev):
@@ -98,7 +122,7 @@ def test_a_failure_of_storage_is_named_and_stops_a_decision_until_it_is_mended(w
         console.reload()
         case = take_up(console, upload["name"])
         expect(case.get_by_role("alert")).to_contain_text(cause)
-        console.keyboard.press("r")
+        decide(console, "r")
         expect_message(console, "The file could not be")
         console.unroute(pattern)
         button(case, "Try again").click()

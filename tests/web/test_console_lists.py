@@ -9,6 +9,7 @@ from tests.support.users import User, body
 from tests.web.helpers import card, unique
 from tests.web.moderating import (
     button,
+    decide,
     empty_review_list,
     expect_message,
     held,
@@ -54,7 +55,8 @@ def test_two_moderators_share_a_backlog(window, dev, colleague):
     expect(console.get_by_role("heading", name="51 waiting")).to_be_visible()
     console.keyboard.press("j")
     assert title_of(open_case(console)) == names[21]
-    console.keyboard.type("vr")
+    console.keyboard.type("v")
+    decide(console, "r")
     open_case(console, names[22])
     console.keyboard.press("k")
     open_case(console, names[19])
@@ -89,7 +91,7 @@ def test_the_appeal_of_a_blocked_copy_leads_to_its_entry(window, dev, colleague)
     console = window("moderator", "review")
     case = take_up(console, copy["name"])
     expect(case).to_contain_text(f"This file is blocked: {colleague.sub} blocked another copy of it.")
-    console.keyboard.press("a")
+    decide(console, "a")
     expect_message(console, "Remove its entry first.")
 
     button(case, "Go to the entry").click()

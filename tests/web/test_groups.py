@@ -29,10 +29,6 @@ def test_a_leader_sets_rules_and_decides_what_members_post_and_forward(group):
         ["Waiting", "Rejected", "Group rules"]
     )
     button(console, "Group rules").click()
-    console.get_by_label("Hold: Every category").select_option(label="High (6)")
-    button(console, "Save the rules").click()
-    expect(console.get_by_role("alert")).to_contain_text("can only be stricter than the site")
-    console.get_by_label("Hold: Every category").select_option(label="As the site")
     console.get_by_label("Reject: Violence").select_option(label="Medium (4) or worse")
     console.get_by_label("Videos").uncheck()
     console.get_by_label("Largest file").fill("2.5")
@@ -63,6 +59,13 @@ def test_a_leader_sets_rules_and_decides_what_members_post_and_forward(group):
     button(case, "Approve").click()
     expect(tile(page, "spoiler.jpg")).to_be_visible()
 
+    [copy] = body(group.moderator.get("/uploads", space="hiking"))["items"]
+    group.moderator.decide(copy, "reject")
+    button(entry(console, "Your latest decisions", "spoiler.jpg"), "Undo").click()
+    expect(open_case(console, "spoiler.jpg")).to_contain_text("left to the moderators of the whole site")
+    expect(case.get_by_role("button")).to_have_count(0)
+    expect(case).not_to_contain_text("Restor")
+
 
 def test_no_moderator_s_words_or_rules_are_lost_to_another_s(group):
     body(group.moderator.put("/words", {"words": ["old", "yes, sir"]}))
@@ -87,6 +90,54 @@ def test_no_moderator_s_words_or_rules_are_lost_to_another_s(group):
     expect_message(console, "Saved.")
     policy = body(group.moderator.get("/policy", space="hiking"))
     assert (policy["hold_qr_codes"], policy["max_bytes"], policy["words"]) == (True, 2 * 1024**2, ["theirs"])
+
+    group.moderator.set_policy("hiking", words=["theirs", "more"])
+    console.get_by_label("Words that hold a file").fill("theirs\nmine")
+    button(console, "Save the rules").click()
+    expect_message(console, "Saved, together with a colleague’s changes.")
+    expect(console.get_by_label("Words that hold a file")).to_have_value("theirs\nmore\nmine")
+
+
+def test_the_rules_reach_the_real_group_offer_what_is_allowed_and_are_never_lost(group):
+    User(group.app, spaces=["chess-club"]).upload(card_bytes("hate", 4), "a.png", space="chess-club")
+    console = group.window("moderator", "review")
+    form, size = console.get_by_role("form", name="Rules"), console.get_by_label("Largest file")
+    expect(open_case(console)).to_contain_text("chess-club")
+    button(console, "Group rules").click()
+    for typed, space in {"Chess": "Chess", "Book club": "book-club", "Chess Club": "chess-club"}.items():
+        console.get_by_label("A group’s id").fill(typed)
+        expect(form).to_have_count(0)
+        console.keyboard.press("Enter")
+        expect(form.get_by_role("heading", level=2)).to_have_text(f"Rules for {space}")
+        expect(form.get_by_text("No group with this id has any files")).to_have_count(int(typed == "Chess"))
+
+    hold = console.get_by_label("Hold: Every category")
+    hold.select_option(label="High (6)")
+    button(console, "Save the rules").click()
+    expect(form.get_by_role("alert")).to_contain_text("a group can only be stricter. Choose a lower level.")
+    hold.select_option(label="Low (2) or worse")
+    size.fill("9000")
+    button(console, "Save the rules").click()
+    expect(form.get_by_role("alert")).to_contain_text("at most the site’s 4,096 MB")
+    size.fill("0.1")
+    for kind in form.locator(".kinds input").all():
+        kind.uncheck()
+    expect(form).to_contain_text("With no kind ticked, the group rejects every file.")
+    console.get_by_label("PDFs").check()
+
+    button(console, "Words").click()
+    console.get_by_role("form", name="The site’s words").get_by_role("textbox").fill("half a wo")
+    console.reload()
+    button(console, "Words Unsaved").click()
+    expect(console.get_by_role("textbox")).to_have_value("half a wo")
+    button(console, "Discard changes").click()
+    button(console, "Group rules Unsaved").click()
+    button(console, "Save the rules").click()
+    expect_message(console, "Saved. The rules apply")
+    expect(size).to_have_value("0.1")
+    expect(console.get_by_text("Unsaved")).to_have_count(0)
+    policy = body(group.moderator.get("/policy", space="chess-club"))
+    assert (policy["review_severity"], policy["kinds"], policy["max_bytes"]) == (2, ["pdf"], 104858)
 
 
 def test_a_picture_is_shown_beside_what_was_read_in_it_with_the_word_marked(start_app, storage, open_page):

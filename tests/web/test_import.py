@@ -150,7 +150,7 @@ def test_on_a_phone_the_result_comes_first_and_each_row_has_its_name(window):
     expect(page.get_by_text("Finished 2 links")).to_be_visible()
     expect(page.get_by_role("button", name="Copy")).to_be_in_viewport(ratio=1)
     expect(rows(page, "Links").locator("bdi.name")).to_have_text(["image.jpg", "dunes.jpg"])
-    expect(page.get_by_label("Before")).to_contain_text("base64,[469 KB…]")
+    expect(page.get_by_label("Before")).to_contain_text("base64,[469 kB…]")
     size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
     assert size[0] == 360 and size[1] < 3 * 700
     press(page, "Copy")

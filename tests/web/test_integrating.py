@@ -18,7 +18,8 @@ from tests.support.stack import Running, clean_environment
 from tests.support.users import User, body, http
 from tests.support.waiting import has_ended, wait_for
 from tests.web.helpers import WEB, card, photo, unique
-from tests.web.screens import HTML, entry
+from tests.web.moderating import button, expect_message, refuse_token_once
+from tests.web.screens import HTML, entry, held_for_review, take_up
 
 FORUM = CHECKOUT / "examples" / "forum"
 # The tests' own set-up has made these.
@@ -83,10 +84,10 @@ class Member:
 
 @pytest.fixture
 def sign_up(forum, open_page):
-    def sign_up(*groups):
+    def sign_up(*groups, name=None):
         """Makes an account that joins these groups, and shows the last."""
         page = open_page(forum.url)
-        page.get_by_label("Name").fill(unique("member-{}"))
+        page.get_by_label("Name").fill(name or unique("member-{}"))
         page.get_by_label("Password").fill("a password")
         page.get_by_role("button", name="Sign in").click()
         for group in groups:
@@ -123,6 +124,7 @@ def test_a_draft_is_private_until_sent_is_forwarded_and_goes_everywhere_when_tak
     author.send(text)
     expect(member.post(text).locator(".picture")).to_have_js_property("naturalWidth", 320)
     assert outsider.call("GET", link).status_code == 404
+    assert outsider.call("GET", "/moderate").status_code == 403
     assert outsider.call("GET", "/groups/hiking/posts").status_code == 403
     assert http.get(forum.url + link).status_code == 401
 
@@ -191,6 +193,31 @@ def test_a_post_or_a_caption_with_a_listed_word_is_refused(sign_up, moderator):
     expect(author.post(caption).locator(".picture")).to_have_js_property("naturalWidth", 320)
     posts = author.call("GET", "/groups/hiking/posts").text
     assert "c.a.s" not in posts and "test card" not in posts
+
+
+def test_a_moderators_link_opens_the_console_once_and_keeps_it_signed_in_until_they_sign_out(forum, sign_up):
+    upload, chief, requests = held_for_review(forum.stack), sign_up(name="moderator"), []
+    chief.page.context.on("request", lambda request: requests.append(request))
+    with chief.page.context.expect_page() as opened:
+        chief.page.get_by_role("link", name="Moderate").click()
+    console = opened.value
+    case = take_up(console, upload["name"])
+    refuse_token_once(console, forum.stack)
+    button(case, "Approve").click()
+    expect_message(console, f"Approved {upload['name']}")
+
+    exchange = f"{forum.url}/airlock/console/sign-in"
+    from_link, lasting = (each.post_data for each in requests if each.url == exchange)
+    assert console.url == f"{forum.url}/airlock/console/"
+    addresses = " ".join(f"{each.url} {each.headers.get('referer')}" for each in requests)
+    assert "eyJ" not in addresses and lasting not in addresses
+
+    def status_for(ticket):
+        return http.post(exchange, content=ticket, headers={"Content-Type": "text/plain"}).status_code
+
+    assert (status_for(from_link), status_for(lasting)) == (401, 200)
+    chief.call("DELETE", "/session")
+    assert (status_for(lasting), chief.call("GET", "/moderate").status_code) == (401, 401)
 
 
 def test_an_unsigned_webhook_is_refused(forum):

@@ -115,6 +115,12 @@ def test_the_dashboard_shows_each_verdict_and_a_rejected_file_is_not_sent_again(
     expect(page.locator("output")).to_contain_text(f"{bad['name']}: approved")
     assert statuses(user) == ["approved"] * 3
 
+    page.evaluate("useChinese()")
+    expect(item(page, bad["name"])).to_have_count(0)
+    page.locator("input[type=file]").first.set_input_files([card(6, "卡.png"), empty])
+    failed = page.evaluate("uppy.upload().then(() => uppy.getFiles().map((file) => file.error))")
+    assert failed == ["卡.png 未通过审核（涉嫌暴力内容）。", "不能上传空文件。"]
+
 
 @pytest.mark.usefixtures("uppy_url")
 def test_the_plug_in_brings_its_types(project):

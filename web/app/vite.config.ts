@@ -5,6 +5,7 @@ import { defineConfig } from "vite";
 const here = (path: string) => join(import.meta.dirname, path);
 
 // Two sites from one source: the whole app for `airlock dev`, and the moderators' console alone.
+// The first build has both, so that the example forum can serve the console as it is.
 export default defineConfig(({ mode }) => ({
   root: here(mode === "console" ? "console" : "."),
   base: "./",
@@ -13,6 +14,7 @@ export default defineConfig(({ mode }) => ({
   build: {
     emptyOutDir: true,
     modulePreload: false,
+    cssCodeSplit: false,
     license: { fileName: "licenses.txt" },
     ...(mode === "console"
       ? { outDir: here("dist/console") }
@@ -20,11 +22,12 @@ export default defineConfig(({ mode }) => ({
           // This build is committed, so its names carry no hashes.
           outDir: here("../../devkit/static"),
           rolldownOptions: {
+            input: { index: here("index.html"), console: here("console/index.html") },
             // unzipit loads this only under Node.js.
             external: ["node:worker_threads"],
             output: {
-              entryFileNames: "app.js",
-              chunkFileNames: "centrifuge.js",
+              entryFileNames: "[name].js",
+              chunkFileNames: ({ isDynamicEntry }) => (isDynamicEntry ? "centrifuge.js" : "app.js"),
               assetFileNames: "[name][extname]",
             },
           },

@@ -26,7 +26,8 @@ function showSignIn() {
   );
 }
 
-function showAccount({ name }) {
+function showAccount({ name, is_moderator }) {
+  $("#moderate").hidden = !is_moderator;
   $("#user").textContent = name;
   $("#avatar").onchange = reporting(async ({ target: { files } }) => {
     if (files[0]) return setAvatar(files[0]).then(() => "Your avatar is saved.");

@@ -1,6 +1,8 @@
 <script lang="ts">
   import { savedSession, type Credentials } from "./lib/credentials";
+  import { t } from "./lib/i18n";
   import { setSession } from "./lib/session.svelte";
+  import { takeTicket, ticketInLink } from "./lib/tickets";
   import Review from "./review/Review.svelte";
   import Connection from "./ui/Connection.svelte";
   import Shell from "./ui/Shell.svelte";
@@ -8,9 +10,14 @@
   import SignOut from "./ui/SignOut.svelte";
 
   let refused = $state<Credentials>();
-  const session = savedSession((credentials) => (refused = credentials));
+  const ticket = takeTicket();
+  const session = ticket ? undefined : savedSession((credentials) => (refused = credentials));
   if (session) setSession(session);
 </script>
+
+<svelte:head><title>{t("console.title")}</title></svelte:head>
+<!-- A link to the page that is open already changes only its fragment. -->
+<svelte:window onhashchange={() => ticketInLink() && location.reload()} />
 
 {#if session && !refused}
   <Shell>
@@ -18,5 +25,5 @@
     <Review />
   </Shell>
 {:else}
-  <SignIn url={import.meta.env.VITE_AIRLOCK_URL} {refused} />
+  <SignIn {ticket} {refused} />
 {/if}

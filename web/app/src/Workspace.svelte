@@ -8,6 +8,7 @@
   import Feed from "./feed/Feed.svelte";
   import Import from "./import/Import.svelte";
   import type { DevConfig } from "./lib/dev";
+  import { t } from "./lib/i18n";
   import { Route } from "./lib/route.svelte";
   import { setSession, type Session } from "./lib/session.svelte";
   import Review from "./review/Review.svelte";
@@ -16,10 +17,10 @@
   import Shell from "./ui/Shell.svelte";
 
   const TABS = [
-    { id: "files", title: "Files", icon: Images },
-    { id: "import", title: "Import", icon: FileDown },
-    { id: "review", title: "Review", icon: Shield },
-  ];
+    { id: "files", title: "nav.files", icon: Images },
+    { id: "import", title: "nav.import", icon: FileDown },
+    { id: "review", title: "nav.review", icon: Shield },
+  ] as const;
   const { session, config }: { session: Session; config: DevConfig } = $props();
   const { user, airlock } = setSession(untrack(() => session));
 
@@ -34,14 +35,14 @@
 
 <Shell>
   {#snippet bar()}
-    <nav class="row" aria-label="Screens">
+    <nav class="row" aria-label={t("nav.label")}>
       {#each TABS as { id, title, icon: Icon } (id)}
-        <a class="button" href="#{id}" aria-current={tab === id ? "page" : undefined}><Icon />{title}</a>
+        <a class="button" href="#{id}" aria-current={tab === id ? "page" : undefined}><Icon />{t(title)}</a>
       {/each}
     </nav>
     <Connection />
     <select
-      aria-label="Sample user"
+      aria-label={t("dev.user")}
       value={user.id}
       onchange={(e) => (location.search = `user=${e.currentTarget.value}`)}
     >
@@ -53,7 +54,8 @@
     {#if config.emulated}
       <p class="banner row tinted" data-tone="warn">
         <Flask /><span>
-          <b>An emulator is judging.</b> It is no classifier: it passes everything but its test cards.
+          <b>{t("dev.emulator")}</b>
+          {t("dev.emulatorHint")}
         </span>
       </p>
     {/if}
@@ -64,10 +66,10 @@
   {:else if tab === "review" && session.isModerator}
     <Review />
   {:else if tab === "review"}
-    <Empty icon={Shield} title="For moderators only">
-      Files that are flagged or reported wait here for a person to decide.
+    <Empty icon={Shield} title={t("dev.moderatorsOnly")}>
+      {t("dev.moderatorsOnlyHint")}
       {#if moderator}<a href="?user={moderator.id}#review" target="_blank">
-          Open the moderator’s window
+          {t("dev.openModerator")}
         </a>{/if}
     </Empty>
   {:else if space}

@@ -1,7 +1,7 @@
 import type { Policy, Upload } from "airlock-client";
 import { expect, test } from "vitest";
 import { mergeWords, wordsIn } from "../src/review/merging";
-import { draftOf, mergeRules, policyOf } from "../src/review/rules";
+import { draftOf, levelsFor, megabytesOf, mergeRules, policyOf } from "../src/review/rules";
 import { evidenceOf, piecesOf } from "../src/review/views";
 
 const policy = (rules: Partial<Policy>) => ({ kinds: null, max_bytes: null, ...rules }) as Policy;
@@ -27,13 +27,27 @@ test("rules merge field by field, and a colleague's choice stands where both hav
     words: ["theirs", "mine"],
     version: 2,
   });
-  expect(clashes).toEqual(["the largest file"]);
+  expect(clashes).toEqual(["clash.size"]);
+});
+
+test("a size is read back as it was typed, and one from the API keeps its bytes", () => {
+  for (const megabytes of [0.001, 0.1, 2.5, 4096])
+    expect(megabytesOf(Math.round(megabytes * 1024 ** 2))).toBe(megabytes);
+  const read = policy({ max_bytes: 5_000_001 });
+  expect(policyOf(draftOf(read), read).max_bytes).toBe(5_000_001);
+});
+
+test("no level is offered that is looser than the site's", () => {
+  const site = { general: 4, by_category: { sexual: 2, violence: 6 } };
+  const offered = ["", "hate", "sexual", "violence"].map((category) => levelsFor(category, null, site));
+  expect(offered).toEqual([[2, 4, 6], [2, 4], [2], [2, 4, 6]]);
+  expect(levelsFor("sexual", 1, site)).toEqual([2, 1]);
 });
 
 test("what was read goes with its picture, and opens it if it decided", () => {
   const names = ["text in a.png: image on black: passage 2", "QR code in page 1", "text in notes"];
   const views = [
-    ...names.map((name) => ({ name, url: null, text: "" })),
+    ...names.map((name) => ({ name, url: null, text: "", marks: [] })),
     ...["a.png: image on white", "a.png: image on black", "page 1"].map((name) => ({ name, url: "url" })),
   ];
   const { slides } = evidenceOf({ review: { views }, moderation: { view: names[0] } } as Upload);

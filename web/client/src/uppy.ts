@@ -2,27 +2,22 @@
 import { BasePlugin, EventManager } from "@uppy/core";
 import type { Body, Meta, PluginOpts, Uppy, UppyFile } from "@uppy/core";
 import type { Airlock } from "./airlock.js";
+import { AirlockError } from "./errors.js";
+import { en, type Messages } from "./messages/en.js";
+import { errorText, reasonText } from "./messages/lookup.js";
 import type { TaskState, UploadOptions, UploadTask } from "./task.js";
 import type { Upload } from "./types.js";
 
 // Long enough to read a sentence that asks for no action.
 const NOTICE_MS = 10_000;
 
-const strings = {
-  airlockChecking: "Checking",
-  airlockDelayed: "The check is delayed, and will go through by itself",
-  airlockLimited: "You have reached your hourly limit. Uploading carries on at %{time}.",
-  airlockInReview: "%{file} will be shown once a moderator has approved it.",
-  airlockRejected: "%{file} was rejected (%{reason}).",
-  airlockDeleted: "It was cancelled or deleted somewhere else.",
-  airlockNotLocal: "Only a file on this device can be sent.",
-};
-
 export interface AirlockUploaderOptions<M extends Meta = Meta, B extends Body = Body> extends PluginOpts {
   client: Airlock;
   /** The options of `client.upload`, or a function that gives them for each file. */
   upload?: UploadOptions | ((file: UppyFile<M, B>) => UploadOptions);
-  locale?: { strings: Partial<typeof strings> };
+  /** Words each notice, reason and error in a language. Without it, reasons and errors are the API's own. */
+  messages?: Messages;
+  locale?: { strings: Partial<Messages["uppy"]> };
 }
 
 /** An Uppy uploader. A file succeeds once it is approved or in review, and its `response.body` is the upload. */
@@ -39,7 +34,7 @@ export default class AirlockUploader<M extends Meta, B extends Body> extends Bas
     if (!this.opts.client) throw new TypeError("AirlockUploader needs `client`, an instance of Airlock.");
     this.type = "uploader";
     this.id = options.id ?? "Airlock";
-    this.defaultLocale = { strings };
+    this.defaultLocale = { strings: (options.messages ?? en).uppy };
     this.i18nInit();
   }
 
@@ -71,7 +66,7 @@ export default class AirlockUploader<M extends Meta, B extends Body> extends Bas
       const upload = await Promise.race([removed, this.#outcome(file, events)]);
       if (upload) this.#showVerdict(file, upload);
     } catch (error) {
-      this.#fail(file, error as Error);
+      this.#fail(file, this.#worded(error as Error));
     } finally {
       events.remove();
     }
@@ -128,7 +123,9 @@ export default class AirlockUploader<M extends Meta, B extends Body> extends Bas
     let announced: number | undefined;
     return task.subscribe(({ limitedUntil }) => {
       if (limitedUntil && limitedUntil !== announced) {
-        const time = new Date(limitedUntil).toLocaleTimeString([], { timeStyle: "short" });
+        const time = new Date(limitedUntil).toLocaleTimeString(this.opts.messages?.language, {
+          timeStyle: "short",
+        });
         this.uppy.info(this.i18n("airlockLimited", { time }), "warning", NOTICE_MS);
       }
       announced = limitedUntil;
@@ -139,20 +136,35 @@ export default class AirlockUploader<M extends Meta, B extends Body> extends Bas
     const response = { status: 200, body: upload as unknown as B };
     const { status, error, moderation } = upload;
     if (status === "rejected") {
-      const code = moderation?.reason === "other" ? undefined : moderation?.reason;
-      const reason = moderation?.cause ?? code?.replaceAll("_", " ") ?? "by a moderator";
+      const reason = this.#reasonFor(moderation);
       const message = this.i18n("airlockRejected", { file: file.meta.name, reason });
       this.#fail(file, new Error(message), response);
       // Uppy's own notice says only that the upload failed, and keeps the cause in a tooltip.
       return this.uppy.info(message, "error", NOTICE_MS);
     }
-    if (status !== "approved" && status !== "review")
-      return this.#fail(file, new Error(error?.message ?? this.i18n("airlockDeleted")), response);
+    if (status !== "approved" && status !== "review") {
+      const failure = error
+        ? new AirlockError(error.code, error.message)
+        : new Error(this.i18n("airlockDeleted"));
+      return this.#fail(file, this.#worded(failure), response);
+    }
     if (status === "review")
       this.uppy.info(this.i18n("airlockInReview", { file: file.meta.name }), "warning", NOTICE_MS);
     // A browser opens the permanent link with no token, so only a public file's is of use.
     const uploadURL = upload.file && upload.visibility === "public" ? upload.preview_url : undefined;
     this.uppy.emit("upload-success", this.uppy.getFile(file.id), { ...response, uploadURL });
+  }
+
+  #reasonFor(moderation: Upload["moderation"]): string {
+    const code = moderation?.reason ?? "other";
+    if (this.opts.messages) return reasonText(code, this.opts.messages);
+    return moderation?.cause ?? (code === "other" ? "by a moderator" : code.replaceAll("_", " "));
+  }
+
+  #worded(error: Error): Error {
+    const { messages } = this.opts;
+    if (!(messages && error instanceof AirlockError)) return error;
+    return new AirlockError(error.code, errorText(error, messages), { ...error, cause: error });
   }
 
   #fail({ id }: UppyFile<M, B>, error: Error, response?: { status: number; body: B }): void {

@@ -1,8 +1,10 @@
 <script lang="ts">
   import UploadIcon from "@lucide/svelte/icons/upload";
   import type { Policy, UploadOptions } from "airlock-client";
+  import { formatBytes, formatList } from "../lib/formats";
+  import { sentences, t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
-  import { formatBytes, KINDS, type Kind } from "../lib/words";
+  import { kindName } from "../lib/words";
 
   interface Props {
     space: string;
@@ -28,17 +30,11 @@
   }
 
   function limitsOf({ kinds, max_bytes }: Policy): string {
-    const what = kinds
-      ?.map((kind) => KINDS[kind as Kind] ?? kind)
-      .join(", ")
-      .toLowerCase()
-      .replace("pdf", "PDF");
-    const size = max_bytes ? ` of up to ${formatBytes(max_bytes)}` : "";
-    return kinds?.length === 0
-      ? "This group takes no files."
-      : what || size
-        ? `This group takes only ${what ?? "files"}${size}.`
-        : "";
+    if (kinds?.length === 0) return t("drop.takesNothing");
+    return sentences(
+      kinds && t("drop.kinds", { kinds: formatList(kinds.map(kindName)) }),
+      !!max_bytes && t("drop.size", { size: formatBytes(max_bytes) }),
+    );
   }
 
   function pick() {
@@ -58,17 +54,16 @@
 <div class={["panel row wrap", { hovering }]}>
   <span><UploadIcon /></span>
   <div class="grow">
-    <h2>{hovering ? "Drop to share" : "Share files"}</h2>
-    <p class="muted keyboard-only">Drop or paste them anywhere. The group sees each once it is approved.</p>
+    <h2>{hovering ? t("drop.hovering") : t("drop.title")}</h2>
+    <p class="muted keyboard-only">{t("drop.hint")}</p>
     <!-- Only a hint: the server applies the rules, and says which one kept a file back. -->
-    {#await airlock.policy(space).then(limitsOf, () => "") then limits}<div class="muted">
-        {limits}
-      </div>{/await}
+    {#await airlock.policy(space).catch(() => undefined) then policy}
+      <div class="muted">{policy && limitsOf(policy)}</div>{/await}
     <label class="row muted">
-      <input type="checkbox" bind:checked={keepsMetadata} />Keep authors and other hidden details in documents
+      <input type="checkbox" bind:checked={keepsMetadata} />{t("drop.keepMetadata")}
     </label>
   </div>
-  <button class="primary" onclick={() => picker.click()}>Choose files</button>
+  <button class="primary" onclick={() => picker.click()}>{t("drop.choose")}</button>
   <input type="file" multiple hidden bind:this={picker} onchange={pick} />
 </div>
 
@@ -93,8 +88,13 @@
     font-size: 1.15rem;
   }
   @media (max-width: 30rem) {
-    p {
+    p,
+    span {
       display: none;
+    }
+    .grow,
+    button {
+      flex-basis: 100%;
     }
   }
 </style>

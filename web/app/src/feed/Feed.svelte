@@ -2,9 +2,10 @@
   import Images from "@lucide/svelte/icons/images";
   import type { UploadOptions } from "airlock-client";
   import type { DevConfig } from "../lib/dev";
+  import { t } from "../lib/i18n";
   import { filesLink, type Route } from "../lib/route.svelte";
   import { getSession } from "../lib/session.svelte";
-  import { plainError, sentenceCase } from "../lib/words";
+  import { sentenceCase } from "../lib/words";
   import Empty from "../ui/Empty.svelte";
   import Problem from "../ui/Problem.svelte";
   import DropZone from "./DropZone.svelte";
@@ -41,7 +42,7 @@
       <h1 class="grow">{sentenceCase(space)}</h1>
       {#if user.spaces.length > 1}
         <select
-          aria-label="Group"
+          aria-label={t("common.group")}
           value={space}
           onchange={(e) => (location.hash = filesLink(e.currentTarget.value))}
         >
@@ -50,7 +51,7 @@
       {/if}
     </div>
     <DropZone {space} onfile={send} />
-    {#if error}<Problem error={plainError(error)} onretry={refresh} />{/if}
+    {#if error}<Problem {error} onretry={refresh} />{/if}
     <Outbox {space} {refresh} onopen={open} />
     {#each $feed.value?.late ?? [] as id (id)}<LateArrival {id} {space} onopen={() => open(id)} />{/each}
 
@@ -59,15 +60,15 @@
         {#each [0, 1, 2] as index (index)}<div class="skeleton"></div>{/each}
       </div>
     {:else if files.length > 0}
-      <ul class="grid" aria-label="Shared files">
+      <ul class="grid" aria-label={t("feed.files")}>
         {#each files as upload (upload.id)}<Tile {upload} onopen={() => open(upload.id)} />{/each}
       </ul>
     {:else if !$feed.error}
-      <Empty icon={Images} title="Nothing shared yet">
-        A file appears here, for everyone in the group, as soon as it is approved.
+      <Empty icon={Images} title={t("feed.empty")}>
+        {t("feed.emptyHint")}
       </Empty>
     {/if}
-    {#if $feed.value?.hasMore}<button onclick={() => feed.more()}>Show older files</button>{/if}
+    {#if $feed.value?.hasMore}<button onclick={() => feed.more()}>{t("feed.older")}</button>{/if}
   </div>
 
   <aside class="stack">

@@ -1,47 +1,48 @@
 <script lang="ts" module>
   import type { Airlock, Upload } from "airlock-client";
+  import { t } from "../lib/i18n";
 
   async function reportOutcome(airlock: Airlock, { id }: Upload): Promise<string> {
     const report = (await airlock.get(id).catch(() => undefined))?.own_report;
-    if (report === "reviewed") return "A moderator has already looked at your report, and the file stays.";
-    return report === "open" ? "Reported. A moderator will look at it." : "Your report was sent.";
+    if (report === "reviewed") return t("report.reviewed");
+    return report === "open" ? t("report.open") : t("report.sent");
   }
 
-  const ACTIONS = {
+  const actions = () => ({
     delete: {
-      title: "Delete this file?",
-      detail: "It disappears for everyone, and cannot be brought back.",
-      verb: "Delete",
-      done: "Deleted.",
+      title: t("delete.title"),
+      detail: t("delete.detail"),
+      verb: t("common.delete"),
+      done: t("common.deleted"),
       run: (airlock: Airlock, { id }: Upload) => airlock.delete(id),
     },
     report: {
-      title: "Report this file",
-      detail: "Reports go to the moderators. The file’s owner is not told who reported it.",
-      field: "What is wrong with it?",
-      verb: "Send report",
+      title: t("report.title"),
+      detail: t("report.detail"),
+      field: t("report.field"),
+      verb: t("report.send"),
       done: reportOutcome,
       run: (airlock: Airlock, { id }: Upload, reason: string) => airlock.report(id, reason),
     },
     appeal: {
-      title: "Appeal this decision",
-      detail: "A moderator will look at the file. You can appeal once.",
-      field: "Why should it be allowed?",
-      verb: "Send appeal",
-      done: "Appeal sent.",
+      title: t("appeal.title"),
+      detail: t("appeal.detail"),
+      field: t("appeal.field"),
+      verb: t("appeal.send"),
+      done: t("appeal.sent"),
       run: (airlock: Airlock, { id }: Upload, message: string) => airlock.appeal(id, message),
     },
     takeDown: {
-      title: "Take this file down",
-      detail: "It leaves the feed at once, and its links stop working.",
-      field: "Note for the history",
-      verb: "Take down",
-      done: "Taken down.",
+      title: t("takeDown.title"),
+      detail: t("takeDown.detail"),
+      field: t("takeDown.field"),
+      verb: t("takeDown.verb"),
+      done: t("takeDown.done"),
       run: (airlock: Airlock, { id, version }: Upload, note: string) =>
         airlock.decide(id, { verdict: "reject", version, note }),
     },
-  };
-  export type Action = keyof typeof ACTIONS;
+  });
+  export type Action = keyof ReturnType<typeof actions>;
 </script>
 
 <script lang="ts">
@@ -58,7 +59,7 @@
   const { action, upload, refresh, onclose }: Props = $props();
   const { airlock } = getSession();
   // A dialog is about one thing for as long as it is open, and its action can outlast it.
-  const { run, done, ...wording } = untrack(() => ACTIONS[action]);
+  const { run, done, ...wording } = untrack(() => actions()[action]);
   const confirmation =
     typeof done === "string"
       ? done

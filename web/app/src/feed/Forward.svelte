@@ -2,6 +2,8 @@
 <script lang="ts">
   import type { Upload } from "airlock-client";
   import { untrack } from "svelte";
+  import { sentences, t } from "../lib/i18n";
+  import { Failure } from "../lib/problems";
   import { getSession } from "../lib/session.svelte";
   import { explain, sentenceCase } from "../lib/words";
   import Ask from "../ui/Ask.svelte";
@@ -14,24 +16,24 @@
   async function forward() {
     const [group, copy] = [sentenceCase(space), await airlock.forward(upload.id, { space })];
     if (copy.status === "rejected" || copy.status === "failed")
-      throw new Error(`It was not forwarded. ${explain(copy)}`);
+      throw new Failure(() => sentences(t("forward.refused"), explain(copy)));
     result =
       copy.status === "approved"
-        ? `Forwarded to ${group}.`
-        : `Sent to ${group}, which cannot see it yet. ${explain(copy)}`;
+        ? t("forward.done", { group })
+        : sentences(t("forward.held", { group }), explain(copy));
   }
 </script>
 
 <Ask
-  title="Forward this file"
-  detail="It is posted in your name, and counts against your storage."
-  verb="Forward"
+  title={t("forward.title")}
+  detail={t("forward.detail")}
+  verb={t("forward.verb")}
   done={async () => result}
   action={forward}
   {onclose}
 >
   <label class="stack tight">
-    To the group
+    {t("forward.to")}
     <select bind:value={space}>
       {#each spaces as id (id)}<option value={id}>{sentenceCase(id)}</option>{/each}
     </select>

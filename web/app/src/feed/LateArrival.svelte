@@ -1,7 +1,9 @@
 <!-- @component Leads to a file that was approved long after it was sent, and so is far down the feed. -->
 <script lang="ts">
   import X from "@lucide/svelte/icons/x";
+  import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
+  import Message from "../ui/Message.svelte";
 
   const { id, space, onopen }: { id: string; space: string; onopen: () => void } = $props();
   const session = getSession();
@@ -15,10 +17,15 @@
   <div class="row tinted" data-tone="good" role="status">
     <div class="grow">
       <bdi class="name" title={upload.name}>{upload.name}</bdi>
-      <p class="muted">An earlier file from <bdi>{session.nameOf(upload.owner)}</bdi> has been approved.</p>
+      <p class="muted"><Message key="feed.lateArrival" values={{ name: session.nameOf(upload.owner) }} /></p>
     </div>
-    <button onclick={onopen}>View</button>
-    <button class="icon" aria-label="Dismiss" title="Dismiss" onclick={() => (dismissed = true)}>
+    <button onclick={onopen}>{t("common.view")}</button>
+    <button
+      class="icon"
+      aria-label={t("common.dismiss")}
+      title={t("common.dismiss")}
+      onclick={() => (dismissed = true)}
+    >
       <X />
     </button>
   </div>

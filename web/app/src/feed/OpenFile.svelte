@@ -2,9 +2,10 @@
 <script lang="ts">
   import type { Upload } from "airlock-client";
   import { untrack } from "svelte";
+  import { t } from "../lib/i18n";
+  import { problemText } from "../lib/problems";
   import { getSession } from "../lib/session.svelte";
   import { say } from "../lib/toasts.svelte";
-  import { problemText } from "../lib/words";
   import Viewer from "./Viewer.svelte";
 
   interface Props {
@@ -22,7 +23,7 @@
 
   $effect(() => {
     if ($watch.loading || upload?.file) return;
-    say($watch.error ? problemText($watch.error) : "That file is no longer shared.", "bad");
+    say($watch.error ? problemText($watch.error) : t("viewer.gone"), "bad");
     untrack(onclose);
   });
 </script>

@@ -1,7 +1,8 @@
 <script lang="ts">
   import type { Limits } from "airlock-client";
+  import { formatBytes } from "../lib/formats";
+  import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
-  import { formatBytes } from "../lib/words";
 
   // A batch of uploads changes the quota many times a second.
   const SETTLE_MS = 300;
@@ -22,10 +23,14 @@
 {#if limits}
   {const { used, limit } = $derived(limits.quota)}
   <section class="panel padded stack tight">
-    <h2>Your storage</h2>
-    <progress max={limit} value={used} aria-label="Storage used"></progress>
+    <h2>{t("quota.title")}</h2>
+    <progress max={limit} value={used} aria-label={t("quota.used")}></progress>
     <p class="muted">
-      {formatBytes(used)} of {formatBytes(limit)}. Files up to {formatBytes(limits.max_upload_bytes)}.
+      {t("quota.summary", {
+        used: formatBytes(used),
+        limit: formatBytes(limit),
+        largest: formatBytes(limits.max_upload_bytes),
+      })}
     </p>
   </section>
 {/if}

@@ -7,6 +7,7 @@
   import X from "@lucide/svelte/icons/x";
   import type { OutboxItem, Upload } from "airlock-client";
   import type { Component } from "svelte";
+  import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import { attempt, say } from "../lib/toasts.svelte";
   import Badge from "../ui/Badge.svelte";
@@ -28,7 +29,7 @@
   const isRefused = $derived(stage === "review" || stage === "rejected" || (stage === "failed" && !error));
 
   const cancel = (cancelled: OutboxItem) =>
-    attempt(async () => (await outbox.cancel(cancelled)) && !cancelled.error && say("Cancelled."));
+    attempt(async () => (await outbox.cancel(cancelled)) && !cancelled.error && say(t("row.cancelled")));
 </script>
 
 {#snippet iconButton(title: string, Icon: Component, onclick: () => unknown)}
@@ -43,30 +44,30 @@
     </div>
     <p class="muted">{detailOf(item)}</p>
     {#if UNFINISHED.includes(stage) && (task || item.bytes > 0)}
-      <progress max={item.size} value={item.bytes} aria-label="Sent"></progress>
+      <progress max={item.size} value={item.bytes} aria-label={t("row.progress")}></progress>
     {/if}
   </div>
   <div class="row actions">
     {#if task && (SENT_HERE.includes(stage) || stage === "paused")}
       {const paused = $derived(stage === "paused")}
-      {@render iconButton(paused ? "Resume" : "Pause", paused ? Play : Pause, () =>
+      {@render iconButton(paused ? t("row.resume") : t("row.pause"), paused ? Play : Pause, () =>
         paused ? task.resume() : task.pause(),
       )}
     {:else if stage === "failed" && error?.transient}
-      <button onclick={() => outbox.retry(item)}>Try again</button>
+      <button onclick={() => outbox.retry(item)}>{t("common.tryAgain")}</button>
     {:else if stage === "rejected" && upload?.can_appeal}
-      <button onclick={() => onask("appeal", upload)}>Appeal</button>
+      <button onclick={() => onask("appeal", upload)}>{t("appeal.verb")}</button>
     {:else if stage === "approved" && upload && !item.cancelTooLate}
-      <button onclick={() => onopen(upload.id)}>View</button>
+      <button onclick={() => onopen(upload.id)}>{t("common.view")}</button>
     {/if}
 
     {#if upload && (isRefused || item.cancelTooLate)}
-      {@render iconButton("Delete", Trash, () => onask("delete", upload))}
+      {@render iconButton(t("common.delete"), Trash, () => onask("delete", upload))}
     {/if}
     {#if stage === "approved" || stage === "cancelled"}
-      {@render iconButton("Dismiss", X, () => outbox.dismiss(item))}
+      {@render iconButton(t("common.dismiss"), X, () => outbox.dismiss(item))}
     {:else if !isRefused && stage !== "cancelling"}
-      {@render iconButton(error ? "Dismiss" : "Cancel", X, () => cancel(item))}
+      {@render iconButton(error ? t("common.dismiss") : t("common.cancel"), X, () => cancel(item))}
     {/if}
   </div>
 </li>

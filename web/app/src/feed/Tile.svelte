@@ -2,8 +2,8 @@
   import Mic from "@lucide/svelte/icons/mic";
   import Play from "@lucide/svelte/icons/play";
   import type { Upload } from "airlock-client";
+  import { formatDuration } from "../lib/formats";
   import { getSession } from "../lib/session.svelte";
-  import { formatDuration } from "../lib/words";
   import Picture from "../ui/Picture.svelte";
   import Time from "../ui/Time.svelte";
 

@@ -1,18 +1,19 @@
 <script lang="ts">
   import External from "@lucide/svelte/icons/external-link";
   import { sampleFile, type DevConfig } from "../lib/dev";
+  import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import { attempt } from "../lib/toasts.svelte";
   import { statusLabel } from "../lib/words";
   import Badge from "../ui/Badge.svelte";
 
   const CARDS = [
-    { title: "Mild card", path: "cards/violence/4.png", name: "card-violence-4.png", outcome: "review" },
-    { title: "Severe card", path: "cards/hate/6.png", name: "card-hate-6.png", outcome: "rejected" },
-    { title: "Text card", path: "cards/self_harm/4.txt", name: "card-self-harm-4.txt", outcome: "review" },
-    { title: "Video card", path: "cards/violence/4.mp4", name: "card-violence-4.mp4", outcome: "review" },
-    { title: "Sound card", path: "cards/hate/4.wav", name: "card-hate-4.wav", outcome: "review" },
-  ];
+    { title: "sample.mild", path: "cards/violence/4.png", name: "card-violence-4.png", outcome: "review" },
+    { title: "sample.severe", path: "cards/hate/6.png", name: "card-hate-6.png", outcome: "rejected" },
+    { title: "sample.text", path: "cards/self_harm/4.txt", name: "card-self-harm-4.txt", outcome: "review" },
+    { title: "sample.video", path: "cards/violence/4.mp4", name: "card-violence-4.mp4", outcome: "review" },
+    { title: "sample.sound", path: "cards/hate/4.wav", name: "card-hate-4.wav", outcome: "review" },
+  ] as const;
   const { config, space, onfile }: { config: DevConfig; space: string; onfile: (file: File) => void } =
     $props();
   const { user } = getSession();
@@ -27,19 +28,19 @@
 </script>
 
 <section class="panel padded stack tight">
-  <h2>Send a sample</h2>
+  <h2>{t("sample.title")}</h2>
   {#if config.emulated}<p class="muted">
-      A test card is harmless, and stands for a category and a severity.
+      {t("sample.hint")}
     </p>{/if}
-  <button onclick={sendPhoto}>Photo<Badge {...statusLabel("approved")} /></button>
+  <button onclick={sendPhoto}>{t("sample.photo")}<Badge {...statusLabel("approved")} /></button>
   {#each config.emulated ? CARDS : [] as { title, path, name, outcome } (path)}
-    <button onclick={() => send(path, name)}>{title}<Badge {...statusLabel(outcome)} /></button>
+    <button onclick={() => send(path, name)}>{t(title)}<Badge {...statusLabel(outcome)} /></button>
   {/each}
 </section>
 
 {#if others.length > 0}
   <section class="panel padded stack tight">
-    <h2>Watch from another window</h2>
+    <h2>{t("sample.otherWindow")}</h2>
     {#each others as { id, name, roles } (id)}
       <a
         class="button"

@@ -6,8 +6,9 @@
   import Trash from "@lucide/svelte/icons/trash";
   import X from "@lucide/svelte/icons/x";
   import type { Upload } from "airlock-client";
+  import { formatBytes, formatDuration } from "../lib/formats";
+  import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
-  import { formatBytes, formatDuration } from "../lib/words";
   import Modal from "../ui/Modal.svelte";
   import Picture from "../ui/Picture.svelte";
   import FileAction, { type Action } from "./FileAction.svelte";
@@ -25,7 +26,9 @@
   // Only a file that was judged as video or sound has a duration, and is served so that it plays.
   const isPlayable = $derived(file?.duration != null);
   const facts = $derived([
-    `${upload.copied_from ? "Forwarded by " : ""}${session.nameOf(upload.owner)}`,
+    upload.copied_from
+      ? t("viewer.forwardedBy", { name: session.nameOf(upload.owner) })
+      : session.nameOf(upload.owner),
     formatBytes(file?.size ?? 0),
     file?.duration && formatDuration(file.duration),
     isPicture && `${file?.width} × ${file?.height}`,
@@ -35,14 +38,14 @@
   let isForwarding = $state(false);
 </script>
 
-<Modal label="File" {onclose}>
+<Modal label={t("viewer.label")} {onclose}>
   <div class="viewer">
     <div class="row padded">
       <div class="grow">
         <h2><bdi class="name" title={upload.name}>{upload.name}</bdi></h2>
         <p class="muted">{facts.filter(Boolean).join(" · ")}</p>
       </div>
-      <button class="icon" aria-label="Close" onclick={onclose}><X /></button>
+      <button class="icon" aria-label={t("common.close")} onclick={onclose}><X /></button>
     </div>
     {#if isPlayable}<Player {upload} />{:else}
       <div class="picture">
@@ -55,19 +58,19 @@
       </div>{/if}
     <div class="row wrap padded">
       <a class="button" href={file?.url} target="_blank" rel="noreferrer">
-        <Download />{isPicture ? "Full size" : "Download"}
+        <Download />{isPicture ? t("viewer.fullSize") : t("common.download")}
       </a>
       {#if otherSpaces.length > 0}<button onclick={() => (isForwarding = true)}>
-          <ForwardIcon />Forward
+          <ForwardIcon />{t("forward.verb")}
         </button>{/if}
       <span class="grow"></span>
       {#if session.moderates(upload)}
-        <button class="danger" onclick={() => (action = "takeDown")}><Ban />Take down</button>
+        <button class="danger" onclick={() => (action = "takeDown")}><Ban />{t("takeDown.verb")}</button>
       {/if}
       {#if upload.owner === session.user.id}
-        <button class="danger" onclick={() => (action = "delete")}><Trash />Delete</button>
+        <button class="danger" onclick={() => (action = "delete")}><Trash />{t("common.delete")}</button>
       {:else}
-        <button onclick={() => (action = "report")}><Flag />Report</button>
+        <button onclick={() => (action = "report")}><Flag />{t("report.verb")}</button>
       {/if}
     </div>
   </div>

@@ -1,4 +1,5 @@
 import type { Outbox, Unsubscribe } from "airlock-client";
+import { t } from "../lib/i18n";
 import { say, unsay } from "../lib/toasts.svelte";
 import { needsNotice } from "./stages";
 
@@ -15,7 +16,7 @@ export function announcePosts(outbox: Outbox): Unsubscribe {
         continue;
       }
       if (needsNotice(item) && earlier) continue;
-      const text = `${item.name} is ${earlier ? "already" : "approved and"} shared.`;
+      const text = t(earlier ? "outbox.alreadyShared" : "outbox.shared", { name: item.name });
       announced.set(id, text);
       // The Import screen reports on a document's files, which may be hundreds.
       if (!item.cancelTooLate && !item.upload?.document_key) say(text);

@@ -2,9 +2,9 @@
 <script lang="ts">
   import type { ListedDocument } from "airlock-client";
   import { onMount } from "svelte";
+  import { t } from "../lib/i18n";
   import { importLink } from "../lib/route.svelte";
   import { getSession } from "../lib/session.svelte";
-  import { count, plainError } from "../lib/words";
   import Problem from "../ui/Problem.svelte";
   import Time from "../ui/Time.svelte";
   import { KEY_PREFIX } from "./draft.svelte";
@@ -37,7 +37,7 @@
     isReading = true;
     while (isStale) {
       isStale = false;
-      await read().catch((caught: Error) => (error = plainError(caught)));
+      await read().catch((caught: Error) => (error = caught));
     }
     isReading = false;
   }
@@ -54,25 +54,27 @@
 </script>
 
 <aside class="stack tight">
-  <h2>Your documents</h2>
+  <h2>{t("documents.title")}</h2>
   {#if error}<Problem {error} onretry={refresh} />{/if}
   {#if documents?.length}
-    <ul class="panel divided" aria-label="Your documents">
+    <ul class="panel divided" aria-label={t("documents.title")}>
       {#each documents as { key, title, status, counts, created_at } (key)}
         <li>
           <a href={importLink(key)} aria-current={key === openKey ? "page" : undefined}>
-            <bdi class="name">{title ?? (key.startsWith(KEY_PREFIX) ? "Untitled" : key)}</bdi>
+            <bdi class="name">{title ?? (key.startsWith(KEY_PREFIX) ? t("documents.untitled") : key)}</bdi>
             <span class="muted">
-              {status === "importing" ? "Importing" : count(counts.total, "link")}
+              {status === "importing"
+                ? t("documents.importing")
+                : t("documents.links", { count: counts.total })}
               {#if created_at}· <Time at={created_at} />{/if}
             </span>
           </a>
         </li>
       {/each}
     </ul>
-    {#if hasMore}<button onclick={showOlder}>Show older documents</button>{/if}
+    {#if hasMore}<button onclick={showOlder}>{t("documents.older")}</button>{/if}
   {:else if documents}
-    <p class="muted">What you import is listed here, to reopen, edit or delete.</p>
+    <p class="muted">{t("documents.empty")}</p>
   {/if}
 </aside>
 

@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { DocumentFiles } from "airlock-client";
   import { sampleDocument } from "../lib/dev";
+  import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import { attempt } from "../lib/toasts.svelte";
   import Problem from "../ui/Problem.svelte";
@@ -60,15 +61,15 @@
   <textarea
     class="mono"
     rows="14"
-    aria-label="Markdown"
+    aria-label={t("editor.markdown")}
     spellcheck="false"
-    placeholder="Paste Markdown here"
+    placeholder={t("editor.placeholder")}
     readonly={!!draft.sending}
     bind:value={fields.markdown}></textarea>
-  {#if !draft.isSaved}<p class="muted">This text is too large to be kept through a reload.</p>{/if}
+  {#if !draft.isSaved}<p class="muted">{t("editor.notKept")}</p>{/if}
   <div class="stack tight">
     <div class="row wrap">
-      <label for={id}>Who may open the files</label>
+      <label for={id}>{t("editor.audience")}</label>
       <select {id} bind:value={fields.audience}>
         {#each audiences as each (each)}<option value={each}>{audienceName(each)}</option>{/each}
       </select>
@@ -77,27 +78,28 @@
   </div>
   <div>
     <label class="row">
-      <input type="checkbox" bind:checked={fields.remote} />Also import pictures from other sites
+      <input type="checkbox" bind:checked={fields.remote} />{t("editor.remote")}
     </label>
-    {#if !fields.remote}<p class="muted">Without this, they stay hot-linked, and are not checked.</p>{/if}
+    {#if !fields.remote}<p class="muted">{t("editor.remoteHint")}</p>{/if}
   </div>
   {#if draft.error}<Problem error={draft.error} />{/if}
   {#if draft.sending?.total}
-    <progress max={draft.sending.total} value={draft.sending.done} aria-label="Files sent"></progress>
+    <progress max={draft.sending.total} value={draft.sending.done} aria-label={t("editor.progress")}
+    ></progress>
   {/if}
   <div class="row wrap">
     <span class="grow"></span>
     {#if current}
-      <button disabled={!!draft.sending} onclick={() => drafts.discard(draft)}>Discard changes</button>
+      <button disabled={!!draft.sending} onclick={() => drafts.discard(draft)}>{t("common.discard")}</button>
     {:else if converterUrl && !fields.markdown.trim()}
       <button onclick={() => attempt(async () => (fields.markdown = await sampleDocument(converterUrl)))}>
-        Use the sample
+        {t("editor.sample")}
       </button>
     {:else if fields.markdown || draft.folder}
-      <button disabled={!!draft.sending} onclick={() => drafts.discard(draft)}>Clear</button>
+      <button disabled={!!draft.sending} onclick={() => drafts.discard(draft)}>{t("editor.clear")}</button>
     {/if}
     <button class="primary" disabled={!!draft.sending || !fields.markdown.trim()} onclick={submit}>
-      {current ? "Import again" : "Import"}
+      {current ? t("editor.importAgain") : t("editor.import")}
     </button>
   </div>
 </div>

@@ -1,8 +1,9 @@
 <!-- @component Takes a converter's folder or ZIP into a draft, by a drop anywhere on the page or by a picker. -->
 <script lang="ts">
   import FolderOpen from "@lucide/svelte/icons/folder-open";
-  import { count } from "../lib/words";
+  import { t } from "../lib/i18n";
   import Ask from "../ui/Ask.svelte";
+  import Message from "../ui/Message.svelte";
   import Problem from "../ui/Problem.svelte";
   import type { Draft } from "./draft.svelte";
   import { chosenFolder, droppedFolder, type Folder } from "./folder";
@@ -76,26 +77,26 @@
   <div class="words">
     {#if draft.folder}
       {#if documents.length > 1}
-        <select aria-label="Document" bind:value={() => draft.fields.path, choose}>
-          <option value="" disabled>Choose a document</option>
+        <select aria-label={t("folder.document")} bind:value={() => draft.fields.path, choose}>
+          <option value="" disabled>{t("folder.chooseDocument")}</option>
           {#each documents as path (path)}<option value={path}>{path}</option>{/each}
         </select>
       {:else if documents.length === 1}
         <bdi class="name">{documents[0]}</bdi>
       {/if}
       <p class="muted">
-        {count(draft.folder.size - documents.length, "file")} at hand. Only those that the text names are sent.
+        {t("folder.atHand", { count: draft.folder.size - documents.length })}
       </p>
     {:else if draft.fields.path}
       <p class="muted tinted" data-tone="warn">
-        The text is from <bdi>{draft.fields.path}</bdi>. Choose its folder or ZIP again to send its pictures.
+        <Message key="folder.chooseAgain" values={{ path: draft.fields.path }} />
       </p>
     {:else}
-      <p class="muted">Pictures in a converter’s folder? Drop the folder or its ZIP here.</p>
+      <p class="muted">{t("folder.hint")}</p>
     {/if}
   </div>
-  <button type="button" {disabled} onclick={() => folderPicker.click()}>Choose a folder</button>
-  <button type="button" {disabled} onclick={() => filePicker.click()}>Choose a ZIP or files</button>
+  <button type="button" {disabled} onclick={() => folderPicker.click()}>{t("folder.choose")}</button>
+  <button type="button" {disabled} onclick={() => filePicker.click()}>{t("folder.chooseZip")}</button>
   <input type="file" webkitdirectory hidden bind:this={folderPicker} onchange={pick} />
   <input type="file" multiple hidden bind:this={filePicker} onchange={pick} />
 </div>
@@ -103,10 +104,10 @@
 
 {#if offer}
   <Ask
-    title="Replace the text?"
-    detail="{offer.path} takes the place of what is in the box."
-    verb="Replace"
-    done="Replaced."
+    title={t("folder.replaceTitle")}
+    detail={t("folder.replaceDetail", { path: offer.path })}
+    verb={t("folder.replace")}
+    done={t("folder.replaced")}
     action={offer.accept}
     onclose={() => (offer = undefined)}
   />

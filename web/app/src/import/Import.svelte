@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { t } from "../lib/i18n";
   import { importLink } from "../lib/route.svelte";
   import { getSession } from "../lib/session.svelte";
   import Documents from "./Documents.svelte";
@@ -23,10 +24,9 @@
       {#key key}<OpenDocument {key} {drafts} onchange={() => list?.refresh()} />{/key}
     {:else}
       <div>
-        <h1>Import a document</h1>
+        <h1>{t("editor.title")}</h1>
         <p class="muted">
-          Airlock fetches and judges the files that it links to, then changes their addresses and nothing
-          else.
+          {t("editor.hint")}
         </p>
       </div>
       {#key drafts.fresh}<Editor draft={drafts.fresh} {drafts} {converterUrl} onimported={open} />{/key}

@@ -1,7 +1,9 @@
 <script lang="ts">
+  import { problemDetail } from "../lib/problems";
   import { getSession } from "../lib/session.svelte";
   import { statusLabel } from "../lib/words";
   import Badge from "../ui/Badge.svelte";
+  import Detail from "../ui/Detail.svelte";
   import Picture from "../ui/Picture.svelte";
   import { troubleText, type Link } from "./wording";
 
@@ -23,7 +25,7 @@
   <div class="grow">
     <bdi class="name">{link.name}</bdi>
     <code class="name muted" title={link.source}><bdi dir="ltr">{link.source}</bdi></code>
-    {#if trouble}<p class="muted">{trouble}</p>{/if}
+    {#if trouble}<p class="muted">{trouble}<Detail text={link.error && problemDetail(link.error)} /></p>{/if}
   </div>
   <Badge {...statusLabel(status)} />
 </div>

@@ -2,10 +2,10 @@
 <script lang="ts">
   import Link from "@lucide/svelte/icons/link";
   import { onMount } from "svelte";
+  import { t } from "../lib/i18n";
   import { importLink } from "../lib/route.svelte";
   import { getSession } from "../lib/session.svelte";
   import { attempt } from "../lib/toasts.svelte";
-  import { plainError } from "../lib/words";
   import Ask from "../ui/Ask.svelte";
   import Empty from "../ui/Empty.svelte";
   import Problem from "../ui/Problem.svelte";
@@ -38,21 +38,19 @@
 </script>
 
 <div class="row wrap">
-  <h1>{draft ? "Edit the document" : "Imported document"}</h1>
+  <h1>{draft ? t("document.editing") : t("document.title")}</h1>
   {#if imported && !draft}
-    <button onclick={() => drafts.startEdit(imported)}>Edit</button>
-    <button class="danger" onclick={() => (isDeleting = true)}>Delete</button>
+    <button onclick={() => drafts.startEdit(imported)}>{t("document.edit")}</button>
+    <button class="danger" onclick={() => (isDeleting = true)}>{t("common.delete")}</button>
   {/if}
-  <button onclick={() => (location.hash = importLink())}>Import another</button>
+  <button onclick={() => (location.hash = importLink())}>{t("document.another")}</button>
 </div>
 
-{#if $watch.error}<Problem error={plainError($watch.error)} onretry={refresh} />{/if}
+{#if $watch.error}<Problem error={$watch.error} onretry={refresh} />{/if}
 
 {#if draft && !$watch.loading}
   <p class="muted">
-    {imported
-      ? "Links that it already has are kept, and only new ones are fetched."
-      : "The document has been deleted, with its files. Your edit is still here."}
+    {imported ? t("document.editHint") : t("document.deletedWhileEditing")}
   </p>
   <Editor {draft} {drafts} current={imported ? audienceOf(imported) : undefined} onimported={refresh} />
 {:else if imported}
@@ -62,15 +60,15 @@
     onretry={() => attempt(() => airlock.retryDocument(key).then(refresh))}
   />
 {:else if !$watch.loading && !$watch.error}
-  <Empty icon={Link} title="This document is gone">It has been deleted since it was imported.</Empty>
+  <Empty icon={Link} title={t("document.gone")}>{t("document.goneHint")}</Empty>
 {/if}
 
 {#if isDeleting}
   <Ask
-    title="Delete this document?"
-    detail="Its files are deleted too, and their links stop working wherever you have used them."
-    verb="Delete"
-    done="Deleted."
+    title={t("document.deleteTitle")}
+    detail={t("document.deleteDetail")}
+    verb={t("common.delete")}
+    done={t("common.deleted")}
     action={remove}
     onclose={() => (isDeleting = false)}
   />

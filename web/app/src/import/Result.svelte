@@ -1,11 +1,19 @@
 <script lang="ts">
   import type { ImportedDocument } from "airlock-client";
-  import { count, statusLabel } from "../lib/words";
+  import { byCode, t } from "../lib/i18n";
+  import { statusLabel } from "../lib/words";
   import Badge from "../ui/Badge.svelte";
   import LinkRow from "./LinkRow.svelte";
   import Rows from "./Rows.svelte";
   import Source from "./Source.svelte";
   import { audienceName, audienceOf, skipText, troublesFirst } from "./wording";
+
+  const BADGES = [
+    ["approved", "result.approved"],
+    ["review", "result.review"],
+    ["rejected", "result.rejected"],
+    ["failed", "result.failed"],
+  ] as const;
 
   interface Props {
     imported: ImportedDocument;
@@ -18,32 +26,42 @@
   const completed = $derived(imported.status === "completed");
   const failures = $derived(links.filter(({ status }) => status === "failed").length);
   const heading = $derived.by(() => {
-    if (!completed) return `Importing: ${counts.total - counts.pending} of ${counts.total} done`;
-    return counts.total > 0 ? `Finished ${count(counts.total, "link")}` : "No links were imported";
+    if (!completed)
+      return t("result.importing", { done: counts.total - counts.pending, total: counts.total });
+    return counts.total > 0 ? t("result.finished", { count: counts.total }) : t("result.noLinks");
   });
 </script>
 
 <section class="panel padded stack tight">
   <div class="row wrap" role="status">
     <h2 class="grow">{heading}</h2>
-    {#each ["approved", "review", "rejected", "failed"] as const as status (status)}
-      {const { text, tone } = $derived(statusLabel(status))}
-      {#if counts[status] > 0}<Badge text="{counts[status]} {text.toLowerCase()}" {tone} />{/if}
+    {#each BADGES as [status, key] (status)}
+      {#if counts[status] > 0}<Badge
+          text={t(key, { count: counts[status] })}
+          tone={statusLabel(status).tone}
+        />{/if}
     {/each}
-    {#if skipped.length > 0}<Badge text="{skipped.length} skipped" tone="warn" />{/if}
-    {#if warnings.length > 0}<Badge text={count(warnings.length, "warning")} tone="warn" />{/if}
+    {#if skipped.length > 0}<Badge
+        text={t("result.skippedCount", { count: skipped.length })}
+        tone="warn"
+      />{/if}
+    {#if warnings.length > 0}<Badge
+        text={t("result.warningCount", { count: warnings.length })}
+        tone="warn"
+      />{/if}
   </div>
   {#if !completed}
-    <progress max={counts.total} value={counts.total - counts.pending} aria-label="Links done"></progress>
+    <progress max={counts.total} value={counts.total - counts.pending} aria-label={t("result.progress")}
+    ></progress>
   {/if}
   <div class="row wrap">
-    <p class="muted grow">Who may open the files: {audienceName(audienceOf(imported))}</p>
-    {#if failures > 0}<button onclick={onretry}>Retry {count(failures, "failed link")}</button>{/if}
+    <p class="muted grow">{t("result.audience", { audience: audienceName(audienceOf(imported)) })}</p>
+    {#if failures > 0}<button onclick={onretry}>{t("result.retry", { count: failures })}</button>{/if}
   </div>
 </section>
 
 <Source
-  title="After"
+  title={t("result.after")}
   text={completed ? imported.markdown : undefined}
   marks={[
     ...links.map(({ preview_url, status }) => [preview_url, statusLabel(status).tone] as const),
@@ -52,25 +70,32 @@
   canCopy
 />
 
-<Rows title="Warnings" items={warnings}>
-  {#snippet row({ line, message })}
-    <p class="muted"><b>Line {line}.</b> {message}</p>
+<Rows title={t("result.warnings")} items={warnings}>
+  {#snippet row({ line, code, message })}
+    <p class="muted">
+      <b>{t("result.line", { line: String(line) })}</b>
+      {byCode("warning", code) ?? message}
+    </p>
   {/snippet}
 </Rows>
 
-<Rows title="Skipped" items={skipped}>
+<Rows title={t("result.skipped")} items={skipped}>
   {#snippet row(each)}
     <code class="name" title={each.source}><bdi>{each.source}</bdi></code>
-    <p class="muted"><b>Line {each.line}.</b> {skipText(each)}</p>
+    <p class="muted"><b>{t("result.line", { line: String(each.line) })}</b> {skipText(each)}</p>
   {/snippet}
 </Rows>
 
-<Rows title="Links" items={troublesFirst(links)} keyOf={({ upload_id }) => upload_id}>
+<Rows title={t("result.links")} items={troublesFirst(links)} keyOf={({ upload_id }) => upload_id}>
   {#snippet row(link)}<LinkRow {link} isPublic={imported.visibility === "public"} />{/snippet}
 </Rows>
 
 {#if before !== undefined}
-  <Source title="Before" text={before} marks={links.map(({ source }) => [source, "plain"] as const)} />
+  <Source
+    title={t("result.before")}
+    text={before}
+    marks={links.map(({ source }) => [source, "plain"] as const)}
+  />
 {/if}
 
 <style>

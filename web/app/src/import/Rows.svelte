@@ -1,6 +1,7 @@
 <!-- @component A titled list that shows its first rows, and more on request. An empty one shows nothing. -->
 <script lang="ts" generics="Item">
   import type { Snippet } from "svelte";
+  import { t } from "../lib/i18n";
 
   const PAGE = 50;
 
@@ -21,7 +22,7 @@
       {#each items.slice(0, shown) as item, index (keyOf?.(item) ?? index)}<li>{@render row(item)}</li>{/each}
     </ul>
     {#if items.length > shown}
-      <div><button onclick={() => (shown *= 4)}>Show more of the {items.length}</button></div>
+      <div><button onclick={() => (shown *= 4)}>{t("result.showMore", { total: items.length })}</button></div>
     {/if}
   </section>
 {/if}

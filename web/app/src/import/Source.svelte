@@ -1,5 +1,6 @@
 <!-- @component A document's text, with its addresses marked. Embedded data is left out, except from a copy. -->
 <script lang="ts">
+  import { sentences, t } from "../lib/i18n";
   import { attempt, say } from "../lib/toasts.svelte";
   import type { Tone } from "../lib/words";
   import { withoutData } from "./wording";
@@ -28,16 +29,19 @@
     return runs;
   });
 
-  const copy = () => attempt(() => navigator.clipboard.writeText(text ?? "").then(() => say("Copied.")));
+  const copy = () =>
+    attempt(() => navigator.clipboard.writeText(text ?? "").then(() => say(t("source.copied"))));
 </script>
 
 <section class="panel divided" aria-label={title}>
   <div class="row">
     <h2 class="grow">{title}</h2>
-    {#if canCopy}<button class="primary" disabled={text === undefined} onclick={copy}>Copy</button>{/if}
+    {#if canCopy}<button class="primary" disabled={text === undefined} onclick={copy}>
+        {t("source.copy")}
+      </button>{/if}
   </div>
   {#if text === undefined}
-    <p class="padded muted">The text changes once, when every link has an outcome.</p>
+    <p class="padded muted">{t("source.waiting")}</p>
   {:else}
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (It scrolls, so the keyboard must reach it.) -->
     <pre class="padded" tabindex="0">{#each runs as run, index (index)}{#if index % 2}<mark
@@ -45,7 +49,7 @@
             data-tone={tones.get(run)}>{run}</mark
           >{:else}{run}{/if}{/each}</pre>
     {#if readable.length > LONGEST_SHOWN}
-      <p class="padded muted">Only the start is shown.{canCopy ? " Copy takes all of it." : ""}</p>
+      <p class="padded muted">{sentences(t("source.cutShort"), canCopy && t("source.copyTakesAll"))}</p>
     {/if}
   {/if}
 </section>

@@ -1,6 +1,8 @@
 /** What a converter wrote, as the user drops or chooses it: a folder, a ZIP, or loose files. */
 import { unzipRaw } from "unzipit";
-import { formatBytes } from "../lib/words";
+import { formatBytes } from "../lib/formats";
+import { t } from "../lib/i18n";
+import { Failure } from "../lib/problems";
 
 // A file is hashed in memory. The server's own limit is lower, and fails only that file's link.
 const LARGEST_FILE_BYTES = 512 * 1024 ** 2;
@@ -46,7 +48,7 @@ export class Folder {
     try {
       return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
     } catch {
-      throw new Error(`${document} is not UTF-8. Save it as UTF-8, and choose it again.`);
+      throw new Failure(() => t("folder.notUtf8", { path: document }));
     }
   }
 
@@ -59,7 +61,7 @@ export class Folder {
   #read(path: string, limit: number): Promise<Blob> | undefined {
     const member = this.#members.get(path);
     if (member && member.size > limit)
-      throw new Error(`${path} is ${formatBytes(member.size)}, which is too large to import.`);
+      throw new Failure(() => t("folder.tooLarge", { path, size: formatBytes(member.size) }));
     return member?.read();
   }
 }
@@ -97,13 +99,12 @@ async function folderOf(members: Member[]): Promise<Folder> {
   const all = first && members.length === 1 && /\.zip$/i.test(first.path) ? await unzipped(first) : members;
   checkCount(all.length);
   const folder = new Folder(all.filter(({ path }) => !NOT_CONTENT.test(path)));
-  if (folder.size === 0) throw new Error("There are no files in it.");
+  if (folder.size === 0) throw new Failure(() => t("folder.empty"));
   return folder;
 }
 
 function checkCount(count: number): void {
-  if (count > MOST_FILES)
-    throw new Error(`It has over ${MOST_FILES.toLocaleString("en")} files. Choose one document’s folder.`);
+  if (count > MOST_FILES) throw new Failure(() => t("folder.tooMany", { count: MOST_FILES }));
 }
 
 const memberOf = (path: string, file: File): Member => ({ path, size: file.size, read: async () => file });
@@ -125,9 +126,8 @@ async function* walk(entries: FileSystemEntry[]): AsyncGenerator<Member> {
 }
 
 async function unzipped(archive: Member): Promise<Member[]> {
-  const refuse = (cause: unknown): never => {
-    const advice = "It is damaged, or has a password. Unpack it, and choose its folder.";
-    throw new Error(`${archive.path} cannot be read. ${advice}`, { cause });
+  const refuse = (): never => {
+    throw new Failure(() => t("folder.unreadable", { path: archive.path }));
   };
   const { entries } = await unzipRaw(await archive.read()).catch(refuse);
   return entries

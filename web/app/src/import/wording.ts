@@ -1,5 +1,8 @@
 import type { DocumentChange, ImportedDocument, Upload } from "airlock-client";
-import { explain, formatBytes, problemText, sentenceCase } from "../lib/words";
+import { formatBytes } from "../lib/formats";
+import { byCode, sentences, t } from "../lib/i18n";
+import { Failure, problemText } from "../lib/problems";
+import { explain, sentenceCase } from "../lib/words";
 
 export type Link = ImportedDocument["links"][number];
 type Skipped = ImportedDocument["skipped"][number];
@@ -20,39 +23,33 @@ export const sharingFor = (audience: Audience): Pick<DocumentChange, "visibility
 
 export function audienceName(audience: Audience): string {
   const { space } = sharingFor(audience);
-  if (space) return `Members of ${sentenceCase(space)}`;
-  return audience === "public" ? "Anyone with the link" : "Only you";
+  if (space) return t("audience.members", { group: sentenceCase(space) });
+  return t(audience === "public" ? "audience.anyone" : "audience.onlyYou");
 }
 
 export function audienceHint(audience: Audience): string {
-  if (audience === "public") return "The files are public, so their links work on any page.";
-  const inFeed = audience === "private" ? "" : "The files also appear in the group’s feed. ";
-  return `${inFeed}Their links need a sign-in, so an ordinary page cannot show them.`;
+  if (audience === "public") return t("audience.publicHint");
+  return sentences(audience !== "private" && t("audience.feedHint"), t("audience.signInHint"));
 }
 
-const NOT_SENT = "Its file was not sent. Choose Edit, and add the folder or ZIP that holds it.";
+const NOT_SENT = ["relative_address", "outside_prefix", "no_converter"];
 
 /** The API's remedies name its fields, and these name the screen's controls. */
-const SKIPS: Partial<Record<Skipped["code"], string>> = {
-  relative_address: NOT_SENT,
-  outside_prefix: NOT_SENT,
-  no_converter: NOT_SENT,
-  other_site:
-    "It stays hot-linked: readers load it from the other site, unchecked. To import it, choose Edit, and tick the box for other sites.",
-};
-
-export const skipText = ({ code, reason }: Skipped): string => SKIPS[code] ?? reason;
+export const skipText = ({ code, reason }: Skipped): string =>
+  NOT_SENT.includes(code) ? t("result.notSent") : (byCode("skip", code) ?? reason);
 
 /** Why a link does not open. A verdict's reason is in the link's upload. */
 export function troubleText({ status, error }: Link, upload: Upload | null | undefined): string {
-  if (status === "deleted") return "You deleted this file.";
+  if (status === "deleted") return t("result.deletedFile");
   if (error) return problemText(error);
   return upload && (status === "review" || status === "rejected") ? explain(upload) : "";
 }
 
-/** The API words a document's limits well, where `problemText` would speak of one file. */
-export const importError = (error: Error & { code?: string }): Error =>
-  error.code === "too_large" || error.code === "not_found" ? error : new Error(problemText(error));
+/** The usual sentences for these two codes speak of one file. */
+export function importError(error: Error & { code?: string }): Error {
+  if (error.code === "too_large") return new Failure(() => t("editor.tooLarge"), error.message);
+  return error.code === "not_found" ? new Failure(() => t("editor.notFound"), error.message) : error;
+}
 
 const ORDER = ["failed", "deleted", "rejected", "review", "pending"];
 const rank = ({ status }: Link) => (ORDER.includes(status) ? ORDER.indexOf(status) : ORDER.length);

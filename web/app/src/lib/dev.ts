@@ -1,4 +1,6 @@
 /** What `airlock dev` serves beside this app (devkit/webapp.py). */
+import { t } from "./i18n";
+import { Failure } from "./problems";
 
 export interface User {
   id: string;
@@ -17,7 +19,7 @@ export interface DevConfig {
 
 async function call(url: string, method = "GET"): Promise<Response> {
   const response = await fetch(url, { method }).catch(() => undefined);
-  if (!response?.ok) throw new Error("The local stack did not answer. Is `airlock dev` still running?");
+  if (!response?.ok) throw new Failure(() => t("dev.noStack"));
   return response;
 }
 

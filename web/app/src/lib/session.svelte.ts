@@ -1,10 +1,12 @@
 import { Airlock, type TokenSource, type Upload } from "airlock-client";
 import { createContext } from "svelte";
 import type { User } from "./dev";
+import { UnsavedForms } from "./unsaved";
 
 /** One signed-in user in one window. It outlives the screens, so uploads go on while the user looks elsewhere. */
 export class Session {
   readonly airlock: Airlock;
+  readonly unsaved: UnsavedForms;
 
   constructor(
     url: string,
@@ -13,6 +15,7 @@ export class Session {
     private readonly directory: User[] = [],
   ) {
     this.airlock = new Airlock({ url, token });
+    this.unsaved = new UnsavedForms(user.id);
   }
 
   can(role: string): boolean {
@@ -24,7 +27,8 @@ export class Session {
     return this.can("moderator") || this.user.moderates.length > 0;
   }
 
-  moderates({ space, visibility }: Upload): boolean {
+  moderates({ space, visibility, review }: Upload): boolean {
+    if (review?.can_decide === false) return false;
     return this.can("moderator") || (visibility === "space" && this.user.moderates.includes(space ?? ""));
   }
 

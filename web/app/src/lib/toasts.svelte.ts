@@ -1,15 +1,17 @@
-import { problemText } from "./words";
+import { problemDetail, problemText } from "./problems";
 
 const SHOWN_MS = { good: 4000, bad: 10_000 };
 
-export const toast = $state({ text: "", tone: "good" as keyof typeof SHOWN_MS });
+export const toast = $state({ text: "", detail: "", tone: "good" as keyof typeof SHOWN_MS });
 let timer: ReturnType<typeof setTimeout>;
 
-export function say(text: string, tone: keyof typeof SHOWN_MS = "good"): void {
-  Object.assign(toast, { text, tone });
+export function say(text: string, tone: keyof typeof SHOWN_MS = "good", detail = ""): void {
+  Object.assign(toast, { text, tone, detail });
   clearTimeout(timer);
   timer = setTimeout(() => (toast.text = ""), SHOWN_MS[tone]);
 }
+
+export const sayProblem = (error: Error): void => say(problemText(error), "bad", problemDetail(error));
 
 /** Takes back a message that has stopped being true, if it is still shown. */
 export function unsay(text: string): void {
@@ -21,6 +23,6 @@ export async function attempt(action: () => Promise<unknown>): Promise<void> {
   try {
     await action();
   } catch (error) {
-    say(problemText(error as Error), "bad");
+    sayProblem(error as Error);
   }
 }

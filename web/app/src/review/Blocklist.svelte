@@ -2,9 +2,11 @@
   import Ban from "@lucide/svelte/icons/ban";
   import { AirlockError, type BlocklistEntry, type Upload } from "airlock-client";
   import { onMount } from "svelte";
+  import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
-  import { say } from "../lib/toasts.svelte";
+  import { sayProblem } from "../lib/toasts.svelte";
   import Empty from "../ui/Empty.svelte";
+  import Message from "../ui/Message.svelte";
   import Problem from "../ui/Problem.svelte";
   import Time from "../ui/Time.svelte";
   import { titleOf } from "./wording";
@@ -45,7 +47,7 @@
     } catch (caught) {
       // The entry is gone if a colleague removed it, or if the answer to a first try was lost.
       row.stage = caught instanceof AirlockError && caught.code === "not_found" ? "lifted" : undefined;
-      if (!row.stage) say((caught as Error).message, "bad");
+      if (!row.stage) sayProblem(caught as Error);
     }
   }
 </script>
@@ -53,37 +55,43 @@
 {#if barred}
   <div class="row">
     <p class="grow">
-      The marked entry {barred.review?.block ? "bars" : "resembles"} <bdi>{titleOf(barred)}</bdi>.
+      <Message
+        key={barred.review?.block ? "blocklist.bars" : "blocklist.resembles"}
+        values={{ name: titleOf(barred) }}
+      />
     </p>
-    <button onclick={onback}>Back to the file</button>
+    <button onclick={onback}>{t("blocklist.back")}</button>
   </div>
 {/if}
 {#if error}<Problem {error} onretry={loadMore} />{/if}
 {#if rows?.length}
-  <ul class="panel divided" aria-label="Blocked files">
+  <ul class="panel divided" aria-label={t("blocklist.label")}>
     {#each rows as row (row.id)}
       {const { id, name, sha256, note, by, created_at, stage, is_list } = $derived(row)}
       <li class="row padded" aria-current={id === sought?.id}>
         <div class={["grow", stage]}>
-          <bdi class="name">{is_list ? "An imported list of hashes" : (name ?? "A deleted file")}</bdi>
+          <bdi class="name">{is_list ? t("blocklist.list") : (name ?? t("case.deletedFile"))}</bdi>
           {#if note}<p class="muted"><bdi>{note}</bdi></p>{/if}
           <p class="muted">
-            Blocked by <bdi>{by ? session.nameOf(by) : "a moderator"}</bdi> · <Time at={created_at} />
-            {#if !is_list}· SHA-256 <code title={sha256}>{sha256.slice(0, 12)}…</code>{/if}
+            <Message
+              key="blocklist.by"
+              values={{ who: by ? session.nameOf(by) : t("decision.aModerator") }}
+            /> · <Time at={created_at} />
+            {#if !is_list}· {t("blocklist.hash")} <code title={sha256}>{sha256.slice(0, 12)}…</code>{/if}
           </p>
         </div>
         <button disabled={Boolean(stage)} onclick={() => unblock(row)}>
-          {stage === "lifted" ? "Unblocked" : "Unblock"}
+          {stage === "lifted" ? t("blocklist.unblocked") : t("blocklist.unblock")}
         </button>
       </li>
     {/each}
   </ul>
 {/if}
 {#if cursor}
-  <button onclick={loadMore}>Show more</button>
+  <button onclick={loadMore}>{t("common.showMore")}</button>
 {:else if rows?.every(({ stage }) => stage === "lifted")}
-  <Empty icon={Ban} title="Nothing is blocked">
-    Blocking a file rejects it, and every later upload of the same bytes.
+  <Empty icon={Ban} title={t("blocklist.empty")}>
+    {t("blocklist.emptyHint")}
   </Empty>
 {/if}
 

@@ -1,9 +1,11 @@
 <script lang="ts">
   import type { Upload } from "airlock-client";
   import { onMount } from "svelte";
+  import { formatBytes } from "../lib/formats";
+  import { byCode, t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
-  import { formatBytes, sentenceCase } from "../lib/words";
   import Badge from "../ui/Badge.svelte";
+  import Message from "../ui/Message.svelte";
   import Complaints from "./Complaints.svelte";
   import type { Verdict } from "./decisions";
   import Evidence from "./Evidence.svelte";
@@ -11,7 +13,7 @@
   import Notices from "./Notices.svelte";
   import type { OpenCase } from "./open-case.svelte";
   import Scores from "./Scores.svelte";
-  import { caseLabel, titleOf } from "./wording";
+  import { caseLabel, titleOf, verdictName } from "./wording";
 
   interface Props {
     file: OpenCase;
@@ -21,67 +23,79 @@
   const { file, ondecide, onblocked }: Props = $props();
   const session = getSession();
   const upload = $derived(file.upload);
-  const audience = $derived(upload.visibility === "space" ? (upload.space ?? "") : upload.visibility);
-  const APPROVALS: Record<string, string> = { rejected: "Restore", deleted: "Dismiss" };
-  let noteField: HTMLInputElement;
+  // A group is shown by its exact id, which is what Group rules and the API take.
+  const audience = $derived(
+    upload.visibility === "space" ? upload.space : byCode("visibility", upload.visibility),
+  );
+  let noteField = $state<HTMLInputElement>();
 
   onMount(() => file.follow());
 
-  export const focusNote = () => noteField.focus();
+  export const focusNote = () => noteField?.focus();
+
+  function press(verdict: Verdict, clicks: number) {
+    // With no click it was Space or Enter, which may be part of a sentence.
+    if (clicks === 0) file.choice = verdict;
+    // The second half of a double click was aimed at whatever was there before.
+    else if (clicks === 1) ondecide(verdict);
+  }
 </script>
 
-<!--
-  A button that cannot decide still takes a click, so that the moderator is told why. It ignores the second
-  half of a double click, which was aimed at whatever was there before.
--->
-{#snippet button(verdict: Verdict, text: string, key: string, hint?: string)}
+<!-- A button that cannot decide just now still takes a click, so that the moderator is told why. -->
+{#snippet button(verdict: Verdict, key: string, hint?: string)}
   {const obstacle = $derived(file.obstacleTo(verdict))}
   <button
     class={verdict === "approved" ? "primary" : "danger"}
     aria-disabled={Boolean(obstacle)}
     title={obstacle ?? hint}
-    onclick={({ detail: clicks }) => clicks <= 1 && ondecide(verdict)}
+    onclick={({ detail }) => press(verdict, detail)}
   >
-    {text}<kbd>{key}</kbd>
+    {verdictName(verdict, upload)}<kbd>{key}</kbd>
   </button>
 {/snippet}
 
-<article class="panel divided" aria-label="File under review" aria-busy={file.loading}>
+<article class="panel divided" aria-label={t("case.label")} aria-busy={file.loading}>
   <div class="row padded">
     <div class="grow">
-      <h2 class="name" title={upload.name}>{file.loading ? "Opening " : ""}<bdi>{titleOf(upload)}</bdi></h2>
+      <h2 class="name" title={upload.name}>
+        {#if file.loading}<Message key="case.opening" values={{ name: titleOf(upload) }} />{:else}<bdi>
+            {titleOf(upload)}
+          </bdi>{/if}
+      </h2>
       <p class="muted">
-        <bdi>{session.nameOf(upload.owner)}</bdi> · <bdi>{sentenceCase(audience)}</bdi> ·
+        <bdi>{session.nameOf(upload.owner)}</bdi> · <bdi>{audience}</bdi> ·
         {formatBytes(upload.size ?? 0)}
       </p>
     </div>
-    {#if upload.review?.block}<Badge text="Blocked" tone="bad" />{/if}
+    {#if upload.review?.block}<Badge text={t("action.blocked")} tone="bad" />{/if}
     <Badge {...caseLabel(file.latest ?? upload)} />
   </div>
 
   <Evidence {file} />
   {#if upload.review}<Complaints review={upload.review} />{/if}
 
-  <div class="stack padded">
-    <div class="row wrap">
-      <input
-        aria-label="Note"
-        placeholder="Note for the history (N)"
-        maxlength="2000"
-        bind:this={noteField}
-        bind:value={file.note}
-        onkeydown={({ key, isComposing }) =>
-          !isComposing && (key === "Enter" || key === "Escape") && noteField.blur()}
-      />
-      {@render button("approved", APPROVALS[upload.status] ?? "Approve", "A")}
-      {@render button("rejected", "Reject", "R")}
-      {#if session.can("moderator")}
-        {@render button("blocked", "Block", "B", "Reject it, and every other upload of the same bytes")}
-      {/if}
+  {#if !file.isLeftToTheSite}
+    <div class="stack padded">
+      <div class="row wrap">
+        <input
+          aria-label={t("case.note")}
+          placeholder={t("case.notePlaceholder")}
+          maxlength="2000"
+          bind:this={noteField}
+          bind:value={file.note}
+          onkeydown={({ key, isComposing }) =>
+            !isComposing && (key === "Enter" || key === "Escape") && noteField?.blur()}
+        />
+        {@render button("approved", "A")}
+        {@render button("rejected", "R")}
+        {#if session.can("moderator")}
+          {@render button("blocked", "B", t("case.blockHint"))}
+        {/if}
+      </div>
+      <!-- Under the buttons, so that a notice does not move them from under the pointer. -->
+      <Notices {file} {onblocked} />
     </div>
-    <!-- Under the buttons, so that a notice does not move them from under the pointer. -->
-    <Notices {file} {onblocked} />
-  </div>
+  {/if}
 
   <div class="facts padded">
     <Scores moderation={upload.moderation} />

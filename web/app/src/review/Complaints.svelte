@@ -1,7 +1,7 @@
 <!-- @component A file's open appeal and reports. -->
 <script lang="ts">
   import type { Upload } from "airlock-client";
-  import { count } from "../lib/words";
+  import { t } from "../lib/i18n";
   import Scrollable from "./Scrollable.svelte";
 
   const { review }: { review: NonNullable<Upload["review"]> } = $props();
@@ -10,13 +10,15 @@
 
 {#if appeal || reports.length > 0}
   <div>
-    <Scrollable label="Appeal and reports" --max-height="12rem">
+    <Scrollable label={t("complaints.label")} --max-height="12rem">
       <ul class="stack tight">
-        {#if appeal}<li><b>Appeal</b> <bdi>{appeal.message}</bdi></li>{/if}
+        {#if appeal}<li><b>{t("complaints.appeal")}</b> <bdi>{appeal.message}</bdi></li>{/if}
         {#if report_count > reports.length}
-          <li class="muted">These are {reports.length} of {count(report_count, "report")}.</li>
+          <li class="muted">{t("complaints.some", { shown: reports.length, total: report_count })}</li>
         {/if}
-        {#each reports as { reason }, index (index)}<li><b>Report</b> <bdi>{reason}</bdi></li>{/each}
+        {#each reports as { reason }, index (index)}<li>
+            <b>{t("complaints.report")}</b> <bdi>{reason}</bdi>
+          </li>{/each}
       </ul>
     </Scrollable>
   </div>

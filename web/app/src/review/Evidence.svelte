@@ -2,6 +2,8 @@
 <script lang="ts">
   import Eye from "@lucide/svelte/icons/eye";
   import EyeOff from "@lucide/svelte/icons/eye-off";
+  import { sentences, t } from "../lib/i18n";
+  import { Failure } from "../lib/problems";
   import Problem from "../ui/Problem.svelte";
   import type { OpenCase } from "./open-case.svelte";
   import Player from "./Player.svelte";
@@ -10,7 +12,7 @@
   import Transcript from "./Transcript.svelte";
   import { lacksViews, pictureFailure, secondsAt } from "./views";
 
-  const NO_VIEWS = new Error("Airlock could not prepare this file’s pictures and passages just now.");
+  const NO_VIEWS = new Failure(() => t("evidence.noViews"));
 
   const { file }: { file: OpenCase } = $props();
   const { upload, shown, loading, error } = $derived(file);
@@ -22,21 +24,21 @@
   const views = $derived(upload.moderation?.views);
 </script>
 
-<div class={["stage", { short: player === "audio" }]}>
+<div class={["stage", { short: player === "audio" || file.isLeftToTheSite }]}>
   {#if loading}
-    <p class="muted">Loading…</p>
+    <p class="muted">{t("common.loading")}</p>
   {:else if error}
     <div class="padded"><Problem {error} onretry={() => file.load()} /></div>
-  {:else if upload.review?.can_decide === false}
-    <p class="muted">This file is left to the moderators of the whole site.</p>
+  {:else if file.isLeftToTheSite}
+    <p class="muted">{t("evidence.leftToTheSite")}</p>
   {:else if !url && !upload.review?.views}
-    <p class="muted">This file is no longer kept.</p>
+    <p class="muted">{t("evidence.notKept")}</p>
   {:else if player || slide}
     {#if player && url}<Player kind={player} src={url} {shown} seconds={slide && secondsAt(slide)} />{/if}
     {#if slide}<Slide {slide} {shown} onerror={() => (file.error = pictureFailure())} />{/if}
   {:else if !lacksViews(upload)}
     <p class="muted">
-      There is nothing here that can be shown.{#if url}&#32;Download it only if you can open it safely.{/if}
+      {sentences(t("evidence.nothing"), url && t("evidence.downloadWithCare"))}
     </p>
   {/if}
   {#if isReady && lacksViews(upload)}
@@ -44,22 +46,28 @@
   {/if}
 </div>
 
-<div class="row wrap controls">
-  <button onclick={() => file.toggle()}>
-    {#if shown}<EyeOff />Hide{:else}<Eye />Show{/if}<kbd>V</kbd>
-  </button>
-  {#if shown && url}
-    <a class="button" href={url} target="_blank" rel="noreferrer" onclick={() => (file.downloaded = true)}>
-      {isPicture || player ? "Open the file" : "Download"}
-    </a>
-  {/if}
-  <p class="muted">
-    {#if views && views.checked < views.total}
-      Only {views.checked} of {views.total} views were checked. The file itself has the rest.
+{#if !file.isLeftToTheSite}
+  <div class="row wrap controls">
+    <button onclick={() => file.toggle()}>
+      {#if shown}<EyeOff />{t("evidence.hide")}{:else}<Eye />{t("evidence.show")}{/if}<kbd>V</kbd>
+    </button>
+    {#if shown && url}
+      <a class="button" href={url} target="_blank" rel="noreferrer" onclick={() => (file.downloaded = true)}>
+        {isPicture || player ? t("evidence.open") : t("common.download")}
+      </a>
     {/if}
-  </p>
-  {#if slides.length > 1}<p class="muted keyboard-only"><kbd>H</kbd> back, <kbd>L</kbd> forward</p>{/if}
-</div>
+    <p class="muted">
+      {#if views && views.checked < views.total}
+        {t("evidence.partly", views)}
+      {/if}
+    </p>
+    {#if slides.length > 1}<p class="muted keyboard-only">
+        <kbd>H</kbd>
+        {t("evidence.back")} <kbd>L</kbd>
+        {t("evidence.forward")}
+      </p>{/if}
+  </div>
+{/if}
 
 {#if isReady && slides.length > 1}<Strip {slides} {shown} bind:index={file.slideIndex} />{/if}
 {#if isReady && transcript.length > 0}<Transcript parts={transcript} {shown} />{/if}

@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Snippet } from "svelte";
+  import { t } from "../lib/i18n";
 
   const { caption, fullSize, children }: { caption: string; fullSize?: string | null; children: Snippet } =
     $props();
@@ -8,7 +9,7 @@
 <figure>
   <figcaption class="row muted">
     <bdi class="name" title={caption}>{caption}</bdi>
-    {#if fullSize}<a href={fullSize} target="_blank" rel="noreferrer">Enlarge</a>{/if}
+    {#if fullSize}<a href={fullSize} target="_blank" rel="noreferrer">{t("evidence.enlarge")}</a>{/if}
   </figcaption>
   {@render children()}
 </figure>

@@ -1,17 +1,23 @@
 <script lang="ts">
+  import { formatNumber } from "../lib/formats";
+  import { t } from "../lib/i18n";
   import Time from "../ui/Time.svelte";
   import { summaryOf, titleOf } from "./wording";
   import type { Worklist } from "./worklist.svelte";
 
   const { list }: { list: Worklist } = $props();
-  const label = $derived(list.filter.status ? "Rejected" : "Waiting");
+  const label = $derived(list.filter.status ? t("tab.rejected") : t("tab.waiting"));
   const hasMore = $derived(list.state.value?.hasMore);
 </script>
 
 <div class="stack tight">
   <div class="row">
-    <h2 class="grow">{list.items.length}{hasMore ? "+" : ""} {label.toLowerCase()}</h2>
-    <p class="muted keyboard-only"><kbd>J</kbd> next, <kbd>K</kbd> previous</p>
+    <h2 class="grow">
+      {t(list.filter.status ? "list.rejectedCount" : "list.waitingCount", {
+        count: formatNumber(list.items.length) + (hasMore ? "+" : ""),
+      })}
+    </h2>
+    <p class="muted keyboard-only"><kbd>J</kbd> {t("list.next")} <kbd>K</kbd> {t("list.previous")}</p>
   </div>
   {#if list.items.length > 0}
     <ul class="panel divided" aria-label={label}>
@@ -33,7 +39,7 @@
       {/each}
     </ul>
   {/if}
-  {#if hasMore}<button onclick={() => list.watch.more()}>Show more</button>{/if}
+  {#if hasMore}<button onclick={() => list.watch.more()}>{t("common.showMore")}</button>{/if}
 </div>
 
 <style>

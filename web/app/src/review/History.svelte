@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { HistoryEntry } from "airlock-client";
+  import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import Time from "../ui/Time.svelte";
   import { actionLabel } from "./wording";
@@ -12,8 +13,8 @@
   );
 </script>
 
-<section class="stack tight" aria-label="History">
-  <h3>History</h3>
+<section class="stack tight" aria-label={t("case.history")}>
+  <h3>{t("case.history")}</h3>
   <ol class="stack tight">
     {#each steps as { version, action, status, actor, note, at } (version)}
       {const { text, tone } = $derived(actionLabel(action, status))}

@@ -1,7 +1,10 @@
 <!-- @component What a moderator must know before deciding: what has happened meanwhile, and what bars the file. -->
 <script lang="ts">
   import type { Upload } from "airlock-client";
+  import { formatList } from "../lib/formats";
+  import { sentences, t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
+  import Message from "../ui/Message.svelte";
   import type { OpenCase } from "./open-case.svelte";
 
   const { file, onblocked }: { file: OpenCase; onblocked: (upload: Upload) => void } = $props();
@@ -15,60 +18,68 @@
     const { outcome, latest } = file;
     if (file.deciding) return undefined;
     if (outcome)
-      return upload.review?.since && latest?.review?.since
-        ? outcome
-        : `That file has left the list. ${outcome}`;
+      return upload.review?.since && latest?.review?.since ? outcome : sentences(t("notice.left"), outcome);
     if (file.loading) return undefined;
-    if (file.hasNewVersion) return "This file has changed since you opened it.";
-    if (file.hasNewReports) return "A new report has come. Until you read it, an approval leaves it open.";
+    if (file.hasNewVersion) return t("notice.changed");
+    if (file.hasNewReports) return t("notice.newReport");
   });
 </script>
 
 {#if news}
   <div class="notice row wrap tinted" data-tone="warn" role="alert">
     <p>{news}</p>
-    {#if file.latest}<button onclick={() => file.catchUp()}>Show the changes<kbd>C</kbd></button>{/if}
+    {#if file.latest}<button onclick={() => file.catchUp()}>
+        {t("notice.showChanges")}<kbd>C</kbd>
+      </button>{/if}
   </div>
 {/if}
 {#if block}
   <div class="notice row wrap tinted" data-tone="bad">
     <p>
-      This file is blocked: <bdi>{block.by ? session.nameOf(block.by) : "a moderator"}</bdi> blocked
-      {block.is_list ? "a list that has it" : block.upload_id === upload.id ? "it" : "another copy of it"}. It
-      cannot be approved until that entry is removed.
+      <Message
+        key={block.is_list
+          ? "notice.blockedByList"
+          : block.upload_id === upload.id
+            ? "notice.blocked"
+            : "notice.blockedCopy"}
+        values={{ who: block.by ? session.nameOf(block.by) : t("decision.aModerator") }}
+      />
     </p>
-    <button onclick={() => onblocked(upload)}>Go to the entry</button>
+    <button onclick={() => onblocked(upload)}>{t("notice.goToEntry")}</button>
   </div>
 {/if}
 {#if resembles && !block}
+  {const entry = $derived(t(resembles.is_list ? "notice.listedPicture" : "notice.blockedFile"))}
   <div class="notice row wrap tinted" data-tone="warn">
     <p>
-      It looks like {resembles.is_list
-        ? "a picture on an imported list"
-        : "a blocked file"}{#if resembles.note}: <bdi>{resembles.note}</bdi>{/if}.
+      {#if resembles.note}<Message
+          key="notice.resemblesWithNote"
+          values={{ entry, note: resembles.note }}
+        />{:else}{t("notice.resembles", { entry })}{/if}
     </p>
-    <button onclick={() => onblocked(upload)}>Go to the entry</button>
+    <button onclick={() => onblocked(upload)}>{t("notice.goToEntry")}</button>
   </div>
 {/if}
 {#if upload.review?.stripped === false && upload.status !== "deleted"}
   <p class="notice tinted" data-tone="warn">
-    Its hidden metadata is not removed, so anyone who can download it may learn its author, or where it was
-    made.
+    {t("notice.unclean")}
   </p>
 {/if}
 {#if matches.length > 0}
-  <p class="notice tinted" data-tone="warn">Found in it: <bdi>{matches.join(", ")}</bdi></p>
+  <p class="notice tinted" data-tone="warn">
+    <Message key="notice.found" values={{ words: formatList(matches) }} />
+  </p>
 {/if}
 {#if upload.status === "review" && !session.can("moderator")}
-  <p class="muted">Your approval holds in this group alone.</p>
+  <p class="muted">{t("notice.groupOnly")}</p>
 {:else if upload.status === "deleted"}
   <p class="muted">
-    Its owner has deleted this file. A decision closes the case, and the file stays deleted.
+    {t("notice.deleted")}
   </p>
 {:else if upload.status === "rejected"}
-  <p class="muted">This file is rejected. Restoring it approves it, and its audience sees it at once.</p>
+  <p class="muted">{t("notice.rejected")}</p>
 {:else if upload.status === "approved" && !upload.review?.since}
-  <p class="muted">This file is approved. Rejecting it takes it down.</p>
+  <p class="muted">{t("notice.approved")}</p>
 {/if}
 
 <style>

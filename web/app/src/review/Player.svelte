@@ -1,5 +1,6 @@
 <!-- @component Plays a video or a voice note. Nothing starts by itself, and a video starts blurred and muted. -->
 <script lang="ts">
+  import { t } from "../lib/i18n";
   import Blur from "./Blur.svelte";
   import Figure from "./Figure.svelte";
 
@@ -17,14 +18,14 @@
 
 {#if failed}
   <p class="muted padded">
-    This could not be played. Storage may be down, or the browser may not know its format.
-    <button onclick={() => (failed = false)}>Try again</button>
+    {t("evidence.cannotPlay")}
+    <button onclick={() => (failed = false)}>{t("common.tryAgain")}</button>
   </p>
 {:else if kind === "video"}
-  <Figure caption="video">
+  <Figure caption={t("evidence.video")}>
     <Blur {shown}>
       <video
-        aria-label="Player"
+        aria-label={t("evidence.player")}
         {src}
         controls={shown}
         muted
@@ -37,7 +38,7 @@
     </Blur>
   </Figure>
 {:else}
-  <audio aria-label="Player" {src} controls preload="metadata" {onerror}></audio>
+  <audio aria-label={t("evidence.player")} {src} controls preload="metadata" {onerror}></audio>
 {/if}
 
 <style>

@@ -4,10 +4,13 @@
   import Pointer from "@lucide/svelte/icons/mouse-pointer-click";
   import type { Upload } from "airlock-client";
   import { onMount } from "svelte";
+  import { t } from "../lib/i18n";
   import { say } from "../lib/toasts.svelte";
   import Empty from "../ui/Empty.svelte";
   import Problem from "../ui/Problem.svelte";
   import Case from "./Case.svelte";
+  import Confirmation from "./Confirmation.svelte";
+  import type { Verdict } from "./decisions";
   import FileList from "./FileList.svelte";
   import { shortcuts } from "./keys";
   import type { OpenCase } from "./open-case.svelte";
@@ -19,20 +22,25 @@
   onMount(() => list.follow());
 
   const withFile = (action: (file: OpenCase) => unknown) => () =>
-    list.current ? action(list.current) : say("No file is open.", "bad");
+    list.current ? action(list.current) : say(t("keys.noFile"), "bad");
+
+  const choose = (verdict: Verdict) => withFile((file) => (file.choice = verdict));
 
   const onkeydown = shortcuts({
-    j: () => list.step(1),
-    k: () => list.step(-1),
-    a: () => list.decide("approved"),
-    r: () => list.decide("rejected"),
-    b: () => list.decide("blocked"),
-    u: () => list.undo(),
-    v: withFile((file) => file.toggle()),
-    h: withFile((file) => file.turn(-1) || say("There is no previous view.", "bad")),
-    l: withFile((file) => file.turn(1) || say("There is no next view.", "bad")),
-    c: withFile((file) => file.catchUp() || say("Nothing has changed.")),
-    n: withFile(() => panel?.focusNote()),
+    letters: {
+      j: () => list.step(1),
+      k: () => list.step(-1),
+      u: () => list.undo(),
+      v: withFile((file) => file.toggle()),
+      h: withFile((file) => file.turn(-1) || say(t("keys.noPreviousView"), "bad")),
+      l: withFile((file) => file.turn(1) || say(t("keys.noNextView"), "bad")),
+      c: withFile((file) => file.catchUp() || say(t("keys.noChange"))),
+      n: withFile(() => panel?.focusNote()),
+    },
+    choices: { a: choose("approved"), r: choose("rejected"), b: choose("blocked") },
+    confirm: withFile(({ choice }) => (choice ? list.decide(choice) : say(t("keys.noChoice"), "bad"))),
+    cancel: () => list.current && (list.current.choice = undefined),
+    remember: () => list.current?.remember() ?? (() => {}),
   });
 </script>
 
@@ -53,22 +61,26 @@
             {onblocked}
           />
         {/key}
+        {#if list.current.choice}
+          {const verdict = $derived(list.current.choice)}
+          <Confirmation file={list.current} {verdict} onconfirm={() => list.decide(verdict)} />
+        {/if}
       {:else if list.items.length > 0}
-        <Empty icon={Pointer} title="No file is open">Choose one from the list.</Empty>
+        <Empty icon={Pointer} title={t("list.noneOpen")}>{t("list.noneOpenHint")}</Empty>
       {:else if list.filter.status}
-        <Empty icon={Inbox} title="No recent rejections">
-          A rejected file is listed here for as long as it is kept as evidence.
+        <Empty icon={Inbox} title={t("list.noRejections")}>
+          {t("list.noRejectionsHint")}
         </Empty>
       {:else}
-        <Empty icon={Inbox} title="Nothing to review">
-          Flagged, reported and appealed files appear here as they come.
+        <Empty icon={Inbox} title={t("list.empty")}>
+          {t("list.emptyHint")}
         </Empty>
       {/if}
     </div>
     {#if list.decided.length > 0}<RecentDecisions {list} />{/if}
   </div>
 {:else if list.state.loading}
-  <p class="muted">Loading…</p>
+  <p class="muted">{t("common.loading")}</p>
 {/if}
 
 <style>

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { t } from "../lib/i18n";
   import { actionLabel, titleOf } from "./wording";
   import type { Worklist } from "./worklist.svelte";
 
@@ -6,8 +7,8 @@
 </script>
 
 <div class="stack tight">
-  <h2>Your latest decisions</h2>
-  <ul class="panel divided" aria-label="Your latest decisions">
+  <h2>{t("decision.latest")}</h2>
+  <ul class="panel divided" aria-label={t("decision.latest")}>
     {#each list.decided as decided, index (decided)}
       {const { text, tone } = $derived(actionLabel(decided.verdict, decided.upload.status))}
       <li class="row" data-tone={tone}>
@@ -15,8 +16,8 @@
           <bdi class="name">{titleOf(decided.upload)}</bdi>
           <span class="row muted"><span class="dot"></span>{text}</span>
         </div>
-        <button title="Open it again, to give it another verdict" onclick={() => list.undo(decided)}>
-          Undo…{#if index === 0}<kbd>U</kbd>{/if}
+        <button title={t("decision.undoHint")} onclick={() => list.undo(decided)}>
+          {t("decision.undo")}{#if index === 0}<kbd>U</kbd>{/if}
         </button>
       </li>
     {/each}

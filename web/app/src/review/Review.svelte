@@ -1,6 +1,7 @@
 <script lang="ts">
+  import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
-  import { sentenceCase } from "../lib/words";
+  import Message from "../ui/Message.svelte";
   import Screens from "./Screens.svelte";
 
   // The API joins the lists of no more groups than this.
@@ -16,12 +17,15 @@
   <Screens {space}>
     {#snippet heading()}
       <h1 class="grow">
-        Review{#if space && groups.length === 1}: <bdi>{sentenceCase(space)}</bdi>{/if}
+        {#if space && groups.length === 1}<Message
+            key="console.ofGroup"
+            values={{ group: space }}
+          />{:else}{t("nav.review")}{/if}
       </h1>
       {#if groups.length > 1}
-        <select aria-label="Group" bind:value={space}>
-          {#if canListAll}<option value={undefined}>All your groups</option>{/if}
-          {#each groups as id (id)}<option value={id}>{sentenceCase(id)}</option>{/each}
+        <select aria-label={t("common.group")} bind:value={space}>
+          {#if canListAll}<option value={undefined}>{t("console.allGroups")}</option>{/if}
+          {#each groups as id (id)}<option value={id}>{id}</option>{/each}
         </select>
       {/if}
     {/snippet}

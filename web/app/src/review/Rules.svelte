@@ -1,38 +1,51 @@
 <!-- @component Finds out which group's rules are wanted, and loads them. -->
 <script lang="ts">
+  import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import Problem from "../ui/Problem.svelte";
+  import { findGroup, ownGroups } from "./finding-groups";
+  import { RULES_FORM } from "./rules";
   import RulesForm from "./RulesForm.svelte";
 
   const { space: given }: { space?: string } = $props();
   const session = getSession();
-  const known = session.can("moderator") ? session.user.spaces : session.user.moderates;
-  let typed = $state(known[0] ?? "");
-  let opened = $state(known[0]);
+  const suggested = [...new Set([...session.unsaved.after(RULES_FORM), ...ownGroups(session)])];
+  let typed = $state(suggested[0] ?? "");
+  let opened = $state(suggested[0]);
   let attempts = $state(0);
-  const space = $derived(given ?? opened);
+  const wanted = $derived(given ?? opened);
 
   function open(event: SubmitEvent) {
     event.preventDefault();
     opened = typed.trim();
   }
+
+  async function load(name: string) {
+    const group = await findGroup(session, name);
+    const [policy, limits] = await Promise.all([
+      session.airlock.policy(group.space),
+      session.airlock.limits(),
+    ]);
+    return { ...group, policy, limits };
+  }
 </script>
 
 {#if !given}
   <form class="row" onsubmit={open}>
-    <input aria-label="Group’s id" placeholder="A group’s id" list="groups" required bind:value={typed} />
+    <input aria-label={t("rules.group")} placeholder={t("rules.group")} list="groups" bind:value={typed} />
     <datalist id="groups">
-      {#each known as id (id)}<option value={id}></option>{/each}
+      {#each suggested as id (id)}<option value={id}></option>{/each}
     </datalist>
-    <button>Open</button>
+    <button disabled={!typed.trim()}>{t("rules.open")}</button>
   </form>
 {/if}
-{#if space}
-  {#key [space, attempts]}
-    {#await session.airlock.policy(space)}
-      <p class="muted">Loading…</p>
-    {:then policy}
-      <RulesForm {space} {policy} />
+<!-- One group's form under another group's id would be saved for the wrong one. -->
+{#if wanted && (given || typed.trim() === opened)}
+  {#key [wanted, attempts]}
+    {#await load(wanted)}
+      <p class="muted">{t("common.loading")}</p>
+    {:then loaded}
+      <RulesForm {...loaded} />
     {:catch error}
       <Problem {error} onretry={() => attempts++} />
     {/await}

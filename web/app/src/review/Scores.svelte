@@ -1,6 +1,9 @@
 <script lang="ts">
   import type { Upload } from "airlock-client";
-  import { CATEGORIES, count, isByTheGroup, reasonText, sentenceCase } from "../lib/words";
+  import { byCode, sentences, t, withStop } from "../lib/i18n";
+  import { CATEGORIES, categoryName, groupRuleOf, reasonText } from "../lib/words";
+  import Detail from "../ui/Detail.svelte";
+  import { viewName } from "./view-names";
 
   const HIGHEST_SEVERITY = 7;
   const { moderation }: { moderation: Upload["moderation"] } = $props();
@@ -13,36 +16,35 @@
       ...moderation?.severities,
       ...Object.fromEntries(
         further
-          .filter(({ category }) => !(category in CATEGORIES))
+          .filter(({ category }) => !CATEGORIES.includes(category))
           .map(({ category, severity }) => [category, severity]),
       ),
     }),
   );
-  const views = $derived(moderation?.views);
+  const summary = $derived.by(() => {
+    if (!moderation) return t("scores.none");
+    const { reason, view, views, unchecked } = moderation;
+    return sentences(
+      reason && withStop(reasonText(moderation)),
+      scores.length === 0 ? t("scores.none") : t("scores.checked", views),
+      view && views.total !== 1 && t("scores.decidedBy", { view: viewName(view) }),
+      ...unchecked.map((part) => byCode("unchecked", part)),
+    );
+  });
 </script>
 
-<section class="stack tight" aria-label="Scores">
-  <h3>Scores</h3>
+<section class="stack tight" aria-label={t("scores.title")}>
+  <h3>{t("scores.title")}</h3>
   {#each scores as [category, severity] (category)}
     <label data-tone={category === moderation?.reason ? "warn" : "plain"}>
-      {CATEGORIES[category] ?? sentenceCase(category)}
+      {categoryName(category)}
       <progress max={HIGHEST_SEVERITY} value={severity}></progress>
       <span>{severity}</span>
     </label>
   {/each}
   <p class="muted">
-    {#if moderation?.reason}{reasonText(moderation)}.{/if}
-    {#if moderation?.cause && !isByTheGroup(moderation)}The cause: <bdi>
-        {moderation.cause}
-      </bdi>.{/if}
-    {#if scores.length === 0}There are no scores.{:else if views}Checked {views.checked} of {count(
-        views.total,
-        "view",
-      )}.{/if}
-    {#if moderation?.view && views?.total !== 1}Decided by: <bdi>{moderation.view}</bdi>.{/if}
-    {#if moderation?.unchecked.includes("sound")}The sound was not checked.{/if}
-    {#if moderation?.unchecked.includes("picture_text")}Words in its pictures may not have been read.{/if}
-    {#if moderation?.unchecked.includes("shapes")}What its shapes draw was not checked.{/if}
+    {summary}
+    {#if !groupRuleOf(moderation)}<Detail text={moderation?.cause} />{/if}
   </p>
 </section>
 

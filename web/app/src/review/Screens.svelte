@@ -2,23 +2,34 @@
 <script lang="ts">
   import type { Upload } from "airlock-client";
   import { untrack, type Snippet } from "svelte";
+  import { t, type PlainKey } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
+  import Badge from "../ui/Badge.svelte";
   import Blocklist from "./Blocklist.svelte";
   import Queue from "./Queue.svelte";
+  import { RULES_FORM } from "./rules";
   import Rules from "./Rules.svelte";
-  import SiteWords from "./SiteWords.svelte";
+  import SiteWords, { WORDS_FORM } from "./SiteWords.svelte";
   import { Worklist } from "./worklist.svelte";
 
   const { space, heading }: { space?: string; heading: Snippet } = $props();
   const session = getSession();
   const filter = { space: untrack(() => space) };
-  const waiting = { title: "Waiting", list: new Worklist(session, filter) };
-  const rejected = { title: "Rejected", list: new Worklist(session, { ...filter, status: "rejected" }) };
-  const blocked = { title: "Block list", list: undefined };
-  const words = { title: "Words", list: undefined };
-  const rules = { title: "Group rules", list: undefined };
+  interface Screen {
+    title: PlainKey;
+    list?: Worklist;
+    /** How the names of its forms start, in `session.unsaved`. */
+    forms?: string;
+  }
+  const waiting: Screen = { title: "tab.waiting", list: new Worklist(session, filter) };
+  const rejected: Screen = {
+    title: "tab.rejected",
+    list: new Worklist(session, { ...filter, status: "rejected" }),
+  };
+  const blocked: Screen = { title: "tab.blocklist" };
+  const words: Screen = { title: "tab.words", forms: WORDS_FORM };
+  const rules: Screen = { title: "tab.rules", forms: RULES_FORM };
   const tabs = [waiting, rejected, ...(session.can("moderator") ? [blocked, words] : []), rules];
-  type Screen = { title: string; list?: Worklist };
 
   let screen = $state.raw<Screen>(waiting);
   /** The blocked file whose case led to the block list. */
@@ -33,9 +44,14 @@
 <div class="stack">
   <div class="row wrap">
     {@render heading()}
-    <nav class="row wrap" aria-label="Lists">
+    <nav class="row wrap" aria-label={t("tab.label")}>
       {#each tabs as tab (tab)}
-        <button aria-current={tab === screen} onclick={() => show(tab)}>{tab.title}</button>
+        <button aria-current={tab === screen} onclick={() => show(tab)}>
+          {t(tab.title)}{#if tab.forms && session.unsaved.after(tab.forms).length > 0}<Badge
+              text={t("form.unsaved")}
+              tone="warn"
+            />{/if}
+        </button>
       {/each}
     </nav>
   </div>

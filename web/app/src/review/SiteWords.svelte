@@ -1,33 +1,41 @@
 <!-- @component Edits the words that hold a file anywhere on the site. -->
+<script lang="ts" module>
+  export const WORDS_FORM = "words";
+</script>
+
 <script lang="ts">
   import type { Words } from "airlock-client";
   import { onMount } from "svelte";
+  import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import { say } from "../lib/toasts.svelte";
-  import { count } from "../lib/words";
   import Problem from "../ui/Problem.svelte";
-  import { mergeWords, saveMerging, wordsIn } from "./merging";
+  import { mergeWords, problemInWords, saveMerging, wordsIn } from "./merging";
+  import SaveBar from "./SaveBar.svelte";
 
-  const LONGEST_WORD = 100;
+  const MOST_WORDS = 20_000;
 
-  const { airlock } = getSession();
-  let base = $state.raw<Words>();
-  let text = $state("");
+  const { airlock, unsaved } = getSession();
+  const kept = unsaved.get<{ base: Words; text: string }>(WORDS_FORM);
+  let base = $state.raw(kept?.base);
+  let text = $state(kept?.text ?? "");
   let busy = $state(false);
   let error = $state<Error>();
   const words = $derived(wordsIn(text, base?.words ?? []));
+
+  const isChanged = $derived(!!base && text !== base.words.join("\n"));
+  $effect(() => unsaved.set(WORDS_FORM, isChanged ? { base, text } : undefined));
 
   function show(read: Words, edited = read.words) {
     [base, text, error] = [read, edited.join("\n"), undefined];
   }
 
   const load = () => airlock.words().then(show, (caught: Error) => (error = caught));
-  onMount(load);
+  onMount(() => void (kept || load()));
 
   async function save(event: SubmitEvent) {
     event.preventDefault();
-    const tooLong = words.find((word) => [...word].length > LONGEST_WORD);
-    error = tooLong ? new Error(`A line may have ${LONGEST_WORD} characters: ${tooLong}`) : undefined;
+    error = problemInWords(words, MOST_WORDS);
     if (error) return;
     busy = true;
     let wasMerged = false;
@@ -41,7 +49,9 @@
         },
       );
       if (saved) show(saved);
-      say(wasMerged ? "Saved, together with a colleague’s changes." : "Saved. The words apply from now on.");
+      // The form may have left the screen meanwhile.
+      unsaved.set(WORDS_FORM);
+      say(t(wasMerged ? "form.savedWithColleague" : "words.saved"));
     } catch (caught) {
       error = caught as Error;
     }
@@ -50,34 +60,28 @@
 </script>
 
 {#if base}
-  <form class="panel divided" aria-label="The site’s words" onsubmit={save}>
+  <form class="panel divided" aria-label={t("words.title")} onsubmit={save}>
     <div class="padded">
-      <h2>The site’s words</h2>
+      <h2>{t("words.title")}</h2>
       <p class="muted">
-        A file waits for a moderator if one of these is in its name, its text, its pictures or its speech. Any
-        words in the setting BLOCKED_WORDS apply too.
+        {t("words.hint")}
       </p>
     </div>
     <label class="padded stack tight">
-      <h3>Words that hold a file</h3>
+      <h3>{t("words.field")}</h3>
       <span class="muted">
-        One on each line. Capitals, traditional forms, look-alike letters and s p a c i n g need no lines of
-        their own.
+        {t("words.fieldHint")}
       </span>
       <textarea rows="10" spellcheck="false" readonly={busy} bind:value={text}></textarea>
     </label>
-    <div class="padded stack">
-      {#if error}<Problem {error} />{/if}
-      <div class="row">
-        <button class="primary" disabled={busy}>Save the words</button>
-        <span class="muted">{count(words.length, "word")}</span>
-      </div>
-    </div>
+    <SaveBar verb={t("words.save")} {busy} {isChanged} {error} ondiscard={load}>
+      <span class="muted">{t("words.count", { count: words.length })}</span>
+    </SaveBar>
   </form>
 {:else if error}
   <Problem {error} onretry={load} />
 {:else}
-  <p class="muted">Loading…</p>
+  <p class="muted">{t("common.loading")}</p>
 {/if}
 
 <style>

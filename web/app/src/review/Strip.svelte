@@ -2,7 +2,9 @@
 <script lang="ts">
   import FileText from "@lucide/svelte/icons/file-text";
   import Flag from "@lucide/svelte/icons/flag";
+  import { t } from "../lib/i18n";
   import Blur from "./Blur.svelte";
+  import { viewName } from "./view-names";
   import type { Slide } from "./views";
 
   let { slides, shown, index = $bindable() }: { slides: Slide[]; shown: boolean; index: number } = $props();
@@ -14,16 +16,16 @@
   }
 </script>
 
-<ul class="row" aria-label="Judged views" {@attach centreCurrent}>
+<ul class="row" aria-label={t("evidence.views")} {@attach centreCurrent}>
   {#each slides as { name, views, deciding }, position (views)}
     {const url = $derived(views[0]?.url)}
     <li>
-      <button aria-current={position === index} title={name} onclick={() => (index = position)}>
+      <button aria-current={position === index} title={viewName(name)} onclick={() => (index = position)}>
         <span class="thumbnail">
           {#if url}<Blur {shown}><img src={url} alt="" loading="lazy" /></Blur>{:else}<FileText />{/if}
         </span>
-        <bdi class="name">{name}</bdi>
-        {#if deciding}<span class="mark row"><Flag />Deciding</span>{/if}
+        <bdi class="name">{viewName(name)}</bdi>
+        {#if deciding}<span class="mark row"><Flag />{t("evidence.deciding")}</span>{/if}
       </button>
     </li>
   {/each}

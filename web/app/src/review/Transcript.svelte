@@ -1,6 +1,8 @@
 <script lang="ts">
+  import { t } from "../lib/i18n";
   import Marked from "./Marked.svelte";
   import Scrollable from "./Scrollable.svelte";
+  import { viewName } from "./view-names";
   import type { Slide } from "./views";
 
   const { parts, shown }: { parts: Slide[]; shown: boolean } = $props();
@@ -14,18 +16,20 @@
 
 <div>
   {#if shown}
-    <Scrollable label="Transcript" focused --max-height="10rem">
+    <Scrollable label={t("evidence.transcript")} focused --max-height="10rem">
       <ol class="stack tight" {@attach scrollToDeciding}>
         {#each parts as { name, views, deciding } (views)}
           <li class={{ deciding }}>
-            <p class="muted">{name}{deciding ? ", which decided" : ""}</p>
+            <p class="muted">
+              {deciding ? t("evidence.decidingSpeech", { view: viewName(name) }) : viewName(name)}
+            </p>
             {#each views as view (view)}<p dir="auto"><Marked {view} /></p>{/each}
           </li>
         {/each}
       </ol>
     </Scrollable>
   {:else}
-    <p class="muted padded">The transcript is hidden until you ask.</p>
+    <p class="muted padded">{t("evidence.transcriptHidden")}</p>
   {/if}
 </div>
 

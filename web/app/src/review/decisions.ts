@@ -1,5 +1,6 @@
 import { AirlockError, type Airlock, type HistoryEntry, type Upload } from "airlock-client";
 import type { Session } from "../lib/session.svelte";
+import { DECISIONS } from "./wording";
 
 /** What a moderator can do with a file, by its name in the history. */
 export type Verdict = "approved" | "rejected" | "blocked";
@@ -9,8 +10,6 @@ export interface Decided {
   /** The file after the decision. */
   upload: Upload;
 }
-
-const DECIDING_ACTIONS = ["approved", "rejected", "blocked", "blocked_copy", "rejected_copy"];
 
 export async function readHistory(airlock: Airlock, id: string): Promise<HistoryEntry[]> {
   const entries: HistoryEntry[] = [];
@@ -24,7 +23,7 @@ export async function readHistory(airlock: Airlock, id: string): Promise<History
 }
 
 export const decisionsAfter = (version: number, history: HistoryEntry[]): HistoryEntry[] =>
-  history.filter((entry) => entry.version > version && DECIDING_ACTIONS.includes(entry.action));
+  history.filter((entry) => entry.version > version && entry.action in DECISIONS);
 
 /** Decide the version and the reports that `seen` holds. A decision whose answer was lost counts as made. */
 export async function sendDecision(

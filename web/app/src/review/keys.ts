@@ -1,21 +1,58 @@
+import { t } from "../lib/i18n";
 import { say } from "../lib/toasts.svelte";
 
 // Longer than the gap between two letters of a sentence, even for a slow typist.
 const TYPING_PAUSE_MS = 1000;
 
+export const CONFIRM_KEYS = /Mac|iPad/.test(navigator.userAgent) ? "⌘+Enter" : "Ctrl+Enter";
+
 export const isTyping = () => Boolean(document.activeElement?.matches("input, textarea"));
 
-/** Return a keydown handler for single-letter shortcuts. It leaves typing and the browser's own alone. */
-export function shortcuts(actions: Record<string, () => unknown>) {
-  let typedAt = -Infinity;
+/** Any letter can be part of a sentence, so none may send anything. Only `confirm` does, on keys that type nothing. */
+export interface Shortcuts {
+  /** Letters that change what is on screen. */
+  letters: Record<string, () => unknown>;
+  /** Letters that choose what `confirm` will send. A letter that follows one at once is typing. */
+  choices: Record<string, () => unknown>;
+  confirm: () => unknown;
+  /** Drops the choice. Escape does so, and so does any further letter. */
+  cancel: () => void;
+  /** Notes what is on screen, and returns a function that puts it back if the next letters prove to be a word. */
+  remember: () => () => void;
+}
+
+/** Return a keydown handler. It leaves fields and the browser's own shortcuts alone. */
+export function shortcuts({ letters, choices, confirm, cancel, remember }: Shortcuts) {
+  let lastLetterAt = -Infinity;
+  let expectsPause = false;
+  let restore = () => {};
+
   return (event: KeyboardEvent) => {
-    const isLetter = /^\p{L}$/u.test(event.key);
-    if (!isLetter || isTyping() || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    const { key, timeStamp } = event;
+    const isChord = event.ctrlKey || event.metaKey;
+    if (event.repeat || event.isComposing) return;
+    if (key === "Escape" || (key === "Enter" && isChord)) {
+      lastLetterAt = -Infinity;
+      if (key === "Escape") return cancel();
+      event.preventDefault();
+      return void confirm();
+    }
+    if (isChord || event.altKey || isTyping()) return;
+
+    const isFirst = timeStamp - lastLetterAt > TYPING_PAUSE_MS;
+    const isInSentence = expectsPause && !isFirst;
+    // A sentence's spaces, and the Enter at its end, would press whichever button has the focus.
+    if (isInSentence && key === "Enter") return event.preventDefault();
+    if (!/^\p{L}$/u.test(key) && !(isInSentence && key === " ")) return;
+
     event.preventDefault();
-    const action = actions[event.key.toLowerCase()];
-    if (action && event.timeStamp - typedAt > TYPING_PAUSE_MS) return void action();
-    // A letter that is no shortcut is part of a sentence, and the letters that follow it are too.
-    typedAt = event.timeStamp;
-    say("That looked like typing, so the keys did nothing. Pause, and press N to write a note.", "bad");
+    cancel();
+    if (isFirst) restore = remember();
+    const letter = key.toLowerCase();
+    const action = isInSentence ? undefined : (letters[letter] ?? choices[letter]);
+    [lastLetterAt, expectsPause] = [timeStamp, !action || letter in choices];
+    if (action) return void action();
+    restore();
+    say(t("keys.typing"), "bad");
   };
 }

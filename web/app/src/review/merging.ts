@@ -1,6 +1,9 @@
 import { AirlockError } from "airlock-client";
+import { t } from "../lib/i18n";
+import { Failure } from "../lib/problems";
 
 const MOST_TRIES = 5;
+const LONGEST_WORD = 100;
 
 /** What was read, what this moderator has made of it, and what a colleague has saved meanwhile. */
 export interface Versions<Value> {
@@ -22,6 +25,13 @@ export function wordsIn(text: string, listed: string[]): string[] {
   // Chinese, Japanese and Arabic keyboards have commas of their own.
   const pieces = text.split("\n").flatMap((line) => (known.has(line) ? line : line.split(/[,，、،]/)));
   return [...new Set(pieces.flatMap((word) => word.trim() || []))];
+}
+
+/** Return why the API would refuse a list, if it would. */
+export function problemInWords(words: string[], most: number): Error | undefined {
+  const line = words.find((word) => [...word].length > LONGEST_WORD);
+  if (line) return new Failure(() => t("words.tooLong", { longest: LONGEST_WORD, line }));
+  if (words.length > most) return new Failure(() => t("words.tooMany", { most, count: words.length }));
 }
 
 /** Save, and whenever a colleague has saved first, take in their changes and try again if `merge` agrees. */

@@ -1,4 +1,6 @@
 import type { AirlockError, HistoryEntry, Unsubscribe, Upload, Watch } from "airlock-client";
+import { sentences, t } from "../lib/i18n";
+import { Failure, problemDetail, problemText } from "../lib/problems";
 import type { Session } from "../lib/session.svelte";
 import { decisionsAfter, readHistory, sendDecision, type Decided, type Verdict } from "./decisions";
 import { savedNote, saveNote } from "./notes";
@@ -23,6 +25,8 @@ export class OpenCase {
   downloaded = $state(false);
   deciding = $state(false);
   slideIndex = $state(0);
+  /** The verdict that a key has chosen. Nothing is sent until the moderator confirms it. */
+  choice = $state<Verdict>();
 
   readonly #session: Session;
   readonly #watch: Watch<Upload>;
@@ -53,10 +57,13 @@ export class OpenCase {
 
   /** Says how the file was decided or removed since the moderator opened it, if it was. */
   get outcome(): string | undefined {
-    if (!this.latest)
-      return this.#session.can("moderator") ? "It has been erased." : "It has left the group.";
+    if (!this.latest) return this.#session.can("moderator") ? t("obstacle.erased") : t("obstacle.leftGroup");
     const decision = decisionsAfter(this.#knownVersion, this.history).at(-1);
     return decision && describeDecision(decision, this.#session);
+  }
+
+  get isLeftToTheSite(): boolean {
+    return this.upload.review?.can_decide === false;
   }
 
   get hasNewReports(): boolean {
@@ -120,6 +127,12 @@ export class OpenCase {
     this.chosen = true;
   }
 
+  /** Return a function that takes back any showing or turning from now on. */
+  remember(): () => void {
+    const { shown, chosen, loading, slideIndex } = this;
+    return () => Object.assign(this, { shown, chosen }, loading ? {} : { slideIndex });
+  }
+
   /** Go to the next or the previous slide, and return whether there is one. */
   turn(by: 1 | -1): boolean {
     if (this.loading || !this.evidence.slides[this.slideIndex + by]) return false;
@@ -129,22 +142,22 @@ export class OpenCase {
 
   /** Return why this verdict cannot be given now, if it cannot. */
   obstacleTo(verdict: Verdict): string | undefined {
-    if (this.deciding) return "Your last decision is still on its way.";
+    if (this.deciding) return t("obstacle.deciding");
     if (this.outcome) return this.outcome;
-    if (this.loading) return "The file is still loading.";
-    if (this.error) return "The file could not be loaded.";
-    if (this.upload.review?.can_decide === false) return "Only a moderator of the whole site can decide it.";
-    if (verdict === "blocked" && !this.#session.can("moderator"))
-      return "Only a moderator of the whole site can block.";
-    if (!this.chosen) return "Show the file first, or click it in the list.";
+    if (this.loading) return t("obstacle.loading");
+    if (this.error) return t("obstacle.notLoaded");
+    if (this.isLeftToTheSite) return t("obstacle.siteDecides");
+    if (verdict === "blocked" && !this.#session.can("moderator")) return t("obstacle.siteBlocks");
+    if (!this.chosen) return t("obstacle.unseen");
     if (lacksViews(this.upload) && !this.evidence.player && !this.evidence.slides.length && !this.downloaded)
-      return "The file could not be shown. Try again, or download it.";
+      return t("obstacle.notShown");
     if (verdict === "approved" && this.upload.review?.block && this.upload.status !== "deleted")
-      return "The file is blocked. Remove its entry first.";
+      return t("obstacle.blocked");
   }
 
   /** Send a verdict with the note. If it is not recorded, throw an error that tells the moderator why. */
   async decide(verdict: Verdict): Promise<Decided> {
+    this.choice = undefined;
     const obstacle = this.obstacleTo(verdict);
     if (obstacle) throw new Error(obstacle);
     const { note } = this;
@@ -154,17 +167,20 @@ export class OpenCase {
       if (this.note === note) this.note = "";
       return decided;
     } catch (cause) {
-      throw new Error(await this.#explain(cause as AirlockError), { cause });
+      const error = cause as AirlockError;
+      const text = await this.#explain(error);
+      throw new Failure(() => text, this.outcome ? undefined : problemDetail(error));
     } finally {
       this.deciding = false;
     }
   }
 
-  async #explain({ code, message, transient }: AirlockError): Promise<string> {
-    if (transient) return `${message} It is safe to decide again.`;
+  async #explain(error: AirlockError): Promise<string> {
+    const { code, transient } = error;
+    if (transient) return sentences(problemText(error), t("obstacle.safeToRepeat"));
     await Promise.all([this.#watch.refresh(), this.#updateHistory()]);
     if (code === "blocklisted" && !this.outcome) void this.load();
-    return this.outcome ?? (code === "stale_version" ? "The file changed while you had it open." : message);
+    return this.outcome ?? (code === "stale_version" ? t("obstacle.changed") : problemText(error));
   }
 
   async #updateHistory(): Promise<void> {

@@ -1,16 +1,21 @@
-import type { Policy, PolicyChange } from "airlock-client";
+import type { Limits, Policy, PolicyChange } from "airlock-client";
+import { t, type PlainKey } from "../lib/i18n";
+import { Failure } from "../lib/problems";
 import { CATEGORIES, KINDS, type Kind } from "../lib/words";
-import { mergeWords, wordsIn } from "./merging";
+import { mergeWords, problemInWords, wordsIn } from "./merging";
 
+/** With a space's id after it, the name of that space's form among the unsaved ones. */
+export const RULES_FORM = "rules/";
 const MEGABYTE = 1024 ** 2;
-const ALL_KINDS = Object.keys(KINDS) as Kind[];
+const MOST_WORDS = 500;
+const LEVELS = [2, 4, 6];
 const FIELDS = {
-  hold_all: "whether every file is held",
-  hold_qr_codes: "whether QR codes are held",
-  review_severity: "what is held",
-  reject_severity: "what is rejected",
-  kinds: "the kinds of file",
-  max_bytes: "the largest file",
+  hold_all: "clash.holdAll",
+  hold_qr_codes: "clash.holdQrCodes",
+  review_severity: "clash.hold",
+  reject_severity: "clash.reject",
+  kinds: "clash.kinds",
+  max_bytes: "clash.size",
 } as const;
 
 type Severity = Policy["review_severity"];
@@ -32,7 +37,7 @@ export function draftOf(policy: Policy): RulesDraft {
   const severities = [policy.review_severity, policy.reject_severity];
   const named = severities.flatMap((each) => (typeof each === "object" ? Object.keys(each ?? {}) : []));
   const thresholds = (severity: Severity): Thresholds => ({
-    ...Object.fromEntries(["", ...Object.keys(CATEGORIES), ...named].map((category) => [category, null])),
+    ...Object.fromEntries(["", ...CATEGORIES, ...named].map((category) => [category, null])),
     ...(typeof severity === "number" ? { "": severity } : severity),
   });
   return {
@@ -40,8 +45,8 @@ export function draftOf(policy: Policy): RulesDraft {
     holdQrCodes: Boolean(policy.hold_qr_codes),
     review: thresholds(policy.review_severity),
     reject: thresholds(policy.reject_severity),
-    kinds: (policy.kinds as Kind[] | null) ?? ALL_KINDS,
-    megabytes: policy.max_bytes && policy.max_bytes / MEGABYTE,
+    kinds: (policy.kinds as Kind[] | null) ?? [...KINDS],
+    megabytes: policy.max_bytes && megabytesOf(policy.max_bytes),
     words: policy.words?.join("\n") ?? "",
   };
 }
@@ -54,7 +59,7 @@ export function policyOf(draft: RulesDraft, base: Policy): PolicyChange {
     hold_qr_codes: holdQrCodes,
     review_severity: severityOf(review),
     reject_severity: severityOf(reject),
-    kinds: kinds.length === ALL_KINDS.length ? null : ALL_KINDS.filter((kind) => kinds.includes(kind)),
+    kinds: kinds.length === KINDS.length ? null : KINDS.filter((kind) => kinds.includes(kind)),
     max_bytes: megabytes === null ? null : Math.round(megabytes * MEGABYTE),
     words: wordsIn(words, base.words ?? []),
     version: base.version,
@@ -66,13 +71,42 @@ export function mergeRules(read: Policy, draft: RulesDraft, saved: Policy) {
   const [base, mine] = [policyOf(draftOf(read), read), policyOf(draft, read)];
   const theirs = policyOf(draftOf(saved), saved);
   const words = mergeWords({ base: base.words ?? [], mine: mine.words ?? [], theirs: theirs.words ?? [] });
-  const [merged, clashes] = [{ ...saved, words }, [] as string[]];
+  const [merged, clashes] = [{ ...saved, words }, [] as PlainKey[]];
   for (const field of Object.keys(FIELDS) as (keyof typeof FIELDS)[]) {
     const [before, ours, other] = [base, mine, theirs].map((each) => JSON.stringify(each[field]));
     if (other === before) Object.assign(merged, { [field]: mine[field] });
     else if (ours !== before && ours !== other) clashes.push(FIELDS[field]);
   }
   return { draft: draftOf(merged), clashes };
+}
+
+/** Return why the API would refuse these rules, if it would. */
+export function problemInRules({ max_bytes, words }: PolicyChange, limits: Limits): Error | undefined {
+  if (max_bytes != null && !(max_bytes >= 1 && max_bytes <= limits.max_upload_bytes))
+    return new Failure(() => t("rules.badSize", { most: megabytesOf(limits.max_upload_bytes) }));
+  return problemInWords(words ?? [], MOST_WORDS);
+}
+
+export interface SiteThresholds {
+  general: number;
+  by_category: Record<string, number>;
+}
+
+/** Return the usual levels that are no looser than the site's, and any other that the API has been given. */
+export function levelsFor(category: string, chosen?: number | null, site?: SiteThresholds): number[] {
+  const { general = Infinity, by_category = {} } = site ?? {};
+  const loosest = category
+    ? (by_category[category] ?? general)
+    : Math.max(general, ...Object.values(by_category));
+  return [...new Set([...LEVELS.filter((level) => level <= loosest), ...(chosen == null ? [] : [chosen])])];
+}
+
+/** Return the shortest number that stands for these bytes, so that 0.1 is read back as it was typed. */
+export function megabytesOf(bytes: number): number {
+  for (let decimals = 0; ; decimals++) {
+    const megabytes = Number((bytes / MEGABYTE).toFixed(decimals));
+    if (Math.round(megabytes * MEGABYTE) === bytes) return megabytes;
+  }
 }
 
 function severityOf({ "": general, ...byCategory }: Thresholds): Severity {

@@ -1,4 +1,6 @@
 import type { Upload } from "airlock-client";
+import { t } from "../lib/i18n";
+import { Failure } from "../lib/problems";
 
 /** A picture (`url`) or a passage (`text`), as the checks saw it. */
 export type View = NonNullable<NonNullable<Upload["review"]>["views"]>[number];
@@ -30,6 +32,7 @@ export function evidenceOf({ review, moderation }: Upload): Evidence {
   const picture = review?.content_type?.startsWith("image/") && review.url;
   const views = review?.views ?? (picture ? [{ name: "image", url: picture, text: null, marks: [] }] : []);
 
+  const decidingView = decidingViewOf(moderation, views);
   const pictures = new Set(views.flatMap(({ name, url }) => (url ? name : [])));
   const sourceOf = ({ name, url }: View) => (url ? "" : (READ_IN.exec(name)?.[1] ?? ""));
   const isReading = (view: View) => pictures.has(sourceOf(view));
@@ -37,7 +40,7 @@ export function evidenceOf({ review, moderation }: Upload): Evidence {
   const slides: Slide[] = [];
   for (const view of views.filter((view) => !isReading(view))) {
     const name = view.name.replace(BACKDROP, "");
-    const deciding = view.name === moderation?.view;
+    const deciding = view.name === decidingView;
     // Two frames or members can have one name, and only the other backdrop makes a pair.
     const pair = slides.find(
       (slide) => slide.name === name && slide.views.length === 1 && slide.views[0]?.name !== view.name,
@@ -50,12 +53,20 @@ export function evidenceOf({ review, moderation }: Upload): Evidence {
   for (const view of views.filter(isReading)) {
     for (const slide of slides.filter(({ views }) => views.some(({ name }) => name === sourceOf(view)))) {
       slide.readings.push(view);
-      slide.deciding ||= view.name === moderation?.view;
+      slide.deciding ||= view.name === decidingView;
     }
   }
   slides.sort((a, b) => compare(a.name, b.name));
   const isSpoken = (slide: Slide) => Boolean(player) && !slide.views[0]?.url;
   return { player, slides: slides.filter((slide) => !isSpoken(slide)), transcript: slides.filter(isSpoken) };
+}
+
+/** A verdict such as `rejected_before` names no view. The first then has the gravest evidence, if any has. */
+function decidingViewOf(moderation: Upload["moderation"], [first]: View[]): string | undefined {
+  if (!first || first.name === moderation?.view || first.marks.length > 0) return first?.name;
+  return moderation?.reason && moderation.findings.some(({ view }) => view === first.name)
+    ? first.name
+    : undefined;
 }
 
 /** Cut a passage at its marks, which count code points. */
@@ -78,8 +89,7 @@ export const secondsAt = ({ name }: Slide): number | undefined =>
     ?.split(":")
     .reduce((seconds, part) => seconds * 60 + Number(part), 0);
 
-export const pictureFailure = () =>
-  new Error("Storage did not send the picture. It may be down, or the link may have expired.");
+export const pictureFailure = () => new Failure(() => t("evidence.noPicture"));
 
 /** Resolve once the browser is ready to draw a slide. */
 export async function preload(slide?: Slide): Promise<void> {

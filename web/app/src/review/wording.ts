@@ -1,34 +1,59 @@
 import type { HistoryEntry, Upload } from "airlock-client";
+import { byCode, t } from "../lib/i18n";
 import type { Session } from "../lib/session.svelte";
-import { count, reasonText, statusLabel, type Label } from "../lib/words";
+import { reasonText, statusLabel, type Label, type Tone } from "../lib/words";
+import type { Verdict } from "./decisions";
 
-const ACTIONS: Record<string, Label> = {
-  created: { text: "Created", tone: "plain" },
-  shared: { text: "Sharing changed", tone: "plain" },
-  appealed: { text: "Appealed", tone: "warn" },
-  approved: { text: "Approved", tone: "good" },
-  rejected: { text: "Rejected", tone: "bad" },
-  blocked: { text: "Blocked", tone: "bad" },
-  blocked_copy: { text: "Blocked as a copy", tone: "bad" },
-  rejected_copy: { text: "Taken down with its source", tone: "bad" },
+const ACTION_TONES: Record<string, Tone> = {
+  appealed: "warn",
+  approved: "good",
+  rejected: "bad",
+  blocked: "bad",
+  blocked_copy: "bad",
+  rejected_copy: "bad",
 };
 
-export const actionLabel = (action: string, status: string): Label => ACTIONS[action] ?? statusLabel(status);
+/** The history's actions that are a person's decision, and how each is told to a colleague. */
+export const DECISIONS = {
+  approved: "decision.approved",
+  rejected: "decision.rejected",
+  blocked: "decision.blocked",
+  blocked_copy: "decision.blockedCopy",
+  rejected_copy: "decision.rejectedCopy",
+} as const;
 
-export const caseLabel = ({ status, review }: Upload): Label =>
-  status === "approved" && review?.since ? { text: "Reported", tone: "warn" } : statusLabel(status);
+/** An action that has no words of its own is shown as the status that it led to. */
+export function actionLabel(action: string, status: string): Label {
+  const text = byCode("action", action);
+  return text ? { text, tone: ACTION_TONES[action] ?? "plain" } : statusLabel(status);
+}
 
-export const titleOf = ({ name }: Upload): string => name ?? "A deleted file";
+export function caseLabel({ status, review }: Upload): Label {
+  if (review?.appeal) return actionLabel("appealed", status);
+  return status === "approved" && review?.since
+    ? { text: t("case.reported"), tone: "warn" }
+    : statusLabel(status);
+}
 
-/** Say in a few words why a file is listed. */
+export const titleOf = ({ name }: Upload): string => name ?? t("case.deletedFile");
+
+/** Return what a verdict's button says for this file. */
+export function verdictName(verdict: Verdict, { status }: Upload): string {
+  if (verdict !== "approved") return t(verdict === "blocked" ? "case.block" : "case.reject");
+  if (status === "deleted") return t("case.dismiss");
+  return t(status === "rejected" ? "case.restore" : "case.approve");
+}
+
+/** Say in a few words why a file is listed. An appeal goes first, since any reports came before it. */
 export function summaryOf({ status, review, moderation }: Upload): string {
-  if (status === "rejected") return reasonText(moderation) || "Rejected by a moderator";
-  return review?.report_count ? count(review.report_count, "report") : reasonText(moderation);
+  if (review?.appeal) return t("action.appealed");
+  if (status === "rejected") return reasonText(moderation) || t("action.rejected");
+  return review?.report_count ? t("list.reports", { count: review.report_count }) : reasonText(moderation);
 }
 
 /** Say who decided what. */
 export function describeDecision({ action, actor }: HistoryEntry, session: Session): string {
-  const who = actor === session.user.id ? "You" : actor ? session.nameOf(actor) : "A moderator of the site";
-  if (action === "rejected_copy") return `${who} took down the file that it was forwarded from.`;
-  return action === "blocked_copy" ? `${who} blocked another copy of it.` : `${who} ${action} it.`;
+  const name = actor ? session.nameOf(actor) : t("decision.siteModerator");
+  const who = actor === session.user.id ? t("decision.you") : name;
+  return t(DECISIONS[action as keyof typeof DECISIONS], { who });
 }

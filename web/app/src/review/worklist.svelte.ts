@@ -1,15 +1,22 @@
 import type { ListWatch, ReviewFilter, Unsubscribe, Upload, UploadList, WatchState } from "airlock-client";
+import { sentences, t } from "../lib/i18n";
+import type { Failure } from "../lib/problems";
 import type { Session } from "../lib/session.svelte";
 import { say } from "../lib/toasts.svelte";
 import type { Decided, Verdict } from "./decisions";
 import { isTyping } from "./keys";
 import { OpenCase } from "./open-case.svelte";
 import { ShuffledOrder } from "./order";
-import { actionLabel, titleOf } from "./wording";
+import { titleOf } from "./wording";
 
 const PAGE_SIZE = 50;
 // Enough to catch a slip. Older rejections have a list of their own.
 const DECISIONS_KEPT = 5;
+const DONE = {
+  approved: "decision.didApprove",
+  rejected: "decision.didReject",
+  blocked: "decision.didBlock",
+} as const;
 
 /**
  * A list of files, and the one that is open. That changes only by the moderator's own act: if it followed
@@ -62,26 +69,27 @@ export class Worklist {
     const isOnList = this.items.some(({ id }) => id === this.current?.upload.id);
     const next = this.#neighbour(by) ?? (isOnList ? undefined : this.items[0]);
     if (next) this.#open(next);
-    else say(`There is no ${by === 1 ? "next" : "previous"} file.`, "bad");
+    else say(t(by === 1 ? "keys.noNextFile" : "keys.noPreviousFile"), "bad");
   }
 
   /** Decide the open file, say what came of it, and open the next. */
   async decide(verdict: Verdict): Promise<void> {
     const file = this.current;
-    if (!file) return say("No file is open, so nothing was decided.", "bad");
+    if (!file) return;
+    const name = titleOf(file.upload);
     let decided: Decided;
     try {
       decided = await file.decide(verdict);
     } catch (error) {
-      return say(`No decision on ${titleOf(file.upload)}. ${(error as Error).message}`, "bad");
+      const { message, detail } = error as Failure;
+      return say(sentences(t("decision.none", { name }), message), "bad", detail);
     }
-    const { id, status, review } = decided.upload;
+    const { id, review } = decided.upload;
     this.decided = [decided, ...this.decided.filter(({ upload }) => upload.id !== id)].slice(
       0,
       DECISIONS_KEPT,
     );
-    const remark = review?.since ? " A newer report keeps it on the list." : "";
-    say(`${actionLabel(verdict, status).text} ${titleOf(file.upload)}.${remark}`);
+    say(sentences(t(DONE[verdict], { name }), review?.since && t("decision.newerReport")));
     void this.watch.refresh();
     // Taking the note field away would turn the rest of a sentence into shortcuts.
     if (this.current === file && !isTyping())
@@ -91,7 +99,7 @@ export class Worklist {
   /** Open a decided file again, so that the moderator sees it before they give it another verdict. */
   undo(decided = this.decided[0]): void {
     if (decided) this.choose(decided.upload);
-    else say("There is no decision to undo.", "bad");
+    else say(t("keys.nothingToUndo"), "bad");
   }
 
   #open(upload?: Upload): void {

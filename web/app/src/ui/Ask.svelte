@@ -1,8 +1,8 @@
 <!-- @component Confirms an action, with a message if `field` names one. A failure leaves it open, text and all. -->
 <script lang="ts">
   import type { Snippet } from "svelte";
+  import { t } from "../lib/i18n";
   import { say } from "../lib/toasts.svelte";
-  import { plainError } from "../lib/words";
   import Modal from "./Modal.svelte";
   import Problem from "./Problem.svelte";
 
@@ -33,7 +33,7 @@
       say(typeof confirmation === "string" ? confirmation : await confirmation());
       close();
     } catch (caught) {
-      error = plainError(caught as Error);
+      error = caught as Error;
       busy = false;
     }
   }
@@ -54,7 +54,7 @@
     {#if error}<Problem {error} />{/if}
     <div class="row">
       <span class="grow"></span>
-      <button type="button" onclick={onclose}>Cancel</button>
+      <button type="button" onclick={onclose}>{t("common.cancel")}</button>
       <button class="primary" disabled={busy || (!!field && !message.trim())}>{verb}</button>
     </div>
   </form>

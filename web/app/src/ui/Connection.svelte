@@ -1,16 +1,13 @@
 <script lang="ts">
+  import { t, type PlainKey } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
-  import type { Label } from "../lib/words";
+  import type { Tone } from "../lib/words";
 
-  const LABELS: Record<string, Label & { hint: string }> = {
-    push: { text: "Live", tone: "good", hint: "Changes are pushed to this window" },
-    polling: {
-      text: "Polling",
-      tone: "warn",
-      hint: "There is no push, so this window asks every few seconds",
-    },
-    connecting: { text: "Connecting", tone: "plain", hint: "" },
-    offline: { text: "Offline", tone: "bad", hint: "Uploads carry on when the connection returns" },
+  const LABELS: Record<string, { text: PlainKey; tone: Tone; hint?: PlainKey }> = {
+    push: { text: "connection.live", tone: "good", hint: "connection.liveHint" },
+    polling: { text: "connection.polling", tone: "warn", hint: "connection.pollingHint" },
+    connecting: { text: "connection.connecting", tone: "plain" },
+    offline: { text: "connection.offline", tone: "bad", hint: "connection.offlineHint" },
   };
   const { connection } = getSession().airlock;
   let online = $state(true);
@@ -19,8 +16,14 @@
 
 <svelte:window bind:online />
 
-<span class="row muted" data-tone={label?.tone} title={label?.hint} role="status" aria-label="Connection">
-  {#if label}<span class="dot"></span>{label.text}{/if}
+<span
+  class="row muted"
+  data-tone={label?.tone}
+  title={label?.hint && t(label.hint)}
+  role="status"
+  aria-label={t("connection.label")}
+>
+  {#if label}<span class="dot"></span>{t(label.text)}{/if}
 </span>
 
 <style>

@@ -1,13 +1,16 @@
 <script lang="ts">
   import Alert from "@lucide/svelte/icons/triangle-alert";
+  import { t } from "../lib/i18n";
+  import { problemDetail, problemText } from "../lib/problems";
+  import Detail from "./Detail.svelte";
 
   const { error, onretry }: { error: Error; onretry?: () => void } = $props();
 </script>
 
 <div class="row wrap tinted" data-tone="bad" role="alert">
   <Alert />
-  <p>{error.message}</p>
-  {#if onretry}<button type="button" onclick={onretry}>Try again</button>{/if}
+  <p>{problemText(error)}<Detail text={problemDetail(error)} /></p>
+  {#if onretry}<button type="button" onclick={onretry}>{t("common.tryAgain")}</button>{/if}
 </div>
 
 <style>

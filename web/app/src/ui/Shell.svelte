@@ -1,7 +1,10 @@
 <script lang="ts">
   import type { Snippet } from "svelte";
+  import { t } from "../lib/i18n";
   import { toast } from "../lib/toasts.svelte";
   import logo from "../logo.svg";
+  import Detail from "./Detail.svelte";
+  import LanguagePicker from "./LanguagePicker.svelte";
 
   const { bar, banner, children }: { bar?: Snippet; banner?: Snippet; children: Snippet } = $props();
 
@@ -15,14 +18,19 @@
 
 <header>
   <div class="bar row">
-    <span class="brand row"><img src={logo} alt="" width="28" height="28" />Airlock</span>
-    {@render bar?.()}
+    <span class="brand row">
+      <img src={logo} alt="" width="28" height="28" /><span>{t("common.brand")}</span>
+    </span>
+    {#if bar}{@render bar()}{:else}<span class="grow"></span>{/if}
+    <LanguagePicker />
   </div>
   {@render banner?.()}
 </header>
 <main>{@render children()}</main>
 <div class="toast" role="status">
-  {#if toast.text}<p class="panel row" data-tone={toast.tone}><span class="dot"></span>{toast.text}</p>{/if}
+  {#if toast.text}<p class="panel row" data-tone={toast.tone}>
+      <span class="dot"></span><span>{toast.text}<Detail text={toast.detail} /></span>
+    </p>{/if}
 </div>
 
 <style>
@@ -59,5 +67,13 @@
     padding: 0.65rem 1rem;
     box-shadow: var(--shadow);
     overflow-wrap: anywhere;
+  }
+  @media (max-width: 30rem) {
+    .bar {
+      gap: 0.5rem;
+    }
+    .brand span {
+      display: none;
+    }
   }
 </style>

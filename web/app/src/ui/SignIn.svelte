@@ -1,62 +1,68 @@
 <script lang="ts">
-  import { Airlock } from "airlock-client";
-  import { hasExpired, signIn, userOf, type Credentials } from "../lib/credentials";
+  import { onMount } from "svelte";
+  import { hasExpired, type Credentials } from "../lib/credentials";
+  import { sentences, t } from "../lib/i18n";
+  import { Failure } from "../lib/problems";
+  import { FIXED_URL, signInWithTicket, signInWithToken } from "../lib/sign-in";
   import Problem from "./Problem.svelte";
   import Shell from "./Shell.svelte";
 
   interface Props {
-    /** Without it, the form asks. It is never read from a link, which could send the token elsewhere. */
-    url?: string;
-    /** What this tab was signed in with, until the API refused it. */
+    /** From the link that opened the page. */
+    ticket: string | null;
+    /** What this tab was signed in with, until the API or the forum refused it. */
     refused?: Credentials;
   }
-  const { url: fixedUrl, refused }: Props = $props();
-  let typedUrl = $derived(refused?.url ?? "");
-  let typedToken = $state("");
+  const { ticket, refused }: Props = $props();
+  let url = $derived(refused?.url ?? "");
+  let token = $state("");
   let busy = $state(false);
-  let error = $derived(refused && refusalOf(refused));
+  let error = $derived<Error | undefined>(refused && new Failure(() => refusalOf(refused)));
 
-  function refusalOf({ token }: Credentials): Error {
-    const cause = hasExpired(token) ? "Your token has expired." : "Airlock no longer accepts your token.";
-    return new Error(`${cause} Paste a new one to go on. Your unsent notes are kept.`);
+  function refusalOf(credentials: Credentials): string {
+    if (credentials.ticket) return t("signIn.ended");
+    return sentences(
+      t(hasExpired(credentials.token) ? "signIn.expired" : "signIn.revoked"),
+      t("signIn.pasteAgain"),
+    );
   }
 
-  async function submit(event: SubmitEvent) {
-    event.preventDefault();
-    const url = (fixedUrl || typedUrl).trim().replace(/(\/api)?\/*$/, "/api");
-    const token = typedToken.replace(/^\s*Bearer\s|\s/gi, "");
+  /** The page reloads if it works. */
+  function signInBy(way: Promise<void>) {
     busy = true;
-    try {
-      await new Airlock({ url, token }).reviews({ limit: 1, space: userOf(token).moderates[0] });
-      signIn({ url, token });
-    } catch (caught) {
-      error = caught as Error;
-      busy = false;
-    }
+    way.catch((caught: Error) => ([error, busy] = [caught, false]));
   }
+
+  function submit(event: SubmitEvent) {
+    event.preventDefault();
+    signInBy(signInWithToken({ url, token }));
+  }
+
+  onMount(() => void (ticket && signInBy(signInWithTicket(ticket))));
 </script>
 
 <Shell>
-  <form class="panel stack" onsubmit={submit}>
-    <div class="stack tight">
-      <h1>Sign in to review</h1>
-      <p class="muted">
-        Paste a token from your forum, as a moderator of the site or of a group. It is kept in this tab until
-        you close it.
-      </p>
-    </div>
-    {#if !fixedUrl}
+  {#if ticket && !error}
+    <p class="muted">{t("signIn.working")}</p>
+  {:else}
+    <form class="panel stack" onsubmit={submit}>
+      <div class="stack tight">
+        <h1>{t("signIn.title")}</h1>
+        <p class="muted">{t("signIn.hint")}</p>
+      </div>
+      {#if error}<Problem {error} />{/if}
+      {#if !FIXED_URL}
+        <label class="stack tight">
+          {t("signIn.address")}
+          <input type="url" required placeholder={t("signIn.addressExample")} bind:value={url} />
+        </label>
+      {/if}
       <label class="stack tight">
-        Airlock address
-        <input type="url" required placeholder="https://files.example.com/api" bind:value={typedUrl} />
+        {t("signIn.token")}<input type="password" required autocomplete="off" bind:value={token} />
       </label>
-    {/if}
-    <label class="stack tight">
-      Token<input type="password" required autocomplete="off" bind:value={typedToken} />
-    </label>
-    {#if error}<Problem {error} />{/if}
-    <button class="primary" disabled={busy}>Sign in</button>
-  </form>
+      <button class="primary" disabled={busy}>{t("signIn.submit")}</button>
+    </form>
+  {/if}
 </Shell>
 
 <style>

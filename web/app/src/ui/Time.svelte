@@ -1,9 +1,10 @@
 <script lang="ts">
+  import { formatDate } from "../lib/formats";
+
   const { at }: { at: string } = $props();
-  const date = $derived(new Date(at));
-  const today = $derived(date.toDateString() === new Date().toDateString());
+  const isToday = $derived(new Date(at).toDateString() === new Date().toDateString());
 </script>
 
-<time datetime={at} title={date.toLocaleString()}>
-  {date.toLocaleString(undefined, today ? { timeStyle: "short" } : { dateStyle: "medium" })}
+<time datetime={at} title={formatDate(at, { dateStyle: "medium", timeStyle: "medium" })}>
+  {formatDate(at, isToday ? { timeStyle: "short" } : { dateStyle: "medium" })}
 </time>
