@@ -29,8 +29,8 @@
   ] as const;
 
   interface Props extends FoundGroup {
-    policy: Policy & { site_thresholds?: Record<"review" | "reject", SiteThresholds> | null };
-    limits: Limits;
+    policy: Policy;
+    limits: Limits & { thresholds?: Record<string, SiteThresholds> | null };
   }
   const given: Props = $props();
   // A form is about one group for as long as it lasts, and a save can outlast it.
@@ -142,7 +142,7 @@
             }
           >
             <option value={null}>{t(isCovered ? "rules.asAbove" : "rules.asTheSite")}</option>
-            {#each levelsFor(category, draft[key][category], policy.site_thresholds?.[key]) as level (level)}
+            {#each levelsFor(category, draft[key][category], limits.thresholds?.[key]) as level (level)}
               <option value={level}>{levelName(level)}</option>
             {/each}
           </select>
