@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from shared.checks.model import KnownFile
 from shared.checks.words import WordsCheck
 from shared.formats.model import View
 from shared.uploads.evidence import Extracts
@@ -11,15 +12,15 @@ CHARACTERS_ON_EACH_SIDE = 500
 
 def excerpts(words: Sequence[str], extracts: Extracts, shown: Collection[str]) -> list[View]:
     """Return the text around each word that is in none of the passages whose labels are `shown`."""
-    check, sought, found = WordsCheck(words), set(words), list[View]()
-    for label, text in extracts.texts():
-        if not sought:
-            break
-        here = [word for word in check.words_in(text) if word in sought]
-        sought.difference_update(here)
-        if label not in shown:
-            spans = sorted(span for word in here for span in WordsCheck([word]).spans_in(label, text)[:1])
-            found += [View(label, _around(text, start, end)) for start, end in spans]
+    findings = WordsCheck(words).match(KnownFile("", [], extracts))
+    sought = [WordsCheck([str(each.match)]) for each in findings if each.view not in shown]
+    found = []
+    # Each piece of a long text is unpacked once, however many words are sought.
+    for label, text in extracts.texts() if sought else ():
+        for word in [] if label in shown else list(sought):
+            if spans := word.spans_in(label, text):
+                found.append(View(label, _around(text, *spans[0])))
+                sought.remove(word)
     return found
 
 
