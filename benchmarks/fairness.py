@@ -48,21 +48,21 @@ async def _times(files: Sequence[bytes], *, senders: int, wait: bool) -> tuple[f
                 await sockets.enter_async_context(signed_in(stack, host, f"sender-{n}"))
                 for n in range(senders)
             ]
-            idle = await _photo_milliseconds(member)
+            idle = await photo_milliseconds(member)
             sent = [(sender, await sender.send(file)) for sender, file in zip(cycle(others), files)]
             completions = asyncio.gather(
                 *(sender.complete(upload_id, wait=wait) for sender, upload_id in sent)
             )
             verdicts = [asyncio.create_task(sender.hears(upload_id)) for sender, upload_id in sent]
             await asyncio.wait(verdicts, return_when=asyncio.FIRST_COMPLETED)
-            busy = await _photo_milliseconds(member)
+            busy = await photo_milliseconds(member)
             if all(verdict.done() for verdict in verdicts):
                 raise CommandError("The other files were finished before the photos.")
             await asyncio.gather(completions, *verdicts)
     return busy, idle
 
 
-async def _photo_milliseconds(member: Member) -> float:
+async def photo_milliseconds(member: Member) -> float:
     samples = []
     for photo in [small_photo() for _ in range(PHOTOS)]:
         started = time.perf_counter()

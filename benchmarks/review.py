@@ -20,7 +20,7 @@ SLOWEST_REPORT_MS, MOST_TIMES_AS_LONG = 3000, 3
 
 
 async def run(quick: bool) -> None:
-    with run_stack() as stack, stack.host() as host:
+    with run_stack() as stack, stack.host(HIDE_AFTER_REPORTS="0") as host:
         async with signed_in(stack, host, roles=["moderator"]) as member:
             probe, turns = _Probe(stack, host, member), range(1 if quick else TURNS)
             slowest = max(await probe.report(await probe.new_post()))

@@ -17,12 +17,24 @@ from shared.readers.transcripts import EncryptedTranscript
 from shared.records import index, keys
 from shared.records.record import DUE_INDEX, FORMAT, Duty, Record, due_key
 from shared.records.store import Store
+from shared.review.takedown_record import OwnerTakedown
 from shared.threads import in_parallel
 from shared.timing import Clock
+from shared.uploads.account import Account
 from shared.uploads.record import Upload
 
 RECORD_TYPES: dict[str, type[Record]] = {
-    each.kind: each for each in (Upload, Document, CachedAnswers, EncryptedTranscript, HashRecord, Job)
+    each.kind: each
+    for each in (
+        Upload,
+        Document,
+        CachedAnswers,
+        EncryptedTranscript,
+        HashRecord,
+        Job,
+        Account,
+        OwnerTakedown,
+    )
 }
 ALL = 1_000_000
 

@@ -68,14 +68,16 @@ def _drop_overdue_events(_: Sound, dispatcher: Any, record: object) -> None:
     dispatcher.store.update(record, lambda draft, _: draft.outbox.clear())
 
 
-def _never_refund(sound: Sound, quota: object, before: Upload | None, after: Upload) -> Any:
-    return sound(quota, after if before and before.charge > after.charge else before, after)
+def _never_refund(sound: Sound, quota: object, standing: object, before: Upload | None, after: Upload) -> Any:
+    return sound(quota, standing, after if before and before.charge > after.charge else before, after)
 
 
-def _ignore_the_limit(sound: Sound, quota: Any, before: Upload | None, after: Upload) -> Any:
+def _ignore_the_limit(
+    sound: Sound, quota: Any, standing: object, before: Upload | None, after: Upload
+) -> Any:
     unlimited = copy(quota)
     unlimited._settings = quota._settings.model_copy(update={"quota_bytes": 2**60})
-    return sound(unlimited, before, after)
+    return sound(unlimited, standing, before, after)
 
 
 def _write_without_the_claim(_: Sound, lease: Any, edit: object) -> Any:

@@ -37,6 +37,8 @@ class Survey:
     quotas: dict[str, int] = field(default_factory=dict)
     # Likewise: when the owner's hour began, and the checks that are counted in it.
     hours: dict[str, tuple[int, int]] = field(default_factory=dict)
+    # The length of each list, by its name.
+    totals: Counter[str] = field(default_factory=Counter)
     index_keys: list[str] = field(default_factory=list)
     # The keys of uploads and documents that are still in an earlier format. They are not among the records.
     unmigrated: list[str] = field(default_factory=list)
@@ -94,6 +96,8 @@ def _read_table(connection: str, survey: Survey) -> None:
             survey.histories[name].append(json.loads(text))
         elif kind == "report":
             survey.report_rows[name] += 1
+        elif kind == "total":
+            survey.totals[".".join([name, *rest])] += row["count"].value
         elif kind == "quota":
             survey.quotas[name] = row["used"].value
             # The first release counted no checks, so its users' hour has not begun.

@@ -9,6 +9,7 @@ class Code(Enum):
     UNAUTHORIZED = 401, "A valid token is required"
     FORBIDDEN = 403, "Not allowed"
     QUOTA_EXCEEDED = 403, "Quota exceeded"
+    SUSPENDED = 403, "The account is suspended"
     NOT_FOUND = 404, "Not found"
     METHOD_NOT_ALLOWED = 405, "Method not allowed"
     WRONG_STATUS = 409, "Not possible in this status"
@@ -49,6 +50,7 @@ class FaultCode(StrEnum):
     DOWNLOAD_FAILED = "download_failed"
     WEB_PAGE = "web_page"
     QUOTA_EXCEEDED = "quota_exceeded"
+    SUSPENDED = "suspended"
     SOURCE_WITHDRAWN = "source_withdrawn"
     PROCESSING_FAILED = "processing_failed"
 

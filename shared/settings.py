@@ -173,6 +173,7 @@ class Settings(BaseSettings):
     max_open_uploads: PositiveInt = 1000
     checks_per_hour: PositiveInt = 3000
     reports_per_hour: PositiveInt = 100
+    hide_after_reports: int = Field(5, ge=0)
     max_image_pixels: PositiveInt = USUAL_IMAGE_PIXELS
     max_views: PositiveInt = 16
     max_document_views: PositiveInt = 100

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from shared.admin.erasure import Eraser
+from shared.admin.holds import Holds
 from shared.admin.stats import StatsReader
 from shared.events.webhooks import Webhooks
 from shared.gateways.connections import Gateways
@@ -31,16 +32,28 @@ class Services(Infrastructure):
         self.judging = judging = VerdictServices(self, uploads)
         self.pipelines = PipelineServices(self, uploads, judging)
         self.imports = ImportServices(self, uploads, judging.sharing, self.pipelines)
-        self.review = ReviewServices(self, uploads.presenter, judging, self.pipelines.live)
         self.migration = Migration(self, records, self.pipelines.live)
-        documents = self.imports.documents
+        wait_for_lists, documents = self.migration.wait_for_rows, self.imports.documents
+        self.review = review = ReviewServices(
+            self, uploads.presenter, judging, self.pipelines.live, wait_for_lists
+        )
+        self.migration.last_stages.append(review.block_list.apply_to_stored_files)
         self.eraser = Eraser(
-            self.jobs, judging.verdicts, documents.removal, self.review.policies, self.migration.wait_for_rows
+            self.jobs,
+            judging.verdicts,
+            documents.removal,
+            review.policies,
+            review.takedowns.store,
+            wait_for_lists,
         )
         self.jobs.serve(JobKind.ERASURE, self.eraser.stages)
+        self.holds = Holds(self.jobs, uploads.store, uploads.cleanup)
+        self.jobs.serve(JobKind.HOLD_RELEASE, self.holds.stages)
         self.stats = StatsReader(records, self.queues, clock)
         self.webhooks = Webhooks(
-            gateways.webhook, self.queues, [uploads.store.dispatcher, documents.store.dispatcher]
+            gateways.webhook,
+            self.queues,
+            [uploads.store.dispatcher, uploads.store.accounts.dispatcher, documents.store.dispatcher],
         )
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support.users", "tests.imports.authors")
-pytest_plugins = ["tests.support.stack", "tests.support.fixtures"]
+pytest_plugins = ["tests.support.stack", "tests.support.fixtures", "tests.support.in_memory"]
 
 # A background job ignores SIGINT, and the commands that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

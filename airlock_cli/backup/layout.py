@@ -10,9 +10,11 @@ from airlock_cli.backup.catalog import Catalog
 from shared.gateways.blobs import BlobPath
 from shared.imports.record import Document
 from shared.migration.rows import record_in
+from shared.records import totals
 from shared.records.store import R
 from shared.resources import Container, Table
 from shared.uploads import paths
+from shared.uploads.preservation import all_originals
 from shared.uploads.record import Upload
 
 Item = Document | Upload
@@ -35,8 +37,8 @@ ITEM_TYPE_OF: dict[Container, type[Item]] = {
 
 
 def is_derived(row: TableRow) -> bool:
-    """Return whether this is an index row or a quota row, which a restore works out from the records."""
-    return row.values.keys() == {"format"} or row.key.startswith(QUOTA_PREFIX)
+    """Return whether a restore works this row out from the records: an index row, a quota or a total."""
+    return row.values.keys() == {"format"} or row.key.startswith((QUOTA_PREFIX, totals.PREFIX))
 
 
 def belongs_to_an_item(row: TableRow) -> bool:
@@ -98,8 +100,8 @@ def essential_blobs(item: Item) -> Iterator[BlobPath]:
         if item.revision:
             yield BlobPath(Container.DOCUMENTS, f"{item.id}/{item.revision}")
         return
-    if item.original:
-        yield paths.original(item.id, item.original.generation)
+    for original in all_originals(item):
+        yield paths.original(item.id, original.generation)
     # What was heard in a file is kept nowhere else.
     if generation := item.evidence.extracts_generation:
         yield paths.extracts(item.id, generation)

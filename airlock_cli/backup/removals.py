@@ -20,6 +20,7 @@ from shared.records import keys
 from shared.records.record import FORMAT, Record
 from shared.timing import Clock
 from shared.uploads import transitions
+from shared.uploads.listings import note_listings
 from shared.uploads.record import Upload
 from shared.uploads.sections import Reports
 from shared.uploads.states import Status
@@ -139,6 +140,6 @@ def _remnant_of_import(row: TableRow) -> TableRow | None:
         return None
     transitions.drop_original(upload)
     upload.reports = Reports()
-    transitions.delete(upload, timedelta(), None, Clock().now())
-    upload.listed_for_review_at = None
+    transitions.delete(upload, timedelta(), None, now := Clock().now())
+    note_listings(upload, now)
     return replace(row, values=upload.to_values())

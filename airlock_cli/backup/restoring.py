@@ -22,12 +22,14 @@ from shared.gateways.tables import Write
 from shared.jobs.record import Job, JobKind
 from shared.migration.job import JOB_ID
 from shared.migration.rows import record_in
-from shared.records import keys
+from shared.records import keys, totals
 from shared.records.record import DUE_INDEX, FORMAT
 from shared.records.store import index_writes
 from shared.resources import Container, Table
 from shared.threads import in_parallel
 from shared.timing import Clock, patiently
+from shared.uploads.account import Account as UserAccount
+from shared.uploads.listings import counted_in
 from shared.uploads.record import Upload
 from shared.uploads.states import Status
 
@@ -92,8 +94,8 @@ class _Restore:
         _for_each(
             self._write_blob, (b for b in catalog.blobs() if b.path.container is not Container.INCOMING)
         )
-        # Before the uploads, since the app adjusts a quota row whenever one of them changes.
-        _for_each(self._write_row, self._quota_rows())
+        # Before the uploads, since the app adjusts these whenever one of them changes.
+        _for_each(self._write_row, [*self._quota_rows(), *self._total_rows()])
         _for_each(self._write_row, (row for row in catalog.rows() if "indexes" not in row.values))
         _for_each(self._write_row, (row for row in catalog.rows() if "indexes" in row.values))
         # After the uploads, since the Blob trigger removes a blob that has no record.
@@ -132,14 +134,33 @@ class _Restore:
                 is_charged = row.values["format"] >= FORMAT or upload.status is not Status.REJECTED
                 used[keys.digest(upload.owner)] += upload.charge if is_charged else 0
                 unfinished[keys.digest(upload.owner)] += upload.awaits_client
+        restricted = {each.id for each in layout.every(self.catalog, UserAccount) if each.is_restricted}
         return [
             TableRow(
                 key=layout.QUOTA_PREFIX + owner,
-                values={"format": FORMAT, "used": used[owner], "open_at_most": unfinished[owner]},
+                values={
+                    "format": FORMAT,
+                    "used": used[owner],
+                    "open_at_most": unfinished[owner],
+                    "is_restricted": int(owner in restricted),
+                },
                 etag="",
                 partition=keys.partition_of(owner),
             )
-            for owner in used
+            for owner in {*used, *restricted}
+        ]
+
+    def _total_rows(self) -> list[TableRow]:
+        """Return the lengths of the lists. The app counts an older upload when it upgrades that."""
+        counts = Counter(
+            (row.partition, name)
+            for row in self.catalog.rows(Upload.row_key(""))
+            if row.values["format"] >= FORMAT
+            for name in counted_in(record_in(row, Upload))
+        )
+        return [
+            TableRow(key=totals.PREFIX + name, values=totals.values(count), etag="", partition=partition)
+            for (partition, name), count in counts.items()
         ]
 
     def _wake_workers(self) -> None:

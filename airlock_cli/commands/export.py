@@ -1,4 +1,4 @@
-"""`airlock export`: give a user their files."""
+"""`airlock export`: give a user their files, or hand over their originals."""
 
 import re
 import sys
@@ -18,6 +18,12 @@ def export(
         Path | None,
         typer.Option(metavar="FILE", dir_okay=False, help="The ZIP to write.", show_default="OWNER.zip"),
     ] = None,
+    originals: Annotated[
+        bool,
+        typer.Option(
+            "--originals", help="Write every original that is kept, with its history. Needs the admin role."
+        ),
+    ] = False,
     url: Url = None,
     token: Token = None,
     data: Data = DEFAULT_DATA,
@@ -29,28 +35,28 @@ def export(
     from rich.console import Console
 
     from airlock_cli.exporter import export_owner
-    from airlock_client import AirlockError, Upload
+    from airlock_client import AirlockError
 
     target = out or Path(re.sub(r"[^\w@-]+", "_", owner)[:60] + ".zip")
     done = missing = 0
 
-    def note(upload: Upload, failure: AirlockError | None) -> None:
+    def note(upload_id: str, failure: AirlockError | None) -> None:
         nonlocal done, missing
         done += 1
         spinner.update(f"Uploads exported: {done:,}")
         if failure:
             missing += 1
             print(
-                printable(f"airlock: The file of upload {upload['id']} is left out: {failure}"),
+                printable(f"airlock: The file of upload {upload_id} is left out: {failure}"),
                 file=sys.stderr,
             )
 
     with (
-        open_client(url, token, data, roles=["service"]) as client,
+        open_client(url, token, data, roles=["admin" if originals else "service"]) as client,
         Console(stderr=True).status("Exporting") as spinner,
     ):
         try:
-            statuses = export_owner(client, owner, target, note)
+            statuses = export_owner(client, owner, target, note, originals=originals)
         except OSError as error:
             raise CommandError(f"Cannot write {target}: {error.strerror}.") from None
     if not statuses:

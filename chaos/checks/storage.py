@@ -12,7 +12,8 @@ from chaos.rig import QUOTA_BYTES
 from chaos.survey import Survey, blob_name
 
 CHARGED = {"pending", "uploading", "paused", "processing", "approved", "review"}
-_TIME = re.compile(r"\.\d{17}\.")
+# In the moderators' lists, a rank may come before the time, and what they are filtered by comes after it.
+_TIME = re.compile(r"\.(\d{3}\.)?\d{17}\.([01][0-9a-f]{24}\.)?")
 
 
 def quotas_are_exact(ledger: Ledger, survey: Survey) -> Iterator[str]:
@@ -85,6 +86,7 @@ def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
                 for kind in ("answers", "scores", "transcript")
                 for id_ in records[kind]
             ),
+            *(f"due.TIME.account.expiry.{_digest(owner)}" for owner in ledger.erased_owners),
         ]
     )
     found = Counter(_TIME.sub(".TIME.", key) for key in survey.index_keys)
@@ -101,9 +103,14 @@ def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
         made = survey.uploads[upload_id]["reports"]["made"] if upload_id in survey.uploads else 0
         if survey.report_rows[upload_id] != 2 * made:
             yield f"{upload_id} has {made} reports, and {survey.report_rows[upload_id]} rows for them"
-    for owner in ledger.erased_owners:
-        if _digest(owner) in survey.quotas:
-            yield f"{owner} is erased, and has a quota row"
+    for owner_digest, account in records["account"].items():
+        if owner_digest not in map(_digest, ledger.erased_owners) or account["owner"]:
+            yield f"The account {owner_digest} has more than the time of its erasure"
+    lists = (key.partition(".TIME")[0] for key in wanted.elements())
+    lengths = Counter(f"{name}.all" for name in lists if re.match(r"(space-)?(review|rejected)\b", name))
+    for name in {*lengths, *survey.totals}:
+        if name.endswith(".all") and lengths[name] != survey.totals[name]:
+            yield f"The total {name} is {survey.totals[name]}, and its list has {lengths[name]}"
 
 
 def _lists_of(document: Json) -> Iterator[str]:
@@ -120,6 +127,12 @@ def _indexes_of(upload: Json) -> Iterator[str]:
     yield f"status.{owner}.{status}.TIME"
     if status != "deleted":
         yield f"owner.{owner}.TIME"
+    if status != "deleted" and "space" in upload and upload["visibility"] != "private":
+        yield f"member.{_digest(upload['space'])}.{owner}.TIME"
+    if upload.get("verdict", {}).get("status") == "rejected":
+        yield f"owner-rejected.{owner}"
+    if upload["was_forwarded"]:
+        yield f"sources.{owner}"
     if key := (upload.get("transfer") or upload.get("forward") or {}).get("idempotency_key"):
         yield f"key.{owner}.{key}"
     if space := space_showing(upload):
@@ -132,6 +145,7 @@ def _indexes_of(upload: Json) -> Iterator[str]:
     for name, is_listed in (
         ("rejected", status == "rejected" and "original" in upload),
         ("review", awaits_moderator(upload)),
+        ("priority", awaits_moderator(upload)),
     ):
         if is_listed:
             yield f"{name}.TIME"

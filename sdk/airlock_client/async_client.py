@@ -2,8 +2,10 @@
 
 from typing import Self
 
+from airlock_client.calls.accounts import AccountCalls
 from airlock_client.calls.admin import AdminCalls
 from airlock_client.calls.documents import DocumentCalls
+from airlock_client.calls.jobs import JobCalls
 from airlock_client.calls.moderation import ModerationCalls
 from airlock_client.calls.sending import SendingCalls
 from airlock_client.connection import (
@@ -17,7 +19,7 @@ from airlock_client.connection import (
 from airlock_client.transport import AsyncioTransport, Transport
 
 
-class AsyncClient(SendingCalls, ModerationCalls, DocumentCalls, AdminCalls):
+class AsyncClient(SendingCalls, ModerationCalls, AccountCalls, JobCalls, DocumentCalls, AdminCalls):
     """Calls the API as one caller. `token` is a JWT, or a function that returns a current one.
 
     A request is sent up to `attempts` times through passing trouble. Past an hourly limit it raises

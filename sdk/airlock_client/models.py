@@ -9,6 +9,11 @@ Status = Literal[
     "pending", "uploading", "paused", "processing", "approved", "review", "rejected", "failed", "deleted"
 ]
 HashKind = Literal["sha256", "pdq"]
+Reason = Literal[
+    "spam", "scam", "harassment", "privacy", "copyright", "illegal", "other",
+    "hate", "self_harm", "sexual", "violence",
+]  # fmt: skip
+JobStatus = Literal["running", "deferred", "completed"]
 
 # The statuses in which an upload waits for its bytes, and those in which Airlock has no more to do.
 UNFINISHED = ("pending", "uploading", "paused")
@@ -58,6 +63,7 @@ class Finding(TypedDict):
 class Moderation(TypedDict):
     by: str
     reason: str | None
+    message: str | None
     view: str | None
     cause: str | None
     views: dict[str, int]
@@ -96,6 +102,7 @@ class UploadError(TypedDict):
 
 class Report(TypedDict):
     reason: str
+    category: str | None
     at: str
     revision: int
 
@@ -129,6 +136,8 @@ class BlocklistEntry(TypedDict):
 
 class Review(TypedDict):
     since: str | None
+    priority: int | None
+    kind: str | None
     url: str | None
     content_type: str | None
     reports: list[Report]
@@ -246,16 +255,72 @@ class Stats(TypedDict):
 
 class Erasure(TypedDict):
     id: str
-    status: Literal["running", "completed"]
+    status: JobStatus
 
 
 class Job(TypedDict):
     id: str
     kind: str
-    status: Literal["running", "deferred", "completed"]
+    status: JobStatus
     seen: int
     changed: int
     sample: list[str]
+
+
+class Takedown(TypedDict):
+    id: str
+    owner: str
+    space: str | None
+    reason: str
+    message: str | None
+    by: str
+    created_at: str
+    undone: bool
+
+
+class Suspension(TypedDict):
+    reason: str
+    message: str | None
+    until: str | None
+    at: str
+
+
+class Hold(TypedDict):
+    note: str
+    by: str
+    at: str
+
+
+class Account(TypedDict):
+    owner: str
+    bytes: int
+    files: int
+    rejected: int
+    suspension: Suspension | None
+    hold: NotRequired[Hold | None]
+
+
+class AccountUpdate(TypedDict):
+    owner: str
+    version: int
+    suspension: Suspension | None
+
+
+class KeptOriginal(TypedDict):
+    name: str | None
+    size: int | None
+    sha256: str | None
+    url: str
+
+
+class KeptUpload(TypedDict):
+    id: str
+    status: Status
+    space: str | None
+    visibility: Visibility
+    created_at: str
+    originals: list[KeptOriginal]
+    history: list[HistoryEntry]
 
 
 class RealtimeToken(TypedDict):
@@ -373,5 +438,12 @@ class DocumentEvent(TypedDict):
     data: DocumentSummary
 
 
+class AccountEvent(TypedDict):
+    type: Literal["account.updated"]
+    timestamp: str
+    audience: str
+    data: AccountUpdate
+
+
 # What the webhook receives. A later release may add types, so test `type` before you read `data`.
-Event = UploadEvent | ReportEvent | DocumentEvent
+Event = UploadEvent | ReportEvent | DocumentEvent | AccountEvent

@@ -1,7 +1,7 @@
 """Lists, which the API gives one page at a time."""
 
 from collections.abc import AsyncIterator, Iterator
-from typing import Generic, TypedDict, TypeVar
+from typing import Generic, NotRequired, TypedDict, TypeVar
 
 from airlock_client.connection import Connection
 from airlock_client.transport import run_blocking
@@ -13,6 +13,8 @@ LARGEST_PAGE = 100
 class Page(TypedDict, Generic[T]):
     items: list[T]
     next_cursor: str | None
+    # Only the review list has it.
+    total: NotRequired[int]
 
 
 class AsyncPages(Generic[T]):

@@ -27,7 +27,8 @@ def mint_token(
     """Return a JWT for a user, signed with the app's AUTH_JWT_SECRET."""
     if user is None or user == "":
         raise ValueError("A token needs a user's id.")
-    claims = {"sub": str(user), "aud": audience, "exp": int(time.time()) + seconds}
+    now = time.time()
+    claims = {"sub": str(user), "aud": audience, "iat": now, "exp": int(now) + seconds}
     optional = {
         "iss": issuer,
         "spaces": as_strings(spaces),

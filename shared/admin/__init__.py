@@ -1,1 +1,1 @@
-"""What an operator does: erasing a user or a space, and reading the backlog."""
+"""What an operator does: erasing a user or a space, legal holds, and reading the backlog."""

@@ -1,4 +1,4 @@
-"""Erasing a user's or a space's files, as a job."""
+"""Erasing a user's or a space's files, as a job. What a legal hold keeps is hidden, and erased later."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,12 +9,19 @@ from pydantic import BaseModel
 
 from shared.imports.removal import Removal
 from shared.jobs.record import Job, JobKind
-from shared.jobs.runner import Jobs, Selection, Stage
+from shared.jobs.runner import Jobs
+from shared.jobs.stages import Deferred, Selection, Stage
 from shared.records import keys
+from shared.records.store import Store
 from shared.review.policies import Policies
+from shared.review.takedown_record import OwnerTakedown, takedowns_in, takedowns_of
 from shared.uploads import indexes, transitions
+from shared.uploads.account import Account
 from shared.uploads.record import Upload
 from shared.verdicts.applying import Verdicts
+
+# No token at all is taken while the job runs, or it would erase a new account's first files too.
+LONGEST_RUN = timedelta(days=1)
 
 
 class Subject(BaseModel):
@@ -28,6 +35,7 @@ class Eraser:
     verdicts: Verdicts
     documents: Removal
     policies: Policies
+    takedowns: Store[OwnerTakedown]
     wait_for_lists: Callable[[], object]
     """Raises `NotYet` while the records of an earlier release are not all listed by space."""
 
@@ -39,24 +47,38 @@ class Eraser:
             keys.new_id(owner or space or ""), JobKind.ERASURE, subject, self.jobs.store.clock.now()
         )
         job.has_receipt = True
-        return self.jobs.start(job)
+        if owner is None:
+            return self.jobs.start(job)
+
+        def bar(draft: Account, now: datetime) -> None:
+            draft.erased_at = now + LONGEST_RUN
+            draft.companions.append(job)
+
+        accounts = self.verdicts.store.accounts
+        accounts.update(accounts.of(owner), bar)
+        return self.jobs.launch(job)
 
     def stages(self, job: Job) -> list[Stage]:
         """Return the stages. Documents go first, or one that is still importing would make new uploads."""
         subject = Subject.model_validate(job.subject)
         if owner := subject.owner_digest:
+            files, partitions = indexes.ever_owned_by(owner), [keys.partition_of(owner)]
             return [
                 self.documents.erasing_those_of(owner),
-                self._erasing(indexes.ever_owned_by(owner), [keys.partition_of(owner)]),
-                partial(self.verdicts.store.quota.forget, owner),
+                self._erasing(files, partitions),
+                Selection.of(self.takedowns, takedowns_of(owner), self._forget_takedown, partitions),
+                partial(self._clear_account, owner, job.created_at),
+                Selection.of(self.verdicts.store, files, self._erase_once_released, partitions),
             ]
         space = str(subject.space_digest)
         return [
             self.wait_for_lists,
             self.documents.deleting_those_in(space),
             self._erasing(indexes.naming_space(space), keys.PARTITIONS),
+            Selection.of(self.takedowns, takedowns_in(space), self._forget_takedown),
             partial(self.policies.delete, space),
             partial(self.verdicts.lookup.precedents.erase_space, space),
+            Selection.of(self.verdicts.store, indexes.naming_space(space), self._erase_once_released),
         ]
 
     def _erasing(self, prefix: str, partitions: Sequence[str]) -> Selection:
@@ -73,6 +95,23 @@ class Eraser:
                 transitions.delete(draft, timedelta(), None, now)
 
         upload = self.verdicts.store.update(upload, delete).after
-        if is_listed(upload):
-            self.verdicts.cleanup.erase(upload)
-        return is_listed(upload)
+        return is_listed(upload) and (self.verdicts.cleanup.erase(upload) or not upload.awaits_erasure)
+
+    def _erase_once_released(self, upload: Upload) -> bool:
+        if upload.awaits_erasure and not (upload.erased or self.verdicts.cleanup.erase(upload)):
+            raise Deferred
+        return False
+
+    def _forget_takedown(self, takedown: OwnerTakedown) -> bool:
+        self.takedowns.remove(takedown)
+        return False
+
+    def _clear_account(self, owner_digest: str, erased_at: datetime) -> None:
+        """Leave only any hold, and the time before which tokens are refused."""
+
+        def clear(draft: Account, _: datetime) -> None:
+            draft.drop_unknown_fields()
+            draft.owner, draft.suspension, draft.outbox, draft.erased_at = "", None, {}, erased_at
+
+        accounts = self.verdicts.store.accounts
+        accounts.update(accounts.of_digest(owner_digest), clear)

@@ -7,14 +7,14 @@ from pydantic import BaseModel, Field
 from shared import logs
 from shared.gateways.queues import Queues
 from shared.gateways.tables import TableGateway
-from shared.records import index, keys
+from shared.records import index, keys, totals
 from shared.resources import Queue
 from shared.threads import in_parallel
 from shared.timing import Clock
 from shared.uploads import indexes
+from shared.uploads.listings import total_of
 
 MOST_RETRYABLE_LISTED = 100
-MOST_REVIEWS_COUNTED = 10_000
 
 
 class Backlog(BaseModel):
@@ -37,7 +37,7 @@ class Load(BaseModel):
 
 class Stats(Load):
     oldest_review_seconds: int | None
-    waiting_for_review: int = Field(description="The length of the review list, counted up to 10,000.")
+    waiting_for_review: int = Field(description="The length of the review list.")
     retryable: list[str] = Field(description="Up to 100 uploads that failed with processing_failed.")
 
 
@@ -51,7 +51,7 @@ class StatsReader:
         return Stats(
             **self._load().model_dump(),
             oldest_review_seconds=self._age_of_first(indexes.REVIEWS),
-            waiting_for_review=len(index.scan(self.table, indexes.REVIEWS, MOST_REVIEWS_COUNTED)),
+            waiting_for_review=totals.read(self.table, total_of(indexes.REVIEWS)),
             retryable=index.scan(self.table, indexes.RETRYABLE, MOST_RETRYABLE_LISTED),
         )
 

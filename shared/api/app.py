@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from shared import wiring
-from shared.api import admin, documents, general, policy, problems, review, uploads, words
+from shared.api import accounts, admin, documents, general, jobs, policy, problems, review, uploads, words
 from shared.api.dependencies import authenticate
 from shared.api.schemas import Problem
 from shared.errors import Code, Refusal
@@ -31,7 +31,10 @@ LARGEST_TEXT_BODY_BYTES = 3 * MIB
 _LARGE_BODIES: dict[str, tuple[int, Callable[[Caller], None]]] = {
     f"{PREFIX}/documents/": (LARGEST_DOCUMENT_BODY_BYTES, lambda caller: caller.require_role(Role.IMPORTER)),
     f"{PREFIX}/text-checks": (LARGEST_TEXT_BODY_BYTES, lambda caller: caller.require_role(Role.SERVICE)),
-    f"{PREFIX}/words": (LARGEST_TEXT_BODY_BYTES, words.require_editor),
+    f"{PREFIX}/words": (
+        LARGEST_TEXT_BODY_BYTES,
+        lambda caller: caller.require_role(Role.MODERATOR, Role.ADMIN),
+    ),
 }
 
 
@@ -66,6 +69,8 @@ def create_api(services: Callable[[], wiring.Services] = wiring.services) -> Fas
         review.router,
         policy.router,
         words.router,
+        accounts.router,
+        jobs.router,
         admin.router,
     ):
         api.include_router(router, prefix=PREFIX)

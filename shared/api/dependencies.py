@@ -33,6 +33,7 @@ class _Claims(BaseModel):
 
     sub: _Text
     exp: float
+    iat: object = None
     spaces: frozenset[_Text] | None = None
     roles: frozenset[str] | None = None
     moderates: frozenset[_Text] | None = None
@@ -65,6 +66,7 @@ def _optional_caller(
         claims.roles or frozenset(),
         expires_at,
         claims.moderates or frozenset(),
+        claims.iat if isinstance(claims.iat, int | float) else None,
     )
 
 
@@ -86,9 +88,17 @@ async def _caller(caller: Anyone) -> Caller:
 User = Annotated[Caller, Depends(_caller)]
 
 
-def _with_role(role: Role) -> Callable[[Caller], Caller]:
+def _active(app: App, caller: User) -> None:
+    app.uploads.store.accounts.require_active(caller)
+
+
+# Refuses a suspended caller. A create needs none, since the write of the quota makes the same check.
+UNLESS_SUSPENDED = [Depends(_active)]
+
+
+def _with_role(*any_of: Role) -> Callable[[Caller], Caller]:
     def check(caller: User) -> Caller:
-        caller.require_role(role)
+        caller.require_role(*any_of)
         return caller
 
     return check
@@ -97,6 +107,7 @@ def _with_role(role: Role) -> Callable[[Caller], Caller]:
 Importer = Annotated[Caller, Depends(_with_role(Role.IMPORTER))]
 Moderator = Annotated[Caller, Depends(_with_role(Role.MODERATOR))]
 Admin = Annotated[Caller, Depends(_with_role(Role.ADMIN))]
+ModeratorOrAdmin = Annotated[Caller, Depends(_with_role(Role.MODERATOR, Role.ADMIN))]
 Service = Annotated[Caller, Depends(_with_role(Role.SERVICE))]
 
 
@@ -110,6 +121,7 @@ async def _any_moderator(caller: User) -> Caller:
 AnyModerator = Annotated[Caller, Depends(_any_moderator)]
 
 Id = Annotated[str, Path(alias="id")]
+Owner = Annotated[str, Query(min_length=1, description="A user's id.")]
 
 
 def _visible_upload(app: App, caller: User, upload_id: Id) -> Upload:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path
 from pydantic import Field, StrictBool, field_validator
 
-from shared.api.dependencies import App, Importer, Paging
+from shared.api.dependencies import UNLESS_SUSPENDED, App, Importer, Paging
 from shared.api.schemas import Request, SpaceId
 from shared.imports import responses
 from shared.imports.documents import Submission
@@ -84,7 +84,7 @@ def list_documents(app: App, caller: Importer, paging: Paging) -> responses.Docu
     return app.imports.documents.page(caller, paging)
 
 
-@router.put("/{key}")
+@router.put("/{key}", dependencies=UNLESS_SUSPENDED)
 def put_document(app: App, caller: Importer, key: Key, body: NewDocument) -> responses.Document:
     """Start importing, and answer at once. Repeating it fetches only the links that failed."""
     return app.imports.documents.put(caller, key, body.submission())
@@ -96,13 +96,13 @@ def dry_run_document(app: App, caller: Importer, key: Key, body: NewDocument) ->
     return app.imports.documents.dry_run(caller, key, body.submission())
 
 
-@router.post("/{key}/files")
+@router.post("/{key}/files", dependencies=UNLESS_SUSPENDED)
 def offer_document_files(app: App, caller: Importer, key: Key, body: LocalFiles) -> responses.FileTargets:
     """Return where to send the files that the document does not have yet. Send them before the PUT."""
     return app.imports.documents.file_targets(caller, key, [file.stored() for file in body.files])
 
 
-@router.post("/{key}/retry")
+@router.post("/{key}/retry", dependencies=UNLESS_SUSPENDED)
 def retry_document(app: App, caller: Importer, key: Key) -> responses.Document:
     """Fetch the links that failed again, with no need for the original text."""
     return app.imports.documents.retry(caller, key)

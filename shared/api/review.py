@@ -1,22 +1,35 @@
 """Routes for reviews, decisions, reports, appeals and the block list."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query
 
 from shared.api import schemas
-from shared.api.dependencies import AnyModerator, App, Id, Moderator, OwnUpload, Paging, User, VisibleUpload
+from shared.api.dependencies import (
+    UNLESS_SUSPENDED,
+    AnyModerator,
+    App,
+    Id,
+    Moderator,
+    OwnUpload,
+    Paging,
+    User,
+    VisibleUpload,
+)
 from shared.api.uploads import present_page
 from shared.checks.block_index import HashKind
 from shared.errors import Code, Refusal
 from shared.records.index import Page
+from shared.review import lists
 from shared.review import transitions as review
 from shared.review.blocking import describe
 from shared.review.cases import as_seen_in_space
-from shared.review.lists import page_of_cases
+from shared.settings import Kind
 from shared.uploads import access, responses
 
 _STATUS = "With `rejected`, the list is of the latest rejections that can still be undone."
+_ORDER = "With `priority`, the gravest and most reported of the open cases come first."
+_REASON = "Only those that are kept back for it. `reported` also takes in those that are still shown."
 
 ListId = Annotated[str, Path(alias="id", pattern="^[0-9a-f]{64}$")]
 
@@ -30,11 +43,15 @@ def list_reviews(
     paging: Paging,
     space: Annotated[str | None, Query(description="Only that space's.")] = None,
     status: Annotated[str | None, Query(description=_STATUS)] = None,
-) -> schemas.UploadPage:
-    """List the open cases, oldest first: uploads that are held, reported, or were deleted meanwhile."""
-    return present_page(
-        app, caller, page_of_cases(app.uploads.store, caller, space, paging, rejected=status == "rejected")
-    )
+    order: Annotated[Literal["oldest", "priority"], Query(description=_ORDER)] = "oldest",
+    owner: Annotated[str | None, Query(description="Only that user's.")] = None,
+    reason: Annotated[str | None, Query(description=_REASON)] = None,
+    kind: Kind | None = None,
+) -> schemas.ReviewPage:
+    """List the open cases: uploads that are held, reported, or were deleted meanwhile."""
+    query = lists.Query(space, status == "rejected", order == "priority", owner, reason, kind)
+    page, total = lists.page_of_cases(app.uploads.store, caller, query, paging)
+    return schemas.ReviewPage(**dict(present_page(app, caller, page)), total=total)
 
 
 @router.post("/uploads/{id}/decision")
@@ -42,24 +59,23 @@ def decide(
     app: App, caller: AnyModerator, upload: VisibleUpload, body: schemas.NewDecision
 ) -> responses.Upload:
     """Approve, restore, reject or take down the version that the moderator saw."""
-    if body.block and body.verdict == "approve":
-        raise Refusal(Code.INVALID_REQUEST, "block: only a rejection can block.")
     space = access.moderating_space(caller, upload)
     if body.block and space is not None:
         raise Refusal(Code.FORBIDDEN, "Only a moderator of the whole site may block.")
-    decision = review.Decision(
-        caller.id, "block" if body.block else body.verdict, body.version, body.note, body.revision, space
-    )
+    if body.verdict == "approve" and upload.owner == caller.id:
+        app.uploads.store.accounts.require_active(caller)
+    asked = body.model_dump(exclude={"verdict", "block"})
+    decision = review.Decision(caller.id, "block" if body.block else body.verdict, space=space, **asked)
     return app.show(caller, app.review.decisions.decide(upload, decision))
 
 
-@router.post("/uploads/{id}/reports", status_code=204)
+@router.post("/uploads/{id}/reports", status_code=204, dependencies=UNLESS_SUSPENDED)
 def report(app: App, caller: User, upload: VisibleUpload, body: schemas.NewReport) -> None:
-    """Put an approved file on the review list."""
-    app.review.reporting.report(upload.id, caller.id, body.reason)
+    """Put an approved file on the review list. Enough reporters hide it until a moderator has looked."""
+    app.review.reporting.report(upload.id, caller.id, body.reason, body.category)
 
 
-@router.post("/uploads/{id}/appeal")
+@router.post("/uploads/{id}/appeal", dependencies=UNLESS_SUSPENDED)
 def appeal(app: App, caller: User, upload: OwnUpload, body: schemas.NewAppeal) -> responses.Upload:
     """Send the owner's rejected file to review, once."""
     return app.show(caller, app.review.decisions.appeal(upload, body.message))

@@ -15,8 +15,10 @@ from pydantic import (
     model_validator,
 )
 
+from shared.jobs.record import JobStatus
 from shared.records import keys
 from shared.uploads import responses
+from shared.uploads.rulings import Reason
 from shared.uploads.states import Status, Visibility
 
 MAX_METADATA_BYTES = 4096
@@ -53,6 +55,13 @@ def _hex(digits: int) -> StringConstraints:
 
 SpaceId = Annotated[str, Field(min_length=1, max_length=1024, coerce_numbers_to_str=True)]
 Remark = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+OwnerId = Annotated[str, Field(min_length=1, max_length=1024, coerce_numbers_to_str=True)]
+# A form sends an empty message where its author wrote none.
+Message = Annotated[
+    Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)] | None,
+    AfterValidator(lambda message: message or None),
+    Field(description="Shown to the owner."),
+]
 ListedWord = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=100),
@@ -117,14 +126,28 @@ class NewDecision(Request):
     verdict: Literal["approve", "reject"]
     version: int = Field(strict=True)
     note: str | None = Field(None, max_length=2000)
+    reason: str | None = Field(
+        None,
+        max_length=100,
+        description="For a rejection: spam, scam, harassment, privacy, copyright, illegal, other, or a "
+        "classifier's category. Without it, the file keeps the reason that held it.",
+    )
+    message: Message = None
     block: bool = False
     revision: int | None = Field(
         None, ge=0, strict=True, description="An approval dismisses only the reports up to this one."
     )
 
+    @model_validator(mode="after")
+    def _fits_the_verdict(self) -> Self:
+        if self.verdict == "approve" and (self.block or self.reason or self.message):
+            raise ValueError("only a rejection takes block, reason and message")
+        return self
+
 
 class NewReport(Request):
     reason: Remark
+    category: Reason | None = None
 
 
 class NewAppeal(Request):
@@ -191,6 +214,10 @@ class UploadPage(BaseModel):
     next_cursor: str | None
 
 
+class ReviewPage(UploadPage):
+    total: int = Field(description="The length of the whole list, under the same filters.")
+
+
 class HistoryEntry(responses.ResponseModel):
     version: int
     at: datetime
@@ -218,13 +245,4 @@ class Hashes(BaseModel):
 
 class Erasure(BaseModel):
     id: str
-    status: Literal["running", "completed"]
-
-
-class Job(BaseModel):
-    id: str
-    kind: str = Field(description="Such as erasure or migration. An open list.")
-    status: Literal["running", "deferred", "completed"]
-    seen: int = Field(description="How many records it has looked at.")
-    changed: int
-    sample: list[str] = Field(description="Up to 20 ids of what it has changed, until an hour after its end.")
+    status: JobStatus

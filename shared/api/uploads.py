@@ -49,17 +49,23 @@ def list_uploads(
     caller: User,
     paging: Paging,
     status: Status | None = None,
-    space: Annotated[str | None, Query(description="A space's approved files.")] = None,
+    space: Annotated[
+        str | None, Query(description="A space's approved files, or all of `owner`'s there.")
+    ] = None,
     owner: Annotated[str | None, Query(description="That user's uploads, in place of the caller's.")] = None,
     ids: Annotated[str | None, Query(description=f"Up to {LARGEST_PAGE}, separated by commas.")] = None,
 ) -> UploadPage:
     """List a user's uploads or a space's, newest first; or those of `ids` that the caller may see."""
     if sum(given is not None for given in (status, space, ids)) > 1:
         raise Refusal(Code.INVALID_REQUEST, "Give only one of status, space and ids.")
-    if owner is not None and (space, ids) != (None, None):
-        raise Refusal(Code.INVALID_REQUEST, "owner: this goes with status, and not with space or ids.")
+    if owner is not None and ids is not None:
+        raise Refusal(Code.INVALID_REQUEST, "owner: this goes with status or space, and not with ids.")
     if ids is not None:
         page = Page(app.uploads.store.get_many(_distinct_ids(ids)))
+    elif space is not None and owner is not None:
+        if space not in caller.moderates:
+            access.require_owner_reader(caller, owner)
+        page = app.uploads.store.page(indexes.posted_by(owner, space), paging, keys.partitions_of(owner))
     elif space is not None:
         access.require_space_reader(caller, space)
         page = app.uploads.store.page(indexes.in_space(space), paging)
@@ -67,7 +73,7 @@ def list_uploads(
         owner = caller.id if owner is None else owner
         access.require_owner_reader(caller, owner)
         prefix = indexes.with_status(owner, status) if status else indexes.owned_by(owner)
-        page = app.uploads.store.page(prefix, paging, [keys.partition_of(keys.digest(owner))])
+        page = app.uploads.store.page(prefix, paging, keys.partitions_of(owner))
     return present_page(app, caller, page)
 
 
@@ -129,6 +135,8 @@ def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange)
             space, body.visibility or (draft.visibility if keeps_visibility else None)
         )
         access.require_membership(caller, space, visibility, before=draft)
+        if access.widens(draft, Place(space, visibility)):
+            app.uploads.store.accounts.require_active(caller)
         # A draft that was created in the place where it is now sent makes no move, and must end all the same.
         if body.keep or (visibility is not Visibility.PRIVATE and (body.space or body.visibility)):
             transitions.keep(draft, now)

@@ -2,14 +2,12 @@
 
 from typing import Literal
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from shared.api.dependencies import App, Service, User
+from shared.api.dependencies import App, ModeratorOrAdmin, Service
 from shared.api.schemas import ListedWord, ReadVersion, Request, SpaceId
-from shared.errors import Code, Refusal
 from shared.uploads import responses
-from shared.uploads.access import Caller, Role
 
 MOST_WORDS = 20_000
 LONGEST_TEXT = 100_000
@@ -38,23 +36,14 @@ class TextCheck(BaseModel):
     findings: list[responses.Finding]
 
 
-def require_editor(caller: Caller) -> None:
-    if not caller.roles & {Role.MODERATOR, Role.ADMIN}:
-        raise Refusal(Code.FORBIDDEN, "Only a moderator of the whole site or an admin may do this.")
-
-
-async def _editor(caller: User) -> None:
-    require_editor(caller)
-
-
-@router.get("/words", dependencies=[Depends(_editor)])
-def get_words(app: App) -> Words:
+@router.get("/words")
+def get_words(app: App, _: ModeratorOrAdmin) -> Words:
     return Words.model_validate(app.review.words.get(), from_attributes=True)
 
 
-@router.put("/words", dependencies=[Depends(_editor)])
-def put_words(app: App, body: NewWords) -> Words:
-    """Replace the site's words, for what is judged, moved, forwarded or reported from now on."""
+@router.put("/words")
+def put_words(app: App, _: ModeratorOrAdmin, body: NewWords) -> Words:
+    """Replace the site's words, for what is judged, moved, forwarded, reported or rescanned from now on."""
     saved = app.review.words.put(list(dict.fromkeys(body.words)), body.version)
     return Words.model_validate(saved, from_attributes=True)
 

@@ -99,7 +99,7 @@ class Documents:
         )
 
     def page(self, caller: Caller, request: PageRequest) -> responses.DocumentPage:
-        page = self.store.page(listed_for(caller.id), request, [keys.partition_of(keys.digest(caller.id))])
+        page = self.store.page(listed_for(caller.id), request, keys.partitions_of(caller.id))
         return responses.DocumentPage(items=list(map(listed, page.items)), next_cursor=page.next_cursor)
 
     def delete(self, caller: Caller, key: str) -> None:

@@ -11,7 +11,8 @@ from shared.imports.record import REPLACED_BLOB_STAYS, Document, documents_in, d
 from shared.imports.sent_files import SentFiles
 from shared.imports.store import DocumentStore
 from shared.jobs.record import Job, JobKind
-from shared.jobs.runner import Jobs, Selection, Stage
+from shared.jobs.runner import Jobs
+from shared.jobs.stages import Selection, Stage
 from shared.records import keys
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.origin import files_in

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Self
 
 from shared import logs
 from shared.errors import Refusal, Unavailable
 from shared.gateways.queues import Queues, WakeUp
 from shared.gateways.tables import TableGateway
-from shared.jobs.record import GRACE, MOST_IDS_IN_SAMPLE, Job, JobKind, Progress
+from shared.jobs.record import DEFERRED, GRACE, MOST_IDS_IN_SAMPLE, Job, JobKind, Progress
+from shared.jobs.stages import Deferred, NotYet, Selection, Stage
 from shared.records import index, keys
 from shared.records.lease import ClaimLost, Lease
 from shared.records.record import Duty
-from shared.records.store import R, Store
+from shared.records.store import Store
 from shared.resources import Queue
 from shared.sweep import Sweep
 from shared.threads import in_parallel
@@ -22,52 +21,10 @@ from shared.timing import Clock, back_off
 
 # Then it goes to the back of the queue, so that no job waits for another to end.
 SECONDS_FOR_ONE_RUN = 20
-KEYS_IN_ONE_ROUND, KEYS_AT_ONCE = 24, 8
+MOST_DEFERRED_JOBS_WOKEN = 1000
 LONGEST_BACK_OFF_SECONDS = 300
 # Each try has a new message, so a failing job never reaches the poison queue. These take four minutes.
 FAILURES_BEFORE_AN_ALERT = 8
-
-
-class NotYet(Exception):
-    """A stage has to wait, and is run again after this many seconds."""
-
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-
-
-@dataclass(frozen=True)
-class Selection:
-    """A stage that acts on many records."""
-
-    select: Callable[[str], Sequence[str]]
-    """Returns the next keys after a cursor, in order. Each ends with an id."""
-    act: Callable[[str], bool]
-    """Acts on the record with an id, and returns whether that has changed it."""
-    until_unchanged: bool = False
-    """Whether to repeat until a pass changes nothing, since a change can move a key behind the cursor."""
-
-    @classmethod
-    def of(
-        cls,
-        store: Store[R],
-        prefix: str,
-        act: Callable[[R], bool],
-        partitions: Sequence[str] = keys.PARTITIONS,
-        *,
-        until_unchanged: bool = False,
-    ) -> Self:
-        """Return a stage that acts on each record that is listed under an index prefix."""
-        return cls(
-            lambda after: index.scan(
-                store.table, prefix, KEYS_IN_ONE_ROUND, after=after, partitions=partitions
-            ),
-            lambda record_id: (record := store.get(record_id)) is not None and act(record),
-            until_unchanged,
-        )
-
-
-# Any stage may be run twice.
-Stage = Selection | Callable[[], object]
 
 
 class Jobs:
@@ -75,24 +32,42 @@ class Jobs:
         self.store = Store(table, Job, clock)
         self._queues, self._clock = queues, clock
         self._stages: dict[JobKind, Callable[[Job], Sequence[Stage]]] = {}
-        sweep.serve(
-            self.store,
-            {
-                Duty.WAKE: self._wake_if_overdue,
-                Duty.EXPIRY: lambda job: self.store.update(job, Job.drop_sample),
-            },
-        )
+        sweep.serve(self.store, {Duty.WAKE: self._wake_if_overdue, Duty.EXPIRY: self._expire})
 
     def serve(self, action: JobKind, stages: Callable[[Job], Sequence[Stage]]) -> None:
         self._stages[action] = stages
 
-    def start(self, job: Job) -> Job:
-        """Store a job and leave it to the queue, unless one with its id exists."""
+    def start(self, job: Job, *, seconds_here: float = 0) -> Job:
+        """Store a job, unless one with its id exists. It may run here first, and the queue does the rest."""
         change = self.store.insert(job)
-        if change.written:
-            logs.info("job.started", job_id=job.id, kind=job.action)
-            self._send(change.after)
-        return change.after
+        return self.launch(change.after, seconds_here) if change.written else change.after
+
+    def start_or_repeat(
+        self, job: Job, *, shared_for: timedelta = timedelta(), seconds_here: float = 0
+    ) -> Job:
+        """Start a job whose id may be in use. If that one is running, it makes one more pass.
+
+        A job that waits at its start gives that time as `shared_for`, and requests within it share one pass.
+        """
+
+        def ask(draft: Job, now: datetime) -> None:
+            if draft.etag and draft.is_running:
+                draft.must_repeat |= now >= draft.created_at + shared_for
+            else:
+                draft.subject = job.subject
+                draft.begin_again(now)
+
+        change = self.store.update(self.store.get(job.id) or job, ask)
+        is_new = change.before is None or not change.before.is_running
+        return self.launch(change.after, seconds_here) if is_new else change.after
+
+    def wake_deferred(self) -> None:
+        def wake(draft: Job, now: datetime) -> None:
+            if draft.is_deferred:
+                draft.claim, draft.due_at, draft.wake = None, now + GRACE, draft.wake + 1
+
+        for job in self.store.get_many(index.scan(self.store.table, DEFERRED, MOST_DEFERRED_JOBS_WOKEN)):
+            self._send(self.store.update(job, wake).after)
 
     def run_now(self, job_id: str, seconds: float) -> None:
         """Run a job that a request has just stored, for about this long. The queue does the rest."""
@@ -110,6 +85,19 @@ class Jobs:
         message = WakeUp.parse(body)
         logs.warning("poison", queue=Queue.JOBS, job_id=message and message.id)
 
+    def launch(self, job: Job, seconds_here: float = 0) -> Job:
+        """Get a stored job going, and return it as it is after this many seconds of work."""
+        logs.info("job.started", job_id=job.id, kind=job.action)
+        if not seconds_here:
+            self._send(job)
+            return job
+        try:
+            self._run(job.id, job.wake, seconds_here)
+            return self.store.get(job.id) or job
+        except Unavailable as error:
+            logs.warning("work.postponed", job_id=job.id, cause=error)
+            return job
+
     def _run(self, job_id: str, wake: int | None, seconds: float) -> None:
         if (job := self.store.get(job_id)) is None:
             return
@@ -123,7 +111,8 @@ class Jobs:
                 with lease.kept_alive():
                     self._advance(lease, self._clock.monotonic() + seconds)
             except NotYet as pause:
-                self._resume_after(lease, timedelta(seconds=pause.seconds), failures=0)
+                delay = timedelta(seconds=pause.seconds)
+                self._resume_after(lease, delay, failures=0, is_deferred=isinstance(pause, Deferred))
             except Exception:
                 if job.failures >= FAILURES_BEFORE_AN_ALERT:
                     logs.warning("poison", queue=Queue.JOBS, job_id=job_id)
@@ -156,15 +145,23 @@ class Jobs:
     def _complete(self, lease: Lease[Job]) -> None:
         job = lease.record
         logs.info("job.completed", job_id=job.id, kind=job.action, changed=job.progress.changed)
-        if job.has_receipt:
-            lease.write(Job.complete)
+        if not job.has_receipt:
+            self.store.remove(job)
+        elif lease.write(Job.complete).is_running:
+            self._send(lease.record)
+
+    def _expire(self, job: Job) -> None:
+        if job.progress.sample:
+            self.store.update(job, Job.drop_sample)
         else:
             self.store.remove(job)
 
-    def _resume_after(self, lease: Lease[Job], delay: timedelta, failures: int) -> None:
+    def _resume_after(
+        self, lease: Lease[Job], delay: timedelta, failures: int, *, is_deferred: bool = False
+    ) -> None:
         def release(draft: Job, now: datetime) -> None:
             draft.claim, draft.due_at, draft.failures = None, now + delay + GRACE, failures
-            draft.wake += 1
+            draft.wake, draft.is_deferred = draft.wake + 1, is_deferred
 
         self._send(lease.write(release), delay)
 
@@ -197,7 +194,7 @@ def _do_round(stage: Selection, progress: Progress) -> bool:
         progress.cursor, progress.has_changed = "", False
         return False
     ids = list(map(keys.id_in, found))
-    results = in_parallel(stage.act, ids, at_once=KEYS_AT_ONCE)
+    results = in_parallel(stage.act, ids, at_once=stage.at_once)
     changed = [each for each, is_changed in zip(ids, results, strict=True) if is_changed]
     progress.cursor, progress.has_changed = found[-1], progress.has_changed or bool(changed)
     progress.seen, progress.changed = progress.seen + len(ids), progress.changed + len(changed)

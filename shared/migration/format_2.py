@@ -22,6 +22,7 @@ from shared.review import consequences
 from shared.review.blocking import Block
 from shared.uploads.evidence import Extracts, Finding
 from shared.uploads.history import Entry
+from shared.uploads.listings import note_listings
 from shared.uploads.record import Upload
 from shared.uploads.reports import ReportRows, by_reporter
 from shared.uploads.rulings import Ruling
@@ -91,6 +92,7 @@ def upload(fields: Fields, now: datetime) -> Upgrade:
         record.served.sha256 = copy_sha256 or (record.sha256 if is_own_original else None)
     if record.status is Status.REJECTED or (record.status is Status.DELETED and not has_open_case):
         record.reports.upheld = record.reports.made
+    note_listings(record, now)
     if pending:
         _add_job(record, JobKind.DECISION, _consequences_of(_PendingDecision(**pending), record), now)
     for ruling in (record.rulings.space_approval, record.rulings.rejection):

@@ -12,7 +12,7 @@ from shared.gateways.tables import Write, WriteConflict
 from shared.imports.record import Document
 from shared.infrastructure import Infrastructure
 from shared.jobs.record import Job, JobKind
-from shared.jobs.runner import KEYS_IN_ONE_ROUND, NotYet, Selection, Stage
+from shared.jobs.stages import KEYS_IN_ONE_ROUND, NotYet, Selection, Stage
 from shared.migration.table import UpgradingTable
 from shared.pipeline.intake import FromIncoming
 from shared.pipeline.pipeline import Pipeline
@@ -40,6 +40,8 @@ class Migration:
         self._jobs, self._queues, self._clock = base.jobs, base.queues, base.clock
         self._table, self._pipeline, self._uploads = table, pipeline, pipeline.verdicts.store
         self._is_started = False
+        self.last_stages: list[Stage] = []
+        """What other packages do once every file has its extracts."""
         base.jobs.serve(JobKind.MIGRATION, self._stages)
         # The duties that no record has any more. Reading the record turns each into a job.
         base.sweep.serve_task("erasure", "erase", partial(self._read, Job.kind))
@@ -74,6 +76,7 @@ class Migration:
             over(Upload.kind),
             over(HashRecord.kind),
             over(Upload.kind, self._extract),
+            *self.last_stages,
         ]
 
     def _keys_after(self, kind: str, cursor: str) -> list[str]:

@@ -13,13 +13,14 @@ from shared.migration import rows
 from shared.migration.format_2 import Upgrade
 from shared.migration.moderation import note_what_was_seen
 from shared.policy.spaces import SpacePolicy, SpaceRules
-from shared.records import keys
-from shared.records.record import FORMAT
+from shared.records import keys, totals
+from shared.records.record import FORMAT, index_keys_in
 from shared.records.store import Store, writes_of
 from shared.timing import Clock
 from shared.uploads import paths
 from shared.uploads.evidence import Extracts
 from shared.uploads.extracts import ExtractStore
+from shared.uploads.listings import counted_in
 from shared.uploads.record import Upload
 from shared.uploads.states import Status
 from shared.uploads.views import ViewStore
@@ -58,7 +59,7 @@ class UpgradingTable(TableGateway):
             # Each transaction holds only while the old record does, so none outlives an erasure.
             unchanged = Write("update", row.key, dict(row.values), row.etag)
             row = replace(row, etag=self.stored.commit(partition, [unchanged, *others[start : start + step]]))
-        record.stored_index_keys = frozenset(row.values["indexes"].split())
+        record.stored_index_keys = index_keys_in(row.values)
         writes = self._complete(record) if isinstance(record, Upload) else []
         if record.row_key(record.id) == row.key:
             record.etag = row.etag
@@ -67,7 +68,7 @@ class UpgradingTable(TableGateway):
         self.stored.commit(partition, [*writes_of(record), *writes])
 
     def _complete(self, upload: Upload) -> list[Write]:
-        """Add what is known from other rows and from blobs, and return any write of the owner's quota."""
+        """Add what is known from other rows and from blobs, and return the writes of totals and quota."""
         if upload.rulings.approvals:
             space = upload.place.posted_in
             policy = space and Store(self.stored, SpacePolicy, self._clock).get(keys.digest(space))
@@ -75,13 +76,14 @@ class UpgradingTable(TableGateway):
         with suppress(BlobMissing):
             self._hash_served_copy(upload)
         self._keep_transcript(upload)
+        counts = totals.writes(self.stored, keys.partition_of(upload.id), counted_in(upload))
         # No rejected file was charged for, and one that only a space keeps back now is.
         if upload.status is not Status.REJECTED or not upload.charge:
-            return []
+            return counts
         quota = self.stored.get(keys.partition_of(upload.id), key := f"quota.{keys.digest(upload.owner)}")
         usage = dict(quota.values) if quota else {"format": FORMAT}
         usage["used"] = usage.get("used", 0) + upload.charge
-        return [Write.replacing(quota.etag if quota else None, key, usage)]
+        return [*counts, Write.replacing(quota.etag if quota else None, key, usage)]
 
     def _hash_served_copy(self, upload: Upload) -> None:
         if (served := upload.served) and served.sha256 is None:

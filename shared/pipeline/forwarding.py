@@ -72,6 +72,7 @@ class Forwarding:
             variants=source.variants,
             keeps_metadata=source.keeps_metadata,
             is_metered=Role.ADMIN not in caller.roles,
+            token_issued_at=caller.issued_at,
         )
         transitions.open_work(copy, moment)
         return copy

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from shared.errors import FaultCode, FileFault, Refusal
+from shared.errors import Code, FaultCode, FileFault, Refusal
 from shared.formats.model import FileType, Format, Limits, room_for
 from shared.formats.registry import identify
 from shared.formats.sandbox.pool import Sandbox
@@ -56,8 +56,9 @@ class Sealer:
                 self.blobs.write(path, content)
             try:
                 lease.write(claims.seal, original, file.size, file.sha256)
-            except Refusal as no_room:
-                raise FileFault(FaultCode.QUOTA_EXCEEDED, no_room.detail) from None
+            except Refusal as refusal:
+                code = FaultCode.SUSPENDED if refusal.code is Code.SUSPENDED else FaultCode.QUOTA_EXCEEDED
+                raise FileFault(code, refusal.detail) from None
 
         attempt.start_sealing(store)
         # Only an import is charged this late, and its quota must hold before any check is paid for.

@@ -6,7 +6,14 @@ from dataclasses import replace
 
 from shared.checks import blocklist
 from shared.policy.facts import Facts
-from shared.policy.grounds import GRAVITY, Ground, gravest_first, site_grounds, space_grounds
+from shared.policy.grounds import (
+    GRAVITY,
+    Ground,
+    gravest_first,
+    reported_grounds,
+    site_grounds,
+    space_grounds,
+)
 from shared.policy.rules import Rules
 from shared.uploads.evidence import Finding
 from shared.uploads.rulings import Ruling
@@ -27,8 +34,8 @@ def decide(facts: Facts, rules: Rules) -> Verdict | None:
     An open appeal goes before a person's rejection, that before a block, and a block before any approval.
     """
     rejection, place = facts.rulings.rejection, facts.circumstances.place
-    grounds = list(site_grounds(facts, rules))
-    unsettled = _after_approvals(grounds, facts, ["site"])
+    grounds, reported = list(site_grounds(facts, rules)), reported_grounds(facts, rules)
+    unsettled = [*_after_approvals(grounds, facts, ["site"]), *reported]
     if rejection and rejection.scope == "site":
         site = _ground_of(rejection)
     elif any(finding.check == blocklist.NAME for finding in facts.matches):
@@ -45,12 +52,12 @@ def decide(facts: Facts, rules: Rules) -> Verdict | None:
         ground = site
     elif rejection:
         ground = _ground_of(rejection)
-    elif _lacks_evidence(facts) and not facts.circumstances.is_appealed:
+    elif _lacks_evidence(facts) and not (facts.circumstances.is_appealed or reported):
         return None
     else:
         has_a_say = place.visibility is Visibility.SPACE and not is_for_the_site
         scopes = ["site", "space"] if has_a_say else ["site"]
-        ground = _gravest(_after_approvals([*grounds, *space_grounds(facts)], facts, scopes))
+        ground = _gravest([*_after_approvals([*grounds, *space_grounds(facts)], facts, scopes), *reported])
     if facts.circumstances.is_appealed:
         ground = replace(ground, status=Status.REVIEW, by="policy", reason="appealed")
 
@@ -60,6 +67,7 @@ def decide(facts: Facts, rules: Rules) -> Verdict | None:
         is_for_the_site=is_for_the_site,
         by=ground.by,
         reason=ground.reason,
+        message=ground.message,
         view=ground.view,
         cause=ground.cause or facts.evidence.cause,
         views=facts.evidence.views,
@@ -121,4 +129,4 @@ def _gravest(grounds: Iterable[Ground]) -> Ground:
 
 
 def _ground_of(rejection: Ruling) -> Ground:
-    return Ground(Status.REJECTED, rejection.by, rejection.reason, rejection.view)
+    return Ground(Status.REJECTED, rejection.by, rejection.reason, rejection.view, message=rejection.message)

@@ -14,6 +14,9 @@ class Circumstances:
     place: Place = field(default=Place(None, Visibility.PRIVATE))
     size: int = 0
     is_appealed: bool = False
+    reporters: int = 0
+    """How many people have reported it since a moderator last answered."""
+    was_reported_elsewhere: bool = False
 
 
 @dataclass(frozen=True)

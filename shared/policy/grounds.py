@@ -12,7 +12,7 @@ from shared.policy.spaces import threshold
 from shared.records.keys import digest
 from shared.settings import HARM_CATEGORIES, KINDS
 from shared.uploads.evidence import Evidence, Finding
-from shared.uploads.rulings import By, Ruling
+from shared.uploads.rulings import REPORTED, By, Ruling
 from shared.uploads.states import Status
 
 SPACE_POLICY, QR_CODE = "space_policy", "qr_code"
@@ -37,6 +37,7 @@ class Ground:
     """Set if it is a space's ground, and not the site's."""
     is_for_the_site: bool = False
     """Whether a space's moderators have no say over a file that this holds."""
+    message: str | None = None
 
 
 def key_of(*parts: object) -> str:
@@ -91,6 +92,14 @@ def site_grounds(facts: Facts, rules: Rules) -> Iterator[Ground]:
     if evidence.cleaning_failure:
         cause = f"its hidden metadata could not be removed: {evidence.cleaning_failure}"
         yield Ground(Status.REVIEW, "policy", "undecodable", cause=cause, key=key_of("not cleaned"))
+
+
+def reported_grounds(facts: Facts, rules: Rules) -> list[Ground]:
+    """Return the ground that hides a much-reported file. It ends only when the reports are answered."""
+    circumstances = facts.circumstances
+    if not 0 < rules.hide_after_reports <= circumstances.reporters or facts.rulings.site_approval:
+        return []
+    return [Ground(Status.REVIEW, "policy", REPORTED, is_for_the_site=circumstances.was_reported_elsewhere)]
 
 
 def _shortfalls(evidence: Evidence, rules: Rules) -> Iterator[tuple[Status, str | None]]:

@@ -34,6 +34,7 @@ class Rules:
     has_classifier: bool = True
     holds_qr_codes: bool = False
     kinds: frozenset[str] = frozenset(KINDS)
+    hide_after_reports: int = 0
 
     @classmethod
     def of_site(cls, settings: Settings) -> Self:
@@ -53,6 +54,7 @@ class Rules:
             has_classifier=settings.classifier != "none",
             holds_qr_codes=settings.qr_codes == "review",
             kinds=settings.allowed_kinds,
+            hide_after_reports=settings.hide_after_reports,
         )
 
     def allows(self, kind: str) -> bool:

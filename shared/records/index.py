@@ -2,6 +2,7 @@
 
 import heapq
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -67,3 +68,7 @@ def scan(
 
     firsts = in_parallel(lambda partition: read(partition, after, share), partitions)
     return list(islice(heapq.merge(*map(read_on, partitions, firsts)), limit))
+
+
+def scan_all(table: TableGateway, prefix: str, partitions: Sequence[str] = keys.PARTITIONS) -> list[str]:
+    return scan(table, prefix, sys.maxsize, partitions=partitions)

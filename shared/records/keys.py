@@ -26,6 +26,11 @@ def partition_of(id_or_digest: str) -> str:
     return id_or_digest[0]
 
 
+def partitions_of(owner: str) -> list[str]:
+    """Return the one partition that has all of an owner's records, as a list to search."""
+    return [partition_of(digest(owner))]
+
+
 def new_id(owner: str) -> str:
     """Return a random id in the owner's partition, so that one transaction covers a record and its quota."""
     return new_id_beside(digest(owner))

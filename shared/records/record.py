@@ -1,9 +1,9 @@
 """What every stored record has, and how one is laid out in a row."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from enum import StrEnum, auto
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -92,8 +92,12 @@ class Record(Stored):
     def from_row(cls, row: Row) -> Self:
         record = cls.model_validate_json(json_in(row))
         record.etag = row.etag
-        record.stored_index_keys = frozenset(row.values["indexes"].split())
+        record.stored_index_keys = index_keys_in(row.values)
         return record
+
+
+def index_keys_in(values: Mapping[str, Any]) -> frozenset[str]:
+    return frozenset(values["indexes"].split())
 
 
 def due_key(moment: datetime, kind: str, duty: str, record_id: str) -> str:

@@ -14,7 +14,7 @@ from shared.errors import Code, Refusal, Unavailable
 from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.records import index, keys
 from shared.records.index import Page, PageRequest
-from shared.records.record import FORMAT, Record
+from shared.records.record import FORMAT, Record, index_keys_in
 from shared.threads import in_parallel
 from shared.timing import Clock
 
@@ -62,16 +62,29 @@ class Store(Generic[R]):
                 self.table, each, request.limit + 1, after=request.cursor or "", partitions=partitions
             )
 
-        found = list(
-            heapq.merge(*in_parallel(scan, [prefix] if isinstance(prefix, str) else prefix, at_once=4))
+        prefixes = (prefix,) if isinstance(prefix, str) else prefix
+        return self.page_among(
+            list(heapq.merge(*in_parallel(scan, prefixes, at_once=4))), prefixes, request.limit
         )
-        listed = found[: request.limit]
+
+    def page_among(self, found: Sequence[str], prefixes: tuple[str, ...], limit: int) -> Page[R]:
+        """Return the records of the first keys that were found under these prefixes."""
+        listed = found[:limit]
         records = [
             record
             for record in self.get_many(map(keys.id_in, listed))
-            if any(key.startswith(prefix) for key in record.stored_index_keys)
+            if any(key.startswith(prefixes) for key in record.stored_index_keys)
         ]
-        return Page(records, listed[-1] if len(found) > request.limit else None)
+        return Page(records, listed[-1] if len(found) > limit else None)
+
+    def after(self, record_id: str, limit: int) -> list[R]:
+        """Return some of the next records, in the order of their ids. "" is before the first."""
+        start = self.record_type.row_key(record_id)
+        for partition in keys.PARTITIONS:
+            end = self.record_type.row_key(partition + keys.END)
+            if start < end and (rows := self.table.between(partition, start, end, limit)):
+                return [self.record_type.from_row(row) for row in rows]
+        return []
 
     def insert(self, record: R) -> Change[R]:
         """Store a new record. If one with this id exists, write nothing and return that one."""
@@ -128,15 +141,17 @@ class Store(Generic[R]):
         """Tell whoever must hear of a write that this instance has won. A subclass says who that is."""
 
     def _write_rows(self, record: R, other_rows: Iterable[Write] = ()) -> None:
-        record.etag = self.table.commit(keys.partition_of(record.id), [*writes_of(record), *other_rows])
-        record.stored_index_keys, record.companions = record.index_keys(), []
+        writes = writes_of(record)
+        record.etag = self.table.commit(keys.partition_of(record.id), [*writes, *other_rows])
+        record.stored_index_keys, record.companions = index_keys_in(writes[0].values), []
 
 
 def writes_of(record: Record) -> list[Write]:
     """Return the writes that store a record with its index rows and its companions, its own row first."""
+    values = record.to_values()
     return [
-        Write.replacing(record.etag, record.row_key(record.id), record.to_values()),
-        *index_writes(record.stored_index_keys, record.index_keys()),
+        Write.replacing(record.etag, record.row_key(record.id), values),
+        *index_writes(record.stored_index_keys, index_keys_in(values)),
         *(write for companion in record.companions for write in writes_of(companion)),
     ]
 

@@ -12,9 +12,10 @@ from shared.checks.block_index import HashKind
 from shared.checks.hash_records import BLOCK_LIST, HashRecord
 from shared.errors import Code, FaultCode, Refusal
 from shared.jobs.record import Job
-from shared.jobs.runner import KEYS_IN_ONE_ROUND, NotYet, Selection, Stage
+from shared.jobs.stages import KEYS_IN_ONE_ROUND, NotYet, Selection, Stage, wait_until
 from shared.records import index
 from shared.records.index import Page, PageRequest
+from shared.review.rescans import Rescans
 from shared.uploads import indexes, responses, transitions
 from shared.uploads.record import Upload
 from shared.uploads.rulings import Ruling
@@ -38,8 +39,8 @@ class Block(BaseModel):
 
 
 class BlockList:
-    def __init__(self, verdicts: Verdicts) -> None:
-        self._verdicts, self._uploads = verdicts, verdicts.store
+    def __init__(self, verdicts: Verdicts, rescans: Rescans) -> None:
+        self._verdicts, self._uploads, self._rescans = verdicts, verdicts.store, rescans
         self._index, self._entries = verdicts.lookup.block_index, verdicts.lookup.block_index.entries
 
     def in_force(self, entry_id: str) -> HashRecord | None:
@@ -55,7 +56,7 @@ class BlockList:
     def add_list(
         self, entry_id: str, moderator: str, note: str | None, kind: HashKind, hashes: list[str]
     ) -> None:
-        """Add hashes to the entry of an imported list. They bar new uploads, moves and forwards."""
+        """Add hashes to the entry of an imported list. They bar new files, and a job finds stored ones."""
 
         def open_entry(draft: HashRecord, now: datetime) -> None:
             if draft.upload_id:
@@ -64,6 +65,7 @@ class BlockList:
                 draft.is_list, draft.blocked_at, draft.moderator, draft.note = True, now, moderator, note
 
         self._index.add(self._entries.update(HashRecord(id=entry_id), open_entry).after, kind, hashes)
+        self._rescans.apply_block_list()
 
     def add_file(self, block: Block, hashes: Iterable[str] = ()) -> None:
         """List a file's hashes and those of its pictures, unless the block was lifted meanwhile."""
@@ -80,6 +82,10 @@ class BlockList:
             if upload and (extracts := self._verdicts.lookup.extracts.read(upload)):
                 self._index.add_pictures(entry, extracts.pictures)
 
+    def apply_to_stored_files(self) -> None:
+        if self.page(PageRequest(1)).items:
+            self._rescans.apply_block_list()
+
     def unblock(self, entry_id: str) -> None:
         """Lift a block. A file's bytes stay known as rejected, so a new upload of them goes to review."""
 
@@ -91,16 +97,15 @@ class BlockList:
     def takedown_stages(self, block: Block, job: Job) -> list[Stage]:
         search = Selection(partial(self._copies_after, block.sha256), partial(self._take_down, block))
 
-        def wait() -> None:
-            """Wait until the blocked file has been decoded, and the second search is due."""
+        def add_once_decoded() -> None:
             upload = self._uploads.get(block.upload_id or "")
             if upload and upload.awaits_worker and not upload.evidence.is_extracted:
                 raise NotYet(SECONDS_BETWEEN_LOOKS)
             self.add_file(block)
-            if (left := job.created_at + SECOND_SEARCH_AFTER - self._uploads.clock.now()) > timedelta():
-                raise NotYet(left.total_seconds())
+            self._rescans.apply_block_list()
 
-        return [search, wait, search]
+        wait = partial(wait_until, job.created_at + SECOND_SEARCH_AFTER, self._uploads.clock)
+        return [search, add_once_decoded, wait, search]
 
     def _existing(self, entry_id: str) -> HashRecord:
         if entry := self.in_force(entry_id):
@@ -126,7 +131,7 @@ class BlockList:
         def take_down(draft: Upload, now: datetime) -> None:
             if draft.is_being_forwarded:
                 transitions.fail(draft, FaultCode.SOURCE_WITHDRAWN, transitions.SOURCE_WITHDRAWN, now)
-            elif draft.is_rejected_by_site and draft.rulings.is_rejected_by_site:
+            elif draft.is_rejected_by_site and draft.rulings.is_final:
                 # A restore that has read the list already must read it again, and any write sees to that.
                 if draft.claim:
                     draft.claim_for(draft.claim.token, now)

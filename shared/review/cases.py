@@ -100,6 +100,6 @@ def as_seen_in_space(entry: Entry, upload: Upload) -> Entry:
     """Leave out who acted for the site or for another space, and their notes."""
     if entry.space == upload.space:
         return entry
-    return entry.model_copy(
-        update={"actor": entry.actor if entry.action in _BY_OWNER else None, "note": None}
-    )
+    actor = entry.actor if entry.action in _BY_OWNER else None
+    moderation = entry.moderation and entry.moderation.model_copy(update={"message": None})
+    return entry.model_copy(update={"actor": actor, "note": None, "moderation": moderation})

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from shared.checks import blocklist
 from shared.jobs.record import Job, JobKind
-from shared.jobs.runner import NotYet, Selection, Stage
+from shared.jobs.stages import NotYet, Selection, Stage
 from shared.records import keys
 from shared.review.blocking import SECONDS_BETWEEN_LOOKS, Block, BlockList
 from shared.review.transitions import Decision
@@ -29,6 +29,8 @@ class Subject(BaseModel):
     space_digest: str | None = None
     # The upload whose forwarded copies are taken down, after its own ancestors.
     lineage: list[str] = []
+    # What the owners of those copies are told.
+    reason: str = "other"
     moderator: str | None = None
     block: Block | None = None
     # The upload, if a worker has yet to decode it. That may bring more hashes and objections to light.
@@ -55,7 +57,7 @@ def job_for(job_id: str, upload: Upload, decision: Decision, now: datetime) -> J
         )
         subject.lineage = upload.ancestors[:1] or ([upload.id] if upload.was_forwarded else [])
     elif decision.verdict == "reject" and upload.was_forwarded:
-        subject.lineage = [*upload.ancestors, upload.id]
+        subject.lineage, subject.reason = [*upload.ancestors, upload.id], decision.reason or "other"
     return Job.new(job_id, JobKind.DECISION, subject, now)
 
 
@@ -76,7 +78,11 @@ class Consequences:
             first.insert(0, partial(self.block_list.add_file, subject.block, subject.hashes))
             later += self.block_list.takedown_stages(subject.block, job)
         if subject.lineage:
-            told = {"by": blocklist.NAME, "reason": blocklist.NAME} if subject.block else {"reason": "other"}
+            told = (
+                {"by": blocklist.NAME, "reason": blocklist.NAME}
+                if subject.block
+                else {"reason": subject.reason}
+            )
             takedown = Takedown(
                 source=subject.lineage[-1],
                 ruling=subject.ruling.model_copy(update=told),

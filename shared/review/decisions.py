@@ -16,6 +16,7 @@ from shared.records.lease import ClaimLost, Lease
 from shared.review import consequences, transitions
 from shared.review.transitions import Decision
 from shared.uploads.record import Upload
+from shared.uploads.rulings import REPORTED
 from shared.uploads.sections import Step
 from shared.uploads.states import Status
 from shared.uploads.transitions import ask_for_decoding
@@ -103,7 +104,7 @@ def _refuse_if_overruled(draft: Upload, decision: Decision) -> None:
     verdict = draft.verdict
     if not (decision.approves and verdict) or draft.status is Status.DELETED:
         return
-    if decision.space is not None and verdict.is_for_the_site:
+    if decision.space is not None and (verdict.is_for_the_site or verdict.reason == REPORTED):
         raise transitions.for_the_site()
     if verdict.reason == blocklist.NAME:
         raise Refusal(Code.BLOCKLISTED, "These bytes are on the block list. Remove the entry first.")

@@ -15,8 +15,8 @@ from shared.uploads.record import Upload
 from shared.uploads.sections import Step
 from shared.verdicts.applying import Verdicts
 
-# A transaction holds 100 rows, and a report takes two.
-MOST_REPORTS_IN_ONE_WRITE = 40
+# A transaction holds 100 rows, and a report takes two. The upload's own rows can take thirty.
+MOST_REPORTS_IN_ONE_WRITE = 30
 
 
 class _Overtaken(Exception):
@@ -27,6 +27,7 @@ class _Overtaken(Exception):
 class _Request:
     reporter: str
     reason: str
+    category: str | None
     stored: Future[None] = field(default_factory=Future)
 
 
@@ -43,13 +44,13 @@ class Reporting:
         self._verdicts, self._store = verdicts, verdicts.store
         self._waiting = Keyed(_Waiting)
 
-    def report(self, upload_id: str, reporter: str, reason: str) -> None:
+    def report(self, upload_id: str, reporter: str, reason: str, category: str | None = None) -> None:
         """Store a report, unless this user has made one before.
 
         Reports that arrive together are stored by one write, so a moderator's write has few rivals.
         """
         self._store.quota.count(reporter, reports=1)
-        request, waiting = _Request(reporter, reason), self._waiting.of(upload_id)
+        request, waiting = _Request(reporter, reason, category), self._waiting.of(upload_id)
         waiting.requests.put(request)
         with waiting.writing:
             while not request.stored.done():
@@ -59,7 +60,7 @@ class Reporting:
 
     def _answer(self, upload_id: str, requests: list[_Request]) -> None:
         try:
-            self._store_reports(upload_id, {each.reporter: each.reason for each in reversed(requests)})
+            self._store_reports(upload_id, {each.reporter: each for each in reversed(requests)})
         except Exception as error:
             for request in requests:
                 request.stored.set_exception(error)
@@ -67,22 +68,22 @@ class Reporting:
             for request in requests:
                 request.stored.set_result(None)
 
-    def _store_reports(self, upload_id: str, reasons: dict[str, str]) -> None:
+    def _store_reports(self, upload_id: str, by_reporter: dict[str, _Request]) -> None:
         while upload := self._store.get(upload_id):
             with suppress(_Overtaken):
-                return self._add_new(upload, reasons)
+                return self._add_new(upload, by_reporter)
         raise access.not_found()
 
-    def _add_new(self, upload: Upload, reasons: dict[str, str]) -> None:
+    def _add_new(self, upload: Upload, by_reporter: dict[str, _Request]) -> None:
         transitions.check_reportable(upload)
-        states = in_parallel(partial(self._store.reports.state_of, upload), reasons)
-        new = [reporter for reporter, state in zip(reasons, states, strict=True) if state is None]
+        states = in_parallel(partial(self._store.reports.state_of, upload), by_reporter)
+        new = [each for each, state in zip(by_reporter.values(), states, strict=True) if state is None]
 
         def add(draft: Upload, now: datetime) -> None:
             if draft.reports.made != upload.reports.made:
                 raise _Overtaken
-            for reporter in reversed(new):
-                transitions.report(draft, reporter, reasons[reporter], now)
+            for each in reversed(new):
+                transitions.report(draft, each.reporter, each.reason, now, each.category)
             self._verdicts.apply(draft, Step(action="judged"), now, if_changed=True)
 
         if new:

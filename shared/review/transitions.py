@@ -8,7 +8,7 @@ from shared.errors import Code, Refusal
 from shared.uploads import space_cases, transitions
 from shared.uploads.record import Upload
 from shared.uploads.reports import pseudonym
-from shared.uploads.rulings import Ruling
+from shared.uploads.rulings import REASONS, Ruling
 from shared.uploads.sections import Appeal, Report, Step
 from shared.uploads.states import Status
 
@@ -26,6 +26,8 @@ class Decision:
     """The upload's revision as the moderator saw it. None stands for the latest."""
     space: str | None = None
     """Set if the moderator is a space's, and not the site's."""
+    reason: str | None = None
+    message: str | None = None
 
     @property
     def approves(self) -> bool:
@@ -51,6 +53,10 @@ def check(upload: Upload, decision: Decision) -> None:
         raise _evidence_gone()
     if decision.space is not None:
         _check_for_space(upload, decision.space)
+    categories = (each.category for each in upload.evidence.findings if each.action is None)
+    if decision.reason not in (None, *REASONS, *categories):
+        detail = f"reason: choose from {', '.join(REASONS)}, or a category that was found in this file."
+        raise Refusal(Code.INVALID_REQUEST, detail)
 
 
 def _check_for_space(upload: Upload, space: str) -> None:
@@ -77,18 +83,24 @@ def rule(upload: Upload, decision: Decision, now: datetime) -> None:
         is_provisional=decision.approves,
     )
     if not decision.approves:
-        ruling.reason = _reason_for_rejecting(upload)
+        earlier = None if decision.reason else upload.rulings.rejection
+        ruling.reason = decision.reason or _reason_for_rejecting(upload)
+        ruling.message = decision.message or (earlier.message if earlier else None)
         ruling.view = upload.verdict.view if upload.verdict else None
     transitions.rule(upload, ruling)
     upload.was_deleted_while_held = False
-    # Anyone may be able to found a space, so its moderators cannot close a case against themselves.
-    if decision.space is None or (space_cases.has_own_reports(upload) and decision.moderator != upload.owner):
+    if decision.space is None or answers_reports_for_space(upload, decision.moderator):
         reports = upload.reports
         if decision.approves:
             unseen = 0 if decision.revision is None else max(0, upload.revision - decision.revision)
             reports.dismissed = reports.upheld = max(reports.dismissed, reports.made - unseen)
         else:
             reports.upheld = reports.made
+
+
+def answers_reports_for_space(upload: Upload, moderator: str) -> bool:
+    """Anyone may be able to found a space, so its moderators cannot close a case against themselves."""
+    return space_cases.has_own_reports(upload) and moderator != upload.owner
 
 
 def _reason_for_rejecting(upload: Upload) -> str:
@@ -103,7 +115,7 @@ def check_reportable(upload: Upload) -> None:
         raise transitions.wrong_status(upload, "be reported")
 
 
-def report(upload: Upload, reporter: str, reason: str, now: datetime) -> None:
+def report(upload: Upload, reporter: str, reason: str, now: datetime, category: str | None = None) -> None:
     check_reportable(upload)
     if not upload.reports.open:
         upload.reports.made_in = None
@@ -111,7 +123,13 @@ def report(upload: Upload, reporter: str, reason: str, now: datetime) -> None:
         upload.reports.made_in = ""
     upload.reports.made += 1
     upload.reports.new.append(
-        Report(reporter=pseudonym(upload, reporter), reason=reason, at=now, revision=upload.revision)
+        Report(
+            reporter=pseudonym(upload, reporter),
+            reason=reason,
+            category=category,
+            at=now,
+            revision=upload.revision,
+        )
     )
 
 

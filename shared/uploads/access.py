@@ -29,10 +29,18 @@ class Caller:
     expires_at: datetime
     moderates: frozenset[str] = frozenset()
     """The spaces that the caller moderates."""
+    issued_at: float | None = None
 
-    def require_role(self, role: Role) -> None:
-        if role not in self.roles:
-            raise Refusal(Code.FORBIDDEN, f"The token lacks the role {role}.")
+    def require_role(self, *any_of: Role) -> None:
+        if self.roles.isdisjoint(any_of):
+            raise Refusal(Code.FORBIDDEN, f"The token lacks the role {' or '.join(any_of)}.")
+
+    def acts_for_space(self, space: str | None, *site_roles: Role) -> bool:
+        """Return whether the caller acts only as this space's moderator. Refuse one who is not even that."""
+        if self.roles.isdisjoint(site_roles) and space in self.moderates:
+            return True
+        self.require_role(*site_roles)
+        return False
 
     def require_space(self, space: str | None) -> None:
         if space is not None and space not in self.spaces and not self.roles & _IN_EVERY_SPACE:
@@ -57,7 +65,7 @@ class AccessLevel(Enum):
 
 
 def level_of(caller: Caller | None, upload: Upload) -> AccessLevel | None:
-    if upload.erased:
+    if upload.erased or upload.awaits_erasure:
         return None
     if caller and Role.MODERATOR in caller.roles:
         return AccessLevel.RECORD_AND_REVIEW
@@ -108,9 +116,7 @@ def moderating_space(caller: Caller, upload: Upload) -> str | None:
 
 def require_owner_reader(caller: Caller, owner: str) -> None:
     if owner != caller.id and not caller.roles & _READ_EVERYTHING:
-        raise Refusal(
-            Code.FORBIDDEN, "Only a moderator, an admin or a service may list another user's uploads."
-        )
+        raise Refusal(Code.FORBIDDEN, "Only a moderator, an admin or a service may ask about another user.")
 
 
 def sets_policy_of(caller: Caller, space: str) -> bool:
@@ -148,3 +154,9 @@ def narrows(upload: Upload, place: Place) -> bool:
     if upload.visibility is Visibility.PRIVATE or place.visibility is Visibility.PUBLIC:
         return False
     return place != upload.place
+
+
+def widens(upload: Upload, place: Place) -> bool:
+    """Return whether the file would be shown to someone new, or be listed in a new space."""
+    becomes_public = place.visibility is Visibility.PUBLIC and upload.visibility is not Visibility.PUBLIC
+    return becomes_public or place.posted_in not in (None, upload.place.posted_in)

@@ -40,13 +40,30 @@ class Cleanup:
         if upload.status is Status.DELETED:
             self._remove_deleted(upload)
 
-    def erase(self, upload: Upload) -> None:
-        """Remove all that a deleted upload has left. It leaves its lists last, so a repeat finds it."""
-        upload = self._store.update(upload, lambda draft, _: transitions.drop_original(draft)).after
-        self._remove_deleted(upload)
+    def erase(self, upload: Upload) -> bool:
+        """Remove all that a deleted upload has left, or return False if a legal hold lets it only be hidden.
+
+        It leaves its lists last, so a repeat finds it.
+        """
+        is_held = self._store.accounts.of(upload.owner).hold is not None
+
+        def hide(draft: Upload, _: datetime) -> None:
+            transitions.drop_original(draft)
+            draft.awaits_erasure, draft.preserved = True, draft.preserved if is_held else []
+
+        upload = self._remove_deleted(self._store.update(upload, hide).after)
+        if is_held or upload.preserved:
+            return False
         self._store.history.erase(upload.id)
         self._store.reports.erase(upload)
         self._store.update(upload, transitions.erase)
+        return True
+
+    def release(self, upload: Upload) -> bool:
+        """Remove the originals that only a legal hold has kept, unless there is a new hold."""
+        upload = self._store.update(upload, lambda draft, _: draft.preserved.clear()).after
+        self.withdraw(upload)
+        return not upload.preserved
 
     def _remove_deleted(self, upload: Upload) -> Upload:
         self.withdraw(upload)

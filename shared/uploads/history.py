@@ -1,5 +1,6 @@
 """An upload's history: one row for each version, added by the transaction that makes the version."""
 
+import sys
 from datetime import datetime
 
 from shared.gateways.tables import TableGateway, Write
@@ -51,6 +52,9 @@ class History:
         )
         entries = [Entry.model_validate_json(json_in(row)) for row in rows[: request.limit]]
         return Page(entries, _position(entries[-1].version) if len(rows) > request.limit else None)
+
+    def whole(self, upload_id: str) -> list[Entry]:
+        return self.page(upload_id, PageRequest(sys.maxsize - 1)).items
 
     def erase(self, upload_id: str) -> None:
         remove_rows(self._table, keys.partition_of(upload_id), _prefix(upload_id))

@@ -9,6 +9,7 @@ REVIEWS = "review."
 RETRYABLE = "retryable."
 # A key may have 512 characters, so it names only the first of a copy's ancestors, and those in short.
 _ANCESTORS_IN_A_KEY, _DIGITS_OF_AN_ANCESTOR = 40, 8
+_TAG_DIGITS = 8
 
 
 def owned_by(owner: str) -> str:
@@ -35,6 +36,28 @@ def appealed(owner: str, sha256: str) -> str:
     return f"appealed.{digest(owner)}.{sha256}."
 
 
+def rejected_of(owner: str) -> str:
+    """Return the prefix for an owner's uploads that are rejected, or were when they were deleted."""
+    return f"owner-rejected.{digest(owner)}."
+
+
+def sources_of(owner: str) -> str:
+    """Return the prefix for an owner's uploads that have been forwarded, deleted ones included."""
+    return f"sources.{digest(owner)}."
+
+
+def preserved_for(owner_digest: str) -> str:
+    return f"preserved.{owner_digest}."
+
+
+def taken_down_by(takedown_id: str) -> str:
+    return f"taken-down.{takedown_id}."
+
+
+def posted_by(owner: str, space: str) -> str:
+    return f"member.{digest(space)}.{digest(owner)}."
+
+
 def in_space(space: str) -> str:
     return f"space.{digest(space)}."
 
@@ -48,8 +71,19 @@ def reviews(space: str | None) -> str:
     return REVIEWS if space is None else f"space-review.{digest(space)}."
 
 
+def reviews_by_priority(space: str | None) -> str:
+    return "priority." if space is None else f"space-priority.{digest(space)}."
+
+
 def rejections(space: str | None) -> str:
     return "rejected." if space is None else f"space-rejected.{digest(space)}."
+
+
+def tags(owner: str | None, reason: str | None, kind: str | None) -> str:
+    """Return what a list is filtered by, as a part of a key. As a pattern, None matches any value."""
+    return "".join(
+        digest(each)[:_TAG_DIGITS] if each else rf"\w{{{_TAG_DIGITS}}}" for each in (owner, reason, kind)
+    )
 
 
 def forwarded_from(ancestors: Sequence[str]) -> str:

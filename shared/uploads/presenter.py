@@ -15,7 +15,7 @@ from shared.uploads.access import AccessLevel, Caller
 from shared.uploads.parts import Parts, read_parts
 from shared.uploads.record import Upload
 from shared.uploads.reports import ReportRows
-from shared.uploads.sections import Original, Served
+from shared.uploads.sections import Original, Preserved, Served
 from shared.uploads.views import KeptView
 
 # A read URL stays the same for this share of its life, so that browsers can cache the file.
@@ -35,7 +35,7 @@ class Presenter:
         level = access.level_of(caller, upload)
         if level is None:
             raise access.not_found()
-        return self._show(upload, level, parts)
+        return self._show(upload, level, parts, is_owner=caller.id == upload.owner)
 
     def event(self, upload: Upload, key: str) -> Event:
         """Build the event for an entry of the outbox."""
@@ -110,10 +110,20 @@ class Presenter:
         ordered = sorted(kept, key=lambda view: view.label != deciding)
         return [responses.View(name=view.label, url=url(view), text=view.text, marks=[]) for view in ordered]
 
-    def _show(self, upload: Upload, level: AccessLevel, parts: Parts | None) -> responses.Upload:
+    def original_url(self, upload: Upload, kept: Preserved) -> str:
+        path = paths.original(upload.id, kept.generation)
+        return self._read_url(
+            path, self._read_expiry(), OPAQUE_TYPE, kept.name or names.NAMELESS, inline=False
+        )
+
+    def _show(
+        self, upload: Upload, level: AccessLevel, parts: Parts | None, *, is_owner: bool = False
+    ) -> responses.Upload:
         parts = parts or read_parts(self._blobs, upload)
         sees_record = level is not AccessLevel.FILE
         verdict = upload.verdict if sees_record else None
+        if verdict and level is AccessLevel.SPACE_REVIEW and verdict.is_for_the_site and not is_owner:
+            verdict = verdict.model_copy(update={"message": None})
         return responses.Upload(
             id=upload.id,
             version=upload.version,
@@ -155,8 +165,12 @@ class Presenter:
             url = self._read_url(path, self._read_expiry(), content_type, name, inline=inline)
         space_words = verdict.space_words if can_decide and verdict else []
         reports = self._reports.open_reports(upload) if sees_reports else []
+        case = upload.review_listing if for_site or space_cases.waits_in_space(upload) else None
+        listing = upload.review_listing or upload.rejection_listing
         return responses.Review(
-            since=upload.listed_for_review_at if for_site or space_cases.waits_in_space(upload) else None,
+            since=upload.listed_for_review_at if case else None,
+            priority=case.priority if case else None,
+            kind=listing.kind if listing else None,
             url=url,
             content_type=content_type,
             reports=[responses.Report.model_validate(report) for report in reports],

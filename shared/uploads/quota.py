@@ -1,6 +1,7 @@
 """Each user's row of what they have used: bytes, open uploads, and this hour's checks and reports.
 
-It is written in the same transaction as the upload that changes it.
+It is written in the same transaction as the upload that changes it. It also says whether the user's account
+is restricted, so no upload is created after a suspension, and no original is destroyed after a legal hold.
 """
 
 from contextlib import suppress
@@ -10,10 +11,11 @@ from shared.errors import Code, Refusal, Unavailable
 from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.records import index, keys
 from shared.records.record import FORMAT
-from shared.records.store import MOST_RIVALS
+from shared.records.store import MOST_RIVALS, Store
 from shared.settings import Settings
 from shared.timing import Clock
 from shared.uploads import indexes
+from shared.uploads.account import Account
 from shared.uploads.record import Upload
 
 HOUR_SECONDS = 3600
@@ -34,6 +36,7 @@ class _Usage:
     hour_ends_at: int = 0
     checks: int = 0
     reports: int = 0
+    is_restricted: int = 0
 
     def start_hour_if_over(self, now: int) -> None:
         if self.hour_ends_at <= now:
@@ -46,25 +49,44 @@ class _Usage:
             raise Refusal(Code.RATE_LIMITED, detail, retry_after=seconds)
 
 
+@dataclass(frozen=True)
+class Standing:
+    """A user's row as it was read, and their account if that restricts them."""
+
+    usage: _Usage
+    etag: str | None
+    account: Account | None
+
+
 class Quota:
     def __init__(self, table: TableGateway, settings: Settings, clock: Clock) -> None:
         self._table, self._clock = table, clock
         self._settings = settings
+        self._accounts = Store(table, Account, clock)
 
     def used(self, owner: str) -> int:
         return self._read(keys.digest(owner))[0].used
 
-    def adjust(self, before: Upload | None, after: Upload) -> Write:
-        """Return the write that charges or refunds this change. Refuse one that the owner has no room for."""
-        usage, etag = self._read(owner_digest := keys.digest(after.owner))
-        added = after.charge - (before.charge if before else 0)
+    def standing(self, owner: str) -> Standing:
+        usage, etag = self._read(owner_digest := keys.digest(owner))
+        return Standing(usage, etag, self._accounts.get(owner_digest) if usage.is_restricted else None)
+
+    def adjust(self, standing: Standing, before: Upload | None, after: Upload) -> Write:
+        """Return the write that charges or refunds this change. Refuse one that the owner may not make."""
+        usage, added = standing.usage, after.charge - (before.charge if before else 0)
+        # An import is first charged when it has been downloaded.
+        is_first_charge = before is None or before.size is None
+        if standing.account and is_first_charge:
+            standing.account.refuse_if_suspended(self._clock.now())
+        if standing.account and before is None:
+            standing.account.refuse_if_erased(after.token_issued_at, self._clock.now())
         if before is None:
             # After reading the quota row: a rival that we do not see here has changed that row's ETag.
             self.refuse_repeat(after)
         if before is None and after.awaits_client:
             usage.open_at_most = self._count_open(after.owner, usage.open_at_most) + 1
         # A restore or an appeal is never refused for lack of room.
-        can_be_refused = before is None or before.size is None or (added > 0 and after.place != before.place)
+        can_be_refused = is_first_charge or (before is not None and added > 0 and after.place != before.place)
         limit = self._settings.quota_bytes
         if can_be_refused and usage.used + added > limit:
             left = max(0, limit - usage.used)
@@ -77,10 +99,16 @@ class Quota:
             usage.start_hour_if_over(now := int(self._clock.now().timestamp()))
             usage.refuse_at(usage.checks, self._settings.checks_per_hour, "checks", now)
             usage.checks += 1
-        return _write(owner_digest, usage, etag)
+        return _write(keys.digest(after.owner), usage, standing.etag)
+
+    def mark(self, account: Account) -> Write:
+        """Return the write that notes whether an account is restricted."""
+        usage, etag = self._read(account.id)
+        usage.is_restricted = int(account.is_restricted)
+        return _write(account.id, usage, etag)
 
     def count(self, user: str, *, checks: int = 0, reports: int = 0) -> None:
-        """Count checks that have been paid for, or a report. Only the report can be refused."""
+        """Count checks that have been paid for, or a report or the like. Only the report can be refused."""
         user_digest = keys.digest(user)
         for _ in range(MOST_RIVALS):
             usage, etag = self._read(user_digest)
@@ -98,7 +126,7 @@ class Quota:
 
     def forget(self, owner_digest: str) -> None:
         usage, etag = self._read(owner_digest)
-        if etag and usage.used == 0:
+        if etag and not (usage.used or usage.is_restricted):
             with suppress(WriteConflict):
                 self._table.commit(
                     keys.partition_of(owner_digest), [Write("delete", _key(owner_digest), etag=etag)]
@@ -133,7 +161,7 @@ class Quota:
         return open_at_most
 
     def _listed(self, owner: str, prefix: str, limit: int) -> list[str]:
-        return index.scan(self._table, prefix, limit, partitions=[keys.partition_of(keys.digest(owner))])
+        return index.scan(self._table, prefix, limit, partitions=keys.partitions_of(owner))
 
 
 def _key(owner_digest: str) -> str:

@@ -21,7 +21,9 @@ from shared.uploads.sections import (
     Appeal,
     Fault,
     Forward,
+    Listing,
     Original,
+    Preserved,
     Reports,
     Retired,
     Served,
@@ -31,6 +33,8 @@ from shared.uploads.sections import (
 )
 from shared.uploads.states import UNFINISHED, Place, Status, Visibility
 from shared.uploads.verdict import Verdict
+
+HIGHEST_PRIORITY = 999
 
 
 def working_generation(token: str) -> str:
@@ -73,9 +77,12 @@ class Upload(OutboxRecord, Claimable):
     # Whether an admin has vouched for it in the place where it is.
     is_trusted: bool = False
     was_forwarded: bool = False
+    # When the token that creates it was issued. Only the write that creates it needs to know.
+    token_issued_at: float | None = Field(None, exclude=True)
 
     work: Work = Work()
     original: Original | None = None
+    preserved: list[Preserved] = Field(default_factory=list)
     served: Served | None = None
     retired: list[Retired] = Field(default_factory=list)
 
@@ -90,9 +97,13 @@ class Upload(OutboxRecord, Claimable):
     # Whether its owner has appealed another upload of the same bytes.
     was_appealed_before: bool = False
     listed_for_review_at: datetime | None = None
+    review_listing: Listing | None = None
     rejected_at: datetime | None = None
+    rejection_listing: Listing | None = None
     # Whether it was in review when it was deleted, and nobody has decided since.
     was_deleted_while_held: bool = False
+    # It is hidden from everyone, and is erased once its owner's legal hold is lifted.
+    awaits_erasure: bool = False
     # Nothing of the owner is left, and the record goes when its last duty is done.
     erased: bool = False
 
@@ -117,6 +128,10 @@ class Upload(OutboxRecord, Claimable):
     def awaits_moderator(self) -> bool:
         is_held = self.status is Status.REVIEW or self.was_deleted_while_held
         return self.original is not None and (is_held or self.reports.unanswered > 0)
+
+    @property
+    def was_judged(self) -> bool:
+        return bool(self.verdict or self.evidence.kind)
 
     @property
     def has_case(self) -> bool:
@@ -161,7 +176,7 @@ class Upload(OutboxRecord, Claimable):
         """Whether a takedown must reach it. A site moderator's rejection spares that, until a claim."""
         is_gone = self.status is Status.DELETED or not (self.original or self.is_being_forwarded)
         return not is_gone and (
-            self.claim is not None or not (self.rulings.is_rejected_by_site and self.is_rejected_by_site)
+            self.claim is not None or not (self.rulings.is_final and self.is_rejected_by_site)
         )
 
     @property
@@ -207,7 +222,7 @@ class Upload(OutboxRecord, Claimable):
 
     def generations(self) -> set[tuple[Container, str]]:
         """Return where this upload's blobs are, or may be being written."""
-        held = []
+        held = [(Container.ORIGINALS, each.generation) for each in self.preserved]
         if self.claim:
             held += [(Container.ORIGINALS, self.claim.token), (Container.SERVED, self.claim.token)]
         if self.claim and self.work.is_heavy:
@@ -229,25 +244,22 @@ class Upload(OutboxRecord, Claimable):
         yield indexes.with_status(self.owner, self.status) + newest
         if self.status is not Status.DELETED:
             yield indexes.owned_by(self.owner) + newest
+        if self.status is not Status.DELETED and (space := self.place.posted_in) is not None:
+            yield indexes.posted_by(self.owner, space) + newest
+        if self.preserved:
+            yield indexes.preserved_for(keys.digest(self.owner))
         if self.awaits_client:
             yield indexes.open_for(self.owner)
         if (request := self.transfer or self.forward) and request.idempotency_key:
             yield indexes.created_with(self.owner, request.idempotency_key)
         if self.space is not None:
             yield indexes.naming_space(keys.digest(self.space))
-        if self.forward and self.may_be_served:
-            yield indexes.forwarded_from(self.ancestors)
         if self.shown_in_space is not None:
             yield indexes.in_space(self.shown_in_space) + newest
-        if self.may_be_served:
-            yield from map(indexes.live_copies, self.hashes)
         if self.appeal and self.sha256:
             yield indexes.appealed(self.owner, self.sha256)
-        for space in {None, self.place.posted_in}:
-            if self.rejected_at and self.original:
-                yield f"{indexes.rejections(space)}{keys.newest_first(self.rejected_at)}."
-            if self.listed_for_review_at:
-                yield f"{indexes.reviews(space)}{keys.oldest_first(self.listed_for_review_at)}."
+        yield from self._prefixes_for_takedowns()
+        yield from self._prefixes_for_moderators()
         if self.awaits_outcome and self.work.since:
             yield f"{indexes.WAITING}{keys.oldest_first(self.work.since)}."
         if self.can_retry:
@@ -258,6 +270,32 @@ class Upload(OutboxRecord, Claimable):
             )
         if self.origin and self.visibility is not Visibility.PRIVATE and self.status is not Status.DELETED:
             yield shared_files_in(self.origin.series)
+
+    def _prefixes_for_takedowns(self) -> Iterator[str]:
+        if self.may_be_served:
+            yield from map(indexes.live_copies, self.hashes)
+        if self.forward and self.may_be_served:
+            yield indexes.forwarded_from(self.ancestors)
+        if self.was_forwarded:
+            yield indexes.sources_of(self.owner)
+        for undo in self.rulings.undoable:
+            yield indexes.taken_down_by(undo.takedown)
+
+    def _prefixes_for_moderators(self) -> Iterator[str]:
+        if self.verdict and self.verdict.status is Status.REJECTED and not self.awaits_erasure:
+            yield indexes.rejected_of(self.owner)
+        for space in {None, self.place.posted_in}:
+            if self.rejected_at and (listing := self.rejection_listing):
+                position = f"{keys.newest_first(self.rejected_at)}.{self._tags(listing)}."
+                yield indexes.rejections(space) + position
+            if self.listed_for_review_at and (listing := self.review_listing):
+                position = f"{keys.oldest_first(self.listed_for_review_at)}.{self._tags(listing)}."
+                rank = HIGHEST_PRIORITY - listing.priority
+                yield indexes.reviews(space) + position
+                yield f"{indexes.reviews_by_priority(space)}{rank:03}.{position}"
+
+    def _tags(self, listing: Listing) -> str:
+        return f"{listing.is_for_the_space:d}{indexes.tags(self.owner, listing.reason, listing.kind)}"
 
     def duties(self) -> dict[Duty, datetime]:
         moments = {

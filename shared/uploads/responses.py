@@ -45,6 +45,7 @@ class Finding(ResponseModel):
 class Moderation(ResponseModel):
     by: str = Field(description="service, blocklist, policy or moderator")
     reason: str | None = Field(description="The category that decided, or another cause. An open list.")
+    message: str | None = Field(description="What the moderator wrote to the owner.")
     view: str | None = Field(description="The picture or passage that decided, such as 'page 3'.")
     cause: str | None = Field(description="Why it could not be judged, or which rule of its space applies.")
     views: Views
@@ -87,6 +88,7 @@ class UploadError(ResponseModel):
 
 class Report(ResponseModel):
     reason: str
+    category: str | None
     at: datetime
     revision: int
 
@@ -122,6 +124,10 @@ class BlocklistEntry(ResponseModel):
 
 class Review(ResponseModel):
     since: datetime | None = Field(description="When it joined the review list; null if it is not on it.")
+    priority: int | None = Field(description="Its highest severity, and one for each reporter. Likewise.")
+    kind: str | None = Field(
+        description="As `file.kind`, while it is on the list of reviews or of rejections."
+    )
     url: str | None = Field(description="Short-lived, and safe to open. Null if no original is kept.")
     content_type: str | None
     reports: list[Report] = Field(description="The first 100 of the open ones.")
@@ -176,3 +182,16 @@ class Target(ResponseModel):
 
 class UploadWithTarget(Upload):
     target: Target
+
+
+class Suspension(ResponseModel):
+    reason: str
+    message: str | None
+    until: datetime | None = Field(description="Null if it lasts until it is lifted.")
+    at: datetime
+
+
+class AccountUpdate(ResponseModel):
+    owner: str
+    version: int
+    suspension: Suspension | None

@@ -3,16 +3,24 @@
 import secrets
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import Field
 
 from shared.records.record import Stored
+from shared.uploads.sections import Appeal
 
 # A row has a size limit. An objection that is forgotten only holds the file again.
 MOST_OBJECTIONS_REMEMBERED = 1000
 
 By = Literal["service", "blocklist", "policy", "moderator"]
+# What a person may give as the reason for a rejection, a suspension or a report.
+Reason = Literal[
+    "spam", "scam", "harassment", "privacy", "copyright", "illegal", "other",
+    "hate", "self_harm", "sexual", "violence",
+]  # fmt: skip
+REASONS: tuple[str, ...] = get_args(Reason)
+REPORTED = "reported"
 
 
 class Ruling(Stored):
@@ -26,6 +34,7 @@ class Ruling(Stored):
     # What the owner is told of a rejection.
     by: By = "moderator"
     reason: str | None = None
+    message: str | None = None
     view: str | None = None
 
     # What an approval has settled: the severity of each objection, by a digest that names nothing.
@@ -39,7 +48,8 @@ class Ruling(Stored):
 
     def as_precedent(self) -> Self:
         """Return what is kept against the file's bytes. That outlasts an erasure, so it names nothing."""
-        return self.model_copy(update={"space": None, "reason": None, "view": None, "is_provisional": False})
+        unnamed = dict.fromkeys(("space", "reason", "message", "view"))
+        return self.model_copy(update={**unnamed, "is_provisional": False})
 
     def after(self, earlier: "Ruling | None") -> "Ruling":
         """Return the ruling that stands once both are known. Approvals in a row add up."""
@@ -51,6 +61,15 @@ class Ruling(Stored):
         return newer
 
 
+class Undo(Stored):
+    """What a takedown of an owner's files has replaced on one of them."""
+
+    takedown: str
+    rulings: "Rulings"
+    appeal: Appeal | None = None
+    reports_upheld: int = 0
+
+
 class Rulings(Stored):
     """The rulings that stand on one upload."""
 
@@ -59,6 +78,8 @@ class Rulings(Stored):
     space_approval: Ruling | None = None
     # It stands wherever the file is moved.
     rejection: Ruling | None = None
+    # The takedowns that nobody has decided after, the latest last.
+    undoable: list[Undo] = Field(default_factory=list)
 
     @property
     def approvals(self) -> list[Ruling]:
@@ -68,8 +89,13 @@ class Rulings(Stored):
     def is_rejected_by_site(self) -> bool:
         return self.rejection is not None and self.rejection.scope == "site"
 
+    @property
+    def is_final(self) -> bool:
+        """Whether only a site moderator's approval can bring the file back."""
+        return self.is_rejected_by_site and not self.undoable
+
     def add(self, ruling: Ruling) -> None:
-        self.rejection = None if ruling.approves else ruling
+        self.rejection, self.undoable = None if ruling.approves else ruling, []
         if self.rejection:
             self.space_approval = None
             self.site_approval = None if ruling.scope == "site" else self.site_approval

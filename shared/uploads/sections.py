@@ -77,6 +77,15 @@ class Original(Stored):
     kept_until: datetime | None = None
 
 
+class Preserved(Stored):
+    """An original that a legal hold keeps from being destroyed. Only an admin's export reads it."""
+
+    generation: str
+    name: str | None = None
+    size: int | None = None
+    sha256: str | None = None
+
+
 class Served(Stored):
     generation: str
     content_type: str
@@ -111,6 +120,7 @@ class Fault(Stored):
 class Report(Stored):
     reporter: str  # a digest
     reason: str
+    category: str | None = None
     at: datetime
     revision: int
 
@@ -142,6 +152,16 @@ class Appeal(Stored):
     at: datetime
     is_open: bool = True
     rejected_for: str | None = None
+
+
+class Listing(Stored):
+    """How an upload stands on one of the moderators' lists."""
+
+    reason: str
+    kind: str
+    priority: int = 0
+    # Whether its space's moderators have it on their list too.
+    is_for_the_space: bool = False
 
 
 class Step(Stored):

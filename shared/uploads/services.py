@@ -2,6 +2,7 @@
 
 from shared.infrastructure import Infrastructure
 from shared.records.record import Duty
+from shared.uploads.account import Account
 from shared.uploads.blob_events import BlobEvents
 from shared.uploads.cleanup import Cleanup
 from shared.uploads.presenter import Presenter
@@ -31,6 +32,15 @@ class UploadServices:
                 Duty.RETIRED: self.cleanup.remove_retired,
                 Duty.EVENTS: store.dispatcher.send_overdue,
                 Duty.FORGET: store.remove,
+            },
+        )
+        accounts = store.accounts
+        base.sweep.serve(
+            accounts,
+            {
+                Duty.EVENTS: accounts.dispatcher.send_overdue,
+                Duty.EXPIRY: lambda account: accounts.update(account, Account.expire),
+                Duty.FORGET: accounts.forget,
             },
         )
         base.sweep.serve_task(Upload.kind, Duty.CLEARING, self.blob_events.clear)

@@ -11,6 +11,7 @@ from shared.events.outbox import (
     reported_to,
     space_audience,
 )
+from shared.uploads.listings import note_listings
 from shared.uploads.record import Upload
 from shared.uploads.sections import Retired
 from shared.uploads.space_cases import waits_in_space
@@ -19,7 +20,7 @@ from shared.uploads.transitions import CLOCK_MARGIN, ask_for_decoding
 
 
 def add_side_effects(before: Upload | None, after: Upload, destinations: Destinations, now: datetime) -> None:
-    after.listed_for_review_at = (after.listed_for_review_at or now) if after.awaits_moderator else None
+    note_listings(after, now)
     if before is None:
         after.add_event(OWNER, destinations, now)
         return

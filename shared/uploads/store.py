@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 
 from shared import logs, threads
@@ -10,14 +10,16 @@ from shared.errors import Unavailable
 from shared.events.dispatcher import Dispatcher, Event, Transports
 from shared.gateways.queues import WakeUp
 from shared.gateways.tables import TableGateway, Write
-from shared.records import index, keys
+from shared.records import index, keys, totals
 from shared.records.record import FORMAT, Duty, due_key
 from shared.records.store import Change, Store
 from shared.settings import Settings
 from shared.threads import KeyedLocks
 from shared.timing import Clock
-from shared.uploads import claims, indexes
+from shared.uploads import claims, indexes, preservation
+from shared.uploads.account_store import AccountStore
 from shared.uploads.history import History
+from shared.uploads.listings import counted_in
 from shared.uploads.quota import Quota
 from shared.uploads.record import Upload
 from shared.uploads.reports import ReportRows
@@ -40,12 +42,13 @@ class UploadStore(Store[Upload]):
     ) -> None:
         super().__init__(table, Upload, clock)
         self.quota = Quota(table, settings, clock)
+        self.accounts = AccountStore(table, self.quota, transports, clock)
         self.history = History(table)
         self.reports = ReportRows(table)
         self.dispatcher = Dispatcher(self, compose_event, transports)
         self._transports = transports
         self.outcome_listeners: list[Callable[[Upload], object]] = []
-        self._owners = KeyedLocks()
+        self._owners, self._partitions = KeyedLocks(), KeyedLocks()
         self._watchers: dict[Future[Upload], str] = {}
 
     def wake_if_overdue(self, upload: Upload) -> None:
@@ -54,8 +57,8 @@ class UploadStore(Store[Upload]):
 
     def is_appealed(self, owner: str, sha256: str) -> bool:
         """Return whether this owner has appealed an upload of these bytes."""
-        partition = keys.partition_of(keys.digest(owner))
-        return bool(index.scan(self.table, indexes.appealed(owner, sha256), 1, partitions=[partition]))
+        prefix = indexes.appealed(owner, sha256)
+        return bool(index.scan(self.table, prefix, 1, partitions=keys.partitions_of(owner)))
 
     @contextmanager
     def watching(self, upload_id: str) -> Iterator[Future[Upload]]:
@@ -78,18 +81,31 @@ class UploadStore(Store[Upload]):
 
     def _commit(self, change: Change[Upload]) -> None:
         before, upload = change.before, change.after
-        add_side_effects(before, upload, self._transports.destinations, self.clock.now())
-        rows = [self.history.append(upload)] if _is_new_version(change) else []
-        rows += self.reports.append(upload)
-        upload.reports.new = []
-        if before and (moment := time_to_clear_incoming(before, upload, self.clock.now())):
-            rows.append(
-                Write("upsert", due_key(moment, Upload.kind, Duty.CLEARING, upload.id), {"format": FORMAT})
-            )
-        changes_charge = upload.charge != (before.charge if before else 0)
-        # One owner's writers take turns, or they would keep spoiling each other's ETag of the quota row.
-        with self._owners.holding(upload.owner) if changes_charge else nullcontext():
-            self._write_rows(upload, [*rows, self.quota.adjust(before, upload)] if changes_charge else rows)
+        # Writers of one quota row or one total take turns, or they would keep spoiling each other's ETag.
+        with ExitStack() as turns:
+            rows = self._quota_rows(before, upload, turns)
+            add_side_effects(before, upload, self._transports.destinations, self.clock.now())
+            if added := totals.changes(counted_in(before), counted_in(upload)):
+                turns.enter_context(self._partitions.holding(partition := keys.partition_of(upload.id)))
+                rows += totals.writes(self.table, partition, added)
+            rows += [self.history.append(upload)] if _is_new_version(change) else []
+            rows += self.reports.append(upload)
+            upload.reports.new = []
+            if before and (moment := time_to_clear_incoming(before, upload, self.clock.now())):
+                key = due_key(moment, Upload.kind, Duty.CLEARING, upload.id)
+                rows.append(Write("upsert", key, {"format": FORMAT}))
+            self._write_rows(upload, rows)
+
+    def _quota_rows(self, before: Upload | None, upload: Upload, turns: ExitStack) -> list[Write]:
+        """Return the write of the owner's row, if this change needs one, and apply their legal hold."""
+        at_risk = preservation.at_risk(before, upload) if before else []
+        if not at_risk and upload.charge == (before.charge if before else 0):
+            return []
+        turns.enter_context(self._owners.holding(upload.owner))
+        standing = self.quota.standing(upload.owner)
+        if standing.account and standing.account.hold:
+            upload.preserved += at_risk
+        return [self.quota.adjust(standing, before, upload)]
 
     def _announce(self, change: Change[Upload]) -> None:
         if _is_new_version(change):

@@ -96,6 +96,7 @@ class Transfers:
             discard_at=moment + timedelta(seconds=file.discard_after) if file.discard_after else None,
             is_metered=Role.ADMIN not in caller.roles,
             is_trusted=file.trusted,
+            token_issued_at=caller.issued_at,
             transfer=Transfer(
                 part_size=part_size_for(file.size),
                 declared_sha256=file.sha256,

@@ -10,7 +10,7 @@ from shared.errors import Code, FaultCode, Refusal
 from shared.events.outbox import OWNER
 from shared.uploads.evidence import Evidence
 from shared.uploads.record import Upload
-from shared.uploads.rulings import Ruling, Rulings
+from shared.uploads.rulings import Ruling, Rulings, Undo
 from shared.uploads.sections import Fault, Reports, Step, Transfer, Work
 from shared.uploads.states import OUTCOMES, UNFINISHED, Place, Status, Visibility
 from shared.uploads.verdict import Verdict
@@ -20,6 +20,8 @@ FIRST_REMINDER = timedelta(seconds=45)
 SHORTEST_CHECK_INTERVAL = timedelta(minutes=1)
 # Storage's clock, which ends a SAS, may be a little behind ours.
 CLOCK_MARGIN = timedelta(seconds=2)
+# A row has a size limit. A takedown that is forgotten only leaves its file down.
+MOST_TAKEDOWNS_UNDOABLE = 8
 
 SOURCE_WITHDRAWN = "The file was deleted or taken down before it could be forwarded."
 
@@ -147,6 +149,32 @@ def rule(upload: Upload, ruling: Ruling) -> None:
     end_work(upload)
 
 
+def rule_undoably(upload: Upload, ruling: Ruling, takedown_id: str) -> None:
+    """Add the rejection of a takedown, and remember what it replaces."""
+    before = upload.rulings.model_copy(deep=True)
+    earlier, before.undoable = before.undoable, []
+    appeal = upload.appeal and upload.appeal.model_copy()
+    undo = Undo(takedown=takedown_id, rulings=before, appeal=appeal, reports_upheld=upload.reports.upheld)
+    rule(upload, ruling)
+    upload.rulings.undoable = [*earlier, undo][-MOST_TAKEDOWNS_UNDOABLE:]
+
+
+def undo_ruling(upload: Upload, takedown_id: str) -> bool:
+    """Take back the rejection of a takedown, and return whether that leaves the file to be judged again."""
+    undoable = upload.rulings.undoable
+    place = next((at for at, each in enumerate(undoable) if each.takedown == takedown_id), None)
+    if place is None:
+        return False
+    undo = undoable.pop(place)
+    if place < len(undoable):
+        # A later takedown keeps the file down, and undoing that one now goes back past both.
+        undoable[place] = undo.model_copy(update={"takedown": undoable[place].takedown})
+        return False
+    upload.rulings, upload.appeal, upload.reports.upheld = undo.rulings, undo.appeal, undo.reports_upheld
+    upload.rulings.undoable = undoable
+    return True
+
+
 def conclude(
     upload: Upload, verdict: Verdict | None, step: Step | None, retention: timedelta, now: datetime
 ) -> None:
@@ -180,17 +208,22 @@ def fail(upload: Upload, code: FaultCode, message: str, now: datetime) -> None:
         return
     move(upload, Status.FAILED, Step(action="failed"), now)
     # A file that has been judged before is never lost, even to a limit that has since been lowered.
-    was_judged = upload.verdict or upload.evidence.kind
-    upload.error = Fault(code=FaultCode.PROCESSING_FAILED if was_judged else code, message=message)
+    upload.error = Fault(code=FaultCode.PROCESSING_FAILED if upload.was_judged else code, message=message)
     if upload.original is None:
         upload.sha256 = None
     if upload.original is None or not upload.can_retry:
         drop_original(upload)
 
 
+def fail_if_unjudged(upload: Upload, code: FaultCode, message: str, now: datetime) -> None:
+    """Fail an upload that is on its way to its first verdict."""
+    if (upload.awaits_client or upload.awaits_outcome) and not upload.was_judged:
+        fail(upload, code, message, now)
+
+
 def drop_original(upload: Upload) -> None:
     """Let go of the original, and of all that was taken from it."""
-    upload.original, upload.evidence = None, Evidence()
+    upload.original, upload.evidence, upload.rulings.undoable = None, Evidence(), []
     end_work(upload)
 
 
@@ -239,6 +272,7 @@ def delete(upload: Upload, retention: timedelta, actor: str | None, now: datetim
         upload.sha256 = None
     upload.was_deleted_while_held = upload.status is Status.REVIEW
     upload.name = upload.metadata = upload.discard_at = None
+    upload.rulings.undoable = []
     move(upload, Status.DELETED, Step(action="deleted", actor=actor or upload.owner), now)
 
 

@@ -17,6 +17,7 @@ class Verdict(Stored):
     is_for_the_site: bool = False
     by: By
     reason: str | None = None
+    message: str | None = None
     view: str | None = None
     cause: str | None = None
     views: Views = Views()

@@ -66,7 +66,9 @@ class Verdicts:
         facts = prepared.facts_of(draft) if prepared else self.lookup.facts_of(draft)
         verdict = decide(facts, self.rules)
         # A text that is too long to store gets a worker. A file that awaits the migration stays as it is.
-        has_long_text = facts.lacks_extracts and draft.evidence.is_extracted
+        # So does one whose checks were cut short, since going on with them would be paid for.
+        is_checked = draft.evidence.is_checked or draft.rulings.site_approval
+        has_long_text = facts.lacks_extracts and draft.evidence.is_extracted and is_checked
         if verdict is None and if_changed and not (draft.awaits_outcome or has_long_text):
             return
         if prepared:

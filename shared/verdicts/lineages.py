@@ -73,7 +73,7 @@ class Lineages:
             draft.forward.takedowns_seen = len(lineage.takedowns)
             if draft.is_being_forwarded:
                 transitions.fail(draft, FaultCode.SOURCE_WITHDRAWN, transitions.SOURCE_WITHDRAWN, now)
-            elif draft.original and (draft.open_appeal or not draft.rulings.is_rejected_by_site):
+            elif draft.original and (draft.open_appeal or not draft.rulings.is_final):
                 transitions.rule(draft, takedown.ruling)
                 action = "blocked_copy" if takedown.ruling.by == "blocklist" else "rejected_copy"
                 self._verdicts.apply(draft, Step(action=action, actor=takedown.moderator), now)

@@ -6,6 +6,8 @@ from functools import partial
 
 from shared import threads
 from shared.checks.block_index import BlockIndex
+from shared.checks.blocklist import BlocklistCheck
+from shared.checks.edited_copies import EditedCopiesCheck
 from shared.checks.hash_records import HashRecord
 from shared.checks.model import KnownFile, ListCheck
 from shared.checks.words import reused_check
@@ -17,6 +19,7 @@ from shared.threads import in_parallel
 from shared.uploads.evidence import Extracts
 from shared.uploads.extracts import ExtractStore
 from shared.uploads.record import Upload
+from shared.uploads.space_cases import has_own_reports
 from shared.verdicts.precedents import Precedents
 
 
@@ -66,13 +69,26 @@ class Lookup:
         return Facts(
             upload.evidence,
             upload.rulings,
-            Circumstances(upload.place, upload.size or 0, is_appealed=upload.open_appeal is not None),
+            Circumstances(
+                upload.place,
+                upload.size or 0,
+                is_appealed=upload.open_appeal is not None,
+                reporters=upload.reports.unanswered,
+                was_reported_elsewhere=not has_own_reports(upload),
+            ),
             precedents=self.precedents.among(listings.records, upload.place.posted_in),
             matches=[finding for check in self.lists for finding in check.match(file)],
             space_rules=listings.space_rules,
             space_matches=space_words.match(file),
             lacks_extracts=not (is_whole or all(check.is_empty for check in (*self.lists, space_words))),
         )
+
+    def is_blocked_or_similar(self, upload: Upload) -> bool:
+        """Match a file against the block index as of its last refresh, with as few reads as will do."""
+        records = [HashRecord(id=each) for each in upload.hashes]
+        file = KnownFile("", records, self.extracts.read(upload) or Extracts())
+        checks = BlocklistCheck(self.block_index), EditedCopiesCheck(self.block_index)
+        return any(check.match(file) for check in checks)
 
     def _rules_for(self, upload: Upload) -> SpaceRules:
         space = None if upload.is_trusted else upload.place.posted_in

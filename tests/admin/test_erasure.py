@@ -38,7 +38,7 @@ def test_nothing_of_the_user_is_left(app, admin, moderator, owner, member, space
     wait_for(lambda: is_completed(admin, erasure))
 
     stored = str(backstage.rows())
-    for trace in (owner.sub, digest(owner.sub), "rivate", unfinished["sha256"] or "rivate"):
+    for trace in (owner.sub, "rivate", unfinished["sha256"] or "rivate"):
         assert trace not in stored
     assert all(name.startswith(kept["id"]) for place in Container for name in backstage.blobs(place))
     assert http.get(shared["file"]["url"]).status_code == 404
@@ -49,6 +49,7 @@ def test_nothing_of_the_user_is_left(app, admin, moderator, owner, member, space
     assert [item["id"] for item in body(member.get("/uploads", space=space))["items"]] == [kept["id"]]
     assert download(kept["file"]["url"])
     heard.hears(shared, type="upload.withdrawn")
+    assert problem(owner.post("/uploads", {"name": NAME, "size": 1})) == (403, "suspended")
 
     for _ in range(2):
         backstage.let_pass(hours=1)
@@ -56,6 +57,10 @@ def test_nothing_of_the_user_is_left(app, admin, moderator, owner, member, space
         backstage.wait_for_jobs()
     stored = str(backstage.rows())
     assert [upload["id"] for upload in uploads if upload["id"] in stored] == []
+
+    # All that is left by then is the bar on old tokens.
+    backstage.let_pass(days=31)
+    wait_for(lambda: app.sweep() or digest(owner.sub) not in str(backstage.rows()))
     assert owner.quota_used() == 0
     assert owner.upload(photo(2))["status"] == "approved"
 

@@ -5,7 +5,7 @@ import pytest
 from devkit.clips import still_video
 from shared.errors import Unavailable
 from shared.gateways.blobs import Blobs
-from shared.jobs import runner
+from shared.jobs import stages
 from shared.jobs.runner import Jobs
 from shared.pipeline.forwarded_copy import ForwardedCopyMaker
 from shared.pipeline.forwarding import Forwarding
@@ -89,7 +89,7 @@ def test_no_copy_can_be_read_once_a_takedown_returns_and_its_job_then_kills_thei
     app, owner, member, moderator, picture, space, monkeypatch, gate
 ):
     monkeypatch.setattr(decisions, "SECONDS_FOR_THE_JOB", 0)
-    monkeypatch.setattr(runner, "KEYS_IN_ONE_ROUND", 2)
+    monkeypatch.setattr(stages, "KEYS_IN_ONE_ROUND", 2)
     source = owner.upload(picture(), space=space)
     copies = [member.forward(source, space=space, visibility="public") for _ in range(3)]
     copies += [member.forward(copies[-1], space=space, visibility="public") for _ in range(7)]

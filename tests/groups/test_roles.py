@@ -18,13 +18,21 @@ BODIES = {
     "erasures": {"owner": "nobody"},
     "words": {"words": []},
     "text-checks": {"text": "Hello"},
+    "suspension": {"reason": "spam"},
+    "hold": {"note": "Case 12"},
+    "rescans": {"dry_run": True},
+    "takedowns": {"owner": "nobody", "reason": "spam"},
 }
 
 
 def table(request_pattern):
     """Return the manual's rows as {request: {caller: cell}}."""
     lines = (CHECKOUT / "docs" / "groups.md").read_text().partition("## Who may do what")[2].splitlines()
-    rows = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if line.startswith("| ")]
+    rows = [
+        [cell.replace("`", "").strip() for cell in line.split("|")[1:-1]]
+        for line in lines
+        if line.startswith("| ")
+    ]
     return {
         row[0]: dict(zip(rows[0][1:], row[1:], strict=True))
         for row in rows
@@ -32,7 +40,7 @@ def table(request_pattern):
     }
 
 
-ABOUT_AN_UPLOAD, OTHERS = table(r"[A-Z]+ .*\{id\}"), table(r"[A-Z]+ /[^{]*$")
+ABOUT_AN_UPLOAD, OTHERS = table(r"[A-Z]+ /(uploads|preview)/\{id\}"), table(r"[A-Z]+ /[^{]*$")
 
 
 @pytest.fixture(scope="module")
@@ -71,9 +79,13 @@ def holds(cell, name, status, visibility):
 
 
 def send(caller, request, **names):
-    method, path = request.format(**names).split()
-    content = BODIES.get(path.rpartition("/")[2], {} if method in ("PUT", "PATCH") else None)
-    content = None if method == "GET" else content
+    method, path, *in_space = request.format(**names).split()
+    content = BODIES.get(
+        path.partition("?")[0].rpartition("/")[2], {} if method in ("PUT", "PATCH") else None
+    )
+    content = (
+        None if method in ("GET", "DELETE") else content | {"space": in_space[-1]} if in_space else content
+    )
     return caller.request(method, path, json=content)
 
 
@@ -118,4 +130,4 @@ def test_the_other_requests(callers, space):
         for request in OTHERS
     }
     assert found == OTHERS
-    assert (len(ABOUT_AN_UPLOAD), len(OTHERS)) == (14, 15)
+    assert (len(ABOUT_AN_UPLOAD), len(OTHERS)) == (14, 28)

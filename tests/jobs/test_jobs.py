@@ -8,7 +8,7 @@ import pytest
 from devkit.host.worker import FunctionError
 from shared.admin.erasure import Eraser
 from shared.errors import Unavailable
-from shared.jobs import runner
+from shared.jobs import runner, stages
 from shared.jobs.record import GRACE, Job
 from shared.records.keys import digest
 from shared.records.store import Store
@@ -104,7 +104,7 @@ def test_a_completed_job_names_nobody_and_after_an_hour_no_file(erase, backstage
 def test_a_run_that_dies_is_resumed_where_it_stopped_and_cannot_write_again(
     erase, backstage, gate, meanwhile, monkeypatch
 ):
-    monkeypatch.setattr(runner, "KEYS_IN_ONE_ROUND", 2)
+    monkeypatch.setattr(stages, "KEYS_IN_ONE_ROUND", 2)
     erasure = erase(uploads=5)
     dead = gate(runner, "_do_round", when=lambda _, progress: progress.changed == 2)
     first_run = meanwhile(erasure.run)

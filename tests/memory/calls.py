@@ -12,7 +12,7 @@ from shared.gateways.origin import PassingError
 Phase = Literal["before", "after"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Call:
     gateway: str
     """The name of its field in `Gateways`."""

@@ -57,8 +57,24 @@ def use_every_kind_of_record(user):
         neighbour.forward(User(user.app, "bob").upload(NOTE, visibility="public"), space="shed"), "approve"
     )
     neighbour.upload(card("hate", 0, side=80), variants=["avatar"])
-    of_groups = ["/policy?space=shed", "/uploads?owner=bob"]
+    of_groups = ["/policy?space=shed", "/uploads?owner=bob", *use_accounts_and_words(user)]
     return [*PAGES, "/documents/post-1", f"/uploads/{appealed['id']}/history", erasure, *of_groups]
+
+
+def use_accounts_and_words(user):
+    spammer = User(user.app, "eve")
+    body(user.put("/words", {"words": ["代开发票"]}))
+    body(user.put("/hold?owner=eve", {"note": "Case 12"}))
+    spammer.delete(f"/uploads/{spammer.upload(b'Deleted under a hold', 'kept.txt')['id']}")
+    spammer.upload(b"Cheap pills", "pills.txt")
+    body(user.put("/suspension?owner=eve", {"reason": "spam", "message": "No adverts"}))
+    job = f"/jobs/{body(user.post('/takedowns', {'owner': 'eve', 'reason': 'spam'}), 202)['id']}"
+    wait_for(lambda: body(user.get(job))["status"] == "completed")
+    return [
+        "/words",
+        job,
+        *(f"/{path}?owner=eve" for path in ("account", "takedowns", "uploads", "originals")),
+    ]
 
 
 def test_the_present_format_has_its_sample(request):
@@ -98,8 +114,13 @@ def test_a_stored_account_opens_whole_and_work_goes_on(sample, start_app, storag
     body(user.delete("/documents/post-1"), 204)
     app.sweep()
     assert "sweep.failed" not in caplog.text
-    rejections = body(user.get("/reviews", status="rejected"))["items"]
+    rejections = body(user.get("/reviews", status="rejected", owner="ada"))["items"]
     assert [upload["name"] for upload in rejections] == ["again.txt", "spam.txt"]
+    for takedown in body(user.get("/takedowns", owner="eve"))["items"]:
+        body(user.delete(f"/takedowns/{takedown['id']}"), 202)
+        restored, deleted = body(user.get("/originals", owner="eve"))["items"]
+        assert download(user.wait_until(restored, "approved")["file"]["url"]) == b"Cheap pills"
+        assert download(deleted["originals"][0]["url"]) == b"Deleted under a hold"
 
 
 def test_uploads_of_format_1_join_the_lists_of_their_space_and_can_be_forwarded_and_erased(

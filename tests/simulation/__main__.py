@@ -110,6 +110,7 @@ def main():
 
     # Otherwise each full collection walks every imported module again.
     gc.freeze()
+    gc.set_threshold(50_000)
     return 0 if (remove_each_guard if options.guards else search)(options) else 1
 
 

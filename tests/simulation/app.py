@@ -21,6 +21,7 @@ from shared.wiring import Services
 from tests.simulation import shortcuts
 from tests.simulation.asgi import Answer, call, without_threads
 from tests.simulation.formats import FORMATS
+from tests.simulation.model.state import HIDING_REPORTS
 
 CONVERTER = "https://converter.invalid"
 OUTAGE = Unavailable
@@ -52,6 +53,7 @@ def _settings(quota, words):
         content_safety_endpoint="https://safety.invalid",
         doc_convert_base_url=CONVERTER,
         quota_bytes=quota,
+        hide_after_reports=HIDING_REPORTS,
         blocked_words=",".join(words),
     )
 
@@ -59,7 +61,9 @@ def _settings(quota, words):
 @cache
 def _token(person):
     claims = {"spaces": person.spaces, "moderates": person.moderates, "roles": person.roles}
-    return jwt.encode({"sub": person.id, "aud": "airlock", "exp": _YEAR_2100, **claims}, _SECRET)
+    # One token stands for all of a person's, so it is never older than an erasure.
+    times = {"iat": _YEAR_2100, "exp": _YEAR_2100}
+    return jwt.encode({"sub": person.id, "aud": "airlock", **times, **claims}, _SECRET)
 
 
 @cache
@@ -103,7 +107,7 @@ class Instance:
     def __init__(self, memory, quota, words):
         gateways = memory.connect("centrifugo", "webhook", "content_safety", "transcription")
         self._services = Services(_settings(quota, words), gateways, memory.clock)
-        self._callers = {}
+        self._callers, self._shown, self._as_json = {}, {}, {}
 
     def request(self, person, method, path, body=None):
         return self._run(call, _api(), method, f"/api{path}", person and _token(person), body)
@@ -115,7 +119,22 @@ class Instance:
             credentials = SimpleNamespace(credentials=_token(person))
             self._callers[person] = dependencies._optional_caller(self._services, credentials)
         route = partial(_POLLED_ROUTES[path], self._services, self._callers[person], **dict(parse_qsl(query)))
-        return Answer(200, self._run(route).model_dump(mode="json"))
+        show, self._services.show = self._services.show, self._shown_once
+        try:
+            page = self._run(route)
+        finally:
+            self._services.show = show
+        items = {"items": [self._as_json[id(each)] for each in page.items]} if path != "/limits" else {}
+        return Answer(200, page.model_dump(mode="json", exclude={"items"}) | items)
+
+    def _shown_once(self, caller, upload):
+        """Most uploads are the same as after the last step. An unfinished one may have more bytes."""
+        presenter = self._services.uploads.presenter
+        key = caller.id, upload.id, upload.etag, presenter._read_expiry()
+        if upload.awaits_client or key not in self._shown:
+            shown = self._shown[key] = presenter.to_caller(caller, upload)
+            self._as_json[id(shown)] = shown.model_dump(mode="json")
+        return self._shown[key]
 
     def handle_message(self, queue, body):
         self._run(_triggers()[queue], SimpleNamespace(get_body=lambda: body), None)

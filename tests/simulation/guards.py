@@ -66,10 +66,24 @@ GUARDS = {
         "True",
     ),
     "an owner cannot close their own case": Guard(
-        "shared.review.transitions:rule", "decision.moderator != upload.owner", "True"
+        "shared.review.transitions:answers_reports_for_space", "moderator != upload.owner", "True"
     ),
     "a job kills the copies' URLs": Guard(
         "shared.review.consequences:Consequences._take_down", "self.lineages.enforce(copy)", "copy"
+    ),
+    "a new block reaches stored files": Guard(
+        "shared.review.rescans:Rescans.block_stages",
+        "is_listed and self._rescan(everything, upload)",
+        "False",
+    ),
+    "a suspension fails what is under way": Guard(
+        "shared.uploads.transitions:fail_if_unjudged", "fail(upload, code, message, now)", "pass"
+    ),
+    "an undo spares a later decision": Guard(
+        "shared.uploads.rulings:Rulings.add", "else ruling, []", "else ruling, self.undoable"
+    ),
+    "a legal hold keeps an original": Guard(
+        "shared.uploads.store:UploadStore._quota_rows", "upload.preserved += at_risk", "pass"
     ),
     "a document's files follow it": Guard(
         "shared.imports.expansion:follow_document", "sharing.change(upload.id, choose)", "pass"

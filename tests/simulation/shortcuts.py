@@ -1,14 +1,16 @@
-"""Quicker forms of a few library calls, which would otherwise take a third of a run's time."""
+"""Quicker forms of a few calls, which would otherwise take half of a run's time."""
 
 from contextlib import contextmanager
 from copy import deepcopy
 from datetime import datetime
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 from unittest.mock import patch
 
 import jwt
 from pydantic import BaseModel
+
+from shared.records.record import Record
 
 _assign, _immutable = object.__setattr__, set()
 _claims_by_token = {}
@@ -20,8 +22,16 @@ def installed():
     with (
         patch.multiple(jwt, decode=_decoded_once, get_unverified_header=_header_of),
         patch.object(BaseModel, "__deepcopy__", _copy_of_model),
+        patch.object(Record, "from_row", classmethod(partial(_parsed_once, {}))),
     ):
         yield
+
+
+def _parsed_once(records, record_type, row, _parse=Record.from_row.__func__):
+    """The app edits only copies of what it reads, so all readers of a row can share one record."""
+    if (key := (row.key, row.etag)) not in records:
+        records[key] = _parse(record_type, row)
+    return records[key]
 
 
 def _decoded_once(token, *arguments, _decode=jwt.decode, **options):

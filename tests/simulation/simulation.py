@@ -5,6 +5,7 @@ from random import Random
 
 from tests.simulation import app
 from tests.simulation.actions import ACTIONS
+from tests.simulation.checks.accounts import check_holds
 from tests.simulation.checks.cases import check_cases
 from tests.simulation.checks.documents import check_documents
 from tests.simulation.checks.quota import check_quota
@@ -12,7 +13,7 @@ from tests.simulation.checks.settled import check_no_orphans, check_nothing_stay
 from tests.simulation.checks.uploads import check_uploads
 from tests.simulation.faults import FAULTS, race
 from tests.simulation.journal import Journal
-from tests.simulation.model.facts import moment
+from tests.simulation.model.facts import Request, moment
 from tests.simulation.model.people import ADMIN, OWNERS, PLACES, PRIVATE
 from tests.simulation.model.samples import GROUPS
 from tests.simulation.model.state import RETENTION, Model
@@ -20,7 +21,7 @@ from tests.simulation.world import World
 
 OPENING_ACTIONS = ("change_policy", "change_site_words")
 # Without these a run soon has no file that can be seen, and little else can happen.
-ALWAYS_CHOSEN = ("upload", "approve_for_site", "unblock", "delete", "catch_up")
+ALWAYS_CHOSEN = ("upload", "approve_for_site", "unblock", "lift_suspension", "delete", "catch_up")
 CHECKS_AFTER_A_CHANGE = (check_quota, check_cases)
 
 
@@ -89,6 +90,7 @@ class Simulation:
             for check in CHECKS_AFTER_A_CHANGE if has_changed or was_asked or self.is_settling else ():
                 check(self)
             check_documents(self)
+        check_holds(self)
         self._writes_checked = self.world.writes
         self.journal.raise_first_breach()
         self.model.may_pass_quota.clear()
@@ -112,6 +114,9 @@ class Simulation:
     def finish(self):
         """Let all work end and all evidence expire, erase everyone, and check what is left."""
         self.journal.note("The run ends")
+        for owner, is_held in self.model.held.items():
+            is_held.write(False, request := Request())
+            self.send(ADMIN, "DELETE", f"/hold?owner={owner}", request=request)
         self.settle()
         self.pass_days(RETENTION.days + 1)
         self.pass_days(1)

@@ -2,59 +2,11 @@
 
 from contextlib import suppress
 
-import pytest
-
 from shared import logs
 from shared.gateways.blobs import BlobChanged
 from shared.pipeline.seal import Sealer
-from tests.simulation import app
-from tests.simulation.journal import Journal
-from tests.simulation.model.people import ADMIN, ANN, BOB, MODERATOR, PRIVATE, PUBLIC, Place
-from tests.simulation.model.samples import SAMPLES
-from tests.simulation.world import World, link_to
-
-HIKING = Place("space", "hiking")
-SAMPLE = {sample.label: sample for sample in reversed(SAMPLES.values())}
-SAMPLE |= {f"stripped {label}": sample.served for label, sample in SAMPLE.items()}
-
-
-class Forum(World):
-    def ask(self, person, method, path, body=None):
-        answer = self.request(person, method, path, body)
-        assert answer.is_success, answer
-        return answer.body
-
-    def upload(self, owner, label, place=PRIVATE):
-        content = SAMPLE[label].content
-        created = self.ask(
-            owner, "POST", "/uploads", {"name": label, "size": len(content), **place._asdict()}
-        )
-        headers = {"x-ms-blob-type": "BlockBlob"}
-        self.memory.signer.put(created["target"]["url"], content=content, headers=headers)
-        return self.ask(owner, "POST", f"/uploads/{created['id']}/complete?wait=true")
-
-    def latest(self, upload):
-        return self.ask(ADMIN, "GET", f"/uploads/{upload['id']}")
-
-    def decide(self, upload, verdict, moderator=MODERATOR, **options):
-        body = {"verdict": verdict, "version": self.latest(upload)["version"], **options}
-        return self.ask(moderator, "POST", f"/uploads/{upload['id']}/decision", body)
-
-    def move(self, owner, upload, place):
-        return self.ask(owner, "PATCH", f"/uploads/{upload['id']}", place._asdict())
-
-    def put_document(self, owner, labels, place):
-        markdown = " ".join(f"[file]({link_to(SAMPLE[label])})" for label in labels)
-        return self.ask(owner, "PUT", "/documents/post", {"markdown": markdown, **place._asdict()})
-
-
-@pytest.fixture
-def forum():
-    journal = Journal()
-    forum = Forum(journal, quota=5000)
-    with app.installed(forum.memory, seed=1):
-        yield forum
-    journal.raise_first_breach()
+from tests.simulation.model.people import ADMIN, ANN, BOB, MODERATOR, PRIVATE, PUBLIC
+from tests.support.in_memory import HIKING, SAMPLE
 
 
 def test_approving_a_likeness_to_one_blocked_picture_does_not_settle_a_later_block(forum):

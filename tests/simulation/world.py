@@ -58,6 +58,13 @@ class World:
         return counts["records", "commit"] + counts["blobs", "delete"]
 
     @property
+    def paid_calls(self):
+        counts = self.memory.calls.counts
+        return sum(
+            count for (gateway, _), count in counts.items() if gateway in ("content_safety", "transcription")
+        )
+
+    @property
     def instance(self):
         if self.current not in self._instances:
             self._instances[self.current] = Instance(self.memory, self._quota, self._words)

@@ -14,10 +14,10 @@ class AdminCalls(Calls):
         subject = {name: str(each) for name, each in without_none({"owner": owner, "space": space}).items()}
         erasure = await self._ask(Erasure, "POST", "/erasures", subject)
         read = partial(self.get_erasure, erasure["id"])
-        return await self._poll(erasure, read, lambda each: each["status"] == "completed", wait)
+        return await self._poll(erasure, read, lambda each: each["status"] != "running", wait)
 
     async def get_erasure(self, erasure_id: str) -> Erasure:
-        """Return whether an erasure is still running."""
+        """Return whether an erasure is still running, or is deferred by a legal hold."""
         return await self._ask(Erasure, "GET", f"/erasures/{segment(erasure_id)}")
 
     async def retry_upload(self, upload_id: str) -> Upload:

@@ -9,8 +9,8 @@ from airlock_client.models import (
     BlocklistEntry,
     HashKind,
     HistoryEntry,
-    Job,
     Policy,
+    Reason,
     TextCheck,
     Upload,
     Words,
@@ -23,33 +23,49 @@ HASHES_IN_A_REQUEST = 3200
 
 
 class ModerationCalls(Calls):
-    async def report(self, upload_id: str, reason: str) -> None:
-        """Put an approved file on the review list. It stays visible."""
-        await self.request("POST", f"/uploads/{segment(upload_id)}/reports", {"reason": reason})
+    async def report(self, upload_id: str, reason: str, *, category: Reason | None = None) -> None:
+        """Put an approved file on the review list. Enough reporters hide it until a moderator has looked."""
+        report = {"reason": reason, "category": category}
+        await self.request("POST", f"/uploads/{segment(upload_id)}/reports", report)
 
     async def appeal(self, upload_id: str, message: str) -> Upload:
         """Send the caller's rejected file to review."""
         return await self._ask(Upload, "POST", f"/uploads/{segment(upload_id)}/appeal", {"message": message})
 
     def list_reviews(
-        self, *, space: str | None = None, status: Literal["rejected"] | None = None
+        self,
+        *,
+        space: str | None = None,
+        status: Literal["rejected"] | None = None,
+        order: Literal["oldest", "priority"] | None = None,
+        owner: str | None = None,
+        reason: str | None = None,
+        kind: str | None = None,
     ) -> AsyncPages[Upload]:
-        """List the open cases, oldest first, or the recent rejections."""
-        return AsyncPages(self._connection, "/reviews", space=space, status=status)
+        """List the open cases, or the recent rejections. Each page has the `total`."""
+        filters = {"space": space, "owner": owner, "reason": reason, "kind": kind}
+        return AsyncPages(self._connection, "/reviews", status=status, order=order, **filters)
 
     async def decide(
         self,
         upload: Upload,
         verdict: Literal["approve", "reject"],
         *,
+        reason: str | None = None,
+        message: str | None = None,
         note: str | None = None,
         block: bool = False,
     ) -> Upload:
-        """Approve or reject an upload. The decision covers only the version and reports that it shows."""
+        """Approve or reject an upload. The decision covers only the version and reports that it shows.
+
+        The owner is told a rejection's `reason` and `message`. Only moderators see the `note`.
+        """
         decision = {
             "verdict": verdict,
             "version": upload["version"],
             "revision": upload["review"]["revision"] if "review" in upload else None,
+            "reason": reason,
+            "message": message,
             "note": note,
             "block": block,
         }
@@ -79,10 +95,6 @@ class ModerationCalls(Calls):
     async def unblock(self, entry_id: str) -> None:
         """Remove an entry from the block list."""
         await self.request("DELETE", f"/blocklist/{segment(entry_id)}")
-
-    async def get_job(self, job_id: str) -> Job:
-        """Return how far some work over many files, such as an erasure, has come."""
-        return await self._ask(Job, "GET", f"/jobs/{segment(job_id)}")
 
     async def get_words(self) -> Words:
         """Return the site's words, other than those of `BLOCKED_WORDS`."""

@@ -32,7 +32,10 @@ class ReadingCalls(Calls):
     def list_uploads(
         self, *, status: Status | None = None, space: str | None = None, owner: str | None = None
     ) -> AsyncPages[Upload]:
-        """List the caller's uploads, another owner's, or a space's approved ones. The newest come first."""
+        """List the caller's uploads, another owner's, or a space's approved ones. The newest come first.
+
+        With both `space` and `owner`, list that member's files in the space, in any status.
+        """
         return AsyncPages(self._connection, "/uploads", status=status, space=space, owner=owner)
 
     async def check_attachment(

@@ -4,7 +4,7 @@ An action takes the simulation and the step's dice. It notes in the model what i
 the request, and leaves the rest to the checks. It returns False if there is nothing for it to act on.
 """
 
-from tests.simulation.actions import administration, documents, host, moderation, owners, readers
+from tests.simulation.actions import accounts, administration, documents, host, moderation, owners, readers
 from tests.simulation.actions.registry import ACTIONS
 
-__all__ = ["ACTIONS", "administration", "documents", "host", "moderation", "owners", "readers"]
+__all__ = ["ACTIONS", "accounts", "administration", "documents", "host", "moderation", "owners", "readers"]

@@ -36,6 +36,8 @@ def erase_owner(simulation, dice):
     # The manual asks that the owner's own requests have stopped.
     if simulation.is_racing or not (owner := simulation.pick_owner(dice)):
         return False
+    if owner.id in simulation.model.suspended:
+        simulation.model.suspended[owner.id].write(False, simulation.model.job(), is_sure=False)
     _erase(simulation, {"owner": owner.id}, lambda upload: upload.owner == owner)
     return True
 

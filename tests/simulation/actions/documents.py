@@ -2,6 +2,7 @@
 
 from tests.simulation.actions.owners import MOST_LIVE_UPLOADS
 from tests.simulation.actions.registry import action
+from tests.simulation.checks.accounts import check_suspension
 from tests.simulation.model.facts import Request
 from tests.simulation.model.samples import PERSONAL
 from tests.simulation.model.state import Document
@@ -25,6 +26,7 @@ def import_document(simulation, dice):
     document.sharing.write(place, request)
     body = {"markdown": markdown, **place._asdict()}
     answer = simulation.send(owner, "PUT", f"/documents/{_KEY}", body, request)
+    check_suspension(simulation, owner, answer)
     for upload in model.files_of(document) if answer.is_success and not simulation.is_racing else ():
         # Asking for `private` also takes back what the owner has shared of single files.
         if is_moved or (place.visibility == "private" and upload.place.visibility != "private"):

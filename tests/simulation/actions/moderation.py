@@ -136,10 +136,12 @@ def _reject(simulation, upload, moderator, *, is_block=False):
 
 
 def _decide(simulation, upload, moderator, request, **decision):
-    upload.may_be_judged = True
+    upload.may_be_judged, upload.touched_at = True, request.began
     body = {**decision, "version": upload.shown["version"]}
     answer = simulation.send(moderator, "POST", f"/uploads/{upload.id}/decision", body, request)
     upload.must_be_judged |= answer.is_success
+    if answer.is_success and not simulation.model.running_takedowns:
+        upload.standings_before_takedowns.clear()
     return answer
 
 

@@ -1,6 +1,7 @@
 """What people do with their own files."""
 
 from tests.simulation.actions.registry import action
+from tests.simulation.checks.accounts import check_suspension
 from tests.simulation.model.facts import Request
 from tests.simulation.model.samples import PERSONAL, WORDS
 from tests.simulation.model.state import OUTCOMES, UNFINISHED, Standing, Transfer
@@ -17,6 +18,7 @@ def upload(simulation, dice):
     name = f"{PERSONAL} {dice.choice(WORDS) if dice.random() < 0.15 else 'file'}"
     body = {"name": name, "size": len(sample.content), **place._asdict()}
     answer = simulation.send(owner, "POST", "/uploads", body)
+    check_suspension(simulation, owner, answer)
     if answer.is_success:
         upload_id, simulation.focus = answer.body["id"], model.discover(answer.body, owner)
         model.transfers[upload_id] = Transfer(answer.body["target"]["url"])
@@ -51,9 +53,12 @@ def share(simulation, dice):
     place, request = dice.choice(simulation.places), Request()
     chosen.sharing.write(place, request)
     chosen.may_be_judged = chosen.left_its_document = True
-    chosen.goes_with_space = None
+    chosen.goes_with_space, chosen.touched_at = None, request.began
     answer = simulation.send(chosen.owner, "PATCH", f"/uploads/{chosen.id}", place._asdict(), request)
-    if not simulation.is_disturbed and chosen.status in OUTCOMES:
+    if simulation.is_disturbed:
+        return True
+    is_refused = place.is_wider_than(chosen.place) and check_suspension(simulation, chosen.owner, answer)
+    if chosen.status in OUTCOMES and not is_refused:
         simulation.expect(answer.is_success, "an owner can move a file", answer)
     return True
 
@@ -88,10 +93,12 @@ def appeal(simulation, dice):
     ]
     request = Request()
     chosen.standing.write(Standing.APPEALED, request)
-    chosen.may_be_judged = True
+    chosen.may_be_judged, chosen.touched_at = True, request.began
     model.may_pass_quota.add(chosen.owner.id)
     body = {"message": "Please look again"}
-    if simulation.send(chosen.owner, "POST", f"/uploads/{chosen.id}/appeal", body, request).is_success:
+    answer = simulation.send(chosen.owner, "POST", f"/uploads/{chosen.id}/appeal", body, request)
+    check_suspension(simulation, chosen.owner, answer)
+    if answer.is_success:
         simulation.expect(not earlier, "one appeal of the same bytes", f"{chosen.id} after {earlier}")
         chosen.must_be_judged = chosen.bars_another_appeal = True
     return True

@@ -2,6 +2,7 @@
 
 from tests.simulation.actions.owners import MOST_LIVE_UPLOADS
 from tests.simulation.actions.registry import action
+from tests.simulation.checks.accounts import check_suspension
 from tests.simulation.model.facts import Request
 from tests.simulation.model.people import ANN, BOB, CHESS_LEADER, STRANGER
 from tests.simulation.model.rulings import note_places_of_report, note_report
@@ -27,7 +28,10 @@ def forward(simulation, dice):
     if not (source and sender) or len(simulation.model.live_uploads()) >= MOST_LIVE_UPLOADS:
         return False
     sender = sender if source.place.shows_to(sender) else source.owner
-    simulation.send(sender, "POST", f"/uploads/{source.id}/copies", dice.choice(simulation.places)._asdict())
+    place = dice.choice(simulation.places)._asdict()
+    check_suspension(
+        simulation, sender, simulation.send(sender, "POST", f"/uploads/{source.id}/copies", place)
+    )
     return True
 
 
@@ -43,6 +47,7 @@ def report(simulation, dice):
     note_report(simulation.model, chosen, reporter, request)
     chosen.may_be_judged = True
     answer = simulation.send(reporter, "POST", f"/uploads/{chosen.id}/reports", {"reason": "Rude"}, request)
+    check_suspension(simulation, reporter, answer)
     # A rival may have moved the file before the report was stored.
     note_places_of_report(simulation.model, chosen, reporter)
     chosen.must_be_judged |= is_new and answer.is_success

@@ -4,7 +4,10 @@ from tests.simulation.model.people import MODERATOR
 
 
 def check_cases(simulation):
-    cases = {each["id"]: each for each in simulation.poll(MODERATOR, "/reviews")["items"]}
+    page = simulation.poll(MODERATOR, "/reviews")
+    cases = {each["id"]: each for each in page["items"]}
+    is_true = page["total"] == len(cases) or page["next_cursor"]
+    simulation.expect(is_true, "the total is the length of the list", f"{page['total']}, not {len(cases)}")
     for upload in simulation.model.uploads.values():
         grounds = [
             {upload.status == "review"},

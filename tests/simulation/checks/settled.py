@@ -6,6 +6,7 @@ from tests.simulation.checks.documents import check_documents
 from tests.simulation.model.people import ANN, BOB
 from tests.simulation.model.samples import PERSONAL
 from tests.simulation.model.state import OUTCOMES, UNFINISHED
+from tests.simulation.model.verdicts import blocked, uncovered_objections
 
 
 def check_settled(simulation):
@@ -18,6 +19,8 @@ def check_settled(simulation):
         is_in_erased_space = upload.goes_with_space and upload.place.space == upload.goes_with_space
         simulation.expect(not (upload.goes_with_job or is_in_erased_space), "a removal finishes", upload.id)
         _check_takedowns(simulation, upload)
+        _check_block_list(simulation, upload)
+    _check_owner_takedowns(simulation)
     _check_events(simulation)
 
 
@@ -53,6 +56,33 @@ def _check_takedowns(simulation, upload):
         if upload.approved_at > request.began or (takedown.upload not in upload.ancestors and may_be_missed):
             continue
         simulation.expect(upload.status != "approved", "a takedown reaches every copy", upload.id)
+
+
+def _check_block_list(simulation, upload):
+    model = simulation.model
+    if upload.status == "approved" and model.listed:
+        found = uncovered_objections(model, upload, upload.place, model.step_began)
+        resembles = any(is_sure and each.rule == "resembles" for each, is_sure in found.items())
+        is_blocked = blocked(model, upload, model.step_began) == {True}
+        simulation.expect(not (resembles or is_blocked), "a block reaches stored files", upload.id)
+
+
+def _check_owner_takedowns(simulation):
+    model = simulation.model
+    for takedown in model.running_takedowns:
+        for upload in takedown.must_reject if takedown.undo is None else ():
+            is_touched = any(each.touched_at > takedown.request.began for each in (upload, *upload.ancestors))
+            is_erased = any(each.may_be_erased for each in upload.ancestors)
+            is_down = upload.status in ("rejected", "deleted") or is_touched or is_erased
+            simulation.expect(is_down, "a takedown reaches all of an owner's files", upload.id)
+    for takedown in model.running_undos:
+        for upload in model.live_uploads() if takedown.undo.succeeded else ():
+            is_down = (upload.shown["moderation"] or {}).get("message") == takedown.message
+            is_excused = upload.touched_at > takedown.request.began or upload.status == "failed"
+            is_kept = upload.surely_keeps_original(simulation.world.now)
+            simulation.expect(
+                not is_down or is_excused or not is_kept, "an undo brings files back", upload.id
+            )
 
 
 def _check_events(simulation):

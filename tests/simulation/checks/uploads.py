@@ -2,7 +2,7 @@
 
 from tests.simulation.checks import serving
 from tests.simulation.checks.quota import may_lack_room
-from tests.simulation.model import rulings
+from tests.simulation.model import jobs, rulings
 from tests.simulation.model.facts import Request
 from tests.simulation.model.people import BACK_END, OWNERS, Place
 from tests.simulation.model.state import OUTCOMES, UNFINISHED, Standing
@@ -41,6 +41,9 @@ def _check_change(simulation, upload, shown):
     is_gone = upload.status == "deleted" or upload.must_be_deleted
     simulation.expect(not is_gone, "a deleted file stays deleted", upload.id)
     model.identify(upload, shown)
+    jobs.note_running_jobs(model, upload)
+    is_stopped = shown["status"] == "failed" or not upload.was_stopped_by_suspension
+    simulation.expect(is_stopped, "a suspension stops what is under way", upload.id)
     if not model.document_of(upload):
         simulation.expect(place in upload.sharing.possible(), "a file is where it was put", upload.id)
     if shown["status"] in OUTCOMES:
@@ -147,6 +150,8 @@ def _may_fail(simulation, upload, shown):
             return any(len(sample.content) != shown["size"] for sample in sent)
         case "expired":
             return not sent and upload.status in UNFINISHED
+        case "suspended":
+            return True in simulation.model.suspended.possible(upload.owner.id, simulation.model.step_began)
         case "quota_exceeded":
             return shown["document_key"] is not None
         case "download_failed" | "processing_failed" | "source_withdrawn":
@@ -165,6 +170,7 @@ def _check_deletion(simulation, upload):
         upload.may_be_deleted or may_be_erased or goes_with_document, "no file vanishes", upload.id
     )
     upload.may_be_erased |= may_be_erased
+    jobs.note_running_jobs(model, upload)
     is_sure = not (simulation.is_racing or goes_with_document or may_be_erased)
     upload.deleted_in_review.narrow_to([upload.status == "review"] if is_sure else [True, False])
     is_evidence = upload.status == "review" or Standing.NOTHING not in upload.standing.possible()

@@ -48,6 +48,10 @@ class Place(NamedTuple):
     def shows_to(self, person):
         return self.visibility == "public" or self.moderated_in in person.spaces
 
+    def is_wider_than(self, earlier):
+        becomes_public = self.visibility == "public" != earlier.visibility
+        return becomes_public or self.posted_in not in (None, earlier.posted_in)
+
     def is_narrower_than(self, earlier):
         if earlier.visibility == "public":
             return self.visibility != "public"

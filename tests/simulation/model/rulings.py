@@ -4,7 +4,7 @@ import math
 
 from tests.simulation.model.samples import stripped_alike
 from tests.simulation.model.state import Standing, Takedown
-from tests.simulation.model.verdicts import objections
+from tests.simulation.model.verdicts import REPORTED, objections
 
 
 def note_approval(model, upload, moderator, request, *, is_sure):
@@ -19,6 +19,7 @@ def note_approval(model, upload, moderator, request, *, is_sure):
     upload.approved_at = request.began
     cover_objections(model, upload, moderator, request, is_sure=is_sure, since=model.step_began)
     if not moderator.moderates:
+        upload.covered[None, REPORTED].write(True, request, is_sure=is_sure)
         model.may_pass_quota.add(upload.owner.id)
 
 
@@ -29,14 +30,15 @@ def cover_objections(model, upload, moderator, request, *, is_sure, since):
     # Approvals of one file add up, so this one may bring back what a rejection of another upload undid.
     for file in (upload, *upload.ancestors):
         for (approver, objection), fact in file.covered.items():
-            for each in upload.hashes if approver == space and True in fact.possible() else ():
+            is_noted = approver == space and objection != REPORTED and True in fact.possible()
+            for each in upload.hashes if is_noted else ():
                 model.covered[space, each, objection].write(True, request, is_sure=False)
     for place in places:
         found = objections(model, upload, place, since)
         # A file that may not have been checked is held in place of this rejection, unless it was checked.
         held = {each._replace(status="review"): False for each in found if each.rule == "reject_severity"}
         for objection, stands in (held | found).items():
-            if space and objection.is_left_to_the_site:
+            if objection.rule.startswith("reported") or (space and objection.is_left_to_the_site):
                 continue
             # Only a worker searches a long text, and none is needed to approve a file that is served already.
             stands &= not (objection.rule == "word" and upload.sample.is_long and upload.status == "approved")

@@ -11,6 +11,7 @@ from tests.simulation.model.samples import SAMPLES, Sample
 OUTCOMES = ("approved", "review", "rejected")
 UNFINISHED = ("pending", "uploading", "paused")
 RETENTION = timedelta(days=30)
+HIDING_REPORTS = 2
 
 
 class Standing(Enum):
@@ -53,6 +54,13 @@ class Upload:
     """Whether its checks may have stopped before they had seen all of it."""
     being_approved_by: list[Person] = field(default_factory=list)
     approved_at: int = 0
+    touched_at: int = 0
+    """When a request that can decide, appeal or move it was last sent."""
+    standings_before_takedowns: set[Standing] = field(default_factory=set)
+    """Those that an undo may bring back."""
+    was_stopped_by_suspension: bool = False
+    is_preserved: bool = False
+    """Whether it has had its original under the present legal hold."""
     covered: Facts = field(default_factory=lambda: Facts(False))
     """By the approver's space or None, and objection. A rejection of another upload does not undo these."""
 
@@ -109,6 +117,41 @@ class Takedown:
 
 
 @dataclass(eq=False)
+class OwnerTakedown:
+    owner: Person
+    space: str | None
+    moderator: Person
+    message: str
+    request: Request
+    id: str | None = None
+    """Unknown if its answer was lost."""
+    must_reject: list[Upload] = field(default_factory=list)
+    undo: Request | None = None
+
+    @property
+    def standing(self):
+        return Standing.REJECTED_BY_SPACE if self.moderator.moderates else Standing.REJECTED_BY_SITE
+
+    def may_reach(self, upload):
+        is_theirs = any(each.owner == self.owner for each in (upload, *upload.ancestors))
+        spaces = {place.moderated_in for place in (upload.place, *upload.sharing.possible(0))}
+        return is_theirs and (
+            not self.moderator.moderates or self.space in spaces or upload.shown["document_key"]
+        )
+
+    def surely_reaches(self, upload):
+        def is_in_scope(each):
+            return self.space in (None, each.place.moderated_in) and not each.shown["document_key"]
+
+        sources = [
+            each
+            for each in (upload, *upload.ancestors)
+            if each.owner == self.owner and not each.may_be_erased
+        ]
+        return any(map(is_in_scope, sources)) and (not self.moderator.moderates or is_in_scope(upload))
+
+
+@dataclass(eq=False)
 class Document:
     owner: Person
     key: str
@@ -132,6 +175,12 @@ class Model:
         self.transfers: dict[str, Transfer] = {}
         self.documents: dict[tuple[str, str], Document] = {}
         self.takedowns: list[Takedown] = []
+        self.owner_takedowns: list[OwnerTakedown] = []
+        self.running_takedowns: list[OwnerTakedown] = []
+        self.running_undos: list[OwnerTakedown] = []
+        self.is_rescanning = False
+        self.suspended, self.held = Facts(False), Facts(False)
+        """By owner's id."""
         self.being_erased: set[str] = set()
         """The ids of owners and spaces."""
         self.jobs: list[Request] = []
@@ -171,6 +220,7 @@ class Model:
         for upload in self.uploads.values():
             upload.goes_with_space = None
         self.jobs, self.takedowns, self.being_erased = [], [], set()
+        self.running_takedowns, self.running_undos, self.is_rescanning = [], [], False
 
     def live_uploads(self):
         return [upload for upload in self.uploads.values() if upload.status != "deleted"]

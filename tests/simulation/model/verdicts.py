@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from tests.simulation.model.people import PRIVATE
-from tests.simulation.model.state import Standing
+from tests.simulation.model.state import HIDING_REPORTS, Standing
 
 REVIEW_SEVERITY, REJECT_SEVERITY = 4, 6
 _GRAVITY = {"approved": 0, "review": 1, "rejected": 2}
 # No space's moderator can answer these, and while one stands their approval counts for nothing.
-_LEFT_TO_THE_SITE = ("rejected before", "resembles", "grave severity")
+_LEFT_TO_THE_SITE = ("rejected before", "resembles", "grave severity", "reported elsewhere")
 
 
 class Objection(NamedTuple):
@@ -21,6 +21,9 @@ class Objection(NamedTuple):
     @property
     def is_left_to_the_site(self):
         return self.space is None and self.rule in _LEFT_TO_THE_SITE
+
+
+REPORTED = Objection(None, "reported")
 
 
 class Verdict(NamedTuple):
@@ -39,6 +42,15 @@ def blocked(model, upload, since):
     hashes = [*upload.hashes, *(member.sha256 for member in upload.sample.members)]
     answers = [fact.possible(since) for (_, listed), fact in model.listed.items() if listed in hashes]
     return {True} if {True} in answers else {False}.union(*answers)
+
+
+def is_on_block_list(model, upload):
+    """Return whether the file may be blocked, or may resemble one that is."""
+    if upload.sample is None or not model.listed:
+        return False
+    since = model.step_began
+    resembles = any(each.rule == "resembles" for each, _ in _of_block_list(model, upload, since))
+    return resembles or True in blocked(model, upload, since)
 
 
 def objections(model, upload, place, since):
@@ -133,10 +145,18 @@ def _of_site(model, upload, since):
     word_lists = [(*fixed, *each) for fixed in model.site_words.possible(since) for each in edited]
     for word, is_sure in _words_in(upload, set().union(*word_lists)):
         yield Objection(None, "word", word), is_sure and all(word in words for words in word_lists)
-    for (entry, listed), fact in model.listed.items():
-        if listed in sample.picture_hashes and True in (answers := fact.possible(since)):
-            yield Objection(None, "resembles", entry), was_seen and answers == {True}
+    yield from _of_block_list(model, upload, since)
     yield from _of_earlier_rejection(model, upload, None, since)
+    reports = [fact.possible(since) for fact in upload.open_reports.values()]
+    if sum(True in each for each in reports) >= HIDING_REPORTS:
+        yield REPORTED, reports.count({True}) >= HIDING_REPORTS
+        yield Objection(None, "reported elsewhere"), False
+
+
+def _of_block_list(model, upload, since):
+    for (entry, listed), fact in model.listed.items():
+        if listed in upload.sample.picture_hashes and True in (answers := fact.possible(since)):
+            yield Objection(None, "resembles", entry), answers == {True} and not upload.may_be_cut_short
 
 
 def _of_policy(upload, space, policy):

@@ -4,6 +4,29 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** Account */
+        Account: {
+            /** Owner */
+            owner: string;
+            /**
+             * Bytes
+             * @description What counts against the quota.
+             */
+            bytes: number;
+            /**
+             * Files
+             * @description The uploads that are not deleted.
+             */
+            files: number;
+            /**
+             * Rejected
+             * @description The uploads that are rejected, or were when they were deleted.
+             */
+            rejected: number;
+            suspension: components["schemas"]["Suspension"] | null;
+            /** @description For an admin only. */
+            hold?: components["schemas"]["Hold"] | null;
+        };
         /** Appeal */
         Appeal: {
             /** Message */
@@ -171,7 +194,7 @@ export interface components {
              * Status
              * @enum {string}
              */
-            status: "running" | "completed";
+            status: "running" | "deferred" | "completed";
         };
         /** File */
         File: {
@@ -302,13 +325,25 @@ export interface components {
             /** Next Cursor */
             next_cursor: string | null;
         };
+        /** Hold */
+        Hold: {
+            /** Note */
+            note: string;
+            /** By */
+            by: string;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+        };
         /** Job */
         Job: {
             /** Id */
             id: string;
             /**
              * Kind
-             * @description Such as erasure or migration. An open list.
+             * @description Such as rescan, takedown, takedown_undo or erasure. An open list.
              */
             kind: string;
             /**
@@ -328,6 +363,48 @@ export interface components {
              * @description Up to 20 ids of what it has changed, until an hour after its end.
              */
             sample: string[];
+        };
+        /** KeptOriginal */
+        KeptOriginal: {
+            /** Name */
+            name: string | null;
+            /** Size */
+            size: number | null;
+            /** Sha256 */
+            sha256: string | null;
+            /**
+             * Url
+             * @description Short-lived. It is downloaded as plain bytes.
+             */
+            url: string;
+        };
+        /** KeptUpload */
+        KeptUpload: {
+            /** Id */
+            id: string;
+            status: components["schemas"]["Status"];
+            /** Space */
+            space: string | null;
+            visibility: components["schemas"]["Visibility"];
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Originals
+             * @description One, or none if it is no longer kept.
+             */
+            originals: components["schemas"]["KeptOriginal"][];
+            /** History */
+            history: components["schemas"]["HistoryEntry"][];
+        };
+        /** KeptUploadPage */
+        KeptUploadPage: {
+            /** Items */
+            items: components["schemas"]["KeptUpload"][];
+            /** Next Cursor */
+            next_cursor: string | null;
         };
         /** Limits */
         Limits: {
@@ -430,6 +507,11 @@ export interface components {
              */
             reason: string | null;
             /**
+             * Message
+             * @description What the moderator wrote to the owner.
+             */
+            message: string | null;
+            /**
              * View
              * @description The picture or passage that decided, such as 'page 3'.
              */
@@ -475,6 +557,16 @@ export interface components {
             version: number;
             /** Note */
             note?: string | null;
+            /**
+             * Reason
+             * @description For a rejection: spam, scam, harassment, privacy, copyright, illegal, other, or a classifier's category. Without it, the file keeps the reason that held it.
+             */
+            reason?: string | null;
+            /**
+             * Message
+             * @description Shown to the owner.
+             */
+            message?: string | null;
             /**
              * Block
              * @default false
@@ -549,6 +641,11 @@ export interface components {
             /** Note */
             note?: string | null;
         };
+        /** NewHold */
+        NewHold: {
+            /** Note */
+            note: string;
+        };
         /**
          * NewPolicy
          * @description It replaces the whole policy. A severity is one number, or a number for each of some categories.
@@ -597,6 +694,64 @@ export interface components {
         NewReport: {
             /** Reason */
             reason: string;
+            /** Category */
+            category?: ("spam" | "scam" | "harassment" | "privacy" | "copyright" | "illegal" | "other" | "hate" | "self_harm" | "sexual" | "violence") | null;
+        };
+        /** NewRescan */
+        NewRescan: {
+            /** Space */
+            space?: string | null;
+            /** Owner */
+            owner?: string | null;
+            /**
+             * Since
+             * @description Only the files that were created from then on.
+             */
+            since?: string | null;
+            /**
+             * Dry Run
+             * @description Change nothing, and count what would change.
+             * @default false
+             */
+            dry_run?: boolean;
+        };
+        /** NewSuspension */
+        NewSuspension: {
+            /**
+             * Reason
+             * @enum {string}
+             */
+            reason: "spam" | "scam" | "harassment" | "privacy" | "copyright" | "illegal" | "other" | "hate" | "self_harm" | "sexual" | "violence";
+            /**
+             * Message
+             * @description Shown to the owner.
+             */
+            message?: string | null;
+            /**
+             * Until
+             * @description Without it, it lasts until it is lifted.
+             */
+            until?: string | null;
+        };
+        /** NewTakedown */
+        NewTakedown: {
+            /** Owner */
+            owner: string;
+            /**
+             * Space
+             * @description Only the files that are posted there.
+             */
+            space?: string | null;
+            /**
+             * Reason
+             * @enum {string}
+             */
+            reason: "spam" | "scam" | "harassment" | "privacy" | "copyright" | "illegal" | "other" | "hate" | "self_harm" | "sexual" | "violence";
+            /**
+             * Message
+             * @description Shown to the owner.
+             */
+            message?: string | null;
         };
         /** NewTextCheck */
         NewTextCheck: {
@@ -769,6 +924,8 @@ export interface components {
         Report: {
             /** Reason */
             reason: string;
+            /** Category */
+            category: string | null;
             /**
              * At
              * Format: date-time
@@ -784,6 +941,16 @@ export interface components {
              * @description When it joined the review list; null if it is not on it.
              */
             since: string | null;
+            /**
+             * Priority
+             * @description Its highest severity, and one for each reporter. Likewise.
+             */
+            priority: number | null;
+            /**
+             * Kind
+             * @description As `file.kind`, while it is on the list of reviews or of rejections.
+             */
+            kind: string | null;
             /**
              * Url
              * @description Short-lived, and safe to open. Null if no original is kept.
@@ -829,6 +996,18 @@ export interface components {
              * @description False if a space's moderator must leave it to the site's.
              */
             can_decide: boolean;
+        };
+        /** ReviewPage */
+        ReviewPage: {
+            /** Items */
+            items: components["schemas"]["Upload"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /**
+             * Total
+             * @description The length of the whole list, under the same filters.
+             */
+            total: number;
         };
         /** Severities */
         Severities: {
@@ -891,7 +1070,7 @@ export interface components {
             oldest_review_seconds: number | null;
             /**
              * Waiting For Review
-             * @description The length of the review list, counted up to 10,000.
+             * @description The length of the review list.
              */
             waiting_for_review: number;
             /**
@@ -905,6 +1084,55 @@ export interface components {
          * @enum {string}
          */
         Status: "pending" | "uploading" | "paused" | "processing" | "approved" | "review" | "rejected" | "failed" | "deleted";
+        /** Suspension */
+        Suspension: {
+            /** Reason */
+            reason: string;
+            /** Message */
+            message: string | null;
+            /**
+             * Until
+             * @description Null if it lasts until it is lifted.
+             */
+            until: string | null;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+        };
+        /** Takedown */
+        Takedown: {
+            /**
+             * Id
+             * @description Also the id of its job.
+             */
+            id: string;
+            /** Owner */
+            owner: string;
+            /** Space */
+            space: string | null;
+            /** Reason */
+            reason: string;
+            /** Message */
+            message: string | null;
+            /** By */
+            by: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Undone */
+            undone: boolean;
+        };
+        /** TakedownPage */
+        TakedownPage: {
+            /** Items */
+            items: components["schemas"]["Takedown"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
         /** Target */
         Target: {
             /** Url */
