@@ -228,6 +228,11 @@ class QuotaUse(TypedDict):
     used: int
 
 
+class Thresholds(TypedDict):
+    general: int
+    by_category: dict[str, int]
+
+
 class Limits(TypedDict):
     max_upload_bytes: int
     max_open_uploads: int
@@ -241,6 +246,7 @@ class Limits(TypedDict):
     variants: list[str]
     scans_for_malware: bool
     kinds: list[str]
+    thresholds: dict[str, Thresholds] | None
     quota: QuotaUse
 
 

@@ -7,7 +7,15 @@ from fastapi import APIRouter, Query
 from fastapi.responses import RedirectResponse
 
 from shared.api.dependencies import Anyone, App, Id, User
-from shared.api.schemas import MAX_METADATA_BYTES, Health, Limits, QuotaUse, RealtimeScope, RealtimeToken
+from shared.api.schemas import (
+    MAX_METADATA_BYTES,
+    Health,
+    Limits,
+    QuotaUse,
+    RealtimeScope,
+    RealtimeToken,
+    Thresholds,
+)
 from shared.errors import Code, Refusal, Unavailable
 from shared.events import channels
 from shared.records.keys import digest
@@ -84,12 +92,19 @@ def create_realtime_token(app: App, caller: User, body: RealtimeScope | None = N
 
 @router.get("/limits")
 def get_limits(app: App, caller: User) -> Limits:
+    site = app.review.policies.site
+    thresholds = {
+        name: Thresholds(general=each.general, by_category=dict(each.by_category))
+        for name, each in (("review", site.review), ("reject", site.reject))
+    }
+    sets_policies = caller.moderates or Role.MODERATOR in caller.roles or Role.ADMIN in caller.roles
     return Limits(
         **app.settings.model_dump(include=set(Limits.model_fields)),
         max_metadata_bytes=MAX_METADATA_BYTES,
         variants=list(app.settings.image_variants),
         scans_for_malware=app.settings.clamd_address is not None,
         kinds=[kind for kind in KINDS if kind in app.settings.allowed_kinds],
+        thresholds=thresholds if sets_policies else None,
         quota=QuotaUse(limit=app.settings.quota_bytes, used=app.uploads.store.quota.used(caller.id)),
     )
 

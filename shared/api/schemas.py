@@ -188,6 +188,11 @@ class QuotaUse(BaseModel):
     used: int
 
 
+class Thresholds(BaseModel):
+    general: int = Field(description="For each category that has none of its own.")
+    by_category: dict[str, int]
+
+
 class Limits(BaseModel):
     max_upload_bytes: int
     max_open_uploads: int
@@ -201,6 +206,9 @@ class Limits(BaseModel):
     variants: list[str] = Field(description="The names that an upload may ask for.")
     scans_for_malware: bool
     kinds: list[str] = Field(description="Files of any other kind are rejected.")
+    thresholds: dict[str, Thresholds] | None = Field(
+        description="The site's, as `review` and `reject`. Null unless the caller may set a space's policy."
+    )
     quota: QuotaUse
 
 

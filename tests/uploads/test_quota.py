@@ -119,6 +119,7 @@ def test_open_uploads_are_limited_until_one_is_finished_or_cancelled(start_app):
 def test_the_limits_in_force_are_published(start_app):
     user = User(start_app(MAX_UPLOAD_BYTES=1000))
     assert body(user.get("/limits")) == {
+        "thresholds": None,
         "max_upload_bytes": 1000,
         "max_open_uploads": 1000,
         "max_metadata_bytes": 4096,

@@ -112,9 +112,7 @@ def test_the_rules_reach_the_real_group_offer_what_is_allowed_and_are_never_lost
         expect(form.get_by_text("No group with this id has any files")).to_have_count(int(typed == "Chess"))
 
     hold = console.get_by_label("Hold: Every category")
-    hold.select_option(label="High (6)")
-    button(console, "Save the rules").click()
-    expect(form.get_by_role("alert")).to_contain_text("a group can only be stricter. Choose a lower level.")
+    expect(hold.locator("option")).to_have_text(["As the site", "Low (2) or worse", "Medium (4) or worse"])
     hold.select_option(label="Low (2) or worse")
     size.fill("9000")
     button(console, "Save the rules").click()

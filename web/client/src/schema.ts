@@ -438,6 +438,13 @@ export interface components {
              * @description Files of any other kind are rejected.
              */
             kinds: string[];
+            /**
+             * Thresholds
+             * @description The site's, as `review` and `reject`. Null unless the caller may set a space's policy.
+             */
+            thresholds: {
+                [key: string]: components["schemas"]["Thresholds"];
+            } | null;
             quota: components["schemas"]["QuotaUse"];
         };
         /**
@@ -1161,6 +1168,18 @@ export interface components {
             reason: string | null;
             /** Findings */
             findings: components["schemas"]["Finding"][];
+        };
+        /** Thresholds */
+        Thresholds: {
+            /**
+             * General
+             * @description For each category that has none of its own.
+             */
+            general: number;
+            /** By Category */
+            by_category: {
+                [key: string]: number;
+            };
         };
         /** Upload */
         Upload: {

@@ -19,7 +19,6 @@
     problemInRules,
     RULES_FORM,
     type RulesDraft,
-    type SiteThresholds,
   } from "./rules";
   import SaveBar from "./SaveBar.svelte";
 
@@ -30,7 +29,7 @@
 
   interface Props extends FoundGroup {
     policy: Policy;
-    limits: Limits & { thresholds?: Record<string, SiteThresholds> | null };
+    limits: Limits;
   }
   const given: Props = $props();
   // A form is about one group for as long as it lasts, and a save can outlast it.

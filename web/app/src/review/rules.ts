@@ -87,10 +87,7 @@ export function problemInRules({ max_bytes, words }: PolicyChange, limits: Limit
   return problemInWords(words ?? [], MOST_WORDS);
 }
 
-export interface SiteThresholds {
-  general: number;
-  by_category: Record<string, number>;
-}
+type SiteThresholds = NonNullable<Limits["thresholds"]>[string];
 
 /** Return the usual levels that are no looser than the site's, and any other that the API has been given. */
 export function levelsFor(category: string, chosen?: number | null, site?: SiteThresholds): number[] {
