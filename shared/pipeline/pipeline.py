@@ -65,6 +65,10 @@ class Pipeline:
         evidence = upload.evidence.model_copy(deep=True)
         examination = Examination(evidence, original, self.extractor.extract(attempt, original))
         view_set = examination.decode()
+        # An earlier release took a short archive for text, so no classifier has seen what is in it.
+        if not evidence.is_extracted and (evidence.kind, original.file_type.kind) == ("text", "archive"):
+            evidence.kind, evidence.has_skipped_views = "archive", True
+            conclude = conclude or self._conclude
         if not (evidence.is_extracted or upload.is_trusted):
             readings = Readings(self.checker.readers, attempt, examination, view_set)
             # Any language that they find meets the lists from now on, but no classifier has seen it.

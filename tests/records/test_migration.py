@@ -1,5 +1,6 @@
 """The upgrade of hard cases. `cases-2.json` is an account that format 2 left, with three tasks unfinished."""
 
+import gzip
 import hashlib
 import io
 import json
@@ -176,3 +177,15 @@ def test_format_1_s_cache_expires(start_app, storage, backstage):
     due = [key for key in backstage.rows() if ".scores.expiry." in key]
     app.sweep()
     assert due and not [key for key in backstage.rows() if "scores" in key]
+
+
+def test_a_short_archive_that_was_approved_as_text_is_held_with_no_paid_call(app, owner, backstage):
+    upload = owner.upload(gzip.compress(b"A line that nobody has read"), "note.gz")
+    backstage.store_as_format_2(upload, contents={"kind": "text"})
+    paid = app.emulator.counts().paid
+
+    app.sweep()
+
+    assert why(owner.wait_until(upload, "review")) == ("review", "partly_checked")
+    wait_for(lambda: app.sweep() or http.get(upload["file"]["url"]).status_code == 404)
+    assert app.emulator.counts().paid == paid

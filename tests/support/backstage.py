@@ -43,13 +43,14 @@ class Backstage:
     def record(self, upload):
         return Store(self.table, Upload, Clock()).get(upload["id"])
 
-    def store_as_format_2(self, upload):
+    def store_as_format_2(self, upload, **moderation):
         """Rewrites an approved picture's record as an earlier release left it, with only one hash."""
         self.wait_until_told(upload)
         record = self.record(upload)
         newer = {"evidence": True, "rulings": True, "verdict": True, "served": {"sha256"}}
         fields = record.model_dump(mode="json", exclude_none=True, exclude=newer)
         fields["moderation"] = {"by": "service", "views": {"checked": 1, "total": 1}, "coverage": "complete"}
+        fields["moderation"] |= moderation
         values = record.to_values() | {"format": 2, "json00": json.dumps(fields)}
         self.table.commit(keys.partition_of(record.id), [Write("upsert", Upload.row_key(record.id), values)])
 
