@@ -6,6 +6,9 @@ from collections import Counter
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Otherwise numpy's idle threads spin, on cores that the other test processes need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 pytest.register_assert_rewrite("tests.support.users", "tests.imports.authors")
 pytest_plugins = ["tests.support.stack", "tests.support.fixtures", "tests.support.in_memory"]
 
