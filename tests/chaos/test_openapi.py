@@ -26,8 +26,8 @@ schema = schemathesis.openapi.from_dict(create_api().openapi(), config=config)
 
 @pytest.fixture(scope="module")
 def app(start_shared_app):
-    # Generated Markdown could link to any address, so nothing may fetch it.
-    return start_shared_app(disable=["import_link", "blob_arrived"])
+    # Generated Markdown could link to any address, so nothing may fetch it. Rescans would only add time.
+    return start_shared_app(disable=["import_link", "blob_arrived", "run_job"])
 
 
 @pytest.fixture

@@ -45,7 +45,9 @@ ABOUT_AN_UPLOAD, OTHERS = table(r"[A-Z]+ /(uploads|preview)/\{id\}"), table(r"[A
 
 @pytest.fixture(scope="module")
 def app(start_shared_app):
-    return start_shared_app(disable=["blob_arrived", "moderate"], CENTRIFUGO_API_URL=None)
+    return start_shared_app(
+        disable=["blob_arrived", "moderate"], CENTRIFUGO_API_URL=None, HIDE_AFTER_REPORTS=0
+    )
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import pytest
 
 from shared.gateways.blobs import Blobs
 from shared.imports import removal
-from shared.records.keys import digest
 from shared.uploads.store import UploadStore
 from tests.imports.authors import Author, images, preview_status, statuses, upload_ids
 from tests.imports.origin import held, reply
@@ -33,8 +32,9 @@ def erase(app, owner):
 
 def rows_left(app, backstage):
     """Once every deadline has passed. Cached answers and the receipts of completed jobs name nobody."""
-    for _ in range(2):
-        backstage.let_pass(hours=1)
+    # The last is the end of the bar on the erased user's tokens.
+    for hours in (1, 31 * 24, 1):
+        backstage.let_pass(hours=hours)
         app.sweep()
         backstage.wait_for_jobs()
     return [
@@ -100,7 +100,7 @@ def test_erasure_leaves_no_text_row_or_blob(app, author, origin, backstage):
 
     assert stored_blobs(backstage) == []
     rows = str(backstage.rows())
-    assert [trace for trace in (author.sub, digest(author.sub), "my-", "/static/") if trace in rows] == []
+    assert [trace for trace in (author.sub, "my-", "/static/") if trace in rows] == []
     assert problem(author.get("/documents/my-diary")) == (404, "not_found")
     assert rows_left(app, backstage) == []
 

@@ -44,6 +44,7 @@ def test_a_photo_is_approved_through_the_queue_and_its_owner_hears_of_it(app, li
     assert upload["moderation"] == {
         "by": "service",
         "reason": None,
+        "message": None,
         "cause": None,
         "view": None,
         "views": {"checked": 1, "total": 1},

@@ -63,9 +63,14 @@ def test_a_member_who_reports_again_after_a_restore_can_be_told_that_it_was_revi
 
 
 def test_many_reports_at_once_all_count_once_and_stay_out_of_the_record(
-    app, moderator, owner, space, backstage, meanwhile
+    start_app, space, backstage, meanwhile
 ):
-    upload, members = owner.upload(photo(), space=space), [User(app, spaces=[space]) for _ in range(13)]
+    app = start_app(HIDE_AFTER_REPORTS=0)
+    moderator = User(app, roles=["moderator"])
+    upload, members = (
+        User(app, spaces=[space]).upload(photo(), space=space),
+        [User(app, spaces=[space]) for _ in range(13)],
+    )
 
     for sent in [meanwhile(report, member, upload, "😀" * 1000) for member in members * 2]:
         sent.result()
