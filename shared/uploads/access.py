@@ -158,5 +158,8 @@ def narrows(upload: Upload, place: Place) -> bool:
 
 def widens(upload: Upload, place: Place) -> bool:
     """Return whether the file would be shown to someone new, or be listed in a new space."""
+    if upload.status is not Status.APPROVED:
+        # Nobody sees it yet, and leaving a strict space can get it approved.
+        return place != upload.place and place.visibility is not Visibility.PRIVATE
     becomes_public = place.visibility is Visibility.PUBLIC and upload.visibility is not Visibility.PUBLIC
     return becomes_public or place.posted_in not in (None, upload.place.posted_in)

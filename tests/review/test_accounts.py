@@ -39,20 +39,23 @@ def test_a_suspension_bars_every_way_to_post_and_leaves_reading_and_deleting(
 ):
     user = User(app, spaces=[space], roles=["importer"])
     shared, private, rejected = user.upload(photo(1), space=space), user.upload(photo(2)), user.upload(card())
+    staff.set_policy(space, hold_all=True)
+    kept_back = user.upload(photo(1), space=space, visibility="public")
     under_way, heard = user.send(photo(3), space=space), listen(user)
 
     account = staff.suspend(user.sub, "spam", message="No adverts, please.")
 
     assert (account["files"], account["rejected"], account["bytes"]) == (
-        4,
+        5,
         1,
-        shared["size"] + private["size"],
+        2 * shared["size"] + private["size"],
     )
     refused = [
         user.post("/uploads", {"name": "a", "size": 1}),
         user.post(f"/uploads/{shared['id']}/copies"),
         user.patch(f"/uploads/{private['id']}", {"space": space}),
         user.patch(f"/uploads/{shared['id']}", {"visibility": "public"}),
+        user.patch(f"/uploads/{kept_back['id']}", {"space": None}),
         user.put("/documents/post", {"markdown": "Hello", "space": space}),
         user.post(f"/uploads/{shared['id']}/reports", {"reason": "Rude"}),
         user.post(f"/uploads/{rejected['id']}/appeal", {"message": "Please"}),

@@ -16,7 +16,8 @@ def suspend(simulation, dice):
     body = {"reason": "spam", "message": f"{PERSONAL} warning"}
     answer = simulation.send(MODERATOR, "PUT", f"/suspension?owner={owner.id}", body, request)
     for upload in model.live_uploads() if answer.is_success and not simulation.is_racing else ():
-        is_under_way = upload.status in (*UNFINISHED, "processing") and not upload.was_judged
+        has_verdict = upload.was_judged or upload.shown["moderation"]
+        is_under_way = upload.status in (*UNFINISHED, "processing") and not has_verdict
         if upload.owner == owner and is_under_way and not model.document_of(upload):
             upload.was_stopped_by_suspension = True
     return True

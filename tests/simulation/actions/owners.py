@@ -57,7 +57,9 @@ def share(simulation, dice):
     answer = simulation.send(chosen.owner, "PATCH", f"/uploads/{chosen.id}", place._asdict(), request)
     if simulation.is_disturbed:
         return True
-    is_refused = place.is_wider_than(chosen.place) and check_suspension(simulation, chosen.owner, answer)
+    is_new_audience = place != chosen.place and place.visibility != "private"
+    is_wider = place.is_wider_than(chosen.place) if chosen.status == "approved" else is_new_audience
+    is_refused = is_wider and check_suspension(simulation, chosen.owner, answer)
     if chosen.status in OUTCOMES and not is_refused:
         simulation.expect(answer.is_success, "an owner can move a file", answer)
     return True
