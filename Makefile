@@ -6,8 +6,8 @@ first_python = $(firstword $(foreach name,$(1),$(shell \
 PYTHON ?= $(call first_python,python3 python3.13 python3.12 python3.11,11 12 13)
 PYTHON313 ?= $(call first_python,python3.13 python3,13)
 
-# Test processes. Each has an Azurite and a Centrifugo of its own.
-JOBS ?= 2
+# Test processes. Each has an Azurite and a Centrifugo of its own, and often waits, so three fill two cores.
+JOBS ?= 3
 
 BIN := .venv/bin
 PIP := -m pip install --disable-pip-version-check --progress-bar off
