@@ -92,6 +92,8 @@ class Upload(OutboxRecord, Claimable):
     reports: Reports = Reports()
     appeal: Appeal | None = None
     verdict: Verdict | None = None
+    # Set when a verdict is taken back because a worker must find out more.
+    had_verdict: bool = False
 
     error: Fault | None = None
     # Whether its owner has appealed another upload of the same bytes.
@@ -131,7 +133,7 @@ class Upload(OutboxRecord, Claimable):
 
     @property
     def was_judged(self) -> bool:
-        return bool(self.verdict or self.evidence.kind)
+        return self.verdict is not None or self.had_verdict
 
     @property
     def has_case(self) -> bool:

@@ -179,6 +179,7 @@ def conclude(
     upload: Upload, verdict: Verdict | None, step: Step | None, retention: timedelta, now: datetime
 ) -> None:
     """Record a verdict, and with a step make a new version. A worker makes up a missing verdict or copy."""
+    upload.had_verdict |= upload.verdict is not None and verdict is None
     upload.verdict = verdict
     if step:
         move(upload, status_under(upload, verdict), step, now)
@@ -239,7 +240,7 @@ def import_again(upload: Upload, now: datetime) -> None:
         move(upload, Status.PENDING, Step(action="imported_again", actor=upload.owner), now)
         drop_original(upload)
         upload.size = upload.sha256 = upload.verdict = None
-        upload.rulings = Rulings()
+        upload.rulings, upload.had_verdict = Rulings(), False
         open_work(upload, now)
 
 

@@ -86,3 +86,15 @@ def test_a_blob_that_goes_during_an_outage_is_not_logged_as_a_fault(forum, monke
     with suppress(AssertionError):
         forum.upload(ANN, "beach")
     assert forum.memory.calls.hook is storage_fails and failures == []
+
+
+def test_a_forwarded_long_text_that_waits_for_its_worker_is_stopped_by_a_suspension(forum):
+    source = forum.upload(ANN, "ledger", PUBLIC)
+    forum.ask(MODERATOR, "PUT", "/words", {"words": ["quince"]})
+    copy = forum.forward(BOB, source, PUBLIC)
+    assert copy["status"] == "processing"
+
+    forum.ask(MODERATOR, "PUT", f"/suspension?owner={BOB.id}", {"reason": "spam"})
+    forum.settle()
+
+    assert forum.latest(copy)["error"]["code"] == "suspended"

@@ -62,7 +62,9 @@ def _check_block_list(simulation, upload):
     model = simulation.model
     if upload.status == "approved" and model.listed:
         found = uncovered_objections(model, upload, upload.place, model.step_began)
-        resembles = any(is_sure and each.rule == "resembles" for each, is_sure in found.items())
+        # An approval of the same bytes may have settled a likeness while the pass ran.
+        approved = {objection for *_, objection in model.covered}
+        resembles = any(found[each] and each.rule == "resembles" for each in found.keys() - approved)
         is_blocked = blocked(model, upload, model.step_began) == {True}
         simulation.expect(not (resembles or is_blocked), "a block reaches stored files", upload.id)
 

@@ -4,7 +4,9 @@ import math
 
 from tests.simulation.model.samples import stripped_alike
 from tests.simulation.model.state import Standing, Takedown
-from tests.simulation.model.verdicts import REPORTED, objections
+from tests.simulation.model.verdicts import REPORTED, Objection, objections
+
+_THRESHOLDS = ("review_severity", "reject_severity")
 
 
 def note_approval(model, upload, moderator, request, *, is_sure):
@@ -37,6 +39,9 @@ def cover_objections(model, upload, moderator, request, *, is_sure, since):
         found = objections(model, upload, place, since)
         # A file that may not have been checked is held in place of this rejection, unless it was checked.
         held = {each._replace(status="review"): False for each in found if each.rule == "reject_severity"}
+        # That hold is the same for either of a space's thresholds.
+        if upload.may_be_cut_short and any(each.rule in _THRESHOLDS for each in found):
+            held |= {Objection(place.posted_in, rule): False for rule in _THRESHOLDS}
         for objection, stands in (held | found).items():
             if objection.rule.startswith("reported") or (space and objection.is_left_to_the_site):
                 continue
