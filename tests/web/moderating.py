@@ -19,8 +19,8 @@ def unblock(colleague, upload):
     body(colleague.delete(f"/blocklist/{upload['sha256']}"), 204)
 
 
-def report(dev, upload, reason):
-    body(User(dev).post(f"/uploads/{upload['id']}/reports", {"reason": reason}), 204)
+def report(dev, upload, reason, **fields):
+    body(User(dev).post(f"/uploads/{upload['id']}/reports", {"reason": reason, **fields}), 204)
 
 
 def reported_photo(dev, reason="Not for this group"):

@@ -23,8 +23,13 @@ def test_decisions_from_the_keyboard_reach_the_uploader_live(window):
 
     # The note's own letters are shortcuts too.
     console.keyboard.type("nbar brawl\n")
-    decide(console, "r")
-    expect(row(sender, name)).to_contain_text("A moderator rejected it.")
+    console.keyboard.type("3mKeep it civil, 1 and all")
+    expect(console.get_by_label("Your choice")).to_contain_text("Reject. Reason: Harassment.")
+    console.keyboard.press("Control+Enter")
+    expect(row(sender, name)).to_contain_text(
+        "It harasses someone. A moderator rejected it. The moderator wrote: “Keep it civil, 1 and all”"
+    )
+    expect(console.get_by_role("article").get_by_role("heading", name=name)).to_have_count(0)
     row(sender, name).get_by_role("button", name="Appeal").click()
     answer(sender, "Send appeal", "It is a film still")
     expect(take_up(console, name)).to_contain_text("Appeal It is a film still")
@@ -40,8 +45,9 @@ def test_a_reported_file_is_blocked_and_names_full_of_html_stay_text(window):
     name = send(sender, file)
     tile(member, name).click()
     member.get_by_role("button", name="Report").click()
+    member.get_by_label("Kind of problem").select_option(label="Spam")
     answer(member, "Send report", HTML)
-    expect(take_up(console, name)).to_contain_text(f"Report {HTML}")
+    expect(take_up(console, name)).to_contain_text(f"Report Spam {HTML}")
     assert [page.locator("#injected").count() for page in (sender, member, console)] == [0, 0, 0]
 
     console.get_by_label("Note").fill(HTML)

@@ -68,13 +68,22 @@ def test_a_sentence_typed_outside_the_note_decides_nothing(window, dev):
             for step in ("keyDown", "keyUp"):
                 devtools.send("Input.dispatchKeyEvent", {"type": step, "timestamp": next(now), **key})
 
-    for sentence in ("abusive picture", "blood everywhere", "vandalism", "i have a bar\n", "a rab"):
+    for sentence in (
+        "abusive picture",
+        "blood everywhere",
+        "vandalism",
+        "i have a bar\n",
+        "a rab",
+        "3 men",
+        "my 2",
+    ):
         # A sentence's spaces and its Enter go to whichever button has the focus.
         button(case, "Approve").focus()
         type_after_a_pause(sentence)
         expect(choice).to_have_count(0)
         expect(button(case, "Show")).to_be_visible()
-        expect(case.get_by_label("Note")).to_have_value("")
+        for field in ("Note", "Message to the owner", "Reason for rejecting"):
+            expect(case.get_by_label(field)).to_have_value("")
     expect_message(console, "That looked like typing, so nothing was decided.")
     console.keyboard.press("Control+Enter")
     expect_message(console, "Choose a verdict first")
@@ -281,7 +290,13 @@ def test_a_mistake_is_undone_at_once_or_from_the_list_of_rejections(window, dev,
 
     button(entry(console, "Your latest decisions", upload["name"]), "Undo").click()
     button(open_case(console, upload["name"]), "Reject").click()
-    wait_for(lambda: colleague.read(upload)["status"] == "rejected")
+    # Nothing holds the file any more, so there is no reason for it to keep.
+    choice = console.get_by_role("region", name="Your choice")
+    console.keyboard.press("Control+Enter")
+    expect_message(console, f"No decision on {upload['name']}. Choose a reason")
+    button(choice, "Privacy").click()
+    button(choice, "Confirm").click()
+    wait_for(lambda: colleague.read(upload)["moderation"]["reason"] == "privacy")
 
     button(console.get_by_label("Lists"), "Rejected").click()
     entry(console, "Rejected", earlier["name"]).click()

@@ -1,4 +1,4 @@
-"""The console's lists: sharing a backlog between moderators, and the block list."""
+"""The console's lists: their order and filters, sharing a backlog between moderators, and the block list."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +14,8 @@ from tests.web.moderating import (
     expect_message,
     held,
     open_case,
+    report,
+    reported_photo,
     title_of,
     unblock,
 )
@@ -35,15 +37,15 @@ def test_two_moderators_share_a_backlog(window, dev, colleague):
     with ThreadPoolExecutor(4) as pool:
         backlog = list(pool.map(lambda _: held(dev, PROGRAM + unique().encode(), ".bin"), range(52)))
     console, other = window("moderator", "review"), window("moderator", "review")
-    expect(console.get_by_role("heading", name="50+ waiting")).to_be_visible()
-    expect(other.get_by_role("heading", name="50+ waiting")).to_be_visible()
+    expect(console.get_by_role("heading", name="52 waiting")).to_be_visible()
+    expect(other.get_by_role("heading", name="52 waiting")).to_be_visible()
     mine, theirs = listed_names(console), listed_names(other)
     # At one pace, they meet where both lists have the same file. By chance, that is once or twice.
     assert sorted(mine) == sorted(theirs) and sum(a == b for a, b in zip(mine, theirs, strict=True)) < 15
     other.close()
 
     console.keyboard.type("j" * 50)
-    expect(console.get_by_role("heading", name="52 waiting")).to_be_visible()
+    expect(entry(console, "Waiting", ".bin")).to_have_count(52)
     names = listed_names(console)
     assert names[:50] == mine
     open_case(console, names[50])
@@ -56,10 +58,48 @@ def test_two_moderators_share_a_backlog(window, dev, colleague):
     console.keyboard.press("j")
     assert title_of(open_case(console)) == names[21]
     console.keyboard.type("v")
-    decide(console, "r")
+    decide(console, "1")
     open_case(console, names[22])
     console.keyboard.press("k")
     open_case(console, names[19])
+
+
+def test_the_worst_come_first_and_events_keep_the_order_the_filters_and_the_open_case(window, dev, colleague):
+    photo, text = reported_photo(dev), held(dev, unique("airlock test card hate 4 {}").encode(), ".txt")
+    picture = held_for_review(dev)
+    console = window("moderator", "review")
+
+    def expect_list(*uploads):
+        names = console.get_by_role("list", name="Waiting").locator("bdi")
+        expect(names).to_have_text([upload["name"] for upload in uploads])
+        expect(console.get_by_role("heading", name=f"{len(uploads)} waiting")).to_be_visible()
+
+    expect_list(text, picture, photo)
+    take_up(console, text["name"])
+    for _ in range(4):
+        report(dev, photo, "A fake prize", category="scam")
+    expect_list(photo, text, picture)
+    expect(entry(console, "Waiting", photo["name"])).to_contain_text("Priority 5 Hidden by 5 reports")
+    open_case(console, text["name"])
+    decide(console, "a")
+    case = open_case(console, photo["name"])
+    expect(case).to_contain_text("it is hidden until you decide")
+    expect(case.get_by_label("Appeal and reports")).to_contain_text("Report Scam A fake prize")
+    expect(case.get_by_label("Reason for rejecting")).to_have_value("scam")
+
+    console.get_by_label("Why it is listed").select_option(label="Violence")
+    expect_list(picture)
+    mild, other = reported_photo(dev), held_for_review(dev)
+    expect_list(picture, other)
+    console.get_by_label("Owner’s id").fill(other["owner"])
+    console.keyboard.press("Enter")
+    expect_list(other)
+    console.get_by_label("Kind of file").select_option(label="PDFs")
+    expect(console.get_by_text("No file matches")).to_be_visible()
+    button(console, "Clear the filters").click()
+    expect_list(photo, picture, other, mild)
+    console.get_by_label("Order", exact=True).select_option(label="Oldest first")
+    expect_list(photo, picture, mild, other)
 
 
 def test_a_double_click_lifts_one_block(window, dev, colleague):

@@ -26,7 +26,7 @@ def test_a_leader_sets_rules_and_decides_what_members_post_and_forward(group):
     elsewhere, source = group.post(card(4), "book-club"), group.post(photo("spoiler.jpg"), "book-club")
     console = group.window("leader", "review")
     expect(console.get_by_role("navigation", name="Lists").get_by_role("button")).to_have_text(
-        ["Waiting", "Rejected", "Group rules"]
+        ["Waiting", "Rejected", "Users", "Group rules"]
     )
     button(console, "Group rules").click()
     console.get_by_label("Reject: Violence").select_option(label="Medium (4) or worse")
@@ -63,7 +63,7 @@ def test_a_leader_sets_rules_and_decides_what_members_post_and_forward(group):
     group.moderator.decide(copy, "reject")
     button(entry(console, "Your latest decisions", "spoiler.jpg"), "Undo").click()
     expect(open_case(console, "spoiler.jpg")).to_contain_text("left to the moderators of the whole site")
-    expect(case.get_by_role("button")).to_have_count(0)
+    expect(case.get_by_role("button")).to_have_text(["Member A"])
     expect(case).not_to_contain_text("Restor")
 
 
@@ -96,6 +96,36 @@ def test_no_moderator_s_words_or_rules_are_lost_to_another_s(group):
     button(console, "Save the rules").click()
     expect_message(console, "Saved, together with a colleague’s changes.")
     expect(console.get_by_label("Words that hold a file")).to_have_value("theirs\nmore\nmine")
+
+
+def test_saved_words_and_rules_are_tried_on_stored_files_and_applied_on_request(group):
+    lottery, bingo = (
+        group.author.upload(text.encode(), f"{text}.txt", space="hiking") for text in ("lottery", "bingo")
+    )
+    for user, tab, verb, upload in (
+        ("moderator", "Words", "Save the words", lottery),
+        ("leader", "Group rules", "Save the rules", bingo),
+    ):
+        console = group.window(user, "review")
+        button(console, tab).click()
+        console.get_by_label("Words that hold a file").fill(upload["name"].removesuffix(".txt"))
+        button(console, verb).click()
+        offer = console.get_by_role("region", name="Files that are here already")
+        expect(offer).to_contain_text("1 stored file would get another verdict.")
+        button(offer, "Show which").click()
+        button(offer, upload["name"]).click()
+        open_case(console, upload["name"])
+        assert group.author.read(upload)["status"] == "approved"
+
+        button(console, tab).click()
+        button(offer, "Apply to stored files").click()
+        expect(offer.get_by_role("progressbar")).to_be_visible()
+        expect(offer).to_contain_text("Done. 1 file has got another verdict.", timeout=90_000)
+        button(console, "Waiting").click()
+        expect(take_up(console, upload["name"]).get_by_label("History")).to_contain_text(
+            "Checked again by newer rules"
+        )
+        assert group.author.read(upload)["status"] == "review"
 
 
 def test_the_rules_reach_the_real_group_offer_what_is_allowed_and_are_never_lost(group):

@@ -131,9 +131,10 @@ def test_a_draft_is_private_until_sent_is_forwarded_and_goes_everywhere_when_tak
     member.post(text).get_by_role("button", name="Forward to Book club").click()
     expect(outsider.post(text).locator(".picture")).to_have_js_property("naturalWidth", 320)
 
-    moderator.decide(upload, "reject")
+    moderator.decide(upload, "reject", reason="spam", message=HTML)
+    expect(author.post(text).locator("em")).to_have_text(f"The file has been removed. It is spam. {HTML}")
     for reader in (member, outsider):
-        expect(reader.post(text)).to_contain_text("The file has been removed.")
+        expect(reader.post(text).locator("em")).to_have_text("The file has been removed.")
     [post] = [post for post in body(member.call("GET", "/groups/hiking/posts")) if post["text"] == text]
     assert post["file_status"] == "rejected"
     assert member.call("GET", link).status_code == 404

@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 from tests.web.group import PHONE, running_group
 from tests.web.helpers import card, photo
-from tests.web.moderating import button, decide, expect_message, open_case
-from tests.web.screens import entry
+from tests.web.moderating import button, expect_message, open_case
+from tests.web.screens import answer, entry
 
 # Everything that is read out or shown, other than users' own text, the server's details and the keys' names.
 WORDING = """() => {
@@ -61,7 +61,10 @@ def test_every_screen_follows_the_browser_until_the_user_chooses(start_app, stor
             "涉嫌暴力内容。共 1 处内容，已检测 1 处。"
         )
         expect_only_chinese(page)
-        decide(page, "b")
+        page.keyboard.type("b1")
+        expect(page.get_by_label("待确认的操作")).to_contain_text("原因：垃圾广告。")
+        expect_only_chinese(page)
+        page.keyboard.press("Control+Enter")
         expect_message(page, "已将 书.png 加入黑名单。")
         for tab, content in {
             "已驳回": "处理记录",
@@ -73,6 +76,21 @@ def test_every_screen_follows_the_browser_until_the_user_chooses(start_app, stor
             expect(page.get_by_text(content).first).to_be_visible()
             expect_only_chinese(page)
 
+        page.get_by_label("所有文件先审后发").check()
+        button(page, "保存规则").tap()
+        button(page, "查看这些文件").tap()
+        button(page, "山.jpg").tap()
+        button(open_case(page), "Member A").tap()
+        button(page, "封禁并下架全部文件…").tap()
+        button(page.get_by_role("dialog"), "诈骗").tap()
+        expect_only_chinese(page)
+        answer(page, "封禁并下架全部文件")
+        button(page, "开启保全…").tap()
+        answer(page, "开启保全", "第七号")
+        expect(entry(page, "批量下架记录", "诈骗")).to_contain_text("已下架")
+        expect_only_chinese(page)
+
+        button(page.get_by_label("审核导航"), "群组规则").tap()
         page.get_by_label("单个文件大小上限").fill("9000")
         button(page, "保存规则").tap()
         page.get_by_label("语言").select_option(label="English")

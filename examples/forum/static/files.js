@@ -1,5 +1,5 @@
 // All that the page does with Airlock.
-import { Airlock } from "airlock-client";
+import { Airlock, en, reasonText } from "airlock-client";
 import { call } from "./requests.js";
 
 const DAY = 24 * 3600;
@@ -27,6 +27,11 @@ export async function send(group, text, task) {
 export async function forward(post, group) {
   const copy = await airlock.forward(post.file_id, { space: group });
   await call("POST", `/groups/${group}/posts`, { text: post.text, upload_id: copy.id });
+}
+
+export async function whyRejected(id) {
+  const { moderation } = await airlock.get(id);
+  return `${reasonText(moderation.reason, en)}. ${moderation.message ?? ""}`;
 }
 
 export async function setAvatar(file) {

@@ -1,5 +1,5 @@
 // The page: signing in, a group's posts, and the account.
-import { attach, connect, forward, send, setAvatar } from "./files.js";
+import { attach, connect, forward, send, setAvatar, whyRejected } from "./files.js";
 import { call } from "./requests.js";
 
 const REFRESH_MS = 2000;
@@ -67,7 +67,7 @@ function showComposer(group) {
   });
 }
 
-function renderPost(post, otherGroups) {
+function renderPost(post, otherGroups, isOwn) {
   const item = $("#post").content.cloneNode(true);
   $("strong", item).textContent = post.author;
   $("p", item).textContent = post.text;
@@ -87,18 +87,21 @@ function renderPost(post, otherGroups) {
       $("div", item).append(element("button", { textContent: `Forward to ${name}`, onclick }));
     }
   } else if (post.file_id) {
-    $("em", item).textContent = WHY_HIDDEN[post.file_status] ?? "The file has been removed.";
+    const notice = $("em", item);
+    notice.textContent = WHY_HIDDEN[post.file_status] ?? "The file has been removed.";
+    if (isOwn && post.file_status === "rejected")
+      whyRejected(post.file_id).then((why) => notice.append(` ${why}`), console.warn);
   }
   return item;
 }
 
-async function followPosts({ groups, joined }, group) {
+async function followPosts({ name, groups, joined }, group) {
   const others = joined.filter((id) => id !== group).map((id) => [id, groups[id]]);
   for (let shown; ; await new Promise((resolve) => setTimeout(resolve, REFRESH_MS))) {
     const posts = await call("GET", `/groups/${group}/posts`).catch(() => null);
     if (!posts || JSON.stringify(posts) === shown) continue;
     shown = JSON.stringify(posts);
-    $("ol").replaceChildren(...posts.map((post) => renderPost(post, others)));
+    $("ol").replaceChildren(...posts.map((post) => renderPost(post, others, post.author === name)));
   }
 }
 

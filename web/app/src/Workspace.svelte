@@ -6,6 +6,7 @@
   import { onMount, untrack } from "svelte";
   import { announcePosts } from "./feed/announce";
   import Feed from "./feed/Feed.svelte";
+  import OwnSuspension from "./feed/OwnSuspension.svelte";
   import Import from "./import/Import.svelte";
   import type { DevConfig } from "./lib/dev";
   import { t } from "./lib/i18n";
@@ -59,11 +60,12 @@
         </span>
       </p>
     {/if}
+    <OwnSuspension />
   {/snippet}
 
   {#if tab === "import"}
     <Import key={route.documentKey} converterUrl={config.converter_url} />
-  {:else if tab === "review" && session.isModerator}
+  {:else if tab === "review" && (session.isModerator || session.actsForSite)}
     <Review />
   {:else if tab === "review"}
     <Empty icon={Shield} title={t("dev.moderatorsOnly")}>

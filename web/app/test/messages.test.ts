@@ -45,6 +45,7 @@ describe.each(LANGUAGES.slice(1))("$name", ({ catalogue, errors, reasons }) => {
     const same = Object.entries(en).filter(([key, text]) => catalogue[key as keyof typeof en] === text);
     expect(same.map(([, text]) => text)).toEqual([
       "Airlock",
+      "{text}…",
       "Markdown",
       "https://files.example.com/api",
       "SHA-256",

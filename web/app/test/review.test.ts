@@ -1,6 +1,9 @@
 import type { Policy, Upload } from "airlock-client";
 import { expect, test } from "vitest";
+import { exportCommand } from "../src/accounts/export-command";
+import { keepsItsReason, likelyReason } from "../src/review/grounds";
 import { mergeWords, wordsIn } from "../src/review/merging";
+import { ShuffledOrder } from "../src/review/order";
 import { draftOf, levelsFor, megabytesOf, mergeRules, policyOf } from "../src/review/rules";
 import { evidenceOf, piecesOf } from "../src/review/views";
 
@@ -65,4 +68,39 @@ test("a mark counts an emoji as one character", () => {
   expect(pieces.map(({ text, isMarked }) => (isMarked ? `[${text}]` : text)).join("")).toBe(
     "🎰 a [加🎰微] b",
   );
+});
+
+const waiting = (id: string, priority: number, minute: number) =>
+  ({ id, review: { priority, since: new Date(minute * 60_000).toISOString() } }) as Upload;
+
+test("a file whose priority rises takes its place by age, and a shuffle mixes no priorities", () => {
+  const order = new ShuffledOrder();
+  const ids = (...uploads: Upload[]) => order.sort(uploads).map(({ id }) => id);
+  const backlog = Array.from({ length: 20 }, (_, minute) => waiting(`${minute}`, 0, minute));
+  const before = ids(waiting("grave", 4, 50), waiting("rising", 3, 40), ...backlog);
+  expect(before.slice(0, 2)).toEqual(["grave", "rising"]);
+  expect(ids(waiting("rising", 4, 40), waiting("grave", 4, 50), ...backlog)).toEqual([
+    "rising",
+    "grave",
+    ...before.slice(2),
+  ]);
+});
+
+test.each([
+  ["review", "violence", [], true, "violence"],
+  ["review", "reported", ["scam", "spam", "scam", null], false, "scam"],
+  ["review", "held_for_review", [], false, undefined],
+  ["approved", "approved_before", ["other"], false, undefined],
+  ["rejected", "spam", [], true, "spam"],
+])(
+  "the reason for rejecting a file in %s for %s, with reports of %j",
+  (status, reason, categories, keeps, likely) => {
+    const reports = categories.map((category) => ({ category }));
+    const upload = { status, moderation: { reason }, review: { reports } } as Upload;
+    expect([keepsItsReason(upload), likelyReason(upload)]).toEqual([keeps, likely]);
+  },
+);
+
+test("a user's id cannot add to the export command", () => {
+  expect(exportCommand("it's $(me)")).toBe(String.raw`airlock export --owner 'it'\''s $(me)' --originals`);
 });

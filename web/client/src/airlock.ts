@@ -1,7 +1,7 @@
 import { BatchReader, LARGEST_PAGE } from "./batch.js";
 import { sendDocumentFiles, type DocumentFiles } from "./document-files.js";
-import { documentPath, Http, uploadPath, type TokenSource } from "./http.js";
-import { ReviewsWatch, UploadsWatch, type ListWatch } from "./list-watch.js";
+import { documentPath, Http, jobPath, uploadPath, type TokenSource } from "./http.js";
+import { OwnerWatch, ReviewsWatch, UploadsWatch, type ListWatch } from "./list-watch.js";
 import { Live, type ConnectionState } from "./live.js";
 import { Outbox } from "./outbox.js";
 import { attachPlayer } from "./playback.js";
@@ -11,6 +11,7 @@ import type { Readable, Unsubscribe } from "./store.js";
 import { UploadTask, type TaskServices, type UploadOptions } from "./task.js";
 import { randomKey } from "./tickets.js";
 import type {
+  Account,
   AirlockEvent,
   BlocklistEntry,
   Decision,
@@ -20,21 +21,28 @@ import type {
   HistoryEntry,
   ImportedDocument,
   Job,
+  KeptUpload,
   Limits,
   ListedDocument,
+  NewRescan,
+  NewSuspension,
+  NewTakedown,
   Page,
   Paging,
   Policy,
   PolicyChange,
+  Reason,
   ReviewFilter,
+  ReviewPage,
   Sharing,
+  Takedown,
   TextCheck,
   Upload,
   UploadFilter,
   Words,
   WordsChange,
 } from "./types.js";
-import { DocumentWatch, UploadWatch, type Watch } from "./watch.js";
+import { AccountWatch, DocumentWatch, JobWatch, UploadWatch, type Watch } from "./watch.js";
 
 // Later files wait their turn, so that a dropped folder does not hold hundreds of URLs that expire unused.
 const FILES_AT_ONCE = 6;
@@ -112,8 +120,8 @@ export class Airlock {
     return this.#http.request("DELETE", uploadPath(id));
   }
 
-  report(id: string, reason: string): Promise<void> {
-    return this.#http.request("POST", uploadPath(id, "/reports"), { body: { reason } });
+  report(id: string, reason: string, category?: Reason): Promise<void> {
+    return this.#http.request("POST", uploadPath(id, "/reports"), { body: { reason, category } });
   }
 
   appeal(id: string, message: string): Promise<Upload> {
@@ -186,7 +194,7 @@ export class Airlock {
     return this.#http.request("DELETE", documentPath(key));
   }
 
-  reviews(query: ReviewFilter & Paging = {}): Promise<Page<Upload>> {
+  reviews(query: ReviewFilter & Paging = {}): Promise<ReviewPage> {
     return this.#http.request("GET", "/reviews", { query });
   }
 
@@ -206,9 +214,58 @@ export class Airlock {
     return this.#http.request("DELETE", `/blocklist/${encodeURIComponent(entryId)}`);
   }
 
+  /** A user's counts and any suspension. By default, the user is the caller. */
+  account(owner?: string): Promise<Account> {
+    return this.#http.request("GET", "/account", { query: { owner } });
+  }
+
+  /** Bars a user from posting, whatever token they hold. Their files stay up until `takeDown`. */
+  suspend(owner: string, suspension: NewSuspension): Promise<Account> {
+    return this.#http.request("PUT", "/suspension", { query: { owner }, body: suspension });
+  }
+
+  liftSuspension(owner: string): Promise<void> {
+    return this.#http.request("DELETE", "/suspension", { query: { owner } });
+  }
+
+  /** Keeps every original and history of a user through deletion, erasure and expiry. */
+  placeHold(owner: string, note: string): Promise<Account> {
+    return this.#http.request("PUT", "/hold", { query: { owner }, body: { note } });
+  }
+
+  /** Lifts a legal hold, and destroys what only the hold has kept. */
+  liftHold(owner: string): Promise<void> {
+    return this.#http.request("DELETE", "/hold", { query: { owner } });
+  }
+
+  /** Every upload of a user, with its history and the original that is kept. */
+  originals(query: { owner: string } & Paging): Promise<Page<KeptUpload>> {
+    return this.#http.request("GET", "/originals", { query });
+  }
+
+  /** Rejects a user's approved and held files, and their copies. A repeat runs the same takedown again. */
+  takeDown(takedown: NewTakedown): Promise<Job> {
+    return this.#http.request("POST", "/takedowns", { body: takedown });
+  }
+
+  /** The recent takedowns of a user's files, newest first. Each has the id of its job. */
+  takedowns(query: { owner: string; space?: string } & Paging): Promise<Page<Takedown>> {
+    return this.#http.request("GET", "/takedowns", { query });
+  }
+
+  /** Puts back each file that nobody has decided since. It lifts no suspension. */
+  undoTakedown(id: string): Promise<Job> {
+    return this.#http.request("DELETE", `/takedowns/${encodeURIComponent(id)}`);
+  }
+
+  /** Applies today's words, lists and policies to stored files. A dry run only counts the changes. */
+  rescan(rescan: NewRescan = {}): Promise<Job> {
+    return this.#http.request("POST", "/rescans", { body: rescan });
+  }
+
   /** How far some work over many files, such as an erasure, has come. */
   job(id: string): Promise<Job> {
-    return this.#http.request("GET", `/jobs/${encodeURIComponent(id)}`);
+    return this.#http.request("GET", jobPath(id));
   }
 
   watchUpload(id: string): Watch<Upload> {
@@ -216,7 +273,10 @@ export class Airlock {
   }
 
   watchUploads(query: UploadFilter & Pick<Paging, "limit"> = {}): ListWatch {
-    return new UploadsWatch(this.#live, (cursor) => this.#poll("/uploads", { ...query, cursor }), query);
+    const fetchPage = (cursor?: string) => this.#poll<Page<Upload>>("/uploads", { ...query, cursor });
+    return query.owner
+      ? new OwnerWatch(this.#live, fetchPage, query.owner)
+      : new UploadsWatch(this.#live, fetchPage, query);
   }
 
   watchReviews(query: ReviewFilter & Pick<Paging, "limit"> = {}): ListWatch {
@@ -225,6 +285,16 @@ export class Airlock {
 
   watchDocument(key: string): Watch<ImportedDocument> {
     return new DocumentWatch(this.#live, key, () => this.#poll(documentPath(key)));
+  }
+
+  /** Only the user is pushed a suspension. Anyone else's watch reads once a minute. */
+  watchAccount(owner?: string): Watch<Account> {
+    return new AccountWatch(this.#live, () => this.#poll("/account", { owner }));
+  }
+
+  /** Reads a job every second for as long as it is `running`. */
+  watchJob(id: string): Watch<Job> {
+    return new JobWatch(() => this.#poll(jobPath(id)));
   }
 
   /** Pushed events, less stale ones. `onGap` means that some may have been missed, and repeats without push. */

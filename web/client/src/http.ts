@@ -124,3 +124,5 @@ export const uploadPath = (id: string, action = ""): string => `/uploads/${encod
 
 export const documentPath = (key: string, action = ""): string =>
   `/documents/${encodeURIComponent(key)}${action}`;
+
+export const jobPath = (id: string): string => `/jobs/${encodeURIComponent(id)}`;

@@ -11,11 +11,13 @@ const LATE_BELOW = 12;
 export interface UploadList {
   items: Upload[];
   hasMore: boolean;
+  /** The length of the whole list. Only the moderators' lists have one. */
+  total?: number;
   /** The ids of files that joined far down the list while it was watched, as after a moderator's approval. */
   late?: string[];
 }
 
-type FetchPage = (cursor?: string) => Promise<Page<Upload>>;
+type FetchPage = (cursor?: string) => Promise<Page<Upload> & { total?: number }>;
 
 /** The first pages of a list. */
 export abstract class ListWatch extends Watch<UploadList> {
@@ -38,27 +40,29 @@ export abstract class ListWatch extends Watch<UploadList> {
   protected async readPages(isEnough: (pages: Upload[][]) => boolean): Promise<UploadList> {
     const pages: Upload[][] = [];
     let cursor: string | undefined;
+    let total: number | undefined;
     do {
       const page = await this.fetchPage(cursor);
       // A filtered page can be empty and still have a next one.
       if (page.items.length > 0) pages.push(page.items);
-      cursor = page.next_cursor ?? undefined;
+      [cursor, total] = [page.next_cursor ?? undefined, page.total];
     } while (cursor && !isEnough(pages));
     const items = new Map(pages.flat().map((item) => [item.id, item]));
-    return { items: [...items.values()], hasMore: Boolean(cursor) };
+    return { items: [...items.values()], hasMore: Boolean(cursor), total };
   }
 
   protected showList(list: UploadList): void {
     const held = this.state.value;
     const same =
       held?.hasMore === list.hasMore &&
+      held.total === list.total &&
       held.items.length === list.items.length &&
       held.items.every((item, index) => item === list.items[index]);
     this.show(same ? held : list);
   }
 }
 
-/** Oldest first. Reports move a file in and out with no new version, so each event is a reason to read. */
+/** Reports move a file in, up and out with no new version, so each event is a reason to read. */
 export class ReviewsWatch extends ListWatch {
   protected async read(): Promise<void> {
     this.showList(await this.readPages(({ length }) => length >= this.pages));
@@ -66,6 +70,25 @@ export class ReviewsWatch extends ListWatch {
 
   protected onEvent(event: AirlockEvent): void {
     if (event.audience === "moderators") void this.refresh();
+  }
+}
+
+/** One user's uploads. A moderator is pushed only some of their changes, so each is a reason to read. */
+export class OwnerWatch extends ReviewsWatch {
+  constructor(
+    live: Pick<Live, "follow">,
+    fetchPage: FetchPage,
+    private readonly owner: string,
+  ) {
+    super(live, fetchPage);
+  }
+
+  protected override onEvent({ type, data }: AirlockEvent): void {
+    const isTheirs =
+      type === "upload.withdrawn"
+        ? this.state.value?.items.some(({ id }) => id === data.id)
+        : type === "upload.updated" && data.owner === this.owner;
+    if (isTheirs) void this.refresh();
   }
 }
 

@@ -180,6 +180,8 @@ export class Outbox extends Store<OutboxState> {
       const isJudged = ["approved", "review", "rejected", "failed"].includes(status);
       if (isJudged && ["paused", "failed", "done"].includes(state.phase)) this.#tasks.delete(task);
       else if (later.has(ticket) && this.#tasks.delete(task)) queueMicrotask(() => task.pause());
+      // Its owner may have been suspended meanwhile, and the rest of its bytes would be sent for nothing.
+      else if (status === "failed" && state.upload) queueMicrotask(() => task.pause());
       later.add(ticket);
     }
   }

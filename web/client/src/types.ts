@@ -23,6 +23,15 @@ export type PolicyChange = Schemas["NewPolicy"];
 export type Words = Schemas["Words"];
 export type WordsChange = Schemas["NewWords"];
 export type TextCheck = Schemas["TextCheck"];
+export type Account = Schemas["Account"];
+export type Suspension = Schemas["Suspension"];
+export type NewSuspension = Schemas["NewSuspension"];
+export type Takedown = Schemas["Takedown"];
+export type NewTakedown = Schemas["NewTakedown"];
+export type NewRescan = Schemas["NewRescan"];
+export type KeptUpload = Schemas["KeptUpload"];
+/** What a person may give as the reason for a rejection, a suspension or a report. */
+export type Reason = NewSuspension["reason"];
 export type Problem = Schemas["Problem"];
 export type Status = Upload["status"];
 
@@ -31,19 +40,33 @@ export interface Page<Item> {
   next_cursor: string | null;
 }
 
+export interface ReviewPage extends Page<Upload> {
+  /** The length of the whole list, under its filters. */
+  total: number;
+}
+
 export interface Paging {
   cursor?: string;
   limit?: number;
 }
 
-/** A space's approved files or, without `space`, the caller's own uploads. */
-export type UploadFilter = { space: string; status?: never } | { space?: never; status?: Status };
+/** A space's approved files or, without `space`, the caller's own uploads. With `owner`, that user's in any status. */
+export type UploadFilter = { owner?: string } & (
+  { space: string; status?: never } | { space?: never; status?: Status }
+);
 
 /** The files that wait for a moderator or, with `status`, the latest rejections. */
 export interface ReviewFilter {
   status?: "rejected";
   /** Only this space's. Default: all that the caller moderates. */
   space?: string;
+  /** With `priority`, the gravest and most reported come first. Default: `oldest`. */
+  order?: "oldest" | "priority";
+  /** Only those that are kept back for it. `reported` also takes in those that are still shown. */
+  reason?: string;
+  /** A `file.kind`. */
+  kind?: string;
+  owner?: string;
 }
 
 interface EventOf<Type, Data> {
@@ -59,6 +82,7 @@ export type AirlockEvent =
   | EventOf<"upload.withdrawn", Pick<Upload, "id" | "version" | "space">>
   | EventOf<"upload.reported", Upload & { report_count: number; revision: number }>
   | EventOf<"upload.progress", Pick<Upload, "id" | "version" | "progress">>
+  | EventOf<"account.updated", Pick<Account, "owner" | "suspension"> & { version: number }>
   | EventOf<
       "document.updated",
       Omit<ImportedDocument, "remote" | "markdown" | "links" | "skipped" | "warnings">

@@ -44,6 +44,8 @@ function subjectOf(event: AirlockEvent): string | undefined {
       return undefined;
     case "document.updated":
       return `document ${event.data.key}`;
+    case "account.updated":
+      return `account ${event.data.owner}`;
   }
 }
 

@@ -1,12 +1,15 @@
 import { hasCode, type AirlockError } from "./errors.js";
 import type { Live } from "./live.js";
 import { Store, type Unsubscribe } from "./store.js";
-import type { AirlockEvent, ImportedDocument, Upload } from "./types.js";
+import type { Account, AirlockEvent, ImportedDocument, Job, Upload } from "./types.js";
 import { applyEvent, merge } from "./versions.js";
 
 // A burst of events, as from an import of hundreds of links, costs a few reads.
 const READ_GAP_MS = 250;
 const RETRY_MS = 5000;
+const JOB_POLL_MS = 1000;
+// The server counts a user's files for each read of their account, which is too much for every poll.
+const ACCOUNT_POLL_MS = 60_000;
 
 export interface WatchState<Value> {
   /** Null until the first read, and when it does not exist or the caller may not see it. */
@@ -42,15 +45,21 @@ export abstract class Watch<Value> extends Store<WatchState<Value>> {
   }
 
   protected override start(): Unsubscribe {
-    const refresh = () => void this.refresh();
-    const unfollow = this.#live.follow({ onEvent: (event) => this.onEvent(event), onGap: refresh });
+    const unfollow = this.#live.follow({
+      onEvent: (event) => this.onEvent(event),
+      onGap: () => this.onGap(),
+    });
     this.#active = true;
-    refresh();
+    void this.refresh();
     return () => {
       this.#active = false;
       clearTimeout(this.#timer);
       unfollow();
     };
+  }
+
+  protected onGap(): void {
+    void this.refresh();
   }
 
   protected show(value: Value | null): void {
@@ -125,5 +134,52 @@ export class DocumentWatch extends Watch<ImportedDocument> {
   protected onEvent({ type, data }: AirlockEvent): void {
     const key = type === "document.updated" ? data.key : type === "upload.updated" && data.document_key;
     if (key === this.key) void this.refresh();
+  }
+}
+
+export class AccountWatch extends Watch<Account> {
+  #readAt = 0;
+
+  constructor(
+    private readonly live: Pick<Live, "follow" | "state">,
+    private readonly fetch: () => Promise<Account>,
+  ) {
+    super(live);
+  }
+
+  protected async read(): Promise<void> {
+    this.#readAt = Date.now();
+    this.show(await this.fetch());
+  }
+
+  /** An account has no version by which to tell an event from a later read, so each is a reason to read. */
+  protected onEvent({ type }: AirlockEvent): void {
+    if (type === "account.updated") void this.refresh();
+  }
+
+  protected override onGap(): void {
+    if (this.live.state.mode === "push" || Date.now() - this.#readAt >= ACCOUNT_POLL_MS) super.onGap();
+  }
+}
+
+/** A job has no events, so it follows a clock, and opens no connection. */
+export class JobWatch extends Watch<Job> {
+  constructor(private readonly fetch: () => Promise<Job>) {
+    super({
+      follow({ onGap }) {
+        const clock = setInterval(() => onGap?.(), JOB_POLL_MS);
+        return () => clearInterval(clock);
+      },
+    });
+  }
+
+  protected async read(): Promise<void> {
+    this.show(await this.fetch());
+  }
+
+  protected onEvent(): void {}
+
+  protected override onGap(): void {
+    if (this.state.value?.status === "running" && !this.state.error) super.onGap();
   }
 }

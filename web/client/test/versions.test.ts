@@ -6,6 +6,8 @@ import { event, progress, updated, upload, withdrawn } from "./samples.js";
 const waiting = { delayed: null, updated_at: "2030-01-01T00:00:01Z" };
 const delayed = { delayed: "service_unavailable", updated_at: "2030-01-01T00:00:02Z" };
 
+const account = (version: number) => event("account.updated", "owner", { owner: "eve", version });
+
 describe("the event filter", () => {
   test.each<[string, AirlockEvent, AirlockEvent, boolean]>([
     ["a newer version", updated("owner"), updated("owner", { version: 4 }), true],
@@ -22,6 +24,8 @@ describe("the event filter", () => {
     ["more progress", progress(2, 10), progress(2, 20), true],
     ["less progress", progress(2, 20), progress(2, 10), false],
     ["progress after the outcome", updated("owner"), progress(2, 99), false],
+    ["a lifted suspension", account(1), account(2), true],
+    ["a suspension that its end overtook", account(2), account(1), false],
     ["a type from a later Airlock", updated("owner"), event("quota.low", "owner", {}), true],
   ])("%s", (_, first, second, isNews) => {
     const filter = new EventFilter();

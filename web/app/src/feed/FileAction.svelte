@@ -1,5 +1,5 @@
 <script lang="ts" module>
-  import type { Airlock, Upload } from "airlock-client";
+  import type { Airlock, Reason, Upload } from "airlock-client";
   import { t } from "../lib/i18n";
 
   async function reportOutcome(airlock: Airlock, { id }: Upload): Promise<string> {
@@ -22,7 +22,8 @@
       field: t("report.field"),
       verb: t("report.send"),
       done: reportOutcome,
-      run: (airlock: Airlock, { id }: Upload, reason: string) => airlock.report(id, reason),
+      run: (airlock: Airlock, { id }: Upload, reason: string, category?: Reason) =>
+        airlock.report(id, reason, category),
     },
     appeal: {
       title: t("appeal.title"),
@@ -32,21 +33,13 @@
       done: t("appeal.sent"),
       run: (airlock: Airlock, { id }: Upload, message: string) => airlock.appeal(id, message),
     },
-    takeDown: {
-      title: t("takeDown.title"),
-      detail: t("takeDown.detail"),
-      field: t("takeDown.field"),
-      verb: t("takeDown.verb"),
-      done: t("takeDown.done"),
-      run: (airlock: Airlock, { id, version }: Upload, note: string) =>
-        airlock.decide(id, { verdict: "reject", version, note }),
-    },
   });
   export type Action = keyof ReturnType<typeof actions>;
 </script>
 
 <script lang="ts">
   import { untrack } from "svelte";
+  import { reasonName, REASONS } from "../lib/reasons";
   import { getSession } from "../lib/session.svelte";
   import Ask from "../ui/Ask.svelte";
 
@@ -68,11 +61,22 @@
           airlock,
           untrack(() => upload),
         );
+  let category = $state<Reason>();
 </script>
 
 <Ask
   {...wording}
   done={confirmation}
-  action={(message) => run(airlock, upload, message).then(refresh)}
+  action={(message) => run(airlock, upload, message, category).then(refresh)}
   {onclose}
-/>
+>
+  {#if action === "report"}
+    <label class="stack tight">
+      {t("report.category")}
+      <select bind:value={category}>
+        <option value={undefined}>{t("report.noCategory")}</option>
+        {#each REASONS as each (each)}<option value={each}>{reasonName(each)}</option>{/each}
+      </select>
+    </label>
+  {/if}
+</Ask>

@@ -23,7 +23,8 @@
     onask: (action: Action, upload: Upload) => void;
   }
   const { item, onopen, onask }: Props = $props();
-  const { outbox } = getSession().airlock;
+  const { airlock, account } = getSession();
+  const { outbox } = airlock;
   const { stage, upload, task, error } = $derived(item);
   const label = $derived(labelOf(item));
   const isRefused = $derived(stage === "review" || stage === "rejected" || (stage === "failed" && !error));
@@ -55,7 +56,7 @@
       )}
     {:else if stage === "failed" && error?.transient}
       <button onclick={() => outbox.retry(item)}>{t("common.tryAgain")}</button>
-    {:else if stage === "rejected" && upload?.can_appeal}
+    {:else if stage === "rejected" && upload?.can_appeal && !$account.value?.suspension}
       <button onclick={() => onask("appeal", upload)}>{t("appeal.verb")}</button>
     {:else if stage === "approved" && upload && !item.cancelTooLate}
       <button onclick={() => onopen(upload.id)}>{t("common.view")}</button>

@@ -14,6 +14,7 @@
   import FileAction, { type Action } from "./FileAction.svelte";
   import Forward from "./Forward.svelte";
   import Player from "./Player.svelte";
+  import TakeDown from "./TakeDown.svelte";
 
   const {
     upload,
@@ -21,6 +22,8 @@
     onclose,
   }: { upload: Upload; refresh: () => Promise<unknown>; onclose: () => void } = $props();
   const session = getSession();
+  const { account } = session;
+  const isSuspended = $derived(Boolean($account.value?.suspension));
   const file = $derived(upload.file);
   const isPicture = $derived(file?.content_type.startsWith("image/"));
   // Only a file that was judged as video or sound has a duration, and is served so that it plays.
@@ -34,8 +37,13 @@
     isPicture && `${file?.width} × ${file?.height}`,
   ]);
   const otherSpaces = $derived(session.user.spaces.filter((id) => id !== upload.space));
-  let action = $state<Action>();
+  let action = $state<Action | "takeDown">();
   let isForwarding = $state(false);
+  const dialog = $derived({
+    upload,
+    refresh: () => refresh().then(onclose),
+    onclose: () => (action = undefined),
+  });
 </script>
 
 <Modal label={t("viewer.label")} {onclose}>
@@ -60,7 +68,7 @@
       <a class="button" href={file?.url} target="_blank" rel="noreferrer">
         <Download />{isPicture ? t("viewer.fullSize") : t("common.download")}
       </a>
-      {#if otherSpaces.length > 0}<button onclick={() => (isForwarding = true)}>
+      {#if otherSpaces.length > 0 && !isSuspended}<button onclick={() => (isForwarding = true)}>
           <ForwardIcon />{t("forward.verb")}
         </button>{/if}
       <span class="grow"></span>
@@ -69,18 +77,13 @@
       {/if}
       {#if upload.owner === session.user.id}
         <button class="danger" onclick={() => (action = "delete")}><Trash />{t("common.delete")}</button>
-      {:else}
+      {:else if !isSuspended}
         <button onclick={() => (action = "report")}><Flag />{t("report.verb")}</button>
       {/if}
     </div>
   </div>
 </Modal>
-{#if action}<FileAction
-    {action}
-    {upload}
-    refresh={() => refresh().then(onclose)}
-    onclose={() => (action = undefined)}
-  />{/if}
+{#if action === "takeDown"}<TakeDown {...dialog} />{:else if action}<FileAction {action} {...dialog} />{/if}
 {#if isForwarding}<Forward {upload} spaces={otherSpaces} onclose={() => (isForwarding = false)} />{/if}
 
 <style>

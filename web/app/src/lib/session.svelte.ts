@@ -1,4 +1,4 @@
-import { Airlock, type TokenSource, type Upload } from "airlock-client";
+import { Airlock, type Account, type TokenSource, type Upload, type Watch } from "airlock-client";
 import { createContext } from "svelte";
 import type { User } from "./dev";
 import { UnsavedForms } from "./unsaved";
@@ -6,6 +6,8 @@ import { UnsavedForms } from "./unsaved";
 /** One signed-in user in one window. It outlives the screens, so uploads go on while the user looks elsewhere. */
 export class Session {
   readonly airlock: Airlock;
+  /** The user's own. */
+  readonly account: Watch<Account>;
   readonly unsaved: UnsavedForms;
 
   constructor(
@@ -15,6 +17,7 @@ export class Session {
     private readonly directory: User[] = [],
   ) {
     this.airlock = new Airlock({ url, token });
+    this.account = this.airlock.watchAccount();
     this.unsaved = new UnsavedForms(user.id);
   }
 
@@ -27,6 +30,11 @@ export class Session {
     return this.can("moderator") || this.user.moderates.length > 0;
   }
 
+  /** Whether the user may edit the site's words, read any account and suspend it. */
+  get actsForSite(): boolean {
+    return this.can("moderator") || this.can("admin");
+  }
+
   moderates({ space, visibility, review }: Upload): boolean {
     if (review?.can_decide === false) return false;
     return this.can("moderator") || (visibility === "space" && this.user.moderates.includes(space ?? ""));
@@ -34,6 +42,11 @@ export class Session {
 
   nameOf(userId: string): string {
     return this.directory.find(({ id }) => id === userId)?.name ?? userId;
+  }
+
+  /** Return the id of the user who is shown under this name. Where no names are known, it is the id itself. */
+  idOf(shown: string): string {
+    return this.directory.find(({ name }) => name.toLowerCase() === shown.toLowerCase())?.id ?? shown;
   }
 }
 

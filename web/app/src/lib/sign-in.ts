@@ -19,8 +19,11 @@ export async function signInWithTicket(ticket: string): Promise<void> {
 export async function signInWithToken(given: Credentials): Promise<void> {
   const url = (FIXED_URL || given.url).trim().replace(/(\/api)?\/*$/, "/api");
   const token = given.token.replace(/^\s*Bearer\s|\s/gi, "");
-  const query = { limit: 1, space: userOf(token).moderates[0] };
-  await new Airlock({ url, token }).reviews(query).catch(async (error: AirlockError) => {
+  const [{ roles, moderates }, airlock] = [userOf(token), new Airlock({ url, token })];
+  const trial = roles.includes("admin")
+    ? airlock.words()
+    : airlock.reviews({ limit: 1, space: moderates[0] });
+  await trial.catch(async (error: AirlockError) => {
     throw await explain(error, url);
   });
   signIn({ ...given, url, token });

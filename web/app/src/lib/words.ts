@@ -72,11 +72,15 @@ export function reasonText(moderation: Upload["moderation"]): string {
 
 /** Why the owner's file is not in the feed. */
 export function explain({ status, moderation, error }: Upload): string {
+  // The upload outlasts the suspension.
+  if (error?.code === "suspended") return t("explain.suspended");
   if (error) return problemText(error);
+  const message = status === "rejected" && moderation?.message;
   const reason = moderation?.reason !== "other" && reasonText(moderation);
   return sentences(
     reason && withStop(reason),
     status === "rejected" && moderation?.by === "moderator" && t("explain.rejected"),
+    !!message && t("explain.message", { message }),
     status === "review" && t("explain.waiting"),
   );
 }

@@ -20,6 +20,7 @@ export const en = {
   "common.view": "View",
 
   "join.stop": "{text}.",
+  "join.more": "{text}…",
   "join.sentences": "{before} {after}",
 
   "nav.files": "Files",
@@ -51,6 +52,19 @@ export const en = {
   "category.sexual": "Sexual content",
   "category.violence": "Violence",
 
+  "reason.spam": "Spam",
+  "reason.scam": "Scam",
+  "reason.harassment": "Harassment",
+  "reason.privacy": "Privacy",
+  "reason.copyright": "Copyright",
+  "reason.illegal": "Illegal",
+  "reason.other": "Other",
+  "reason.reported": "Reported",
+
+  "grounds.reason": "Reason",
+  "grounds.message": "Message to the user (optional)",
+  "grounds.needed": "Choose a reason, which the owner is told.",
+
   "kind.image": "Pictures",
   "kind.video": "Videos",
   "kind.audio": "Sound",
@@ -75,6 +89,15 @@ export const en = {
 
   "explain.rejected": "A moderator rejected it.",
   "explain.waiting": "A moderator will decide.",
+  "explain.message": "The moderator wrote: “{message}”",
+  "explain.suspended": "It was not published, because your account was suspended while it was on its way.",
+
+  "suspension.own": "Your account is suspended until further notice.",
+  "suspension.ownUntil": "Your account is suspended until {end}.",
+  "suspension.endless": "Suspended until it is lifted.",
+  "suspension.until": "Suspended until {end}.",
+  "suspension.reason": "Reason: {reason}.",
+  "suspension.effect": "You can still read and delete, but cannot post, report or appeal.",
 
   // The local stack
   "dev.noStack": "The local stack did not answer. Is `airlock dev` still running?",
@@ -166,6 +189,8 @@ export const en = {
   "report.title": "Report this file",
   "report.detail": "Reports go to the moderators. The file’s owner is not told who reported it.",
   "report.field": "What is wrong with it?",
+  "report.category": "Kind of problem (optional)",
+  "report.noCategory": "Not sure",
   "report.send": "Send report",
   "report.reviewed": "A moderator has already looked at your report, and the file stays.",
   "report.open": "Reported. A moderator will look at it.",
@@ -180,8 +205,9 @@ export const en = {
   "appeal.verb": "Appeal",
 
   "takeDown.title": "Take this file down",
-  "takeDown.detail": "It leaves the feed at once, and its links stop working.",
-  "takeDown.field": "Note for the history",
+  "takeDown.detail":
+    "It leaves the feed at once, and its links stop working. Its owner is told the reason and the message.",
+  "takeDown.field": "Note for other moderators (optional)",
   "takeDown.verb": "Take down",
   "takeDown.done": "Taken down.",
 
@@ -323,7 +349,7 @@ export const en = {
     "This link has expired, or has been used already. Follow your forum’s link to the console again.",
   "signIn.noForum": "The forum gave no token at {url}. It must answer there, and allow the origin {origin}.",
   "signIn.tokenRefused": "Airlock does not accept this token.",
-  "signIn.noModerator": "This account is not a moderator of the site or of a group.",
+  "signIn.noModerator": "This account is not a moderator of the site or of a group, nor an admin.",
   "signIn.notAirlock": "Something other than Airlock answers at {url}. Check the address.",
   "signIn.noAnswer": "Nothing answers at {url}. Check the address and your connection.",
   "signIn.originRefused":
@@ -332,16 +358,19 @@ export const en = {
 
   "tab.waiting": "Waiting",
   "tab.rejected": "Rejected",
+  "tab.accounts": "Users",
   "tab.blocklist": "Block list",
   "tab.words": "Words",
   "tab.rules": "Group rules",
   "tab.label": "Lists",
 
-  "list.waitingCount": "{count} waiting",
-  "list.rejectedCount": "{count} rejected",
+  "list.waitingCount": "{count, number} waiting",
+  "list.rejectedCount": "{count, number} rejected",
   "list.next": "next",
   "list.previous": "previous",
   "list.reports": "{count, plural, one {# report} other {# reports}}",
+  "list.hidden": "Hidden by {count, plural, one {# report} other {# reports}}",
+  "list.priority": "Priority {priority, number}",
   "list.noneOpen": "No file is open",
   "list.noneOpenHint": "Choose one from the list.",
   "list.noRejections": "No recent rejections",
@@ -349,10 +378,25 @@ export const en = {
   "list.empty": "Nothing to review",
   "list.emptyHint": "Flagged, reported and appealed files appear here as they come.",
 
+  "filter.label": "Order and filters",
+  "filter.order": "Order",
+  "filter.priority": "Worst first",
+  "filter.oldest": "Oldest first",
+  "filter.reason": "Why it is listed",
+  "filter.anyReason": "Any reason",
+  "filter.kind": "Kind of file",
+  "filter.anyKind": "Any kind",
+  "filter.owner": "Owner’s id",
+  "filter.clear": "Clear the filters",
+  "filter.noMatch": "No file matches",
+  "filter.noMatchHint": "Others may be on the list. Clear the filters to see them.",
+
   "keys.typing": "That looked like typing, so nothing was decided. Pause, and press N to write a note.",
   "keys.choice": "Your choice",
   "keys.chosen": "You have chosen: {verdict}",
   "keys.confirm": "Confirm",
+  "keys.message": "Message",
+  "keys.withMessage": "Your message goes with it.",
   "keys.noChoice": "Choose a verdict first, such as A to approve or R to reject.",
   "keys.noPreviousView": "There is no previous view.",
   "keys.noNextView": "There is no next view.",
@@ -373,8 +417,16 @@ export const en = {
   "case.label": "File under review",
   "case.note": "Note",
   "case.notePlaceholder": "Note for the history (N)",
+  "case.reason": "Reason for rejecting",
+  "case.forReason": "Reason: {reason}",
+  "case.sameReason": "Keep the reason: {reason}",
+  "case.firstReason": "The same as before the appeal",
+  "case.message": "Message to the owner",
+  "case.messagePlaceholder": "Tell the owner why it is rejected",
+  "case.ownerHint": "Open this user’s page",
   "case.blockHint": "Reject it, and every other upload of the same bytes",
   "case.history": "History",
+  "history.message": "Message: “{message}”",
 
   "complaints.some": "These are {shown, number} of {total, plural, one {# report} other {# reports}}.",
   "complaints.label": "Appeal and reports",
@@ -460,6 +512,7 @@ export const en = {
   "notice.unclean":
     "Its hidden metadata is not removed, so anyone who can download it may learn its author, or where it was made.",
   "notice.groupOnly": "Your approval holds in this group alone.",
+  "notice.hidden": "So many members have reported this file that it is hidden until you decide.",
   "notice.deleted":
     "Its owner has deleted this file. A decision closes the case, and the file stays deleted.",
   "notice.rejected": "This file is rejected. Restoring it approves it, and its audience sees it at once.",
@@ -486,6 +539,9 @@ export const en = {
   "action.blocked": "Blocked",
   "action.blocked_copy": "Blocked as a copy",
   "action.rejected_copy": "Taken down with its source",
+  "action.taken_down": "Taken down with all of a user’s files",
+  "action.takedown_undone": "The takedown was undone",
+  "action.rescanned": "Checked again by newer rules",
 
   "decision.you": "You",
   "decision.siteModerator": "A moderator of the site",
@@ -495,6 +551,8 @@ export const en = {
   "decision.blocked": "{who} blocked it.",
   "decision.blockedCopy": "{who} blocked another copy of it.",
   "decision.rejectedCopy": "{who} took down the file that it was forwarded from.",
+  "decision.takenDown": "{who} took it down with all of a user’s files.",
+  "decision.takedownUndone": "{who} undid its takedown.",
   "decision.didApprove": "Approved {name}.",
   "decision.didReject": "Rejected {name}.",
   "decision.didBlock": "Blocked {name}.",
@@ -537,7 +595,7 @@ export const en = {
   "rules.form": "Rules",
   "rules.title": "Rules for {group}",
   "rules.hint":
-    "They add to the site’s rules, and can only be stricter. Files that are in the group already stay.",
+    "They add to the site’s rules, and can only be stricter. Once they are saved, you can apply them to the files that are in the group already.",
   "rules.unknownGroup":
     "No group with this id has any files. Check it against the id that a case shows, letter for letter.",
   "rules.holdAll": "Hold every file for a moderator",
@@ -573,6 +631,96 @@ export const en = {
   "clash.reject": "what is rejected",
   "clash.kinds": "the kinds of file",
   "clash.size": "the largest file",
+
+  "rescan.title": "Files that are here already",
+  "rescan.counting":
+    "Counting what would change: {count, number} of {seen, number} so far. Nothing is changed yet.",
+  "rescan.running":
+    "Applying: {seen, number} checked and {count, number} changed so far. It goes on if you leave.",
+  "rescan.wouldChange":
+    "{count, plural, =0 {No stored file} one {# stored file} other {# stored files}} would get another verdict.",
+  "rescan.changed":
+    "Done. {count, plural, =0 {No file has} one {# file has} other {# files have}} got another verdict.",
+  "rescan.hint":
+    "They may be held or rejected, or released if only a removed word or rule held them. It needs no paid check.",
+  "rescan.apply": "Apply to stored files",
+  "rescan.showAll": "Show which",
+  "rescan.showSome": "Show {count, number} of them",
+  "rescan.hideSample": "Hide the list",
+  "rescan.sample": "Affected files",
+
+  "account.search": "A user’s id",
+  "account.scope": "Where",
+  "account.wholeSite": "The whole site",
+  "account.none": "Find a user",
+  "account.noneHint": "Enter a user’s id, or click the owner of any file under review.",
+  "account.label": "User",
+  "account.inGroup": "Only their files in {group}",
+  "account.files": "Files",
+  "account.rejected": "Rejected",
+  "account.bytes": "Storage",
+  "account.theirFiles": "Their files",
+  "account.noFiles": "There are none. If you expected some, check the id letter for letter.",
+  "account.rejections": "Past rejections",
+  "account.noRejections": "There are none to show.",
+  "account.safeToRepeat": "It is safe to try again.",
+
+  "stop.title": "Act on {name}",
+  "stop.detail": "They are told the reason and the message. You can undo this.",
+  "stop.inGroupDetail": "All their files in {group} go down, with any copies there.",
+  "stop.both": "Suspend and take down",
+  "stop.suspend": "Suspend",
+  "stop.change": "Change the suspension",
+  "stop.takeDown": "Take down everything",
+  "stop.inGroup": "Take down their files here",
+  "stop.allFiles": "Take down all their files, and forwarded copies",
+  "stop.account": "Suspend them, so that they cannot post",
+  "stop.replace": "Replace their present suspension",
+  "stop.length": "Suspend for",
+  "stop.untilLifted": "No set time",
+  "stop.days": "{count, plural, one {# day} other {# days}}",
+  "stop.suspended": "The user is suspended.",
+  "stop.suspensionUnconfirmed": "The suspension could not be confirmed.",
+  "stop.begun": "The takedown has begun.",
+  "stop.takedownUnconfirmed": "The takedown could not be confirmed.",
+
+  "lift.title": "Lift this suspension?",
+  "lift.detail": "They can post again at once. Files that were taken down stay down.",
+  "lift.verb": "Lift the suspension",
+  "lift.done": "The suspension is lifted.",
+  "lift.unconfirmed": "The end of the suspension could not be confirmed.",
+
+  "takedowns.title": "Takedowns",
+  "takedowns.running":
+    "Taking down: {count, plural, one {# file} other {# files}} so far. It goes on if you leave.",
+  "takedowns.done": "{count, plural, one {# file} other {# files}} taken down",
+  "takedowns.undoing":
+    "Putting back: {count, plural, one {# file} other {# files}} so far. It goes on if you leave.",
+  "takedowns.undone": "Undone",
+
+  "undo.title": "Undo this takedown?",
+  "undo.detail":
+    "Each file goes back to how it was, unless it has been decided since or another takedown covers it.",
+  "undo.verb": "Undo the takedown",
+  "undo.lift": "Also lift the suspension",
+  "undo.begun": "The files are being put back.",
+  "undo.unconfirmed": "The undo could not be confirmed.",
+
+  "hold.title": "Legal hold",
+  "hold.inForce": "In force",
+  "hold.hint":
+    "A hold keeps this user’s originals and histories through deletion, erasure and expiry. Only admins see it.",
+  "hold.place": "Place a hold",
+  "hold.placeTitle": "Place a legal hold",
+  "hold.note": "Why, such as a case number",
+  "hold.placed": "The hold is in force.",
+  "hold.export": "To export the originals with their histories, run this as an admin:",
+  "hold.lift": "Lift the hold",
+  "hold.liftTitle": "Lift this legal hold?",
+  "hold.liftDetail":
+    "All that only the hold has kept is destroyed, and any erasure that it has put off is finished. This cannot be undone, so export what you need first.",
+  "hold.liftAndDestroy": "Lift and destroy",
+  "hold.lifted": "The hold is lifted.",
 } as const;
 
 export type Catalogue = Record<keyof typeof en, string>;

@@ -2,6 +2,8 @@
 <script lang="ts">
   import type { Upload } from "airlock-client";
   import { t } from "../lib/i18n";
+  import { reasonName } from "../lib/reasons";
+  import Badge from "../ui/Badge.svelte";
   import Scrollable from "./Scrollable.svelte";
 
   const { review }: { review: NonNullable<Upload["review"]> } = $props();
@@ -16,8 +18,10 @@
         {#if report_count > reports.length}
           <li class="muted">{t("complaints.some", { shown: reports.length, total: report_count })}</li>
         {/if}
-        {#each reports as { reason }, index (index)}<li>
-            <b>{t("complaints.report")}</b> <bdi>{reason}</bdi>
+        {#each reports as { reason, category }, index (index)}<li>
+            <b>{t("complaints.report")}</b>
+            {#if category}<Badge text={reasonName(category)} tone="warn" />{/if}
+            <bdi>{reason}</bdi>
           </li>{/each}
       </ul>
     </Scrollable>
@@ -25,7 +29,7 @@
 {/if}
 
 <style>
-  li {
+  bdi {
     white-space: pre-wrap;
   }
   b {

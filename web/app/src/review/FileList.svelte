@@ -1,9 +1,13 @@
 <script lang="ts">
-  import { formatNumber } from "../lib/formats";
   import { t } from "../lib/i18n";
+  import Badge from "../ui/Badge.svelte";
   import Time from "../ui/Time.svelte";
+  import { priorityOf } from "./order";
   import { summaryOf, titleOf } from "./wording";
   import type { Worklist } from "./worklist.svelte";
+
+  // As for content of the highest severity.
+  const HIGH_PRIORITY = 6;
 
   const { list }: { list: Worklist } = $props();
   const label = $derived(list.filter.status ? t("tab.rejected") : t("tab.waiting"));
@@ -13,9 +17,7 @@
 <div class="stack tight">
   <div class="row">
     <h2 class="grow">
-      {t(list.filter.status ? "list.rejectedCount" : "list.waitingCount", {
-        count: formatNumber(list.items.length) + (hasMore ? "+" : ""),
-      })}
+      {t(list.filter.status ? "list.rejectedCount" : "list.waitingCount", { count: list.total })}
     </h2>
     <p class="muted keyboard-only"><kbd>J</kbd> {t("list.next")} <kbd>K</kbd> {t("list.previous")}</p>
   </div>
@@ -23,13 +25,20 @@
     <ul class="panel divided" aria-label={label}>
       {#each list.items as upload (upload.id)}
         {const current = $derived(upload.id === list.current?.upload.id)}
+        {const priority = $derived(priorityOf(upload))}
         <li>
           <button
             aria-current={current}
             onclick={() => list.choose(upload)}
             {@attach (button) => void (current && button.scrollIntoView({ block: "nearest" }))}
           >
-            <bdi class="name">{titleOf(upload)}</bdi>
+            <span class="row">
+              <bdi class="name grow">{titleOf(upload)}</bdi>
+              {#if priority > 0}<Badge
+                  text={t("list.priority", { priority })}
+                  tone={priority >= HIGH_PRIORITY ? "bad" : "plain"}
+                />{/if}
+            </span>
             <span class="row muted">
               <span class="name grow">{summaryOf(upload)}</span>
               <Time at={upload.review?.since ?? upload.updated_at} />

@@ -2,8 +2,9 @@
   import type { HistoryEntry } from "airlock-client";
   import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
+  import Message from "../ui/Message.svelte";
   import Time from "../ui/Time.svelte";
-  import { actionLabel } from "./wording";
+  import { actionLabel, outcomeOf, REJECTIONS } from "./wording";
 
   const { entries }: { entries: HistoryEntry[] } = $props();
   const session = getSession();
@@ -16,7 +17,9 @@
 <section class="stack tight" aria-label={t("case.history")}>
   <h3>{t("case.history")}</h3>
   <ol class="stack tight">
-    {#each steps as { version, action, status, actor, note, at } (version)}
+    {#each steps as step (step.version)}
+      {const { action, status, actor, note, at, moderation } = $derived(step)}
+      {const outcome = $derived(outcomeOf(step))}
       {const { text, tone } = $derived(actionLabel(action, status))}
       <li data-tone={tone}>
         <div class="row">
@@ -24,6 +27,10 @@
           <bdi class="muted grow">{actor && session.nameOf(actor)}</bdi>
           <span class="muted"><Time {at} /></span>
         </div>
+        {#if outcome}<p class="muted">{outcome}</p>{/if}
+        {#if REJECTIONS.includes(action) && moderation?.message}
+          <p class="muted"><Message key="history.message" values={{ message: moderation.message }} /></p>
+        {/if}
         {#if note}<p class="muted"><bdi>{note}</bdi></p>{/if}
       </li>
     {/each}

@@ -6,6 +6,7 @@
   import { getSession } from "../lib/session.svelte";
   import Message from "../ui/Message.svelte";
   import type { OpenCase } from "./open-case.svelte";
+  import { isHiddenByReports } from "./wording";
 
   const { file, onblocked }: { file: OpenCase; onblocked: (upload: Upload) => void } = $props();
   const session = getSession();
@@ -70,6 +71,7 @@
     <Message key="notice.found" values={{ words: formatList(matches) }} />
   </p>
 {/if}
+{#if isHiddenByReports(upload)}<p class="muted">{t("notice.hidden")}</p>{/if}
 {#if upload.status === "review" && !session.can("moderator")}
   <p class="muted">{t("notice.groupOnly")}</p>
 {:else if upload.status === "deleted"}

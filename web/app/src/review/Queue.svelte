@@ -2,9 +2,10 @@
 <script lang="ts">
   import Inbox from "@lucide/svelte/icons/inbox";
   import Pointer from "@lucide/svelte/icons/mouse-pointer-click";
-  import type { Upload } from "airlock-client";
-  import { onMount } from "svelte";
+  import type { Reason, Upload } from "airlock-client";
+  import { untrack } from "svelte";
   import { t } from "../lib/i18n";
+  import { REASON_KEYS, REASONS } from "../lib/reasons";
   import { say } from "../lib/toasts.svelte";
   import Empty from "../ui/Empty.svelte";
   import Problem from "../ui/Problem.svelte";
@@ -12,19 +13,49 @@
   import Confirmation from "./Confirmation.svelte";
   import type { Verdict } from "./decisions";
   import FileList from "./FileList.svelte";
+  import Filters from "./Filters.svelte";
   import { shortcuts } from "./keys";
   import type { OpenCase } from "./open-case.svelte";
   import RecentDecisions from "./RecentDecisions.svelte";
   import type { Worklist } from "./worklist.svelte";
 
-  const { list, onblocked }: { list: Worklist; onblocked: (upload: Upload) => void } = $props();
+  interface Props {
+    list: Worklist;
+    onblocked: (upload: Upload) => void;
+    onowner: (upload: Upload) => void;
+  }
+  const { list, onblocked, onowner }: Props = $props();
   let panel = $state<ReturnType<typeof Case>>();
-  onMount(() => list.follow());
+  $effect(() => {
+    void list.watch;
+    return untrack(() => list.follow());
+  });
 
   const withFile = (action: (file: OpenCase) => unknown) => () =>
     list.current ? action(list.current) : say(t("keys.noFile"), "bad");
 
   const choose = (verdict: Verdict) => withFile((file) => (file.choice = verdict));
+
+  const rejectFor = (reason: Reason) => () => {
+    withFile((file) =>
+      Object.assign(file, { reason, choice: file.choice === "blocked" ? "blocked" : "rejected" }),
+    )();
+    return true;
+  };
+
+  /** Only after a rejection is chosen, or any sentence that starts with M would be written to the owner. */
+  function writeMessage() {
+    const isRejecting = !!list.current?.choice && list.current.choice !== "approved";
+    if (isRejecting) panel?.focusMessage();
+    return isRejecting;
+  }
+
+  function confirm({ choice }: OpenCase) {
+    if (!choice) return say(t("keys.noChoice"), "bad");
+    // The sentence is finished, so the next file may open.
+    panel?.leaveMessage();
+    return list.decide(choice);
+  }
 
   const onkeydown = shortcuts({
     letters: {
@@ -38,7 +69,11 @@
       n: withFile(() => panel?.focusNote()),
     },
     choices: { a: choose("approved"), r: choose("rejected"), b: choose("blocked") },
-    confirm: withFile(({ choice }) => (choice ? list.decide(choice) : say(t("keys.noChoice"), "bad"))),
+    details: {
+      ...Object.fromEntries(REASONS.map((each) => [REASON_KEYS[each], rejectFor(each)])),
+      m: writeMessage,
+    },
+    confirm: withFile(confirm),
     cancel: () => list.current && (list.current.choice = undefined),
     remember: () => list.current?.remember() ?? (() => {}),
   });
@@ -46,6 +81,7 @@
 
 <svelte:window {onkeydown} />
 
+<Filters {list} />
 {#if list.state.error}<Problem error={list.state.error} onretry={() => list.watch.refresh()} />{/if}
 
 {#if list.state.value}
@@ -59,14 +95,22 @@
             file={list.current}
             ondecide={(verdict) => list.decide(verdict)}
             {onblocked}
+            {onowner}
           />
         {/key}
         {#if list.current.choice}
           {const verdict = $derived(list.current.choice)}
-          <Confirmation file={list.current} {verdict} onconfirm={() => list.decide(verdict)} />
+          <Confirmation
+            file={list.current}
+            {verdict}
+            onconfirm={() => list.decide(verdict)}
+            onmessage={writeMessage}
+          />
         {/if}
       {:else if list.items.length > 0}
         <Empty icon={Pointer} title={t("list.noneOpen")}>{t("list.noneOpenHint")}</Empty>
+      {:else if list.isNarrowed}
+        <Empty icon={Inbox} title={t("filter.noMatch")}>{t("filter.noMatchHint")}</Empty>
       {:else if list.filter.status}
         <Empty icon={Inbox} title={t("list.noRejections")}>
           {t("list.noRejectionsHint")}

@@ -1,13 +1,16 @@
 <!-- @component Finds out which group's rules are wanted, and loads them. -->
 <script lang="ts">
+  import type { Upload } from "airlock-client";
   import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import Problem from "../ui/Problem.svelte";
   import { findGroup, ownGroups } from "./finding-groups";
+  import RescanOffer from "./RescanOffer.svelte";
+  import { rescans } from "./rescans.svelte";
   import { RULES_FORM } from "./rules";
   import RulesForm from "./RulesForm.svelte";
 
-  const { space: given }: { space?: string } = $props();
+  const { space: given, onopen }: { space?: string; onopen: (upload: Upload) => void } = $props();
   const session = getSession();
   const suggested = [...new Set([...session.unsaved.after(RULES_FORM), ...ownGroups(session)])];
   let typed = $state(suggested[0] ?? "");
@@ -45,7 +48,9 @@
     {#await load(wanted)}
       <p class="muted">{t("common.loading")}</p>
     {:then loaded}
+      {const rescan = $derived(rescans.get(loaded.space))}
       <RulesForm {...loaded} />
+      {#if rescan}{#key rescan}<RescanOffer {rescan} {onopen} />{/key}{/if}
     {:catch error}
       <Problem {error} onretry={() => attempts++} />
     {/await}

@@ -10,6 +10,7 @@
   import Message from "../ui/Message.svelte";
   import type { FoundGroup } from "./finding-groups";
   import { saveMerging } from "./merging";
+  import { offerRescan } from "./rescans.svelte";
   import {
     draftOf,
     levelsFor,
@@ -101,6 +102,7 @@
         if (isKnown) say(done);
         else say(t("rules.savedForUnknown", { group: space }), "bad");
         show(saved);
+        if (isKnown) offerRescan(airlock, space);
       }
     } catch (caught) {
       const isTooLoose = caught instanceof AirlockError && /^\w+_severity/.test(caught.message);

@@ -4,21 +4,25 @@
 </script>
 
 <script lang="ts">
-  import type { Words } from "airlock-client";
+  import type { Upload, Words } from "airlock-client";
   import { onMount } from "svelte";
   import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import { say } from "../lib/toasts.svelte";
   import Problem from "../ui/Problem.svelte";
   import { mergeWords, problemInWords, saveMerging, wordsIn } from "./merging";
+  import RescanOffer from "./RescanOffer.svelte";
+  import { offerRescan, rescans } from "./rescans.svelte";
   import SaveBar from "./SaveBar.svelte";
 
   const MOST_WORDS = 20_000;
 
+  const { onopen }: { onopen: (upload: Upload) => void } = $props();
   const { airlock, unsaved } = getSession();
   const kept = unsaved.get<{ base: Words; text: string }>(WORDS_FORM);
   let base = $state.raw(kept?.base);
   let text = $state(kept?.text ?? "");
+  const rescan = $derived(rescans.get(undefined));
   let busy = $state(false);
   let error = $state<Error>();
   const words = $derived(wordsIn(text, base?.words ?? []));
@@ -52,6 +56,7 @@
       // The form may have left the screen meanwhile.
       unsaved.set(WORDS_FORM);
       say(t(wasMerged ? "form.savedWithColleague" : "words.saved"));
+      offerRescan(airlock);
     } catch (caught) {
       error = caught as Error;
     }
@@ -78,6 +83,7 @@
       <span class="muted">{t("words.count", { count: words.length })}</span>
     </SaveBar>
   </form>
+  {#if rescan}{#key rescan}<RescanOffer {rescan} {onopen} />{/key}{/if}
 {:else if error}
   <Problem {error} onretry={load} />
 {:else}

@@ -1,4 +1,5 @@
-import { AirlockError, type Airlock, type HistoryEntry, type Upload } from "airlock-client";
+import { AirlockError, type Airlock, type HistoryEntry, type Reason, type Upload } from "airlock-client";
+import { readAll } from "../lib/pages";
 import type { Session } from "../lib/session.svelte";
 import { DECISIONS } from "./wording";
 
@@ -11,16 +12,15 @@ export interface Decided {
   upload: Upload;
 }
 
-export async function readHistory(airlock: Airlock, id: string): Promise<HistoryEntry[]> {
-  const entries: HistoryEntry[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await airlock.history(id, { cursor, limit: 100 });
-    entries.push(...page.items);
-    cursor = page.next_cursor ?? undefined;
-  } while (cursor);
-  return entries;
+/** What goes with a verdict. The owner is told the reason and the message of a rejection, and never the note. */
+export interface Remarks {
+  note: string;
+  reason?: Reason;
+  message: string;
 }
+
+export const readHistory = (airlock: Airlock, id: string): Promise<HistoryEntry[]> =>
+  readAll((paging) => airlock.history(id, paging));
 
 export const decisionsAfter = (version: number, history: HistoryEntry[]): HistoryEntry[] =>
   history.filter((entry) => entry.version > version && entry.action in DECISIONS);
@@ -30,7 +30,7 @@ export async function sendDecision(
   { airlock, user }: Session,
   seen: Upload,
   verdict: Verdict,
-  note: string,
+  { note, reason, message }: Remarks,
 ): Promise<Decided> {
   try {
     const upload = await airlock.decide(seen.id, {
@@ -39,6 +39,7 @@ export async function sendDecision(
       version: seen.version,
       revision: seen.review?.revision,
       note: note.trim() || undefined,
+      ...(verdict !== "approved" && { reason, message }),
     });
     return { verdict, upload };
   } catch (error) {

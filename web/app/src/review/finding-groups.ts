@@ -10,7 +10,7 @@ export interface FoundGroup {
 const wordsOf = (name: string) => name.toLowerCase().split(/[\s_-]+/);
 
 export const ownGroups = (session: Session): string[] => [
-  ...new Set([...session.user.moderates, ...(session.can("moderator") ? session.user.spaces : [])]),
+  ...new Set([...session.user.moderates, ...(session.actsForSite ? session.user.spaces : [])]),
 ];
 
 /** Return the group with this id or else, for a name such as "Book club", the one whose id has the same words. */
@@ -18,18 +18,20 @@ export async function findGroup(session: Session, typed: string): Promise<FoundG
   const [own, words] = [ownGroups(session), wordsOf(typed)];
   const alike = own.filter((id) => wordsOf(id).join() === words.join());
   for (const space of new Set([typed, ...alike, ...["-", "_", " "].map((gap) => words.join(gap))])) {
-    if (own.includes(space) || (session.can("moderator") && (await hasFiles(session, space))))
+    if (own.includes(space) || (session.actsForSite && (await hasFiles(session, space))))
       return { space, isKnown: true };
   }
   return { space: typed, isKnown: false };
 }
 
-async function hasFiles({ airlock }: Session, space: string): Promise<boolean> {
+async function hasFiles(session: Session, space: string): Promise<boolean> {
+  const { airlock } = session;
   const query = { space, limit: 1 };
   const pages = [
     airlock.list(query),
-    airlock.reviews(query),
-    airlock.reviews({ ...query, status: "rejected" }),
+    ...(session.can("moderator")
+      ? [airlock.reviews(query), airlock.reviews({ ...query, status: "rejected" })]
+      : []),
   ];
   return (await Promise.all(pages)).some(({ items, next_cursor }) => items.length > 0 || next_cursor);
 }

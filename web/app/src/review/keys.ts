@@ -14,6 +14,8 @@ export interface Shortcuts {
   letters: Record<string, () => unknown>;
   /** Letters that choose what `confirm` will send. A letter that follows one at once is typing. */
   choices: Record<string, () => unknown>;
+  /** Keys that add to a choice, so they may follow it at once. Each returns whether it applies just now. */
+  details: Record<string, () => boolean>;
   confirm: () => unknown;
   /** Drops the choice. Escape does so, and so does any further letter. */
   cancel: () => void;
@@ -22,9 +24,10 @@ export interface Shortcuts {
 }
 
 /** Return a keydown handler. It leaves fields and the browser's own shortcuts alone. */
-export function shortcuts({ letters, choices, confirm, cancel, remember }: Shortcuts) {
+export function shortcuts({ letters, choices, details, confirm, cancel, remember }: Shortcuts) {
   let lastLetterAt = -Infinity;
   let expectsPause = false;
+  let wasTyping = false;
   let restore = () => {};
 
   return (event: KeyboardEvent) => {
@@ -43,15 +46,17 @@ export function shortcuts({ letters, choices, confirm, cancel, remember }: Short
     const isInSentence = expectsPause && !isFirst;
     // A sentence's spaces, and the Enter at its end, would press whichever button has the focus.
     if (isInSentence && key === "Enter") return event.preventDefault();
-    if (!/^\p{L}$/u.test(key) && !(isInSentence && key === " ")) return;
+    const letter = key.toLowerCase();
+    if (!/^\p{L}$/u.test(key) && !(letter in details) && !(isInSentence && key === " ")) return;
 
     event.preventDefault();
+    if (isFirst) [restore, wasTyping] = [remember(), false];
+    if (!wasTyping && details[letter]?.()) return void ([lastLetterAt, expectsPause] = [timeStamp, true]);
     cancel();
-    if (isFirst) restore = remember();
-    const letter = key.toLowerCase();
     const action = isInSentence ? undefined : (letters[letter] ?? choices[letter]);
     [lastLetterAt, expectsPause] = [timeStamp, !action || letter in choices];
     if (action) return void action();
+    wasTyping = true;
     restore();
     say(t("keys.typing"), "bad");
   };

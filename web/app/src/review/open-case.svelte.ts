@@ -1,9 +1,10 @@
-import type { AirlockError, HistoryEntry, Unsubscribe, Upload, Watch } from "airlock-client";
+import type { AirlockError, HistoryEntry, Reason, Unsubscribe, Upload, Watch } from "airlock-client";
 import { sentences, t } from "../lib/i18n";
 import { Failure, problemDetail, problemText } from "../lib/problems";
 import type { Session } from "../lib/session.svelte";
 import { decisionsAfter, readHistory, sendDecision, type Decided, type Verdict } from "./decisions";
-import { savedNote, saveNote } from "./notes";
+import { keepsItsReason, likelyReason } from "./grounds";
+import { UnsentText } from "./unsent-text.svelte";
 import { evidenceOf, lacksViews, preload } from "./views";
 import { describeDecision } from "./wording";
 
@@ -27,12 +28,14 @@ export class OpenCase {
   slideIndex = $state(0);
   /** The verdict that a key has chosen. Nothing is sent until the moderator confirms it. */
   choice = $state<Verdict>();
+  readonly note: UnsentText;
+  readonly message: UnsentText;
 
   readonly #session: Session;
   readonly #watch: Watch<Upload>;
   /** The moderator knows of every decision up to this version. */
   #knownVersion: number;
-  #note: string;
+  #reason = $state<Reason>();
   #loads = 0;
 
   constructor(session: Session, listed: Upload) {
@@ -41,16 +44,17 @@ export class OpenCase {
     this.upload = $state.raw(listed);
     this.latest = $state.raw(listed);
     this.#knownVersion = $state(listed.version);
-    this.#note = $state(savedNote(session.user.id, listed.id));
+    this.note = new UnsentText("note", session.user.id, listed.id);
+    this.message = new UnsentText("message", session.user.id, listed.id);
   }
 
-  get note(): string {
-    return this.#note;
+  /** The reason that a rejection would name. Without one, the file keeps its own, if that will do. */
+  get reason(): Reason | undefined {
+    return this.#reason ?? (keepsItsReason(this.upload) ? undefined : likelyReason(this.upload));
   }
 
-  set note(note: string) {
-    this.#note = note;
-    saveNote(this.#session.user.id, this.upload.id, note);
+  set reason(reason: Reason | undefined) {
+    this.#reason = reason;
   }
 
   readonly evidence = $derived.by(() => evidenceOf(this.upload));
@@ -127,10 +131,11 @@ export class OpenCase {
     this.chosen = true;
   }
 
-  /** Return a function that takes back any showing or turning from now on. */
+  /** Return a function that takes back any showing, turning or choice of a reason from now on. */
   remember(): () => void {
     const { shown, chosen, loading, slideIndex } = this;
-    return () => Object.assign(this, { shown, chosen }, loading ? {} : { slideIndex });
+    const reason = this.#reason;
+    return () => Object.assign(this, { shown, chosen, reason }, loading ? {} : { slideIndex });
   }
 
   /** Go to the next or the previous slide, and return whether there is one. */
@@ -155,16 +160,26 @@ export class OpenCase {
       return t("obstacle.blocked");
   }
 
-  /** Send a verdict with the note. If it is not recorded, throw an error that tells the moderator why. */
+  /** Whether this verdict would tell the owner nothing, so that a reason must be chosen first. */
+  needsReason(verdict: Verdict): boolean {
+    return verdict !== "approved" && !this.reason && !keepsItsReason(this.upload);
+  }
+
+  /** Send a verdict with its remarks. If it is not recorded, throw an error that tells the moderator why. */
   async decide(verdict: Verdict): Promise<Decided> {
     this.choice = undefined;
     const obstacle = this.obstacleTo(verdict);
     if (obstacle) throw new Error(obstacle);
-    const { note } = this;
+    if (this.needsReason(verdict)) {
+      this.choice = verdict;
+      throw new Error(t("grounds.needed"));
+    }
+    const remarks = { note: this.note.text, reason: this.reason, message: this.message.text };
     this.deciding = true;
     try {
-      const decided = await sendDecision(this.#session, this.upload, verdict, note);
-      if (this.note === note) this.note = "";
+      const decided = await sendDecision(this.#session, this.upload, verdict, remarks);
+      this.note.clear(remarks.note);
+      this.message.clear(remarks.message);
       return decided;
     } catch (cause) {
       const error = cause as AirlockError;

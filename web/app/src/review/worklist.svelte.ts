@@ -6,7 +6,7 @@ import { say } from "../lib/toasts.svelte";
 import type { Decided, Verdict } from "./decisions";
 import { isTyping } from "./keys";
 import { OpenCase } from "./open-case.svelte";
-import { ShuffledOrder } from "./order";
+import { priorityOf, ShuffledOrder } from "./order";
 import { titleOf } from "./wording";
 
 const PAGE_SIZE = 50;
@@ -23,38 +23,58 @@ const DONE = {
  * the list, someone else's decision could put another file under a finger that is on its way to a key.
  */
 export class Worklist {
-  readonly watch: ListWatch;
+  filter: ReviewFilter;
+  watch: ListWatch;
   state: WatchState<UploadList>;
   current = $state.raw<OpenCase>();
   /** The moderator's latest decisions here, newest first. */
   decided = $state.raw<Decided[]>([]);
 
   readonly #session: Session;
-  readonly #order?: ShuffledOrder;
+  readonly #order = new ShuffledOrder();
+  /** The ids of the files that have been open. */
+  // eslint-disable-next-line svelte/prefer-svelte-reactivity
+  readonly #opened = new Set<string>();
   /** The last listed file to be opened. Steps count from its place, even after it has left the list. */
   #place?: Upload;
   /** The listed files in order, with `#place` among them. */
   #sequence = $state.raw<Upload[]>([]);
 
-  constructor(
-    session: Session,
-    readonly filter: ReviewFilter = {},
-  ) {
+  constructor(session: Session, filter: ReviewFilter) {
     this.#session = session;
-    this.#order = filter.status ? undefined : new ShuffledOrder();
-    this.watch = session.airlock.watchReviews({ ...filter, limit: PAGE_SIZE });
+    this.filter = $state.raw(filter);
+    this.watch = $state.raw(this.#newWatch());
     this.state = $state.raw(this.watch.state);
   }
 
   readonly items = $derived(this.#sequence.filter((upload) => this.#isListed(upload)));
 
+  /** The length of the whole list, less any file that was decided here since it was read. */
+  get total(): number {
+    const { total = 0, items = [] } = this.state.value ?? {};
+    return Math.max(total - items.length, 0) + this.items.length;
+  }
+
+  get isNarrowed(): boolean {
+    return Boolean(this.filter.reason || this.filter.kind || this.filter.owner);
+  }
+
+  /** Start again with another order or filter. The new `watch` has to be followed. */
+  change(change: ReviewFilter): void {
+    this.filter = { ...this.filter, ...change };
+    this.watch = this.#newWatch();
+    [this.state, this.current, this.#place, this.#sequence] = [this.watch.state, undefined, undefined, []];
+  }
+
   /** Keep the list current until the returned function is called. Its first file is opened once. */
   follow(): Unsubscribe {
-    return this.watch.subscribe((state) => {
+    const { watch } = this;
+    return watch.subscribe((state) => {
+      if (watch !== this.watch) return;
       const isFirstRead = !this.state.value;
       this.state = state;
       this.#arrange(state.value?.items ?? []);
-      if (isFirstRead) this.#open(this.items[0]);
+      if (isFirstRead && !this.current) this.#open(this.items[0]);
     });
   }
 
@@ -92,8 +112,7 @@ export class Worklist {
     say(sentences(t(DONE[verdict], { name }), review?.since && t("decision.newerReport")));
     void this.watch.refresh();
     // Taking the note field away would turn the rest of a sentence into shortcuts.
-    if (this.current === file && !isTyping())
-      this.#open(this.#neighbour(1) ?? this.items.find((upload) => upload.id !== id));
+    if (this.current === file && !isTyping()) this.#open(this.#nextAfter(id));
   }
 
   /** Open a decided file again, so that the moderator sees it before they give it another verdict. */
@@ -102,16 +121,30 @@ export class Worklist {
     else say(t("keys.nothingToUndo"), "bad");
   }
 
+  #newWatch(): ListWatch {
+    return this.#session.airlock.watchReviews({ ...this.filter, limit: PAGE_SIZE });
+  }
+
+  /** Return the next file down the list, unless a graver one that has not been open stands further up. */
+  #nextAfter(id: string): Upload | undefined {
+    const next = this.#neighbour(1) ?? this.items.find((upload) => upload.id !== id);
+    if (!next || this.filter.order !== "priority") return next;
+    return (
+      this.items.find((each) => priorityOf(each) > priorityOf(next) && !this.#opened.has(each.id)) ?? next
+    );
+  }
+
   #open(upload?: Upload): void {
+    if (upload) this.#opened.add(upload.id);
     this.current = upload && new OpenCase(this.#session, upload);
     if (upload && this.items.includes(upload)) this.#place = upload;
   }
 
   #arrange(listed: Upload[]): void {
-    const place = this.#place;
+    const place = (this.#place = listed.find(({ id }) => id === this.#place?.id) ?? this.#place);
     const sequence = [...listed];
     if (place && !listed.some(({ id }) => id === place.id)) sequence.splice(this.#placeIndex(), 0, place);
-    this.#sequence = this.#order?.sort(sequence, place) ?? sequence;
+    this.#sequence = this.filter.order === "priority" ? this.#order.sort(sequence, place) : sequence;
   }
 
   /** A file that was just decided is left out at once, before the list has been read again. */

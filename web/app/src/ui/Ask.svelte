@@ -1,8 +1,8 @@
 <!-- @component Confirms an action, with a message if `field` names one. A failure leaves it open, text and all. -->
 <script lang="ts">
-  import type { Snippet } from "svelte";
+  import { onDestroy, type Snippet } from "svelte";
   import { t } from "../lib/i18n";
-  import { say } from "../lib/toasts.svelte";
+  import { say, sayProblem } from "../lib/toasts.svelte";
   import Modal from "./Modal.svelte";
   import Problem from "./Problem.svelte";
 
@@ -11,6 +11,8 @@
     detail: string;
     field?: string;
     verb: string;
+    /** Whether a further field has yet to be filled in. */
+    isIncomplete?: boolean;
     /** What to say afterwards, or how to find that out. */
     done: string | (() => Promise<string>);
     action: (message: string) => Promise<unknown>;
@@ -18,16 +20,18 @@
     /** Further fields. */
     children?: Snippet;
   }
-  const { title, detail, field, verb, done, action, onclose, children }: Props = $props();
+  const { title, detail, field, verb, isIncomplete, done, action, onclose, children }: Props = $props();
   let message = $state("");
   let busy = $state(false);
   let error = $state<Error>();
+  let isOpen = true;
+  onDestroy(() => (isOpen = false));
 
   async function submit(event: SubmitEvent) {
     event.preventDefault();
     // The action's own event can remove this dialog before the action returns.
     const [confirmation, close] = [done, onclose];
-    busy = true;
+    [busy, error] = [true, undefined];
     try {
       await action(message.trim());
       say(typeof confirmation === "string" ? confirmation : await confirmation());
@@ -35,6 +39,7 @@
     } catch (caught) {
       error = caught as Error;
       busy = false;
+      if (!isOpen) sayProblem(error);
     }
   }
 </script>
@@ -52,10 +57,9 @@
       </label>
     {/if}
     {#if error}<Problem {error} />{/if}
-    <div class="row">
-      <span class="grow"></span>
+    <div class="row wrap actions">
       <button type="button" onclick={onclose}>{t("common.cancel")}</button>
-      <button class="primary" disabled={busy || (!!field && !message.trim())}>{verb}</button>
+      <button class="primary" disabled={busy || isIncomplete || (!!field && !message.trim())}>{verb}</button>
     </div>
   </form>
 </Modal>
@@ -65,5 +69,8 @@
     width: 27rem;
     max-width: 100%;
     padding: 1.25rem;
+  }
+  .actions {
+    justify-content: end;
   }
 </style>

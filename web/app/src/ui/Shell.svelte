@@ -57,10 +57,15 @@
   }
   .toast {
     position: fixed;
+    z-index: 3;
     inset: auto 1rem 5rem;
     display: flex;
     justify-content: center;
     pointer-events: none;
+  }
+  /* The console's bar has the foot of the window. */
+  main:has(:global(.confirmation)) + .toast {
+    inset: 4.5rem 1rem auto;
   }
   .toast p {
     max-width: 36rem;

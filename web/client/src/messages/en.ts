@@ -35,7 +35,7 @@ export const en = {
     source_withdrawn: "The file was deleted or taken down before it could be forwarded.",
     stale_version: "It has just changed. Look at it again, and then try once more.",
     storage: NOT_WORKING,
-    suspended: "Your account is suspended.",
+    suspended: "You cannot do that while your account is suspended.",
     token_failed: "Your sign-in could not be confirmed. Check your connection, or sign in again.",
     too_large: "The file is too large.",
     unauthorized: "You have been signed out. Please sign in again.",

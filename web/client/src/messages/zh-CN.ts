@@ -36,7 +36,7 @@ export const zhCN: Messages = {
     source_withdrawn: "原文件已被删除或下架，无法转发。",
     stale_version: "内容刚刚有变动，请重新查看后再试。",
     storage: NOT_WORKING,
-    suspended: "你的账号已被封禁。",
+    suspended: "账号封禁期间无法进行此操作。",
     token_failed: "无法确认登录状态，请检查网络或重新登录。",
     too_large: "文件过大。",
     unauthorized: "登录已失效，请重新登录。",
