@@ -37,6 +37,13 @@
   const load = () => airlock.words().then(show, (caught: Error) => (error = caught));
   onMount(() => void (kept || load()));
 
+  /** The form may leave the screen before the list has been read again. */
+  function discard() {
+    if (base) show(base);
+    unsaved.set(WORDS_FORM);
+    void load();
+  }
+
   async function save(event: SubmitEvent) {
     event.preventDefault();
     error = problemInWords(words, MOST_WORDS);
@@ -79,7 +86,7 @@
       </span>
       <textarea rows="10" spellcheck="false" readonly={busy} bind:value={text}></textarea>
     </label>
-    <SaveBar verb={t("words.save")} {busy} {isChanged} {error} ondiscard={load}>
+    <SaveBar verb={t("words.save")} {busy} {isChanged} {error} ondiscard={discard}>
       <span class="muted">{t("words.count", { count: words.length })}</span>
     </SaveBar>
   </form>
