@@ -27,6 +27,8 @@ MOVES = {
     "blocked_copy": ({"processing", "approved", "review", "rejected"}, {"rejected"}),
     "copied": ({"processing"}, {"approved", "review", "rejected"}),
     "rejected_copy": ({"processing", "approved", "review", "rejected"}, {"rejected"}),
+    # A block's pass over the stored files. The run asks for no other rescan.
+    "rescanned": (VERDICTS, {"review", "rejected"}),
     "discarded": ({*UNFINISHED, "processing", *OUTCOMES}, {"deleted"}),
     "appealed": ({"rejected"}, {"review"}),
     "imported_again": ({"failed"}, {"pending"}),

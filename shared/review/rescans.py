@@ -11,6 +11,8 @@ from shared.jobs.record import Job, JobKind
 from shared.jobs.runner import Jobs
 from shared.jobs.stages import Selection, Stage, wait_until
 from shared.pipeline.early_lookup import FRESH_SECONDS
+from shared.policy.decide import decide
+from shared.policy.grounds import GRAVITY
 from shared.records import keys
 from shared.uploads import indexes
 from shared.uploads.record import Upload
@@ -37,6 +39,8 @@ class Subject(BaseModel):
     dry_run: bool = False
     # Whether a space's moderator has asked, who has no say over its public files.
     is_for_space: bool = False
+    # A block must never be the cause for which another file is shown, or charged for, again.
+    only_tightens: bool = False
 
     def covers(self, upload: Upload) -> bool:
         space = upload.moderated_in if self.is_for_space else upload.place.posted_in
@@ -85,7 +89,7 @@ class Rescans:
 
     def block_stages(self, job: Job) -> list[Stage]:
         """Return the stages. They touch only what matches, since nobody has asked for a full rescan."""
-        lookup, store, everything = self.verdicts.lookup, self.verdicts.store, Subject()
+        lookup, store, everything = self.verdicts.lookup, self.verdicts.store, Subject(only_tightens=True)
 
         def rescan_if_listed(upload: Upload) -> bool:
             is_listed = everything.covers(upload) and lookup.is_blocked_or_similar(upload)
@@ -110,5 +114,13 @@ class Rescans:
         return draft.version != upload.version
 
     def _judge(self, subject: Subject, draft: Upload, now: datetime) -> None:
-        if subject.covers(draft):
+        if subject.covers(draft) and not (subject.only_tightens and self._may_loosen(draft)):
             self.verdicts.apply(draft, Step(action="rescanned"), now, if_changed=True)
+
+    def _may_loosen(self, upload: Upload) -> bool:
+        old, new = upload.verdict, decide(self.verdicts.lookup.facts_of(upload), self.verdicts.rules)
+        if old is None or new is None:
+            return upload.status is not Status.APPROVED
+        return (
+            GRAVITY[new.status] < GRAVITY[old.status] or GRAVITY[new.site_status] < GRAVITY[old.site_status]
+        )

@@ -98,3 +98,14 @@ def test_a_forwarded_long_text_that_waits_for_its_worker_is_stopped_by_a_suspens
     forum.settle()
 
     assert forum.latest(copy)["error"]["code"] == "suspended"
+
+
+def test_a_blocks_pass_brings_back_no_file_that_the_site_has_rejected(forum):
+    first, second = forum.upload(ANN, "gore"), forum.upload(BOB, "gore")
+    hashes = {"kind": "pdq", "hashes": SAMPLE["gore"].picture_hashes}
+    forum.ask(MODERATOR, "POST", f"/blocklist/{'a' * 64}/hashes", hashes)
+    forum.decide(second, "approve")
+
+    forum.settle()
+
+    assert forum.status_of(first, second) == ["rejected", "approved"]

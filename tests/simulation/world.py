@@ -14,7 +14,7 @@ MOST_DELIVERIES = 5
 NO_ANSWER = Answer(0)
 # Together these outlast a lease, a hidden message, an upload's URL and the function timeout.
 _SETTLING_SECONDS = (0, 30, 70, 200, 700, 1000, 3700, 60)
-_MOST_WORK_AT_ONCE = 2000
+_MOST_WORK_AT_ONCE, _MOST_WORK_UNDER_A_FAULT = 2000, 200
 
 
 class Killed(BaseException):
@@ -138,7 +138,10 @@ class World:
 
     def catch_up(self):
         """Have the current instance do all the work that is ready."""
-        for _ in range(_MOST_WORK_AT_ONCE):
+        for done in range(_MOST_WORK_AT_ONCE):
+            # While calls are slow, a job that waits for the sweep is ready again as soon as it has paused.
+            if self.has_fault and done == _MOST_WORK_UNDER_A_FAULT:
+                return
             if work := self.background_work():
                 self.run_background_work(work[0])
             elif messages := self.messages():
