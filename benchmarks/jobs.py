@@ -15,6 +15,7 @@ from benchmarks.harness.member import Member, signed_in
 from benchmarks.harness.photos import small_photo
 from devkit.cards import card_image
 from devkit.errors import CommandError
+from shared.migration.job import JOB_ID
 from shared.records.lease import LEASE
 
 MOST_TIMES_THE_CALLS, MOST_TIMES_AS_LONG = 12, 2
@@ -31,7 +32,7 @@ async def run(quick: bool) -> None:
         async with signed_in(stack, host, "staff", [SPACE], ["moderator"]) as member:
             probe, archive = _Probe(stack, host, member), Archive(stack)
             approved, held = [await member.by_express(each, space=SPACE) for each in (small_photo(), _card())]
-            await probe.sweep()
+            await probe.finish_migration()
             counts, stored = [], 0
             for size in (few, many):
                 await asyncio.to_thread(archive.add_copies, size - stored, held)
@@ -65,6 +66,7 @@ class _Probe:
     figures: list[Figure] = field(default_factory=list)
 
     async def rows_for_a_page(self, waiting: int) -> int:
+        await asyncio.to_thread(self.stack.meter.settle, SECONDS_BETWEEN_LOOKS)
         with self.stack.meter.recording() as calls:
             page = await self.member.call("GET", "/reviews?order=priority")
         if page["total"] != waiting:
@@ -91,7 +93,12 @@ class _Probe:
         if (rejected := (await self.member.call("GET", f"/account?owner={owner}"))["rejected"]) != count:
             raise CommandError(f"The takedown has rejected {rejected} of {count} files.")
 
-    async def sweep(self) -> None:
+    async def finish_migration(self) -> None:
+        """The first sweep starts it, and its calls must not be counted."""
+        await self._sweep()
+        await self._until({"id": JOB_ID, "status": "running"}, lambda job: job["status"] == "completed")
+
+    async def _sweep(self) -> None:
         async with self.member.http.post(f"{self.host.url}/admin/functions/sweep?wait=true", json={}):
             pass
 
@@ -104,7 +111,7 @@ class _Probe:
         seen = (await self.member.call("GET", f"/jobs/{job['id']}"))["seen"]
         while (await self.member.call("GET", f"/jobs/{job['id']}"))["seen"] == seen:
             await asyncio.sleep(LEASE.total_seconds() / 4)
-            await self.sweep()
+            await self._sweep()
 
     async def _until(self, job: Json, holds: Callable[[Json], bool]) -> Json:
         while not holds(job):

@@ -29,7 +29,7 @@ STALE_RULES = timedelta(seconds=FRESH_SECONDS)
 # A small site's dry run is over by the time of the answer.
 SECONDS_IN_THE_REQUEST = 2
 # A rescan is never urgent, and shares storage with new uploads.
-FILES_AT_ONCE = 2
+FILES_AT_ONCE = 1
 
 
 class Subject(BaseModel):

@@ -4,6 +4,7 @@ It judges a person and not their bytes, so it notes nothing against any hash.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -29,6 +30,8 @@ from shared.verdicts.lineages import Lineages
 SECONDS_IN_THE_REQUEST = 2
 # The time of retention starts only when the job reaches a file.
 TIME_FOR_THE_JOB = timedelta(days=1)
+# One owner's writes take turns at their quota row, so more would only slow other users' requests.
+OWN_FILES_AT_ONCE = 2
 _LATEST = PageRequest(10)
 
 
@@ -90,9 +93,10 @@ class Takedowns:
         if (takedown := self.store.get(job.id)) is None:
             return []
         owner, own = takedown.owner, partial(self._take_down, takedown, is_copy=False)
+        files = Selection.of(self._uploads, indexes.owned_by(owner), own, keys.partitions_of(owner))
         copies = partial(self._copies_after, takedown), partial(self._take_down_copy, takedown)
         return [
-            Selection.of(self._uploads, indexes.owned_by(owner), own, keys.partitions_of(owner)),
+            replace(files, at_once=OWN_FILES_AT_ONCE),
             self._wait_for_lists,
             # A copy may be forwarded on before the job reaches it.
             Selection(*copies, until_unchanged=True),
