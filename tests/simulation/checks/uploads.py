@@ -19,6 +19,9 @@ def check_uploads(simulation):
     for shown in sorted(listed.values(), key=lambda shown: shown["created_at"]):
         if shown["id"] not in model.uploads or _is_imported_anew(model.uploads[shown["id"]], shown):
             model.discover(shown, OWNERS[shown["owner"]])
+    # First, since an approval of one upload bears on the others with the same bytes.
+    for upload in model.uploads.values():
+        _cover_until_published(simulation, upload)
     for upload in model.uploads.values():
         if upload.id in listed:
             _check_change(simulation, upload, listed[upload.id])
@@ -66,10 +69,6 @@ def _check_verdict(simulation, upload, shown):
     model, status, place = simulation.model, shown["status"], Place.of(shown)
     since = upload.judged_since or model.step_began
     is_first = not upload.was_judged
-    if upload.status == "processing" or simulation.is_disturbed:
-        # An approval covers whatever has come up by the time that the file is published.
-        for moderator in upload.being_approved_by if status == "approved" else ():
-            rulings.cover_objections(model, upload, moderator, Request.done(), is_sure=False, since=since)
     must_be_judged = upload.must_be_judged or upload.status not in OUTCOMES or place != upload.place
     # A document may have moved its file away and back.
     has_moved = model.document_of(upload) and shown["version"] > upload.shown["version"] + 1
@@ -96,6 +95,16 @@ def _check_verdict(simulation, upload, shown):
     if is_first and status == "rejected" and not upload.source:
         upload.may_be_cut_short |= True in blocked(model, upload, since)
     _adopt(simulation, upload, matching)
+
+
+def _cover_until_published(simulation, upload):
+    """An approval covers whatever has come up by the time that the file is published, however briefly."""
+    model = simulation.model
+    since = upload.judged_since or model.step_began
+    for moderator in (
+        upload.being_approved_by if upload.status == "processing" or simulation.is_disturbed else ()
+    ):
+        rulings.cover_objections(model, upload, moderator, Request.done(), is_sure=False, since=since)
 
 
 def _adopt(simulation, upload, matching):
