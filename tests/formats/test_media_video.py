@@ -240,7 +240,7 @@ def test_a_picture_drawn_in_a_video_s_transparency_is_not_served():
     original = ffmpeg(f"-i picture {tone()} {VP9} -pix_fmt yuva420p out.webm", picture=saved(picture, "PNG"))
 
     def least_alpha(content):
-        png = ffmpeg("-c:v libvpx-vp9 -i file -pix_fmt rgba out.png", file=content)
+        png = ffmpeg("-c:v libvpx-vp9 -i file -frames:v 1 -pix_fmt rgba out.png", file=content)
         return Image.open(BytesIO(png)).getchannel("A").getextrema()[0]
 
     assert least_alpha(original) < 50
