@@ -179,6 +179,10 @@ def _check_deletion(simulation, upload):
         upload.may_be_deleted or may_be_erased or goes_with_document, "no file vanishes", upload.id
     )
     upload.may_be_erased |= may_be_erased
+    # A block may have rejected it just before, within the same step, and so have answered its reports.
+    if simulation.is_racing and upload.sample and True in blocked(model, upload, model.step_began):
+        for fact in upload.open_reports.values():
+            fact.narrow_to(fact.possible() | {False})
     jobs.note_running_jobs(model, upload)
     is_sure = not (simulation.is_racing or goes_with_document or may_be_erased)
     upload.deleted_in_review.narrow_to([upload.status == "review"] if is_sure else [True, False])
