@@ -38,12 +38,11 @@ def page_of_cases(
     list_of = indexes.rejections if query.rejected else indexes.reviews
     order_of = indexes.reviews_by_priority if query.by_priority and not query.rejected else list_of
     prefixes = tuple(map(order_of, spaces))
-    tags = re.compile(
-        rf"\.{'1' if is_for_space else '[01]'}{indexes.tags(query.owner, query.reason, query.kind)}\."
-    )
 
     if query.owner or query.reason or query.kind:
         # The keys hold all that is filtered by, so only the page's own records are read.
+        audience = "1" if is_for_space else "[01]"
+        tags = re.compile(rf"\.{audience}{indexes.tags(query.owner, query.reason, query.kind)}\.")
         partitions = keys.partitions_of(query.owner) if query.owner else keys.PARTITIONS
         listed = in_parallel(partial(index.scan_all, store.table, partitions=partitions), prefixes, at_once=4)
         found = list(filter(tags.search, heapq.merge(*listed)))

@@ -18,12 +18,12 @@ _HIGH_SEVERITY = 6
 
 def note_listings(upload: Upload, now: datetime) -> None:
     """Put an upload on the lists that its state calls for, and take it off the others."""
-    is_in_space = upload.moderated_in is not None and not space_cases.is_for_the_site(upload)
     upload.listed_for_review_at = (upload.listed_for_review_at or now) if upload.awaits_moderator else None
     upload.review_listing = upload.rejection_listing = None
     if upload.awaits_moderator:
         upload.review_listing = _listing(upload, space_cases.waits_in_space(upload) is not None)
     if upload.rejected_at and upload.original:
+        is_in_space = upload.moderated_in is not None and not space_cases.is_for_the_site(upload)
         upload.rejection_listing = _listing(upload, is_in_space)
 
 

@@ -98,8 +98,7 @@ class Presenter:
         )
 
     def views(self, upload: Upload, original: Original, kept: list[KeptView]) -> list[responses.View]:
-        """Show the views, the deciding one first."""
-        deciding, expires_at = upload.verdict and upload.verdict.view, self._read_expiry()
+        expires_at = self._read_expiry()
 
         def url(view: KeptView) -> str | None:
             if not (view.blob and view.content_type):
@@ -107,8 +106,7 @@ class Presenter:
             path = paths.views(upload.id, original.generation, view.blob)
             return self._read_url(path, expires_at, view.content_type, "view", inline=True)
 
-        ordered = sorted(kept, key=lambda view: view.label != deciding)
-        return [responses.View(name=view.label, url=url(view), text=view.text, marks=[]) for view in ordered]
+        return [responses.View(name=view.label, url=url(view), text=view.text, marks=[]) for view in kept]
 
     def original_url(self, upload: Upload, kept: Preserved) -> str:
         path = paths.original(upload.id, kept.generation)
