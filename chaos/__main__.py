@@ -89,6 +89,11 @@ def _describe(evidence: Evidence) -> None:
         "Uploads at the end, with imported files": Counter(
             each["status"] for each in survey.uploads.values()
         ),
+        "Calls to the classifiers": {
+            "answered": ledger.paid_calls,
+            "counted by the app": survey.counted_calls,
+            "sent, and lost on the way": ledger.swallowed_calls,
+        },
         "Compared": {
             "downloads": len(ledger.downloads),
             "events": len(ledger.events),

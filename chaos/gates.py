@@ -60,6 +60,8 @@ class Gate:
     def __init__(self, port: int, session: ClientSession, ledger: Ledger, chance: Random) -> None:
         self.shut = False
         self.odds = Odds()
+        # Requests that got 200 from behind the gate, and requests that it took and never passed on.
+        self.answered = self.swallowed = 0
         self._upstream = local_url(port)
         self._session, self._ledger, self._chance = session, ledger, chance
         self._writes_under_way = 0
@@ -74,8 +76,11 @@ class Gate:
             body = await request.content.read()
             if self._meets(self.odds.delay, "requests delayed"):
                 await asyncio.sleep(self._chance.uniform(0, LONGEST_DELAY_SECONDS))
-            if not (self.shut or self._meets(self.odds.lost_request, "requests lost")):
+            if self.shut or self._meets(self.odds.lost_request, "requests lost"):
+                self.swallowed += 1
+            else:
                 answer = await self._pass_on(request, body)
+                self.answered += answer.status == 200
                 if not (self.shut or self._meets(self.odds.lost_answer, "answers lost after the act")):
                     self._witness(body, answer)
                     return answer

@@ -231,6 +231,7 @@ GUARDS = {
         _ignore_the_limit,
         replace(_groups("full quota"), groups=2),
     ),
+    "counted-calls": Guard("usage is counted", "shared.uploads.counts.of_calls", lambda *_: {}, _WHOLE),
     "last-clearing": Guard(
         "no orphan blob", "shared.uploads.blob_events.BlobEvents.clear", _do_nothing, _SWAPS
     ),

@@ -126,6 +126,11 @@ class Ledger:
     # Workers' attempts that ended because the sandbox stopped a file that it had decoded before.
     repeated_decodings: int = 0
 
+    # Since the present release took over: the classifiers' calls that were answered, and so would be billed,
+    # and those that the app sent whole but that never reached a classifier.
+    paid_calls: int = 0
+    swallowed_calls: int = 0
+
     # The users whose WebSocket is connected.
     listening: set[str] = field(default_factory=set)
     answers: set[State] = field(default_factory=set)

@@ -106,6 +106,10 @@ class Rig:
             for gate in self._all_gates():
                 gate.odds = Odds()
 
+    @property
+    def classifier_gates(self) -> list[Gate]:
+        return [*self.gates["Content Safety"], *self.gates["the second classifier"]]
+
     def quiet_seconds(self) -> float:
         return min(gate.quiet_seconds() for gate in self._all_gates())
 

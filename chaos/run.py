@@ -62,6 +62,8 @@ async def run(
             with rig.at_odds(plan.odds):
                 await _tell_stories(cast, plan, say)
             await settle(rig, say)
+            rig.ledger.paid_calls = sum(gate.answered for gate in rig.classifier_gates)
+            rig.ledger.swallowed_calls = sum(gate.swallowed for gate in rig.classifier_gates)
             survey = await take_survey(cast)
             say("surveyed")
         rig.ledger.surprises += rig.hosts.mishaps()
@@ -82,6 +84,8 @@ async def _upgrade_under_traffic(cast: Cast, plan: Plan) -> None:
         rig.hosts.kill_all()
         await asyncio.to_thread(rig.services["storage"].stop)
         await asyncio.to_thread(rig.services["storage"].start)
+        for gate in rig.classifier_gates:
+            gate.answered = gate.swallowed = 0
         await asyncio.gather(*(rig.hosts.add() for _ in range(HOSTS)))
         await upgrade.wait()
 

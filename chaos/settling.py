@@ -38,6 +38,8 @@ async def settle(rig: Rig, say: Callable[[str], None]) -> None:
                 rig.ledger.surprises.append(f"A record can no longer be written: {error}")
                 return
             if not aged:
+                # The last sweep has left tallies of its own.
+                await _sweep(rig)
                 return
             say(f"two hours pass for {aged} records with work to do")
             overdue = aged

@@ -39,6 +39,8 @@ class Survey:
     hours: dict[str, tuple[int, int]] = field(default_factory=dict)
     # The length of each list, by its name.
     totals: Counter[str] = field(default_factory=Counter)
+    # By `owner` or `space` and its digest: the `bytes` and `files` that it is said to store.
+    stored: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     index_keys: list[str] = field(default_factory=list)
     # The keys of uploads and documents that are still in an earlier format. They are not among the records.
     unmigrated: list[str] = field(default_factory=list)
@@ -49,6 +51,8 @@ class Survey:
     documents: dict[tuple[str, str], Json | None] = field(default_factory=dict)
     # The uploads whose permanent link gives a file.
     reachable: set[str] = field(default_factory=set)
+    # The calls for pictures and texts that `GET /usage` counts.
+    counted_calls: int = 0
 
     @property
     def uploads(self) -> dict[str, Json]:
@@ -75,6 +79,8 @@ async def take_survey(cast: Cast) -> Survey:
     for owner, key in cast.rig.ledger.documents:
         answer = await Owner(cast.rig, owner).call("GET", f"/documents/{key}", refusals=[404])
         survey.documents[owner, key] = answer.json if answer.ok else None
+    days = (await cast.moderators[0].call("GET", "/usage")).json["days"]
+    survey.counted_calls = sum(day["calls"]["image"] + day["calls"]["text"] for day in days)
     unread = list(survey.uploads.values())
 
     async def follow_links() -> None:
@@ -98,6 +104,10 @@ def _read_table(connection: str, survey: Survey) -> None:
             survey.report_rows[name] += 1
         elif kind == "total":
             survey.totals[".".join([name, *rest])] += row["count"].value
+        elif kind == "stored":
+            survey.stored[f"{name}.{rest[0]}"].update(json.loads(text))
+        elif kind in ("usage", "tally"):
+            continue
         elif kind == "quota":
             survey.quotas[name] = row["used"].value
             # The first release counted no checks, so its users' hour has not begun.

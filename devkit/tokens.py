@@ -10,6 +10,7 @@ def mint_token(
     roles: Iterable[str] = (),
     seconds: int = 3600,
     moderates: Iterable[str] = (),
+    quota_bytes: int | None = None,
 ) -> str:
     """Return a token that an app with these settings accepts."""
     import airlock_client
@@ -21,6 +22,7 @@ def mint_token(
         roles=roles,
         moderates=moderates,
         seconds=seconds,
+        quota_bytes=quota_bytes,
         audience=settings.get("AUTH_AUDIENCE") or "airlock",
         issuer=settings.get("AUTH_ISSUER"),
     )

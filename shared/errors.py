@@ -84,5 +84,16 @@ class Busy(Unavailable):
     """Nothing has failed, but other work has to go first."""
 
 
+class OverLimit(Busy):
+    """A paid call would pass the user's hourly limit, their share of the day's budget, or that budget."""
+
+    def __init__(self, cause: str, *, seconds_left: float) -> None:
+        super().__init__("The paid check", cause, retry_after=seconds_left)
+
+
+class Unanswered(Unavailable):
+    """A paid service gave no whole answer to a call that it may have received, and so may bill."""
+
+
 class InputRefused(Exception):
     """A service will never take this picture or passage."""

@@ -1,6 +1,7 @@
 """Every setting, read from the environment. docs/settings.md describes them."""
 
 import re
+from decimal import Decimal
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
@@ -19,6 +20,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from shared.prices import Dollars, Prices, millionths
 from shared.sizes import VariantSize
 
 MIB = 1024**2
@@ -26,6 +28,7 @@ GIB = 1024**3
 SHORTEST_SECRET_BYTES = 32
 LONGEST_VARIANT_SIDE = 4096
 USUAL_IMAGE_PIXELS = 120_000_000
+UNLIMITED_BUDGET = 10**15
 # The categories that have thresholds of their own, and a place in an upload's `severities`.
 HARM_CATEGORIES = ("hate", "self_harm", "sexual", "violence")
 
@@ -78,6 +81,16 @@ def _variants(value: object) -> object:
             raise ValueError(f"a side must be from 1 to {LONGEST_VARIANT_SIDE} pixels")
         sizes[found[1]] = VariantSize(*sides)
     return sizes
+
+
+def _prices(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    entries = [entry.partition("=") for entry in "".join(value.lower().split()).split(",") if entry]
+    try:
+        return Prices.model_validate({name: price for name, _, price in entries})
+    except ValidationError:
+        raise ValueError("must be like image=0.00075,text=0.000375,speech=0.0001, in dollars") from None
 
 
 Kind = Literal["image", "video", "audio", "text", "pdf", "office", "archive", "other"]
@@ -172,6 +185,8 @@ class Settings(BaseSettings):
     quota_bytes: PositiveInt = 10 * GIB
     max_open_uploads: PositiveInt = 1000
     checks_per_hour: PositiveInt = 3000
+    daily_budget: Dollars = Decimal(50)
+    prices: Annotated[Prices, NoDecode, BeforeValidator(_prices)] = Prices()
     reports_per_hour: PositiveInt = 100
     hide_after_reports: int = Field(5, ge=0)
     max_image_pixels: PositiveInt = USUAL_IMAGE_PIXELS
@@ -201,6 +216,11 @@ class Settings(BaseSettings):
     def max_jpeg_pixels(self) -> int:
         """Let a phone's 200 MP photo through, of up to 16,384 x 12,288, unless the limit was lowered."""
         return 210_000_000 if self.max_image_pixels >= USUAL_IMAGE_PIXELS else self.max_image_pixels
+
+    @property
+    def budget_millionths(self) -> int:
+        """The day's budget in millionths of a dollar. If it is turned off, more than can ever be spent."""
+        return millionths(self.daily_budget) or UNLIMITED_BUDGET
 
     @property
     def blocklist_names(self) -> list[str]:

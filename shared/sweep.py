@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -32,6 +33,7 @@ class Sweep:
         self._stores: dict[str, Store[Any]] = {}
         self._handlers: dict[tuple[str, Duty], Callable[[Any], object]] = {}
         self._tasks: dict[tuple[str, str], Callable[[str], object]] = {}
+        self._routines: dict[str, Callable[[], object]] = {}
 
     def serve(self, store: Store[R], handlers: Mapping[Duty, Callable[[R], object]]) -> None:
         """Add a handler for each duty that a record's `duties()` can name. It must end or postpone it."""
@@ -43,11 +45,21 @@ class Sweep:
         """Add a handler for due rows that no record lists. It gets an id, and then the row is removed."""
         self._tasks[kind, task] = handler
 
+    def serve_routine(self, name: str, routine: Callable[[], object]) -> None:
+        """Add work that finds for itself what there is to do. Every sweep runs it, beside the duties."""
+        self._routines[name] = routine
+
     def run(self) -> None:
         overdue: dict[tuple[str, str], list[str]] = defaultdict(list)
         for key in sorted(chain.from_iterable(in_parallel(self._overdue_in, keys.PARTITIONS))):
             overdue[_kind_and_duty(key)].append(key)
-        in_parallel(lambda group: self._work_off(*group, overdue[group]), overdue)
+        shares = [partial(self._work_off, *group, due_keys) for group, due_keys in overdue.items()]
+        shares += [partial(self._run_routine, name) for name in self._routines]
+        in_parallel(lambda share: share(), shares)
+
+    def _run_routine(self, name: str) -> None:
+        with _failure_logged(name):
+            self._routines[name]()
 
     def _overdue_in(self, partition: str) -> list[str]:
         """Return each duty's share of the overdue rows, however many of another duty lie before them."""
@@ -70,14 +82,14 @@ class Sweep:
             if self._clock.monotonic() >= deadline:
                 return False
             record_id, is_done = keys.id_in(key), False
-            with _failure_logged(kind, duty, record_id):
+            with _failure_logged(duty, **{f"{kind}_id": record_id}):
                 if task := self._tasks.get((kind, duty)):
                     task(record_id)
                     with suppress(WriteConflict):
                         self._table.commit(keys.partition_of(record_id), [Write("delete", key)])
                 is_done = bool(task) or self._visit(kind, record_id)
             if not is_done:
-                with _failure_logged(kind, duty, record_id), suppress(WriteConflict):
+                with _failure_logged(duty, **{f"{kind}_id": record_id}), suppress(WriteConflict):
                     self._move_back(key)
             return True
 
@@ -91,7 +103,7 @@ class Sweep:
         duties = record.duties() if record else {}
         due, done = [duty for duty in Duty if duty in duties and duties[duty] <= started], 0
         for number, duty in enumerate(due):
-            with _failure_logged(kind, duty, record_id):
+            with _failure_logged(duty, **{f"{kind}_id": record_id}):
                 # The duty before this one has changed the record.
                 record = store.get(record_id) if number else record
                 if record and duty in record.duties():
@@ -123,8 +135,8 @@ def _kind_and_duty(key: str) -> tuple[str, str]:
 
 
 @contextmanager
-def _failure_logged(kind: str, duty: str, record_id: str) -> Iterator[None]:
-    subject = {"duty": duty, f"{kind}_id": record_id}
+def _failure_logged(duty: str, **ids: str) -> Iterator[None]:
+    subject = {"duty": duty, **ids}
     try:
         yield
     except Unavailable as error:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
-from shared.errors import Unavailable
+from shared.errors import Busy, Unavailable
 
 T = TypeVar("T")
 
@@ -30,6 +30,10 @@ class Clock:
 
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
+
+
+def next_midnight(now: datetime) -> datetime:
+    return now.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
 
 
 def back_off(failures: int, *, first: float, longest: float) -> timedelta:
@@ -72,6 +76,8 @@ class Breaker:
         self.check()
         try:
             result = action()
+        except Busy:
+            raise
         except Unavailable as error:
             with self._lock:
                 self._failures += 1

@@ -19,6 +19,7 @@ from shared.settings import Settings, load_settings
 from shared.threads import Once
 from shared.timing import Clock
 from shared.uploads.services import UploadServices
+from shared.usage.services import UsageServices
 from shared.verdicts.services import VerdictServices
 
 
@@ -30,7 +31,8 @@ class Services(Infrastructure):
         self.uploads = uploads = UploadServices(self)
         self.show = uploads.presenter.to_caller
         self.judging = judging = VerdictServices(self, uploads)
-        self.pipelines = PipelineServices(self, uploads, judging)
+        self.usage = UsageServices(self, uploads.store)
+        self.pipelines = PipelineServices(self, uploads, judging, self.usage.meters)
         self.imports = ImportServices(self, uploads, judging.sharing, self.pipelines)
         self.migration = Migration(self, records, self.pipelines.live)
         wait_for_lists, documents = self.migration.wait_for_rows, self.imports.documents
@@ -49,7 +51,7 @@ class Services(Infrastructure):
         self.jobs.serve(JobKind.ERASURE, self.eraser.stages)
         self.holds = Holds(self.jobs, uploads.store, uploads.cleanup)
         self.jobs.serve(JobKind.HOLD_RELEASE, self.holds.stages)
-        self.stats = StatsReader(records, self.queues, clock)
+        self.stats = StatsReader(records, self.queues, self.usage.budget, settings.prices, clock)
         self.webhooks = Webhooks(
             gateways.webhook,
             self.queues,

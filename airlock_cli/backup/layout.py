@@ -10,10 +10,10 @@ from airlock_cli.backup.catalog import Catalog
 from shared.gateways.blobs import BlobPath
 from shared.imports.record import Document
 from shared.migration.rows import record_in
-from shared.records import totals
+from shared.records import tallies, totals
 from shared.records.store import R
 from shared.resources import Container, Table
-from shared.uploads import paths
+from shared.uploads import allowances, counts, paths
 from shared.uploads.preservation import all_originals
 from shared.uploads.record import Upload
 
@@ -24,8 +24,9 @@ Item = Document | Upload
 ITEM_TYPES: tuple[type[Item], ...] = (Document, Upload)
 # The rows `PREFIX.ID.…`, which are written in one transaction with the upload of that id.
 PART_PREFIXES = ("history.", "report.")
-QUOTA_PREFIX = "quota."
-# `pacing` holds only rate limits, which start again by themselves.
+# A tally that waits for the sweep is left out too, since what it adds to the stored bytes is worked out.
+_DERIVED_PREFIXES = (allowances.PREFIX, totals.PREFIX, tallies.PREFIX, counts.STORED)
+# `pacing` holds only rate limits and the day's budget, which start again by themselves.
 TABLES = tuple(table for table in Table if table is not Table.PACING)
 ITEM_TYPE_OF: dict[Container, type[Item]] = {
     Container.INCOMING: Upload,
@@ -38,7 +39,7 @@ ITEM_TYPE_OF: dict[Container, type[Item]] = {
 
 def is_derived(row: TableRow) -> bool:
     """Return whether a restore works this row out from the records: an index row, a quota or a total."""
-    return row.values.keys() == {"format"} or row.key.startswith((QUOTA_PREFIX, totals.PREFIX))
+    return row.values.keys() == {"format"} or row.key.startswith(_DERIVED_PREFIXES)
 
 
 def belongs_to_an_item(row: TableRow) -> bool:

@@ -5,7 +5,7 @@ replaced, so a restore that was interrupted can be run again.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
@@ -22,13 +22,15 @@ from shared.gateways.tables import Write
 from shared.jobs.record import Job, JobKind
 from shared.migration.job import JOB_ID
 from shared.migration.rows import record_in
-from shared.records import keys, totals
+from shared.records import keys, tallies, totals
 from shared.records.record import DUE_INDEX, FORMAT
 from shared.records.store import index_writes
 from shared.resources import Container, Table
 from shared.threads import in_parallel
 from shared.timing import Clock, patiently
+from shared.uploads import allowances
 from shared.uploads.account import Account as UserAccount
+from shared.uploads.counts import stored_by
 from shared.uploads.listings import counted_in
 from shared.uploads.record import Upload
 from shared.uploads.states import Status
@@ -95,7 +97,7 @@ class _Restore:
             self._write_blob, (b for b in catalog.blobs() if b.path.container is not Container.INCOMING)
         )
         # Before the uploads, since the app adjusts these whenever one of them changes.
-        _for_each(self._write_row, [*self._quota_rows(), *self._total_rows()])
+        _for_each(self._write_row, [*self._quota_rows(), *self._total_rows(), *self._storage_rows()])
         _for_each(self._write_row, (row for row in catalog.rows() if "indexes" not in row.values))
         _for_each(self._write_row, (row for row in catalog.rows() if "indexes" in row.values))
         # After the uploads, since the Blob trigger removes a blob that has no record.
@@ -137,7 +139,7 @@ class _Restore:
         restricted = {each.id for each in layout.every(self.catalog, UserAccount) if each.is_restricted}
         return [
             TableRow(
-                key=layout.QUOTA_PREFIX + owner,
+                key=allowances.PREFIX + owner,
                 values={
                     "format": FORMAT,
                     "used": used[owner],
@@ -153,15 +155,27 @@ class _Restore:
     def _total_rows(self) -> list[TableRow]:
         """Return the lengths of the lists. The app counts an older upload when it upgrades that."""
         counts = Counter(
-            (row.partition, name)
-            for row in self.catalog.rows(Upload.row_key(""))
-            if row.values["format"] >= FORMAT
-            for name in counted_in(record_in(row, Upload))
+            (partition, name)
+            for partition in keys.PARTITIONS
+            for upload in self._upgraded_uploads(partition)
+            for name in counted_in(upload)
         )
         return [
             TableRow(key=totals.PREFIX + name, values=totals.values(count), etag="", partition=partition)
             for (partition, name), count in counts.items()
         ]
+
+    def _storage_rows(self) -> list[TableRow]:
+        """Return what each owner and each space stores."""
+        return [
+            TableRow(key=key, values=tallies.values(numbers), etag="", partition=partition)
+            for partition in keys.PARTITIONS
+            for key, numbers in tallies.add_up(map(stored_by, self._upgraded_uploads(partition))).items()
+        ]
+
+    def _upgraded_uploads(self, partition: str) -> Iterator[Upload]:
+        rows = self.catalog.rows(Upload.row_key(partition))
+        return (record_in(row, Upload) for row in rows if row.values["format"] >= FORMAT)
 
     def _wake_workers(self) -> None:
         """Send the messages that were in the queues. The sweep would, but at intervals of up to an hour."""
@@ -172,7 +186,7 @@ class _Restore:
                 lambda: self.account.queues.send(upload.queue, WakeUp(id=upload.id, wake=upload.work.wake)),
             )
 
-        waiting = (upload for upload in layout.every(self.catalog, Upload) if upload.awaits_worker)
+        waiting = (upload for upload in layout.every(self.catalog, Upload) if upload.is_ready_for_worker)
         self.summary.woken = _for_each(wake, waiting)
 
 

@@ -16,7 +16,7 @@ def stats(
     token: Token = None,
     data: Data = DEFAULT_DATA,
 ) -> None:
-    """Show the backlog, poison counts, longest waits and uploads to retry. Needs the admin role."""
+    """Show the backlog, poison counts, longest waits, budget and uploads to retry. Needs the admin role."""
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
@@ -41,6 +41,11 @@ def stats(
     print(f"Longest wait for a moderator: {_duration(answer['oldest_review_seconds'])}")
     if (waiting := answer.get("waiting_for_review")) is not None:
         print(f"Waiting for a moderator:      {waiting}")
+    if budget := answer.get("budget"):
+        warning = ". Four fifths or more are used" if budget["is_nearly_used"] else ""
+        print(f"Today's budget:               ${budget['used']:.2f} of ${budget['limit']:.2f}{warning}")
+    if over_limit := answer.get("waiting_for_budget"):
+        print(f"Waiting for a limit:          {over_limit}")
     if retryable := answer["retryable"]:
         print("\nFailed, and waiting for `airlock retry ID`:", *map(printable, retryable), sep="\n  ")
 

@@ -25,6 +25,7 @@ def token(
     moderates: Annotated[
         list[str] | None, typer.Option(help="A space that the user moderates. Repeatable.")
     ] = None,
+    quota_bytes: Annotated[int | None, typer.Option(min=0, help="In place of QUOTA_BYTES.")] = None,
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Print a token for the local stack or, if AUTH_JWT_SECRET is set, for the app that has that secret."""
@@ -35,4 +36,4 @@ def token(
     settings = os.environ if os.environ.get("AUTH_JWT_SECRET") else StackInfo.read(data).settings
     if len(settings["AUTH_JWT_SECRET"].encode()) < SHORTEST_SECRET_BYTES:
         raise CommandError(f"AUTH_JWT_SECRET must be {SHORTEST_SECRET_BYTES} bytes or more.")
-    print(mint_token(settings, sub, space or (), role or (), seconds, moderates or ()))
+    print(mint_token(settings, sub, space or (), role or (), seconds, moderates or (), quota_bytes))

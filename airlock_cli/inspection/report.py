@@ -62,7 +62,7 @@ def report_on(path: Path, settings: Settings, limits: Limits) -> Report:
 def _read(views: Sequence[View], settings: Settings) -> Reading:
     pictures, passages = ([each for each in views if isinstance(each.content, kind)] for kind in (bytes, str))
     with closing(ReadingPool(reading_models(settings))) as pool:
-        return PictureReader(pool).read(Material(pictures, passages, "inspect", lambda: None, lambda: None))
+        return PictureReader(pool).read(Material(pictures, passages, "inspect", lambda: None))
 
 
 def _described(view: View) -> str:

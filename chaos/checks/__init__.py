@@ -23,6 +23,7 @@ CHECKS: dict[str, Check] = {
     "takedowns reach copies": groups.takedowns_reach_copies,
     "drafts and erased spaces go": groups.drafts_and_erased_spaces_go,
     "quotas are exact": storage.quotas_are_exact,
+    "usage is counted": storage.usage_is_counted,
     "no orphan blob": storage.no_orphan_blob,
     "no orphan row": storage.no_orphan_row,
     "no unexpected error": lambda ledger, _: iter(ledger.surprises),

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from chaos.checks.audiences import awaits_moderator, space_showing
@@ -12,6 +12,8 @@ from chaos.rig import QUOTA_BYTES
 from chaos.survey import Survey, blob_name
 
 CHARGED = {"pending", "uploading", "paused", "processing", "approved", "review"}
+# A host has a dozen files at work at a time, and each has a call or two reserved.
+CALLS_RESERVED_BY_A_HOST = 24
 # In the moderators' lists, a rank may come before the time, and what they are filtered by comes after it.
 _TIME = re.compile(r"\.(\d{3}\.)?\d{17}\.([01][0-9a-f]{24}\.)?")
 
@@ -36,6 +38,22 @@ def quotas_are_exact(ledger: Ledger, survey: Survey) -> Iterator[str]:
         made = sum(_digest(sent.owner) == owner and sent.at > hour_began for sent in ledger.uploads.values())
         if checks < made:
             yield f"The owner {owner} is counted {checks} checks, and has made {made} uploads"
+
+
+def usage_is_counted(ledger: Ledger, survey: Survey) -> Iterator[str]:
+    """The app cannot tell a lost request from a lost answer, nor know what a killed worker had sent."""
+    counted, paid, killed = survey.counted_calls, ledger.paid_calls, ledger.faults["hosts killed"]
+    most = paid + ledger.swallowed_calls + paid // 100 + killed * CALLS_RESERVED_BY_A_HOST
+    if not paid <= counted <= most:
+        yield f"{counted} calls are counted, and {paid} were paid for. At most {most} may be counted"
+    stored: dict[str, Counter[str]] = defaultdict(Counter)
+    for upload in survey.uploads.values():
+        if upload["status"] in CHARGED or is_rejected_by_policy(upload):
+            for by in {"owner", "space"} & upload.keys():
+                stored[f"{by}.{_digest(upload[by])}"].update(bytes=upload["size"], files=1)
+    for name in {*stored, *survey.stored}:
+        if stored[name] != survey.stored[name]:
+            yield f"The {name} is said to store {dict(survey.stored[name])}, and has {dict(stored[name])}"
 
 
 def no_orphan_blob(ledger: Ledger, survey: Survey) -> Iterator[str]:
@@ -137,6 +155,7 @@ def _indexes_of(upload: Json) -> Iterator[str]:
         yield f"key.{owner}.{key}"
     if space := space_showing(upload):
         yield f"space.{_digest(space)}.TIME"
+        yield f"space-shared.{_digest(space)}.TIME"
     if "space" in upload:
         yield f"space-all.{_digest(upload['space'])}"
     if "appeal" in upload and "sha256" in upload:

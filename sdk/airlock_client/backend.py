@@ -58,16 +58,29 @@ class _Backend(ABC, Generic[C]):
         roles: Iterable[str] = (),
         moderates: Iterable[Id] = (),
         seconds: int = DEFAULT_SECONDS,
+        quota_bytes: int | None = None,
     ) -> str:
-        """Return a token for a user's browser."""
-        return self._mint(user, spaces=spaces, roles=roles, moderates=moderates, seconds=seconds)
+        """Return a token for a user's browser. `quota_bytes` takes the place of the site's QUOTA_BYTES."""
+        return self._mint(
+            user, spaces=spaces, roles=roles, moderates=moderates, seconds=seconds, quota_bytes=quota_bytes
+        )
 
     def as_user(
-        self, user: Id, *, spaces: Iterable[Id] = (), roles: Iterable[str] = (), moderates: Iterable[Id] = ()
+        self,
+        user: Id,
+        *,
+        spaces: Iterable[Id] = (),
+        roles: Iterable[str] = (),
+        moderates: Iterable[Id] = (),
+        quota_bytes: int | None = None,
     ) -> C:
         """Return a client that acts as a user. It shares the back end's connections, and needs no closing."""
         spaces, roles, moderates = as_strings(spaces), as_strings(roles), as_strings(moderates)
-        return self._client(partial(self.token, user, spaces=spaces, roles=roles, moderates=moderates))
+        return self._client(
+            partial(
+                self.token, user, spaces=spaces, roles=roles, moderates=moderates, quota_bytes=quota_bytes
+            )
+        )
 
     @property
     def service(self) -> C:

@@ -133,3 +133,5 @@ class Client:
     get_erasure = _blocking(AsyncClient.get_erasure)
     retry_upload = _blocking(AsyncClient.retry_upload)
     stats = _blocking(AsyncClient.stats)
+    usage = _blocking(AsyncClient.usage)
+    top_storage = _blocking(AsyncClient.top_storage)

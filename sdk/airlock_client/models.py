@@ -176,6 +176,7 @@ class Upload(TypedDict):
     own_report: Literal["open", "reviewed"] | None
     discard_at: str | None
     created_at: str
+    shared_at: str | None
     updated_at: str
     review: NotRequired[Review]
 
@@ -248,6 +249,13 @@ class Limits(TypedDict):
     kinds: list[str]
     thresholds: dict[str, Thresholds] | None
     quota: QuotaUse
+    budget_is_nearly_used: bool | None
+
+
+class Budget(TypedDict):
+    limit: float
+    used: float
+    is_nearly_used: bool
 
 
 class Stats(TypedDict):
@@ -256,7 +264,45 @@ class Stats(TypedDict):
     oldest_waiting_seconds: int | None
     oldest_review_seconds: int | None
     waiting_for_review: int
+    budget: Budget | None
+    waiting_for_budget: int
+    prices: dict[str, float]
     retryable: list[str]
+
+
+class UsageCalls(TypedDict):
+    image: int
+    text: int
+    speech_seconds: int
+
+
+class UsageDay(TypedDict):
+    date: str
+    uploads: int
+    bytes: int
+    approved: int
+    held: int
+    rejected: dict[str, int]
+    decided_by_people: int
+    reports: int
+    appeals: int
+    appeals_upheld: int
+    calls: UsageCalls
+    cost: float
+
+
+class Usage(TypedDict):
+    days: list[UsageDay]
+
+
+class StorageUse(TypedDict):
+    id: str
+    bytes: int
+    files: int
+
+
+class TopStorage(TypedDict):
+    items: list[StorageUse]
 
 
 class Erasure(TypedDict):

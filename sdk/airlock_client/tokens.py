@@ -23,12 +23,15 @@ def mint_token(
     seconds: int = DEFAULT_SECONDS,
     audience: str = DEFAULT_AUDIENCE,
     issuer: str | None = None,
+    quota_bytes: int | None = None,
 ) -> str:
     """Return a JWT for a user, signed with the app's AUTH_JWT_SECRET."""
     if user is None or user == "":
         raise ValueError("A token needs a user's id.")
     now = time.time()
     claims = {"sub": str(user), "aud": audience, "iat": now, "exp": int(now) + seconds}
+    if quota_bytes is not None:
+        claims["quota_bytes"] = quota_bytes
     optional = {
         "iss": issuer,
         "spaces": as_strings(spaces),

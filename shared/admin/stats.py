@@ -7,14 +7,17 @@ from pydantic import BaseModel, Field
 from shared import logs
 from shared.gateways.queues import Queues
 from shared.gateways.tables import TableGateway
+from shared.prices import Prices, dollars
 from shared.records import index, keys, totals
 from shared.resources import Queue
 from shared.threads import in_parallel
 from shared.timing import Clock
 from shared.uploads import indexes
 from shared.uploads.listings import total_of
+from shared.usage.budget import DailyBudget
 
 MOST_RETRYABLE_LISTED = 100
+WARNING_SHARE_OF_BUDGET = 4 / 5
 
 
 class Backlog(BaseModel):
@@ -29,15 +32,24 @@ class Poison(Backlog):
     blob_trigger: int
 
 
+class Budget(BaseModel):
+    limit: float = Field(description="DAILY_BUDGET, in dollars.")
+    used: float = Field(description="What this UTC day has spent, or has set aside for its next calls.")
+    is_nearly_used: bool = Field(description="Whether four fifths of it are used.")
+
+
 class Load(BaseModel):
     backlog: Backlog = Field(description="Messages in each queue, approximately.")
     poison: Poison = Field(description="Poison messages that their handlers have not yet taken.")
     oldest_waiting_seconds: int | None = Field(description="The longest that a file has waited for a worker.")
+    budget: Budget | None = Field(description="Null if DAILY_BUDGET is 0.")
 
 
 class Stats(Load):
     oldest_review_seconds: int | None
     waiting_for_review: int = Field(description="The length of the review list.")
+    waiting_for_budget: int = Field(description="Files that wait for the day's budget or a user's limit.")
+    prices: dict[str, float] = Field(description="PRICES, in dollars.")
     retryable: list[str] = Field(description="Up to 100 uploads that failed with processing_failed.")
 
 
@@ -45,6 +57,8 @@ class Stats(Load):
 class StatsReader:
     table: TableGateway
     queues: Queues
+    daily_budget: DailyBudget
+    prices: Prices
     clock: Clock
 
     def stats(self) -> Stats:
@@ -52,12 +66,22 @@ class StatsReader:
             **self._load().model_dump(),
             oldest_review_seconds=self._age_of_first(indexes.REVIEWS),
             waiting_for_review=totals.read(self.table, total_of(indexes.REVIEWS)),
+            waiting_for_budget=totals.read(self.table, total_of(indexes.OVER_LIMIT)),
+            prices={name: float(price) for name, price in self.prices},
             retryable=index.scan(self.table, indexes.RETRYABLE, MOST_RETRYABLE_LISTED),
         )
 
     def log(self) -> None:
         """Log the backlog. Alerts are raised from this line."""
         logs.info("backlog", **self._load().model_dump())
+
+    def budget(self) -> Budget | None:
+        if not self.daily_budget.is_on:
+            return None
+        limit, used = self.daily_budget.limit, self.daily_budget.reserved()
+        return Budget(
+            limit=dollars(limit), used=dollars(used), is_nearly_used=used >= limit * WARNING_SHARE_OF_BUDGET
+        )
 
     def _load(self) -> Load:
         length = dict(zip(Queue, in_parallel(self.queues.length, Queue), strict=True))
@@ -78,6 +102,7 @@ class StatsReader:
                 blob_trigger=length[Queue.BLOB_POISON],
             ),
             oldest_waiting_seconds=self._age_of_first(indexes.WAITING),
+            budget=self.budget(),
         )
 
     def _age_of_first(self, prefix: str) -> int | None:

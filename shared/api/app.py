@@ -10,7 +10,19 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from shared import wiring
-from shared.api import accounts, admin, documents, general, jobs, policy, problems, review, uploads, words
+from shared.api import (
+    accounts,
+    admin,
+    documents,
+    general,
+    jobs,
+    policy,
+    problems,
+    review,
+    uploads,
+    usage,
+    words,
+)
 from shared.api.dependencies import authenticate
 from shared.api.schemas import Problem
 from shared.errors import Code, Refusal
@@ -72,6 +84,7 @@ def create_api(services: Callable[[], wiring.Services] = wiring.services) -> Fas
         accounts.router,
         jobs.router,
         admin.router,
+        usage.router,
     ):
         api.include_router(router, prefix=PREFIX)
     return api

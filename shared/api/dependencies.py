@@ -37,6 +37,8 @@ class _Claims(BaseModel):
     spaces: frozenset[_Text] | None = None
     roles: frozenset[str] | None = None
     moderates: frozenset[_Text] | None = None
+    # A JWT library may write a large number as a string.
+    quota_bytes: Annotated[int, Field(ge=0, lt=2**63)] | None = None
 
 
 async def _services(request: Request) -> wiring.Services:
@@ -67,6 +69,7 @@ def _optional_caller(
         expires_at,
         claims.moderates or frozenset(),
         claims.iat if isinstance(claims.iat, int | float) else None,
+        claims.quota_bytes,
     )
 
 

@@ -97,7 +97,9 @@ def get_limits(app: App, caller: User) -> Limits:
         name: Thresholds(general=each.general, by_category=dict(each.by_category))
         for name, each in (("review", site.review), ("reject", site.reject))
     }
-    sets_policies = caller.moderates or Role.MODERATOR in caller.roles or Role.ADMIN in caller.roles
+    runs_site = Role.MODERATOR in caller.roles or Role.ADMIN in caller.roles
+    sets_policies, quota = runs_site or caller.moderates, app.uploads.store.quota
+    budget = app.stats.budget() if runs_site else None
     return Limits(
         **app.settings.model_dump(include=set(Limits.model_fields)),
         max_metadata_bytes=MAX_METADATA_BYTES,
@@ -105,7 +107,8 @@ def get_limits(app: App, caller: User) -> Limits:
         scans_for_malware=app.settings.clamd_address is not None,
         kinds=[kind for kind in KINDS if kind in app.settings.allowed_kinds],
         thresholds=thresholds if sets_policies else None,
-        quota=QuotaUse(limit=app.settings.quota_bytes, used=app.uploads.store.quota.used(caller.id)),
+        quota=QuotaUse(limit=quota.limit(caller.quota_bytes), used=quota.used(caller.id)),
+        budget_is_nearly_used=budget.is_nearly_used if budget else None,
     )
 
 

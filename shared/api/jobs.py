@@ -119,7 +119,7 @@ def _admit(app: App, caller: Caller, space: str | None, *site_roles: Role) -> bo
     """Return whether the caller acts for a space. Anyone may found one, so those jobs are limited."""
     if is_for_space := caller.acts_for_space(space, *site_roles):
         app.uploads.store.accounts.require_active(caller)
-        app.uploads.store.quota.count(caller.id, reports=1)
+        app.uploads.store.quota.count_report(caller.id)
     return is_for_space
 
 

@@ -210,6 +210,9 @@ class Limits(BaseModel):
         description="The site's, as `review` and `reject`. Null unless the caller may set a space's policy."
     )
     quota: QuotaUse
+    budget_is_nearly_used: bool | None = Field(
+        description="Whether four fifths of the day's budget are used. For the site's moderators and admins."
+    )
 
 
 class RealtimeToken(BaseModel):

@@ -1,7 +1,7 @@
 """Routes for sending, reading, sharing, forwarding and deleting uploads."""
 
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Header, Query
 
@@ -54,12 +54,15 @@ def list_uploads(
     ] = None,
     owner: Annotated[str | None, Query(description="That user's uploads, in place of the caller's.")] = None,
     ids: Annotated[str | None, Query(description=f"Up to {LARGEST_PAGE}, separated by commas.")] = None,
+    order: Annotated[Literal["created", "shared"], Query(description="`shared` needs `space`.")] = "created",
 ) -> UploadPage:
     """List a user's uploads or a space's, newest first; or those of `ids` that the caller may see."""
     if sum(given is not None for given in (status, space, ids)) > 1:
         raise Refusal(Code.INVALID_REQUEST, "Give only one of status, space and ids.")
     if owner is not None and ids is not None:
         raise Refusal(Code.INVALID_REQUEST, "owner: this goes with status or space, and not with ids.")
+    if order == "shared" and (space is None or owner is not None):
+        raise Refusal(Code.INVALID_REQUEST, "order: shared goes with space, and not with owner.")
     if ids is not None:
         page = Page(app.uploads.store.get_many(_distinct_ids(ids)))
     elif space is not None and owner is not None:
@@ -68,7 +71,10 @@ def list_uploads(
         page = app.uploads.store.page(indexes.posted_by(owner, space), paging, keys.partitions_of(owner))
     elif space is not None:
         access.require_space_reader(caller, space)
-        page = app.uploads.store.page(indexes.in_space(space), paging)
+        if order == "shared":
+            app.migration.list_by_sharing(space, paging)
+        prefix = indexes.shared_in(space) if order == "shared" else indexes.in_space(space)
+        page = app.uploads.store.page(prefix, paging)
     else:
         owner = caller.id if owner is None else owner
         access.require_owner_reader(caller, owner)
@@ -137,6 +143,7 @@ def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange)
         access.require_membership(caller, space, visibility, before=draft)
         if access.widens(draft, Place(space, visibility)):
             app.uploads.store.accounts.require_active(caller)
+        draft.quota_bytes = caller.quota_bytes
         # A draft that was created in the place where it is now sent makes no move, and must end all the same.
         if body.keep or (visibility is not Visibility.PRIVATE and (body.space or body.visibility)):
             transitions.keep(draft, now)

@@ -49,8 +49,8 @@ def put_words(app: App, _: ModeratorOrAdmin, body: NewWords) -> Words:
 
 
 @router.post("/text-checks")
-def check_text(app: App, _: Service, body: NewTextCheck) -> TextCheck:
+def check_text(app: App, caller: Service, body: NewTextCheck) -> TextCheck:
     """Judge a post, a caption or a name by the words, classifiers and thresholds that files meet."""
-    verdict = app.review.text_checks.check(body.text, body.space)
+    verdict = app.review.text_checks.check(caller, body.text, body.space)
     answer = {"verdict": verdict.status.value, "reason": verdict.reason, "findings": verdict.findings}
     return TextCheck.model_validate(answer)

@@ -1,7 +1,7 @@
 """Azure Content Safety, which rates four categories of harm and matches passages against its blocklists."""
 
 from shared.checks.model import ViewCheck
-from shared.gateways.content_safety import ContentSafety
+from shared.gateways.content_safety import ContentSafety, pieces_of
 from shared.uploads.evidence import HIGHEST_SEVERITY, Finding
 
 
@@ -11,6 +11,9 @@ class ContentSafetyCheck(ViewCheck):
     def __init__(self, service: ContentSafety) -> None:
         self._service = service
         self.configuration = " ".join(self._service.blocklists)
+
+    def requests_for(self, content: bytes | str) -> list[bytes | str]:
+        return pieces_of(content)
 
     def check_view(self, content: bytes | str) -> list[Finding]:
         score = self._service.score(content)

@@ -52,6 +52,10 @@ class ViewCheck(ABC):
     configuration: str = ""
     """Whatever an answer depends on besides the view. A cached answer is used only while this is the same."""
 
+    def requests_for(self, content: bytes | str) -> Sequence[bytes | str]:
+        """Return what is sent for a view, one piece for each paid call."""
+        return [content]
+
     @abstractmethod
     def check_view(self, content: bytes | str) -> list[Finding]:
         """Return the findings in a picture's bytes or a passage's text. The runner names their view.

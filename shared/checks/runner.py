@@ -1,4 +1,4 @@
-"""Runs the checks in order, each behind its limiter and the cache, until one of them rejects the file."""
+"""Runs the checks in order, each behind the cache, the meter and its limiter, until one rejects the file."""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -9,10 +9,12 @@ from functools import partial
 from shared.checks.cache import CacheEntry, answer_key
 from shared.checks.model import Check, File, FileCheck, NotApplicable, ViewCheck
 from shared.checks.rate_limit import Limiter
-from shared.errors import InputRefused, Interrupted, Unavailable
+from shared.errors import InputRefused, Interrupted, OverLimit, Unavailable
 from shared.formats.model import View
+from shared.prices import NO_CALLS
 from shared.threads import in_parallel
 from shared.uploads.evidence import Finding
+from shared.usage.meter import Meter
 
 # Under Content Safety's free rate of 5 a second. It also bounds the calls wasted on a rejected file.
 VIEWS_AT_ONCE = 4
@@ -28,11 +30,13 @@ class ViewResults:
 class CheckRunner:
     """Runs the checks on one file. `rejects` says which findings end the run."""
 
-    def __init__(self, limiters: Mapping[Check, Limiter], rejects: Callable[[Finding], bool]) -> None:
+    def __init__(
+        self, limiters: Mapping[Check, Limiter], meter: Meter, rejects: Callable[[Finding], bool]
+    ) -> None:
         self._file_checks = [check for check in limiters if isinstance(check, FileCheck)]
         self._classifiers = [check for check in limiters if isinstance(check, ViewCheck)]
         self.has_classifier = bool(self._classifiers)
-        self._limiters = limiters
+        self._limiters, self._meter = limiters, meter
         self._rejects = rejects
 
     def rejects(self, findings: Sequence[Finding]) -> bool:
@@ -77,7 +81,7 @@ class CheckRunner:
             }
             failure, not_applicable = self._ask(check, {} if is_rejected() else unknown, cache)
         if failure and not is_rejected():
-            if cache.to_store:
+            if cache.to_store and not isinstance(failure, OverLimit):
                 raise Interrupted(check.name, "some views are left", retry_after=failure.retry_after)
             raise failure
         return {number: cache.get(key) for number, key in enumerate(view_keys) if key not in not_applicable}
@@ -91,14 +95,20 @@ class CheckRunner:
         """
         failures: list[Unavailable] = []
         not_applicable: set[str] = set()
-        stop = threading.Event()
+        stop, view_keys = threading.Event(), list(views)
+        prices = [
+            sum(map(self._meter.prices.of_view, check.requests_for(view.content)), NO_CALLS)
+            for view in views.values()
+        ]
 
-        def ask(key: str) -> None:
+        def ask(number: int) -> None:
             if stop.is_set():
                 return
+            key = view_keys[number]
+            call = partial(self._limiters[check].call, partial(check.check_view, views[key].content))
             try:
                 with suppress(InputRefused):
-                    cache.add(key, self._limiters[check].call(partial(check.check_view, views[key].content)))
+                    cache.add(key, self._meter.pay(prices[number], call, prices[number + 1 :]))
             except NotApplicable:
                 not_applicable.add(key)
             except Unavailable as error:
@@ -106,7 +116,7 @@ class CheckRunner:
             if failures or self.rejects(cache.get(key) or []):
                 stop.set()
 
-        in_parallel(ask, views, at_once=VIEWS_AT_ONCE)
+        in_parallel(ask, range(len(views)), at_once=VIEWS_AT_ONCE)
         return max(failures, key=lambda failure: failure.retry_after or 0, default=None), not_applicable
 
 

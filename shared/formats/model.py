@@ -59,6 +59,8 @@ class View:
     content: bytes | str = field(repr=False)
     to_read: Sequence[bytes] | None = field(default=None, repr=False, compare=False)
     """Pictures of just those words that no other view gives. None means that the content itself is read."""
+    seconds: float = field(default=0, compare=False)
+    """The length of a piece of sound, by which it is billed."""
 
     @property
     def pictures_to_read(self) -> Sequence[bytes]:

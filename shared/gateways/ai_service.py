@@ -6,9 +6,10 @@ from typing import Any, Protocol, TypeVar
 import requests
 from azure.core.exceptions import AzureError
 from pydantic import BaseModel, SecretStr, ValidationError
+from urllib3.exceptions import MaxRetryError
 
 from shared import logs
-from shared.errors import InputRefused, Unavailable
+from shared.errors import InputRefused, Unanswered, Unavailable
 from shared.gateways import storage
 from shared.gateways.refusals import refusal_for
 
@@ -51,7 +52,9 @@ class AiService:
                 **body,
             )
         except (requests.RequestException, AzureError) as error:
-            raise self.outage(type(error).__name__) from None
+            # `requests` wraps just the failures to connect in this error.
+            was_sent = not isinstance(error, AzureError) and MaxRetryError not in map(type, error.args)
+            raise self.outage(type(error).__name__, may_be_billed=was_sent) from None
 
     def answer_in(self, response: requests.Response, answer_type: type[A]) -> A:
         if response.status_code != 200:
@@ -60,11 +63,11 @@ class AiService:
         try:
             return answer_type.model_validate_json(response.content)
         except ValidationError:
-            raise self.outage("incomplete answer") from None
+            raise self.outage("incomplete answer", may_be_billed=True) from None
 
-    def outage(self, cause: str) -> Unavailable:
+    def outage(self, cause: str, *, may_be_billed: bool = False) -> Unavailable:
         logs.warning(f"{self._name}.failed", status=cause)
-        return Unavailable(self._name, cause)
+        return (Unanswered if may_be_billed else Unavailable)(self._name, cause)
 
     def refusal(self, cause: str) -> InputRefused:
         logs.warning(f"{self._name}.failed", status=cause)

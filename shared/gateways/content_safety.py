@@ -1,16 +1,15 @@
 """Azure Content Safety: one picture or passage in, four severities out."""
 
 import base64
-from collections.abc import Sequence
 from typing import Annotated, Any
 
 from azure.ai.contentsafety import ContentSafetyClient
 from azure.core.credentials import AzureKeyCredential
-from azure.core.exceptions import AzureError, HttpResponseError
+from azure.core.exceptions import AzureError, HttpResponseError, ServiceRequestError
 from pydantic import BaseModel, Field
 
 from shared import logs
-from shared.errors import Unavailable
+from shared.errors import Unanswered, Unavailable
 from shared.formats.text import PASSAGE_LENGTH, PASSAGE_OVERLAP
 from shared.gateways import storage
 from shared.gateways.refusals import refusal_for
@@ -42,8 +41,7 @@ class ContentSafety:
         )
 
     def score(self, content: bytes | str) -> Score:
-        pieces: Sequence[bytes | str] = _sure_to_fit(content) if isinstance(content, str) else [content]
-        scores = [self._score(piece) for piece in pieces]
+        scores = [self._score(piece) for piece in pieces_of(content)]
         return Score(
             severities={name: max(each.severities[name] for each in scores) for name in _CATEGORIES.values()},
             on_blocklist=any(each.on_blocklist for each in scores),
@@ -58,11 +56,11 @@ class ContentSafety:
                 "Content Safety", error.status_code, getattr(error.response, "headers", {})
             ) from None
         except AzureError as error:
-            cause = type(error).__name__
+            cause, was_sent = type(error).__name__, not isinstance(error, ServiceRequestError)
         except (LookupError, TypeError, ValueError):
-            cause = "incomplete answer"
+            cause, was_sent = "incomplete answer", True
         logs.warning("content_safety.failed", status=cause)
-        raise Unavailable("Content Safety", cause)
+        raise (Unanswered if was_sent else Unavailable)("Content Safety", cause)
 
     def _analyze(self, content: bytes | str) -> Any:
         if isinstance(content, bytes):
@@ -71,15 +69,15 @@ class ContentSafety:
         return self._client.analyze_text({"text": content, **blocklists})
 
 
-def _sure_to_fit(passage: str) -> list[str]:
+def pieces_of(content: bytes | str) -> list[bytes | str]:
     """Halve a passage until each piece is within the limit even in UTF-16 units, of which an emoji has two.
 
     The specification counts code points. A service that did otherwise would have the whole file held.
     """
-    if len(passage.encode("utf-16-le", "surrogatepass")) // 2 <= PASSAGE_LENGTH:
-        return [passage]
-    middle = (len(passage) - PASSAGE_OVERLAP) // 2
-    return _sure_to_fit(passage[: middle + PASSAGE_OVERLAP]) + _sure_to_fit(passage[middle:])
+    if isinstance(content, bytes) or len(content.encode("utf-16-le", "surrogatepass")) // 2 <= PASSAGE_LENGTH:
+        return [content]
+    middle = (len(content) - PASSAGE_OVERLAP) // 2
+    return pieces_of(content[: middle + PASSAGE_OVERLAP]) + pieces_of(content[middle:])
 
 
 def complete_score(reply: Any) -> Score:

@@ -70,7 +70,7 @@ class Documents:
                     and self.files.any_shared(document)
                 )
             )
-            return self._adopt(document, series, options, statuses, sets_sharing=sets_sharing)
+            return self._adopt(caller, document, series, options, statuses, sets_sharing=sets_sharing)
 
         with self._writers.holding(document_id(caller.id, key)):
             return self._on_latest(caller, key, revise)
@@ -86,7 +86,7 @@ class Documents:
                 if upload_id in current.manifest.listed
             }
             statuses = FileStatuses(current.manifest.model_copy(update={"entries": entries}), current.states)
-            return self._adopt(document, str(document.series), document.options, statuses)
+            return self._adopt(caller, document, str(document.series), document.options, statuses)
 
         with self._writers.holding(document_id(caller.id, key)):
             return self._on_latest(caller, key, revise)
@@ -143,6 +143,7 @@ class Documents:
 
     def _adopt(
         self,
+        caller: Caller,
         document: Document,
         series: str,
         options: Options,
@@ -169,6 +170,7 @@ class Documents:
             if draft.series is None:
                 draft.created_at = now
             draft.series, draft.options = series, options
+            draft.is_metered, draft.quota_bytes = caller.is_metered, caller.quota_bytes
             draft.sharing_number += sets_sharing
             draft.title, draft.counts = statuses.manifest.title(), statuses.counts()
             draft.advance(revision, batch and batch.model_copy(), self.destinations, now)

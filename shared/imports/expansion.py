@@ -97,6 +97,7 @@ class Expander:
         def import_again(draft: Upload, now: datetime) -> None:
             if draft.work.wake == entry.retry_after_wake:
                 transitions.import_again(draft, now)
+                draft.is_metered, draft.quota_bytes = document.is_metered, document.quota_bytes
 
         self.uploads.update(upload, import_again)
 
@@ -141,6 +142,8 @@ def _new_upload(document: Document, upload_id: str, entry: Entry, now: datetime)
         created_at=now,
         updated_at=now,
         step=Step(action="created", actor=document.owner),
+        is_metered=document.is_metered,
+        quota_bytes=document.quota_bytes,
         origin=Origin(
             document_id=document.id,
             document_key=document.key,

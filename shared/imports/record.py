@@ -95,6 +95,9 @@ class Document(OutboxRecord, Claimable):
     sharing_number: int = 0
     # Until when the files that were sent for it wait for a PUT.
     sent_files_kept_until: datetime | None = None
+    # What the token of the latest change said. The document's new uploads take these over.
+    is_metered: bool = False
+    quota_bytes: int | None = None
 
     @property
     def status(self) -> DocumentStatus:

@@ -76,6 +76,7 @@ def upload(fields: Fields, now: datetime) -> Upgrade:
     copy_sha256, pdq = original.pop("copy_sha256", None), original.pop("pdq", None)
     first_reports, past_reporters = reports.pop("first", []), reports.pop("dismissed_in_format_1", [])
     fields["work"].pop("is_approved", None)
+    fields["work"]["delayed"] = "service_unavailable" if fields["work"].pop("is_delayed", False) else None
     fields.get("origin", {}).pop("document_version", None)
 
     record = Upload.model_validate(fields)
@@ -87,11 +88,13 @@ def upload(fields: Fields, now: datetime) -> Upgrade:
     elif record.awaits_outcome and not record.forward:
         record.sha256 = None
     if record.served:
+        record.shared_at = record.created_at
         record.served.is_stripped = record.served.inline
         is_own_original = record.forward or not record.served.inline
         record.served.sha256 = copy_sha256 or (record.sha256 if is_own_original else None)
     if record.status is Status.REJECTED or (record.status is Status.DELETED and not has_open_case):
         record.reports.upheld = record.reports.made
+    record.counted_as = record.verdict.status if record.verdict else None
     note_listings(record, now)
     if pending:
         _add_job(record, JobKind.DECISION, _consequences_of(_PendingDecision(**pending), record), now)

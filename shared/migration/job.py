@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -17,10 +18,11 @@ from shared.migration.table import UpgradingTable
 from shared.pipeline.intake import FromIncoming
 from shared.pipeline.pipeline import Pipeline
 from shared.records import keys
+from shared.records.index import PageRequest
 from shared.records.lease import Lease
 from shared.records.record import FORMAT
 from shared.resources import Queue
-from shared.uploads import claims, transitions
+from shared.uploads import claims, indexes, transitions
 from shared.uploads.record import Upload
 from shared.uploads.states import Status
 
@@ -39,7 +41,7 @@ class Migration:
     def __init__(self, base: Infrastructure, table: UpgradingTable, pipeline: Pipeline) -> None:
         self._jobs, self._queues, self._clock = base.jobs, base.queues, base.clock
         self._table, self._pipeline, self._uploads = table, pipeline, pipeline.verdicts.store
-        self._is_started = False
+        self._is_started = self._has_listed_rows = False
         self.last_stages: list[Stage] = []
         """What other packages do once every file has its extracts."""
         base.jobs.serve(JobKind.MIGRATION, self._stages)
@@ -62,10 +64,21 @@ class Migration:
 
     def wait_for_rows(self) -> None:
         """Raise `NotYet` until every upload and document is listed wherever this release looks for it."""
-        self.start()
-        job = self._jobs.store.get(JOB_ID)
-        if job and job.is_running and job.progress.stage < _STAGES_THAT_LIST:
+        if not self._are_rows_listed():
             raise NotYet(SECONDS_BETWEEN_LOOKS)
+
+    def list_by_sharing(self, space: str, request: PageRequest) -> None:
+        """Upgrade the older files that belong on this page. Each was shared when it was created."""
+        if not self._are_rows_listed():
+            self._uploads.page(indexes.in_space(space), replace(request, limit=2 * request.limit + 1))
+
+    def _are_rows_listed(self) -> bool:
+        if not self._has_listed_rows:
+            self.start()
+            if (job := self._jobs.store.get(JOB_ID)) is None:
+                return True
+            self._has_listed_rows = not job.is_running or job.progress.stage >= _STAGES_THAT_LIST
+        return self._has_listed_rows
 
     def _stages(self, _: Job) -> list[Stage]:
         def over(kind: str, act: Callable[[str], bool] | None = None) -> Selection:

@@ -13,11 +13,12 @@ from shared.migration import rows
 from shared.migration.format_2 import Upgrade
 from shared.migration.moderation import note_what_was_seen
 from shared.policy.spaces import SpacePolicy, SpaceRules
-from shared.records import keys, totals
+from shared.records import keys, tallies, totals
 from shared.records.record import FORMAT, index_keys_in
 from shared.records.store import Store, writes_of
 from shared.timing import Clock
 from shared.uploads import paths
+from shared.uploads.counts import stored_by
 from shared.uploads.evidence import Extracts
 from shared.uploads.extracts import ExtractStore
 from shared.uploads.listings import counted_in
@@ -77,6 +78,7 @@ class UpgradingTable(TableGateway):
             self._hash_served_copy(upload)
         self._keep_transcript(upload)
         counts = totals.writes(self.stored, keys.partition_of(upload.id), counted_in(upload))
+        counts += tallies.writes(stored_by(upload), self._clock.now())
         # No rejected file was charged for, and one that only a space keeps back now is.
         if upload.status is not Status.REJECTED or not upload.charge:
             return counts

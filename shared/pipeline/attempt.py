@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shared import logs, threads
-from shared.errors import Busy, FileFault, Interrupted, Unavailable
+from shared.errors import Busy, FileFault, Interrupted, OverLimit, Unavailable
 from shared.gateways.blobs import BlobChanged, BlobMissing
 from shared.records.lease import ClaimLost, Lease
 from shared.timing import patiently
@@ -48,13 +48,14 @@ class Attempt(ExitStack):
 @dataclass(frozen=True)
 class Attempts:
     verdicts: Verdicts
+    daily_budget: int
 
     @contextmanager
     def start(self, lease: Lease[Upload]) -> Iterator[Attempt]:
         """Run a worker's attempt, and remove the blobs that it leaves unused.
 
-        A fault of the file fails the upload, and a failed dependency postpones it. A fault of our own is
-        raised again, so that the host retries the message.
+        A fault of the file fails the upload, and a limit or a failed dependency postpones it. A fault of
+        our own is raised again, so that the host retries the message.
         """
         claimed = lease.record
         try:
@@ -78,6 +79,10 @@ class Attempts:
         except FileFault as fault:
             code, message = fault.code, fault.message
             patiently(lease.clock, lambda: lease.write(transitions.fail, code, message))
+        except OverLimit as limit:
+            logs.warning("work.over_limit", upload_id=lease.record.id, cause=limit)
+            seconds = limit.retry_after or 0
+            patiently(lease.clock, lambda: lease.write(claims.wait_for_limit, seconds, self.daily_budget))
         except Unavailable as error:
             logs.warning("work.postponed", upload_id=lease.record.id, cause=(cause := error))
             patiently(lease.clock, lambda: lease.write(self._postpone, cause))
@@ -98,4 +103,4 @@ class Attempts:
         else:
             claims.postpone(draft, error.retry_after, isinstance(error, Interrupted), now)
             if not isinstance(error, Busy):
-                claims.note_delay(draft, now)
+                claims.note_delay(draft, "service_unavailable", now)

@@ -1,7 +1,6 @@
 """The check step: gather the evidence that the policy decides on, from the cheapest source first."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from shared.checks.block_index import BlockIndex
@@ -9,7 +8,6 @@ from shared.checks.cache import Cache, CacheEntry
 from shared.checks.model import Check, File, ViewCheck
 from shared.checks.rate_limit import Limiter
 from shared.checks.runner import CheckRunner
-from shared.errors import Unavailable
 from shared.formats.kinds import possible_kinds
 from shared.formats.model import Coverage, View
 from shared.gateways.blobs import Blobs
@@ -20,7 +18,7 @@ from shared.policy.decide import gravest_of_each_kind
 from shared.policy.rules import Rules
 from shared.readers.model import Reader
 from shared.uploads.evidence import Finding
-from shared.uploads.quota import Quota
+from shared.usage.meter import Meter
 
 # These can still reject a file that cannot be approved, and so spare a moderator.
 MOST_VIEWS_OF_A_HELD_FILE = 5
@@ -35,28 +33,20 @@ class Checker:
     cache: Cache
     block_index: BlockIndex
     blobs: Blobs
-    quota: Quota
 
-    def check(self, attempt: Attempt, examination: Examination) -> None:
+    def check(self, attempt: Attempt, examination: Examination, meter: Meter) -> None:
         """Read and check a file. This stops as soon as the site is sure to reject it."""
         cached = attempt.enter_context(self.cache.open(examination.original.sha256))
-        run = _Run(self, attempt, examination, cached)
-        try:
-            run.through_the_stages()
-        finally:
-            # Its create has counted as one. This is no write of the record, which may be deleted by now.
-            if attempt.upload.is_metered and (calls := len(cached.to_store) + run.paid_readings) > 1:
-                with suppress(Unavailable):
-                    self.quota.count(attempt.upload.owner, checks=calls - 1)
+        _Run(self, attempt, examination, cached, meter).through_the_stages()
 
 
 class _Run:
     """The checks of one file, in stages that each cost more than the last."""
 
     def __init__(
-        self, checker: Checker, attempt: Attempt, examination: Examination, cached: CacheEntry
+        self, checker: Checker, attempt: Attempt, examination: Examination, cached: CacheEntry, meter: Meter
     ) -> None:
-        self._checker, self._attempt, self._cached = checker, attempt, cached
+        self._checker, self._attempt, self._cached, self._meter = checker, attempt, cached, meter
         self._examination, self._evidence, upload = examination, examination.evidence, attempt.upload
         self._readings: Readings | None = None
         self._views_left: int | None = None
@@ -68,7 +58,9 @@ class _Run:
             for check, limiter in checker.checks.items()
             if not (upload.is_trusted and isinstance(check, ViewCheck))
         }
-        self._runner = CheckRunner(checks, lambda finding: self._may_stop and checker.rules.rejects(finding))
+        self._runner = CheckRunner(
+            checks, meter, lambda finding: self._may_stop and checker.rules.rejects(finding)
+        )
 
     def through_the_stages(self) -> None:
         examination, record, index = self._examination, self._cached.record, self._checker.block_index
@@ -87,7 +79,9 @@ class _Run:
             self._views_left = MOST_VIEWS_OF_A_HELD_FILE
         if not (self._is_rejected or index.entry_for(view_set.member_hashes)):
             if not self._evidence.is_trusted:
-                self._readings = Readings(self._checker.readers, self._attempt, examination, view_set)
+                self._readings = Readings(
+                    self._checker.readers, self._attempt, examination, view_set, self._meter
+                )
             self._evidence.is_checked = self._check(view_set.views)
         if self._readings:
             self._evidence.is_checked &= self._check_what_is_read(self._readings)
@@ -105,10 +99,6 @@ class _Run:
     def _is_given_up(self) -> bool:
         """Whether the free work ends too. A rejected picture's is quick, and a moderator may need it."""
         return self._is_rejected and self._attempt.is_heavy
-
-    @property
-    def paid_readings(self) -> int:
-        return self._readings.paid_calls if self._readings else 0
 
     def _check_original(self) -> None:
         original = self._examination.original

@@ -9,7 +9,7 @@ from shared.pipeline.pipeline import Pipeline
 from shared.records import keys
 from shared.records.lease import Lease
 from shared.uploads import access, claims, names, transitions
-from shared.uploads.access import Caller, Role
+from shared.uploads.access import Caller
 from shared.uploads.evidence import Evidence
 from shared.uploads.quota import AlreadyCreated
 from shared.uploads.record import Upload
@@ -71,7 +71,8 @@ class Forwarding:
             forward=request,
             variants=source.variants,
             keeps_metadata=source.keeps_metadata,
-            is_metered=Role.ADMIN not in caller.roles,
+            is_metered=caller.is_metered,
+            quota_bytes=caller.quota_bytes,
             token_issued_at=caller.issued_at,
         )
         transitions.open_work(copy, moment)

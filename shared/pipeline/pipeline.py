@@ -21,6 +21,7 @@ from shared.uploads import transitions
 from shared.uploads.evidence import Evidence
 from shared.uploads.record import Upload
 from shared.uploads.sections import Step
+from shared.usage.meter import Meters
 from shared.verdicts.applying import Prepared, Verdicts
 
 # Applies a verdict to a draft, with what a worker has prepared.
@@ -35,13 +36,17 @@ class Pipeline:
     copy_maker: ForwardedCopyMaker
     verdicts: Verdicts
     blobs: Blobs
+    meters: Meters
 
     def process(self, lease: Lease[Upload], intake: Intake, *, is_awaited: bool = False) -> None:
         """Make whatever a claimed upload lacks. `Attempts.start` says what each failure leads to.
 
         If a caller is waiting, it is worth writing the served copy before the verdict is known.
         """
-        with Attempts(self.verdicts).start(lease) as attempt:
+        attempts = Attempts(self.verdicts, self.meters.budget.limit)
+        with self.meters.of_claim(lease) as meter, attempts.start(lease) as attempt:
+            if attempt.upload.work.delayed == "budget":
+                meter.admit()
             if attempt.upload.is_being_forwarded:
                 self.copy_maker.make(attempt)
                 return
@@ -56,7 +61,7 @@ class Pipeline:
             if is_awaited:
                 examination.extraction.rendered.add_done_callback(publisher.write_early)
             early = EarlyLookup(self.verdicts.lookup, attempt, examination)
-            self.checker.check(attempt, examination)
+            self.checker.check(attempt, examination, meter)
             self._record(attempt, examination, publisher, self._conclude, early)
 
     def decode_again(self, attempt: Attempt, original: SealedFile, conclude: Conclusion | None) -> None:

@@ -13,13 +13,19 @@ from shared.pipeline.attempt import Attempt
 from shared.pipeline.examination import Examination
 from shared.pipeline.interest import Interest
 from shared.readers.model import Material, Reader, Reading
+from shared.usage.meter import Meter
 
 
 class Readings:
     """The readers' work on one file. The free ones begin at once, on a thread that ends with the attempt."""
 
     def __init__(
-        self, readers: Mapping[Reader, Limiter], attempt: Attempt, examination: Examination, view_set: ViewSet
+        self,
+        readers: Mapping[Reader, Limiter],
+        attempt: Attempt,
+        examination: Examination,
+        view_set: ViewSet,
+        meter: Meter | None = None,
     ) -> None:
         self._limiters, self._attempt, self._examination = readers, attempt, examination
         self._passages = [view for view in view_set.views if isinstance(view.content, str)]
@@ -30,8 +36,7 @@ class Readings:
             if (views := view_set.sound if each.medium == "sound" else pictures)
         }
         self._are_whole: dict[Reader, bool] = {}
-        self._interest = Interest(attempt.lease)
-        self.paid_calls = 0
+        self._interest, self._meter = Interest(attempt.lease), meter
         executor = attempt.enter_context(threads.runner.pool(1, "read"))
         attempt.callback(self.close)
         self._free = threads.start(executor, partial(self._read, is_paid=False))
@@ -79,7 +84,7 @@ class Readings:
         return readings
 
     def _material(self, views: Sequence[View]) -> Material:
-        return Material(views, self._passages, self._attempt.upload.owner, self._interest.check, self._count)
+        return Material(views, self._passages, self._attempt.upload.owner, self._interest.check, self._meter)
 
     def _take(self, readings: Mapping[Reader, Reading | None]) -> list[View]:
         evidence, passages = self._examination.evidence, list[View]()
@@ -94,6 +99,3 @@ class Readings:
             evidence.qr_code = evidence.qr_code or reading.qr_code
         self._examination.views += passages
         return [passage for passage in passages if has_language(str(passage.content))]
-
-    def _count(self) -> None:
-        self.paid_calls += 1

@@ -20,12 +20,15 @@ from shared.readers.transcripts import Transcripts
 from shared.records.record import Duty
 from shared.resources import Queue
 from shared.uploads.services import UploadServices
+from shared.usage.meter import Meters
 from shared.verdicts.services import VerdictServices
 
 
 class PipelineServices:
-    def __init__(self, base: Infrastructure, uploads: UploadServices, judging: VerdictServices) -> None:
-        self._base, self._judging, store = base, judging, uploads.store
+    def __init__(
+        self, base: Infrastructure, uploads: UploadServices, judging: VerdictServices, meters: Meters
+    ) -> None:
+        self._base, self._judging, self._meters, store = base, judging, meters, uploads.store
         transcripts = Transcripts(base.records, base.clock)
         self._readers = configured_readers(base.settings, base.gateways, transcripts)
         self._cache = Cache(base.records, base.clock)
@@ -52,7 +55,6 @@ class PipelineServices:
             self._cache,
             verdicts.lookup.block_index,
             base.blobs,
-            verdicts.store.quota,
         )
         return Pipeline(
             Sealer(base.blobs, base.gateways.sandbox, limits),
@@ -61,4 +63,5 @@ class PipelineServices:
             ForwardedCopyMaker(verdicts, self._judging.lineages, base.blobs),
             verdicts,
             base.blobs,
+            self._meters,
         )

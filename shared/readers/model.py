@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from shared.formats.model import View
+from shared.usage.meter import Meter
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,8 @@ class Material:
     owner: str
     check_wanted: Callable[[], object]
     """Raises once the reading is no longer wanted. Call it between the views."""
-    count_paid_call: Callable[[], object]
+    meter: Meter | None = None
+    """A paid reader makes each of its calls through this."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """Hears what is said, through Azure Speech or a service that speaks OpenAI's `/audio/transcriptions`."""
 
-from shared.errors import Interrupted, Unavailable
+from functools import partial
+
+from shared.errors import Interrupted, OverLimit, Unavailable
 from shared.gateways.ai_service import Transcription
 from shared.readers.model import Material, Reader, Reading
 from shared.readers.passages import as_passages
@@ -17,7 +19,8 @@ class Transcriber(Reader):
         self._turns = KeyedLocks()
 
     def read(self, material: Material) -> Reading:
-        heard, has_progressed = list[str](), False
+        heard, has_progressed, meter = list[str](), False, material.meter
+        assert meter
         for view in material.views:
             assert isinstance(view.content, bytes)
             material.check_wanted()
@@ -25,12 +28,12 @@ class Transcriber(Reader):
             try:
                 with self._turns.holding(piece.id):
                     if (text := self._transcripts.get(piece)) is None:
-                        text = self._service.transcribe(view.content)
-                        material.count_paid_call()
+                        call = partial(self._service.transcribe, view.content)
+                        text = meter.pay(meter.prices.of_sound(view.seconds), call)
                         self._transcripts.add(piece, text)
                         has_progressed = True
             except Unavailable as error:
-                if not has_progressed:
+                if isinstance(error, OverLimit) or not has_progressed:
                     raise
                 raise Interrupted(self.name, "some sound is left", retry_after=error.retry_after) from error
             heard.append(text)

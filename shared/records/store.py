@@ -126,7 +126,7 @@ class Store(Generic[R]):
                 if current is None or operation not in current.operations:
                     if isinstance(error, Unavailable):
                         raise
-                    _step_aside(self.clock, next(conflicts))
+                    step_aside(self.clock, next(conflicts))
                     continue
                 change = Change(change.before, current)
             self._announce(change)
@@ -163,7 +163,7 @@ def index_writes(listed: frozenset[str], wanted: frozenset[str]) -> list[Write]:
     ]
 
 
-def _step_aside(clock: Clock, earlier_conflicts: int) -> None:
+def step_aside(clock: Clock, earlier_conflicts: int) -> None:
     """Wait a random time, in a window that grows until the rival writers stop meeting."""
     if earlier_conflicts >= MOST_RIVALS:
         raise Unavailable("Storage", "too many writers for one record")

@@ -49,7 +49,7 @@ class Reporting:
 
         Reports that arrive together are stored by one write, so a moderator's write has few rivals.
         """
-        self._store.quota.count(reporter, reports=1)
+        self._store.quota.count_report(reporter)
         request, waiting = _Request(reporter, reason, category), self._waiting.of(upload_id)
         waiting.requests.put(request)
         with waiting.writing:

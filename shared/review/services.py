@@ -41,7 +41,7 @@ class ReviewServices:
         self.cases = Cases(verdicts, ViewStore(base.blobs), self.block_list, presenter)
         self.policies = Policies(verdicts.lookup.policies, verdicts.rules, base.settings.max_upload_bytes)
         self.words = WordStore(base.records)
-        self.text_checks = TextChecks(pipeline.checker, verdicts.lookup, self.policies)
+        self.text_checks = TextChecks(pipeline.checker, verdicts.lookup, self.policies, pipeline.meters)
         base.jobs.serve(JobKind.DECISION, Consequences(verdicts, judging.lineages, self.block_list).stages)
         base.jobs.serve(JobKind.RESCAN, self.rescans.stages)
         base.jobs.serve(JobKind.BLOCK_RESCAN, self.rescans.block_stages)

@@ -13,9 +13,11 @@ from shared.policy.decide import decide, gravest_of_each_kind
 from shared.policy.facts import Circumstances, Facts
 from shared.policy.spaces import SpaceRules
 from shared.review.policies import Policies
+from shared.uploads.access import Caller
 from shared.uploads.evidence import Evidence, Extracts, Views
 from shared.uploads.states import Place, Status, Visibility
 from shared.uploads.verdict import Verdict
+from shared.usage.meter import Meters
 from shared.verdicts.lookup import Lookup
 
 # A space's other rules are about files.
@@ -27,8 +29,9 @@ class TextChecks:
     checker: Checker
     lookup: Lookup
     policies: Policies
+    meters: Meters
 
-    def check(self, text: str, space: str | None) -> Verdict:
+    def check(self, caller: Caller, text: str, space: str | None) -> Verdict:
         """Return the verdict, with the space's words among its findings, or raise `Unavailable`."""
         if not (views := passages(text)):
             return Verdict(status=Status.APPROVED, site_status=Status.APPROVED, by="policy")
@@ -40,8 +43,9 @@ class TextChecks:
         space_matches = reused_check(tuple(of_space.words)).match(known)
 
         rules = self.checker.rules
-        runner = CheckRunner(self.checker.checks, rules.rejects)
-        results = runner.check_views(views, CacheEntry.unstored())
+        with self.meters.of_caller(caller) as meter:
+            runner = CheckRunner(self.checker.checks, meter, rules.rejects)
+            results = runner.check_views(views, CacheEntry.unstored())
         is_refused = runner.has_classifier and results.checked < len(views)
         evidence = Evidence(
             findings=results.findings,

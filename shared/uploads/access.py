@@ -30,6 +30,13 @@ class Caller:
     moderates: frozenset[str] = frozenset()
     """The spaces that the caller moderates."""
     issued_at: float | None = None
+    quota_bytes: int | None = None
+    """Takes the place of QUOTA_BYTES."""
+
+    @property
+    def is_metered(self) -> bool:
+        """Whether the hourly limit and a share of the day's budget bound the calls that the caller causes."""
+        return Role.ADMIN not in self.roles
 
     def require_role(self, *any_of: Role) -> None:
         if self.roles.isdisjoint(any_of):
@@ -161,5 +168,4 @@ def widens(upload: Upload, place: Place) -> bool:
     if upload.status is not Status.APPROVED:
         # Nobody sees it yet, and leaving a strict space can get it approved.
         return place != upload.place and place.visibility is not Visibility.PRIVATE
-    becomes_public = place.visibility is Visibility.PUBLIC and upload.visibility is not Visibility.PUBLIC
-    return becomes_public or place.posted_in not in (None, upload.place.posted_in)
+    return place.has_readers_beyond(upload.place)

@@ -9,7 +9,7 @@ from shared.errors import FaultCode
 from shared.timing import back_off
 from shared.uploads import transitions
 from shared.uploads.record import Upload
-from shared.uploads.sections import Original, Step
+from shared.uploads.sections import Delay, Original, Step
 from shared.uploads.states import Status
 from shared.uploads.transitions import FIRST_REMINDER
 
@@ -24,7 +24,7 @@ class NoAttemptsLeft(Exception):
 
 
 def can_claim(upload: Upload, wake: int, now: datetime) -> bool:
-    return upload.awaits_worker and wake == upload.work.wake and not upload.is_claimed(now)
+    return upload.is_ready_for_worker and wake == upload.work.wake and not upload.is_claimed(now)
 
 
 def claim(upload: Upload, token: str, wake: int, now: datetime) -> None:
@@ -38,6 +38,8 @@ def claim(upload: Upload, token: str, wake: int, now: datetime) -> None:
     # Counted now, because a file that kills its worker leaves no later chance to count.
     upload.work.attempts += 1
     upload.claim_for(token, now)
+    if (first := upload.first_call) and first.claim is None and now < first.until:
+        first.claim = token
 
 
 def seal(upload: Upload, original: Original, size: int, sha256: str, _: datetime) -> None:
@@ -80,13 +82,34 @@ def postpone(upload: Upload, retry_after: float | None, progressed: bool, now: d
 def hand_to_heavy_queue(upload: Upload, now: datetime) -> None:
     upload.work.is_heavy = True
     upload.work.attempts = upload.work.setbacks = 0
+    if upload.first_call and upload.is_held_by(str(upload.first_call.claim)):
+        upload.first_call.claim = None
     wake_after(upload, timedelta(), now)
 
 
-def note_delay(upload: Upload, now: datetime) -> None:
-    """Have the owner told that a failing service has put the verdict off."""
-    if upload.awaits_outcome and not upload.work.is_delayed:
-        upload.work.is_delayed, upload.updated_at = True, now
+def wait_for_limit(upload: Upload, seconds: float, budget: int, now: datetime) -> None:
+    """Wait until a limit starts afresh, or the budget is raised. The attempt is given back.
+
+    The sweep sends the next message, since Azure would start instances for a queue of hidden ones.
+    """
+    work, upload.claim = upload.work, None
+    work.attempts -= 1
+    work.not_before = work.overdue_at = now + timedelta(seconds=seconds)
+    work.waits_under_budget = budget
+    note_delay(upload, "budget", now)
+
+
+def resume(upload: Upload, now: datetime) -> None:
+    """End the wait for a limit. That time does not count towards the longest wait for a service."""
+    if upload.work.waits_under_budget is not None:
+        upload.work.waits_under_budget, upload.work.since = None, now
+        wake_after(upload, timedelta(), now)
+
+
+def note_delay(upload: Upload, delay: Delay, now: datetime) -> None:
+    """Have the owner told why the verdict has been put off."""
+    if upload.awaits_outcome and upload.work.delayed != delay:
+        upload.work.delayed, upload.updated_at = delay, now
 
 
 def wake_if_overdue(upload: Upload, is_behind_backlog: bool, now: datetime) -> None:
@@ -98,7 +121,9 @@ def wake_if_overdue(upload: Upload, is_behind_backlog: bool, now: datetime) -> N
             if upload.awaits_worker:
                 wake_after(upload, timedelta(), now)
     elif work.overdue_at and work.overdue_at <= now:
-        if is_behind_backlog:
+        if work.waits_under_budget is not None:
+            resume(upload, now)
+        elif is_behind_backlog:
             waited = now - (work.queued_at or now)
             work.overdue_at = now + min(max(FIRST_REMINDER, waited / 2), LONGEST_REMINDER)
         else:
@@ -116,7 +141,7 @@ def poisoned(upload: Upload, now: datetime) -> None:
 
     A poison message alone proves little, because outages and duplicates also use up the host's retries.
     """
-    if not upload.awaits_worker or upload.is_claimed(now):
+    if not can_claim(upload, upload.work.wake, now):
         return
     if upload.work.attempts < MAX_ATTEMPTS:
         wake_after(upload, timedelta(), now)

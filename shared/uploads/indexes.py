@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shared.records.keys import digest
 
 WAITING = "waiting."
+OVER_LIMIT = "over-limit."
 REVIEWS = "review."
 RETRYABLE = "retryable."
 # A key may have 512 characters, so it names only the first of a copy's ancestors, and those in short.
@@ -60,6 +61,15 @@ def posted_by(owner: str, space: str) -> str:
 
 def in_space(space: str) -> str:
     return f"space.{digest(space)}."
+
+
+def shared_in(space: str) -> str:
+    return f"space-shared.{digest(space)}."
+
+
+def under_budget(millionths: int) -> str:
+    """Return the part of a key by which the uploads that wait for a limit are ordered."""
+    return f"{millionths:016}."
 
 
 def naming_space(space_digest: str) -> str:

@@ -32,6 +32,8 @@ def counted_in(upload: Upload | None) -> Counter[str]:
     names = Counter[str]()
     if upload is None:
         return names
+    if upload.work.waits_under_budget is not None:
+        names[total_of(indexes.OVER_LIMIT)] = 1
     lists = (indexes.reviews, upload.review_listing), (indexes.rejections, upload.rejection_listing)
     for prefix_for, listing in lists:
         for space in {None, upload.place.posted_in} if listing else ():

@@ -141,11 +141,12 @@ class Presenter:
             moderation=responses.Moderation.model_validate(verdict) if verdict else None,
             file=self.file(upload, upload.served) if upload.served else None,
             error=responses.UploadError.model_validate(upload.error) if upload.error else None,
-            delayed="service_unavailable" if upload.work.is_delayed else None,
+            delayed=upload.work.delayed,
             can_appeal=upload.can_appeal,
             own_report=None,
             discard_at=upload.discard_at if sees_record else None,
             created_at=upload.created_at,
+            shared_at=upload.shared_at if upload.served else None,
             updated_at=upload.updated_at,
             review=self._review(upload, level),
         )

@@ -1,24 +1,25 @@
-"""Each user's row of what they have used: bytes, open uploads, and this hour's checks and reports.
+"""What a change of an upload does to its owner's allowance, which is written in the same transaction.
 
-It is written in the same transaction as the upload that changes it. It also says whether the user's account
-is restricted, so no upload is created after a suspension, and no original is destroyed after a legal hold.
+That row also says whether the user's account is restricted, so no upload is created after a suspension, and
+no original is destroyed after a legal hold.
 """
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
 
-from shared.errors import Code, Refusal, Unavailable
+from shared.errors import Code, Refusal
 from shared.gateways.tables import TableGateway, Write, WriteConflict
 from shared.records import index, keys
-from shared.records.record import FORMAT
-from shared.records.store import MOST_RIVALS, Store
+from shared.records.store import Store
 from shared.settings import Settings
-from shared.timing import Clock
+from shared.timing import Clock, next_midnight
 from shared.uploads import indexes
 from shared.uploads.account import Account
+from shared.uploads.allowances import Allowance, Allowances
 from shared.uploads.record import Upload
-
-HOUR_SECONDS = 3600
+from shared.uploads.sections import FirstCall
 
 
 class AlreadyCreated(Exception):
@@ -28,33 +29,11 @@ class AlreadyCreated(Exception):
         self.upload_id = upload_id
 
 
-@dataclass
-class _Usage:
-    used: int = 0
-    open_at_most: int = 0
-    # The user's hour begins with the first thing that is counted in it.
-    hour_ends_at: int = 0
-    checks: int = 0
-    reports: int = 0
-    is_restricted: int = 0
-
-    def start_hour_if_over(self, now: int) -> None:
-        if self.hour_ends_at <= now:
-            self.hour_ends_at, self.checks, self.reports = now + HOUR_SECONDS, 0, 0
-
-    def refuse_at(self, count: int, limit: int, noun: str, now: int) -> None:
-        if count >= limit:
-            seconds = max(1, self.hour_ends_at - now)
-            detail = f"The limit of {limit} {noun} an hour is used up. Try again in {seconds} seconds."
-            raise Refusal(Code.RATE_LIMITED, detail, retry_after=seconds)
-
-
 @dataclass(frozen=True)
 class Standing:
     """A user's row as it was read, and their account if that restricts them."""
 
-    usage: _Usage
-    etag: str | None
+    allowance: Allowance
     account: Account | None
 
 
@@ -63,74 +42,68 @@ class Quota:
         self._table, self._clock = table, clock
         self._settings = settings
         self._accounts = Store(table, Account, clock)
+        self.allowances = Allowances(table, clock)
+
+    def limit(self, claimed_bytes: int | None) -> int:
+        return self._settings.quota_bytes if claimed_bytes is None else claimed_bytes
 
     def used(self, owner: str) -> int:
-        return self._read(keys.digest(owner))[0].used
+        return self.allowances.get(keys.digest(owner)).used
 
     def standing(self, owner: str) -> Standing:
-        usage, etag = self._read(owner_digest := keys.digest(owner))
-        return Standing(usage, etag, self._accounts.get(owner_digest) if usage.is_restricted else None)
+        allowance = self.allowances.get(owner_digest := keys.digest(owner))
+        return Standing(allowance, self._accounts.get(owner_digest) if allowance.is_restricted else None)
 
     def adjust(self, standing: Standing, before: Upload | None, after: Upload) -> Write:
         """Return the write that charges or refunds this change. Refuse one that the owner may not make."""
-        usage, added = standing.usage, after.charge - (before.charge if before else 0)
+        allowance, added = standing.allowance, after.charge - (before.charge if before else 0)
         # An import is first charged when it has been downloaded.
-        is_first_charge = before is None or before.size is None
+        is_first_charge, now = before is None or before.size is None, self._clock.now()
         if standing.account and is_first_charge:
-            standing.account.refuse_if_suspended(self._clock.now())
+            standing.account.refuse_if_suspended(now)
         if standing.account and before is None:
-            standing.account.refuse_if_erased(after.token_issued_at, self._clock.now())
+            standing.account.refuse_if_erased(after.token_issued_at, now)
         if before is None:
             # After reading the quota row: a rival that we do not see here has changed that row's ETag.
             self.refuse_repeat(after)
         if before is None and after.awaits_client:
-            usage.open_at_most = self._count_open(after.owner, usage.open_at_most) + 1
+            allowance.open_at_most = self._count_open(after.owner, allowance.open_at_most) + 1
         # A restore or an appeal is never refused for lack of room.
         can_be_refused = is_first_charge or (before is not None and added > 0 and after.place != before.place)
-        limit = self._settings.quota_bytes
-        if can_be_refused and usage.used + added > limit:
-            left = max(0, limit - usage.used)
+        limit = self.limit(after.quota_bytes)
+        if can_be_refused and allowance.used + added > limit:
+            left = max(0, limit - allowance.used)
             raise Refusal(
                 Code.QUOTA_EXCEEDED,
                 f"This file has {added} bytes, and {left} of the quota of {limit} are left.",
             )
-        usage.used += added
-        if before is None and after.is_metered:
-            usage.start_hour_if_over(now := int(self._clock.now().timestamp()))
-            usage.refuse_at(usage.checks, self._settings.checks_per_hour, "checks", now)
-            usage.checks += 1
-        return _write(keys.digest(after.owner), usage, standing.etag)
+        allowance.used += added
+        if is_first_charge:
+            self._count_first_check(allowance, after, now)
+        return allowance.write()
 
     def mark(self, account: Account) -> Write:
         """Return the write that notes whether an account is restricted."""
-        usage, etag = self._read(account.id)
-        usage.is_restricted = int(account.is_restricted)
-        return _write(account.id, usage, etag)
+        allowance = self.allowances.get(account.id)
+        allowance.is_restricted = int(account.is_restricted)
+        return allowance.write()
 
-    def count(self, user: str, *, checks: int = 0, reports: int = 0) -> None:
-        """Count checks that have been paid for, or a report or the like. Only the report can be refused."""
-        user_digest = keys.digest(user)
-        for _ in range(MOST_RIVALS):
-            usage, etag = self._read(user_digest)
-            if etag is None and not reports:
-                return  # The user has been erased.
-            usage.start_hour_if_over(now := int(self._clock.now().timestamp()))
-            if reports:
-                usage.refuse_at(usage.reports, self._settings.reports_per_hour, "reports", now)
-            usage.checks += checks
-            usage.reports += reports
-            with suppress(WriteConflict):
-                self._table.commit(keys.partition_of(user_digest), [_write(user_digest, usage, etag)])
-                return
-        raise Unavailable("Storage", "too many writers for one record")
+    def count_report(self, user: str) -> None:
+        """Count a report or the like, or refuse it."""
+
+        def count(allowance: Allowance, now: datetime) -> tuple[None, list[Write]]:
+            allowance.refuse_at(allowance.reports, self._settings.reports_per_hour, "reports", now)
+            allowance.reports += 1
+            return None, []
+
+        self.allowances.update(user, count)
 
     def forget(self, owner_digest: str) -> None:
-        usage, etag = self._read(owner_digest)
-        if etag and not (usage.used or usage.is_restricted):
+        allowance = self.allowances.get(owner_digest)
+        if allowance.etag and not (allowance.used or allowance.is_restricted):
+            removal = Write("delete", allowance.write().key, etag=allowance.etag)
             with suppress(WriteConflict):
-                self._table.commit(
-                    keys.partition_of(owner_digest), [Write("delete", _key(owner_digest), etag=etag)]
-                )
+                self._table.commit(keys.partition_of(owner_digest), [removal])
 
     def refuse_repeat(self, upload: Upload) -> None:
         """Raise `AlreadyCreated` if another upload of this owner has the same Idempotency-Key."""
@@ -143,11 +116,25 @@ class Quota:
         """Return the id of the owner's upload that has this Idempotency-Key."""
         return next(iter(self._listed(owner, indexes.created_with(owner, key_digest), 1)), None)
 
-    def _read(self, owner_digest: str) -> tuple[_Usage, str | None]:
-        row = self._table.get(keys.partition_of(owner_digest), _key(owner_digest))
-        if row is None:
-            return _Usage(), None
-        return _Usage(*(row.values.get(each.name, 0) for each in fields(_Usage))), row.etag
+    def _count_first_check(self, allowance: Allowance, upload: Upload, now: datetime) -> None:
+        """Count a new upload as one check, and reserve a picture's call with that if the limits have room."""
+        settings, picture = self._settings, self._settings.prices.of_picture
+        needs_call = not (upload.forward or upload.is_trusted or settings.classifier == "none")
+        # An import's worker has claimed it already.
+        first_call = partial(FirstCall, claim=upload.claim.token if upload.claim else None)
+        if not upload.is_metered:
+            upload.first_call = first_call(until=next_midnight(now)) if needs_call else None
+            return
+        allowance.start_afresh_if_over(now)
+        # An import has no caller to refuse. It waits for the limit once it needs a call.
+        if upload.origin is None:
+            allowance.refuse_at(allowance.checks, settings.checks_per_hour, "checks", now)
+        reserves = needs_call and not allowance.obstacle_to(picture, settings, now)
+        upload.first_call = first_call(until=allowance.valid_until) if reserves else None
+        if reserves:
+            allowance.add(picture)
+        elif upload.origin is None:
+            allowance.checks += 1
 
     def _count_open(self, owner: str, open_at_most: int) -> int:
         """Return a bound on the open uploads. It is recounted at the limit, as finishing leaves it alone."""
@@ -162,11 +149,3 @@ class Quota:
 
     def _listed(self, owner: str, prefix: str, limit: int) -> list[str]:
         return index.scan(self._table, prefix, limit, partitions=keys.partitions_of(owner))
-
-
-def _key(owner_digest: str) -> str:
-    return f"quota.{owner_digest}"
-
-
-def _write(owner_digest: str, usage: _Usage, etag: str | None) -> Write:
-    return Write.replacing(etag, _key(owner_digest), {"format": FORMAT, **asdict(usage)})

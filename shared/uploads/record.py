@@ -20,6 +20,7 @@ from shared.uploads.rulings import Rulings
 from shared.uploads.sections import (
     Appeal,
     Fault,
+    FirstCall,
     Forward,
     Listing,
     Original,
@@ -58,6 +59,8 @@ class Upload(OutboxRecord, Claimable):
     sha256: str | None = None
     created_at: datetime
     updated_at: datetime
+    # When its present audience could first see it.
+    shared_at: datetime | None = None
     step: Step = Step(action="created")
     # How many of the latest versions the owner has made, by sharing or deleting. They stall no rejection.
     versions_by_owner: int = 0
@@ -72,8 +75,11 @@ class Upload(OutboxRecord, Claimable):
     # Whether its sender wants it served byte for byte.
     keeps_metadata: bool = False
     discard_at: datetime | None = None
-    # Whether it counts towards its owner's CHECKS_PER_HOUR.
+    # Whether it counts towards its owner's CHECKS_PER_HOUR, and their share of the day's budget.
     is_metered: bool = False
+    # The claim of that name in the owner's token, when they last created or moved it.
+    quota_bytes: int | None = None
+    first_call: FirstCall | None = None
     # Whether an admin has vouched for it in the place where it is.
     is_trusted: bool = False
     was_forwarded: bool = False
@@ -94,6 +100,8 @@ class Upload(OutboxRecord, Claimable):
     verdict: Verdict | None = None
     # Set when a verdict is taken back because a worker must find out more.
     had_verdict: bool = False
+    # The status that the day's counts last noted for it.
+    counted_as: Status | None = None
 
     error: Fault | None = None
     # Whether its owner has appealed another upload of the same bytes.
@@ -121,6 +129,11 @@ class Upload(OutboxRecord, Claimable):
     def awaits_worker(self) -> bool:
         """Whether work is open. For a file that has its outcome, it only makes views or extracts."""
         return self.work.since is not None
+
+    @property
+    def is_ready_for_worker(self) -> bool:
+        """Whether work is open, and waits for no limit."""
+        return self.awaits_worker and self.work.waits_under_budget is None
 
     @property
     def awaits_checks(self) -> bool:
@@ -258,11 +271,15 @@ class Upload(OutboxRecord, Claimable):
             yield indexes.naming_space(keys.digest(self.space))
         if self.shown_in_space is not None:
             yield indexes.in_space(self.shown_in_space) + newest
+        if self.shown_in_space is not None and self.shared_at:
+            yield f"{indexes.shared_in(self.shown_in_space)}{keys.newest_first(self.shared_at)}."
         if self.appeal and self.sha256:
             yield indexes.appealed(self.owner, self.sha256)
         yield from self._prefixes_for_takedowns()
         yield from self._prefixes_for_moderators()
-        if self.awaits_outcome and self.work.since:
+        if (budget := self.work.waits_under_budget) is not None:
+            yield indexes.OVER_LIMIT + indexes.under_budget(budget)
+        elif self.awaits_outcome and self.work.since:
             yield f"{indexes.WAITING}{keys.oldest_first(self.work.since)}."
         if self.can_retry:
             yield indexes.RETRYABLE

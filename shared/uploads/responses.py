@@ -163,13 +163,16 @@ class Upload(ResponseModel):
     moderation: Moderation | None
     file: File | None
     error: UploadError | None
-    delayed: str | None = Field(description="Why the verdict is late: service_unavailable. An open list.")
+    delayed: str | None = Field(
+        description="Why the verdict is late: service_unavailable or budget. An open list."
+    )
     can_appeal: bool
     own_report: Literal["open", "reviewed"] | None = Field(
         description="What has become of the caller's report. Only in a read of one upload."
     )
     discard_at: datetime | None = Field(description="When it is deleted, unless it is shared or kept first.")
     created_at: datetime
+    shared_at: datetime | None = Field(description="When its present audience could first see it.")
     updated_at: datetime
     review: Review | None = Field(None, description="For moderators only.", exclude_if=lambda v: v is None)
 

@@ -1,12 +1,15 @@
 """The sections of an upload's record, such as its transfer, its served copy and its reports."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import Field
 
 from shared.errors import FaultCode
 from shared.records.record import Stored
 from shared.resources import Container
+
+Delay = Literal["service_unavailable", "budget"]
 
 
 class Transfer(Stored):
@@ -53,9 +56,19 @@ class Work(Stored):
     attempts: int = 0
     setbacks: int = 0
     reminders: int = 0
-    # Whether a failing service has put the verdict off.
-    is_delayed: bool = False
+    # Why the verdict has been put off.
+    delayed: Delay | None = None
+    # While it waits for a limit, with no message in a queue: the day's budget when it was refused.
+    waits_under_budget: int | None = None
     is_heavy: bool = False
+
+
+class FirstCall(Stored):
+    """The call for one picture that was reserved with the upload's bytes, which is all that a photo needs."""
+
+    until: datetime
+    # The token of the one claim that may make it.
+    claim: str | None = None
 
 
 class Preview(Stored):

@@ -62,7 +62,7 @@ def _outbox_keys(before: Upload, after: Upload) -> set[str]:
         audiences.add(OWNER)
         spaces = {before.shown_in_space, after.shown_in_space}
         audiences.update(space_audience(space) for space in spaces if space is not None)
-    if after.work.is_delayed != before.work.is_delayed or after.discard_at != before.discard_at:
+    if after.work.delayed != before.work.delayed or after.discard_at != before.discard_at:
         audiences.add(OWNER)
     if is_new_version or after.revision > before.revision or not after.awaits_moderator:
         audiences |= _moderators(before) | _moderators(after)

@@ -36,3 +36,8 @@ class Place(NamedTuple):
     def posted_in(self) -> str | None:
         """The space that lists the file once it is approved, and whose policy applies to it."""
         return None if self.visibility is Visibility.PRIVATE else self.space
+
+    def has_readers_beyond(self, other: "Place") -> bool:
+        """Return whether a file here is shown to someone new, or is listed in a new space."""
+        becomes_public = self.visibility is Visibility.PUBLIC and other.visibility is not Visibility.PUBLIC
+        return becomes_public or self.posted_in not in (None, other.posted_in)

@@ -10,13 +10,13 @@ from shared.errors import Unavailable
 from shared.events.dispatcher import Dispatcher, Event, Transports
 from shared.gateways.queues import WakeUp
 from shared.gateways.tables import TableGateway, Write
-from shared.records import index, keys, totals
+from shared.records import index, keys, tallies, totals
 from shared.records.record import FORMAT, Duty, due_key
 from shared.records.store import Change, Store
 from shared.settings import Settings
 from shared.threads import KeyedLocks
 from shared.timing import Clock
-from shared.uploads import claims, indexes, preservation
+from shared.uploads import claims, counts, indexes, preservation
 from shared.uploads.account_store import AccountStore
 from shared.uploads.history import History
 from shared.uploads.listings import counted_in
@@ -48,7 +48,7 @@ class UploadStore(Store[Upload]):
         self.dispatcher = Dispatcher(self, compose_event, transports)
         self._transports = transports
         self.outcome_listeners: list[Callable[[Upload], object]] = []
-        self._owners, self._partitions = KeyedLocks(), KeyedLocks()
+        self._picture, self._partitions = settings.prices.of_picture, KeyedLocks()
         self._watchers: dict[Future[Upload], str] = {}
 
     def wake_if_overdue(self, upload: Upload) -> None:
@@ -73,7 +73,7 @@ class UploadStore(Store[Upload]):
     def wait_for_worker(self, upload: Upload, outcome: Future[Upload], deadline: float) -> Upload:
         """Return the upload once its work has ended, in this instance or another, or at the deadline."""
         pause = FIRST_POLL_SECONDS
-        while upload.awaits_worker and (remaining := deadline - self.clock.monotonic()) > 0:
+        while upload.is_ready_for_worker and (remaining := deadline - self.clock.monotonic()) > 0:
             if threads.runner.wait_for_any([outcome], min(pause, remaining)):
                 break
             upload, pause = self.get(upload.id) or upload, 2 * pause
@@ -84,14 +84,15 @@ class UploadStore(Store[Upload]):
         # Writers of one quota row or one total take turns, or they would keep spoiling each other's ETag.
         with ExitStack() as turns:
             rows = self._quota_rows(before, upload, turns)
-            add_side_effects(before, upload, self._transports.destinations, self.clock.now())
+            add_side_effects(before, upload, self._transports.destinations, now := self.clock.now())
+            rows += tallies.writes(counts.count(before, upload, self._picture, now), now)
             if added := totals.changes(counted_in(before), counted_in(upload)):
                 turns.enter_context(self._partitions.holding(partition := keys.partition_of(upload.id)))
                 rows += totals.writes(self.table, partition, added)
             rows += [self.history.append(upload)] if _is_new_version(change) else []
             rows += self.reports.append(upload)
             upload.reports.new = []
-            if before and (moment := time_to_clear_incoming(before, upload, self.clock.now())):
+            if before and (moment := time_to_clear_incoming(before, upload, now)):
                 key = due_key(moment, Upload.kind, Duty.CLEARING, upload.id)
                 rows.append(Write("upsert", key, {"format": FORMAT}))
             self._write_rows(upload, rows)
@@ -101,7 +102,7 @@ class UploadStore(Store[Upload]):
         at_risk = preservation.at_risk(before, upload) if before else []
         if not at_risk and upload.charge == (before.charge if before else 0):
             return []
-        turns.enter_context(self._owners.holding(upload.owner))
+        turns.enter_context(self.quota.allowances.turn(upload.owner))
         standing = self.quota.standing(upload.owner)
         if standing.account and standing.account.hold:
             upload.preserved += at_risk

@@ -51,6 +51,8 @@ def move(upload: Upload, status: Status, step: Step, now: datetime) -> None:
     upload.step = step
     upload.versions_by_owner = upload.versions_by_owner + 1 if step.action in ("shared", "deleted") else 0
     upload.rejected_at = (upload.rejected_at or now) if status is Status.REJECTED else None
+    if status is Status.APPROVED:
+        upload.shared_at = upload.shared_at or now
     if status is not Status.APPROVED:
         upload.served = None
     if status is not Status.FAILED:
@@ -239,7 +241,7 @@ def import_again(upload: Upload, now: datetime) -> None:
     if upload.origin and upload.status is Status.FAILED:
         move(upload, Status.PENDING, Step(action="imported_again", actor=upload.owner), now)
         drop_original(upload)
-        upload.size = upload.sha256 = upload.verdict = None
+        upload.size = upload.sha256 = upload.verdict = upload.first_call = None
         upload.rulings, upload.had_verdict = Rulings(), False
         open_work(upload, now)
 
@@ -248,6 +250,8 @@ def share(upload: Upload, place: Place) -> None:
     """Move an upload to another place. The caller then gives it its verdict there."""
     if upload.reports.open and upload.reports.made_in is None:
         upload.reports.made_in = upload.moderated_in or ""
+    if place.has_readers_beyond(upload.place):
+        upload.shared_at = None
     upload.space, upload.visibility = place
     upload.is_trusted = False
     if place.visibility is not Visibility.PRIVATE:

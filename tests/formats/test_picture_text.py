@@ -46,7 +46,7 @@ def read(pool):
         images, passages = (
             [each for each in views if isinstance(each.content, kind)] for kind in (bytes, str)
         )
-        return PictureReader(pool).read(Material(images, passages, "ada", lambda: None, lambda: None))
+        return PictureReader(pool).read(Material(images, passages, "ada", lambda: None))
 
     return read
 
@@ -207,6 +207,6 @@ def test_a_picture_that_stops_the_models_still_gives_its_qr_code(pool, monkeypat
 
     monkeypatch.setattr(pool, "read", read_without_models)
     view = View("image", saved(lettering.qr_code(ADDRESS), "JPEG"))
-    reading = PictureReader(pool).read(Material([view], [], "ada", lambda: None, lambda: None))
+    reading = PictureReader(pool).read(Material([view], [], "ada", lambda: None))
     assert (found(reading), reading.is_whole) == ({"QR code in image": ADDRESS}, False)
     assert "was stopped" in reading.cause

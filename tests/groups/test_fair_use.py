@@ -10,7 +10,7 @@ import pytest
 from shared import wiring
 from shared.pipeline.turns import QUEUED_FILES_FOR_ONE_OWNER, NoTurn, OwnerShares
 from shared.timing import Clock
-from shared.uploads import quota
+from shared.uploads import allowances
 from tests.support.receiver import Receiver
 from tests.support.stack import airlock
 from tests.support.users import User, body, photo, problem, unique
@@ -67,8 +67,8 @@ def test_a_file_counts_as_its_paid_calls(app, owner):
 
 
 def test_the_command_waits_out_the_limit_and_says_so(app, owner, monkeypatch, tmp_path):
-    monkeypatch.setattr(quota, "HOUR_SECONDS", 2)
-    monkeypatch.setattr(quota._Usage, "refuse_at", refusing_once(quota._Usage.refuse_at))
+    monkeypatch.setattr(allowances, "HOUR_SECONDS", 2)
+    monkeypatch.setattr(allowances.Allowance, "refuse_at", refusing_once(allowances.Allowance.refuse_at))
     (tmp_path / "a.jpg").write_bytes(photo())
     done = airlock("upload", tmp_path / "a.jpg", "--url", app.api_url, "--token", app.token(owner.sub))
     assert (done.returncode, "approved" in done.stdout) == (0, True)

@@ -57,7 +57,6 @@ def shared_app(start_shared_app, shared_origin):
             disable=["blob_arrived"],
             host_json=QUICKEST_POLLING,
             DOC_CONVERT_BASE_URL=shared_origin.url,
-            CHECKS_PER_HOUR=1,
         )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Literal
 
-from shared.errors import Busy, Unavailable
+from shared.errors import Busy, Unanswered, Unavailable
 from shared.gateways.origin import PassingError
 
 Phase = Literal["before", "after"]
@@ -20,12 +20,14 @@ class Call:
     arguments: tuple[Any, ...]
     keywords: Mapping[str, Any]
 
-    def outage(self) -> Exception:
+    def outage(self, phase: Phase = "before") -> Exception:
         """Return what the real gateway raises when its service fails."""
         if self.gateway == "origins":
             return PassingError("The server stopped answering.")
         if self.gateway == "sandbox":
             return Busy("The sandbox", "no slot came free")
+        if phase == "after" and self.gateway in ("content_safety", "moderation", "transcription"):
+            return Unanswered(self.gateway, "the test has lost its answer")
         return Unavailable(self.gateway, "the test has made it fail")
 
 

@@ -1,5 +1,6 @@
 """What the services that judge content share: answers that a test scripts, and a list of the paid calls."""
 
+from collections.abc import Callable
 from typing import Any
 
 from tests.memory.calls import Calls, MemoryGateway
@@ -10,6 +11,7 @@ class ScriptedService(MemoryGateway):
         super().__init__(name, calls)
         self.paid_calls: list[bytes | str] = []
         """The content of each call that was answered, even if the answer was then lost."""
+        self.on_paid_call: Callable[[bytes | str], object] = lambda content: None
         self._script: dict[bytes, Any] = {}
 
     def script(self, marker: bytes | str, answer: Any) -> None:
@@ -23,6 +25,7 @@ class ScriptedService(MemoryGateway):
             if isinstance(answer, Exception):
                 raise answer.with_traceback(None)
         self.paid_calls.append(content)
+        self.on_paid_call(content)
         return answers
 
 

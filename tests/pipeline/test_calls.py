@@ -6,9 +6,12 @@ from concurrent.futures import wait
 import pytest
 
 from benchmarks.harness.meter import Meter, storage_work
+from shared import wiring
 from shared.migration.job import JOB_ID
 from shared.pipeline import express
+from shared.records import keys, tallies
 from shared.resources import Queue
+from shared.timing import Clock
 from shared.uploads import store
 from shared.uploads.store import UploadStore
 from tests.support.users import User, body, card, photo
@@ -52,6 +55,10 @@ def test_the_app_makes_at_most_20_calls_for_a_photo_with_its_blob_event_and_last
         app.host.run("blob_arrived", f"incoming/{upload['id']}")
         backstage.wait_until_told(upload)
         wait_for(lambda: not backstage.blobs("incoming"))
+    # Ten photos of one owner could share these calls.
+    with meter.recording() as adding_up:
+        tallies.add_to_sums(wiring.services().records, Clock())
+    with meter.recording() as clearing:
         backstage.let_pass(hours=2)
         app.sweep()
 
@@ -59,9 +66,12 @@ def test_the_app_makes_at_most_20_calls_for_a_photo_with_its_blob_event_and_last
         app.sweep()
 
     by_the_app = [
-        call for call in storage_work(calls) if not (call.method == "PUT" and "/incoming/" in call.path)
+        call
+        for call in storage_work([*calls, *clearing])
+        if not (call.method == "PUT" and "/incoming/" in call.path)
     ]
     assert len(by_the_app) - len(storage_work(idle_sweep)) <= 20
+    assert len(adding_up) - len(keys.PARTITIONS) <= 4
     assert not [key for key in backstage.rows() if key.startswith("due.") and upload["id"] in key]
 
 

@@ -1,6 +1,7 @@
 """What is said meets the same checks as a text file, and no piece of sound is paid for twice."""
 
 import base64
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +10,7 @@ from devkit.clips import sample_voice_note
 from devkit.sounds import sound_saying
 from shared.errors import Interrupted, Throttled
 from shared.formats.model import View
+from shared.prices import Prices
 from shared.readers.model import Material
 from shared.readers.transcription import Transcriber
 from shared.readers.transcripts import Transcripts
@@ -74,7 +76,8 @@ def test_unheard_sound_is_held_and_a_still_picture_does_not_make_a_voice_note_a_
 def test_a_throttled_recording_keeps_its_finished_pieces_and_progress_restarts_the_back_off():
     memory, counted = MemoryGateways(), []
     pieces = [View("sound", f"<piece {number}>".encode()) for number in range(3)]
-    material = Material(pieces, [], "owner", lambda: None, lambda: counted.append(1))
+    meter = SimpleNamespace(prices=Prices(), pay=lambda calls, make: (make(), counted.append(calls))[0])
+    material = Material(pieces, [], "owner", lambda: None, meter)
 
     def read_on_a_new_instance(allowed):
         for number, piece in enumerate(pieces):

@@ -45,7 +45,7 @@ class _Settings(Settings):
 
 
 @cache
-def _settings(quota, words):
+def _settings(quota, words, **limits):
     return _Settings(
         AzureWebJobsStorage="UseDevelopmentStorage=true",
         auth_jwt_secret=_SECRET,
@@ -55,6 +55,7 @@ def _settings(quota, words):
         quota_bytes=quota,
         hide_after_reports=HIDING_REPORTS,
         blocked_words=",".join(words),
+        **limits,
     )
 
 
@@ -104,9 +105,9 @@ def installed(memory, seed):
 
 
 class Instance:
-    def __init__(self, memory, quota, words):
+    def __init__(self, memory, quota, words, limits):
         gateways = memory.connect("centrifugo", "webhook", "content_safety", "transcription")
-        self._services = Services(_settings(quota, words), gateways, memory.clock)
+        self._services = Services(_settings(quota, words, **limits), gateways, memory.clock)
         self._callers, self._shown, self._as_json = {}, {}, {}
 
     def request(self, person, method, path, body=None):

@@ -17,7 +17,7 @@ def fail_one_call(simulation, dice):
     def hook(call, phase):
         if is_due():
             simulation.journal.note(f"  ! {call.gateway}.{call.method} fails {phase} it takes effect")
-            raise call.outage()
+            raise call.outage(phase)
 
     return hook
 
@@ -30,7 +30,7 @@ def fail_one_service(simulation, dice):
         nonlocal calls_left
         if (call.gateway, phase) == (gateway, failing_phase) and (calls_left := calls_left - 1) < 0:
             simulation.journal.note(f"  ! {gateway}.{call.method} fails {phase} it takes effect")
-            raise call.outage()
+            raise call.outage(phase)
 
     return hook
 

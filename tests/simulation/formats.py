@@ -57,7 +57,7 @@ def extract(source):
         Coverage.COMPLETE,
         kind=sample.kind,
         has_sound=is_video,
-        sound=[View("sound 1", _sound(sample))] if is_video and source.limits.wants_sound else [],
+        sound=[View("sound 1", _sound(sample), seconds=1)] if is_video and source.limits.wants_sound else [],
         text_for_lists=[replace(CompressedText.of("whole text", sample.text), length=10**8)] * sample.is_long,
         member_hashes=[member.sha256 for member in sample.members],
     )

@@ -85,6 +85,14 @@ GUARDS = {
     "a legal hold keeps an original": Guard(
         "shared.uploads.store:UploadStore._quota_rows", "upload.preserved += at_risk", "pass"
     ),
+    "the day's budget refuses a call": Guard(
+        "shared.usage.budget:DailyBudget._reserve", "< needed:", "< needed - 10**9:"
+    ),
+    "an owner's limits refuse a call": Guard(
+        "shared.usage.reservations:Reservations.exchange",
+        "raise obstacle",
+        "return Reservation(calls, allowance.valid_until), []",
+    ),
     "a document's files follow it": Guard(
         "shared.imports.expansion:follow_document", "sharing.change(upload.id, choose)", "pass"
     ),

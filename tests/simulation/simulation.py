@@ -10,6 +10,7 @@ from tests.simulation.checks.cases import check_cases
 from tests.simulation.checks.documents import check_documents
 from tests.simulation.checks.quota import check_quota
 from tests.simulation.checks.settled import check_no_orphans, check_nothing_stays, check_settled
+from tests.simulation.checks.spending import PRICES, Spending
 from tests.simulation.checks.uploads import check_uploads
 from tests.simulation.faults import FAULTS, race
 from tests.simulation.journal import Journal
@@ -22,6 +23,7 @@ from tests.simulation.world import World
 OPENING_ACTIONS = ("change_policy", "change_site_words")
 # Without these a run soon has no file that can be seen, and little else can happen.
 ALWAYS_CHOSEN = ("upload", "approve_for_site", "unblock", "lift_suspension", "delete", "catch_up")
+SHARE_OF_RUNS_WITH_LIMITS = 0.2
 CHECKS_AFTER_A_CHANGE = (check_quota, check_cases)
 
 
@@ -50,6 +52,12 @@ class Simulation:
         quota = dice.choice((250, 450, 5000, 5000, 5000))
         self.journal, self.model = Journal(), Model(quota)
         self.world = World(self.journal, quota)
+        if dice.random() < SHARE_OF_RUNS_WITH_LIMITS:
+            self.owners = self.owners[:1]
+            budget, checks = dice.choice((30, 60, 200)), dice.choice((3, 8, 100))
+            self.world.limits = {"daily_budget": budget, "checks_per_hour": checks, "prices": PRICES}
+        self.spending = Spending(self)
+        self.has_faults = bool(self._fault_rate)
         self.expect = self.journal.expect
         self.steps = 0
         self.is_disturbed = self.is_racing = self.is_settling = False
@@ -68,6 +76,7 @@ class Simulation:
     def step(self, dice):
         """Perform one action, perhaps with a fault, and check the app."""
         self.steps += 1
+        self.spending.start_step()
         self.world.current = dice.randrange(2)
         while not self._try(self._pick_action(dice), dice):
             pass
@@ -117,7 +126,11 @@ class Simulation:
         for owner, is_held in self.model.held.items():
             is_held.write(False, request := Request())
             self.send(ADMIN, "DELETE", f"/hold?owner={owner}", request=request)
+        if self.world.limits:
+            self.world.restart(daily_budget=0, checks_per_hour=3000)
+            self.world.settle(is_long=True)
         self.settle()
+        self.spending.check_counts()
         self.pass_days(RETENTION.days + 1)
         self.pass_days(1)
         check_no_orphans(self)

@@ -40,6 +40,8 @@ class World:
         """Whether nothing has gone wrong since the app last settled."""
         self.has_fault = False
         """Whether a fault is at work now."""
+        self.limits = {}
+        """Settings that bound the paid calls. Give them before the first request, or to `restart`."""
         self._journal, self._quota, self._words = journal, quota, ()
         self._instances = {}
         self._instance_of_work = {}
@@ -67,21 +69,21 @@ class World:
     @property
     def instance(self):
         if self.current not in self._instances:
-            self._instances[self.current] = Instance(self.memory, self._quota, self._words)
+            self._instances[self.current] = Instance(self.memory, self._quota, self._words, self.limits)
         return self._instances[self.current]
 
     def pass_time(self, **duration):
         self.memory.clock.advance(timedelta(**duration))
 
-    def restart(self, words):
+    def restart(self, words=None, **limits):
         self.run_all_background_work()
-        self._words = words
+        self._words, self.limits = self._words if words is None else words, self.limits | limits
         self._instances.clear()
 
     def request(self, person, method, path, body=None):
         with self._at_work():
             answer = self.instance.request(person, method, path, body)
-            is_excused = answer.status == 503 and self.has_fault
+            is_excused = answer.status == 503 and (self.has_fault or "used up" in answer.body["detail"])
             self._journal.expect(
                 answer.status < 500 or is_excused, "no server error", f"{method} {path} got {answer}"
             )

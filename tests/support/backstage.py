@@ -52,7 +52,13 @@ class Backstage:
         fields["moderation"] = {"by": "service", "views": {"checked": 1, "total": 1}, "coverage": "complete"}
         fields["moderation"] |= moderation
         values = record.to_values() | {"format": 2, "json00": json.dumps(fields)}
-        self.table.commit(keys.partition_of(record.id), [Write("upsert", Upload.row_key(record.id), values)])
+        newer_rows = {key for key in record.stored_index_keys if key.startswith("space-shared.")}
+        values["indexes"] = " ".join(sorted(record.stored_index_keys - newer_rows))
+        writes = [
+            Write("upsert", Upload.row_key(record.id), values),
+            *(Write("delete", key) for key in newer_rows),
+        ]
+        self.table.commit(keys.partition_of(record.id), writes)
 
     def wait_until_told(self, upload):
         """Until no event is owed, after which an audience that has heard nothing will hear nothing."""

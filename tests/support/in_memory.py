@@ -2,6 +2,7 @@
 
 import pytest
 
+from shared.gateways.tables import Write
 from tests.simulation import app
 from tests.simulation.journal import Journal
 from tests.simulation.model.people import ADMIN, MODERATOR, PRIVATE, Place
@@ -20,13 +21,23 @@ class Forum(World):
         return answer.body
 
     def upload(self, owner, label, place=PRIVATE):
+        created = self.send(owner, label, place)
+        return self.ask(owner, "POST", f"/uploads/{created['id']}/complete?wait=true")
+
+    def send(self, owner, label, place=PRIVATE):
         content = SAMPLE[label].content
         created = self.ask(
             owner, "POST", "/uploads", {"name": label, "size": len(content), **place._asdict()}
         )
         headers = {"x-ms-blob-type": "BlockBlob"}
         self.memory.signer.put(created["target"]["url"], content=content, headers=headers)
-        return self.ask(owner, "POST", f"/uploads/{created['id']}/complete?wait=true")
+        return created
+
+    def forget_answers(self):
+        """Empty the cache, so that the same bytes are paid for again."""
+        for partition, row in list(self.memory.records.rows()):
+            if ".answers" in row.key:
+                self.memory.records.commit(partition, [Write("delete", row.key)])
 
     def latest(self, upload):
         return self.ask(ADMIN, "GET", f"/uploads/{upload['id']}")

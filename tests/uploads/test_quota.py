@@ -129,6 +129,7 @@ def test_the_limits_in_force_are_published(start_app):
         "upload_expiry_seconds": 3 * 86_400,
         "max_video_seconds": 3600,
         "checks_per_hour": 3000,
+        "budget_is_nearly_used": None,
         "variants": ["avatar", "medium", "large"],
         "scans_for_malware": False,
         "kinds": ["image", "video", "audio", "text", "pdf", "office", "archive", "other"],

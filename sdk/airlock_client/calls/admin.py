@@ -1,10 +1,12 @@
 """Calls that need the role `admin`."""
 
+from datetime import date
 from functools import partial
+from typing import Any, Literal
 
 from airlock_client.calls.base import Calls
 from airlock_client.connection import segment, without_none
-from airlock_client.models import Erasure, Stats, Upload
+from airlock_client.models import Erasure, Stats, TopStorage, Upload, Usage
 from airlock_client.tokens import Id
 
 
@@ -27,3 +29,14 @@ class AdminCalls(Calls):
     async def stats(self) -> Stats:
         """Return the backlog, the longest waits and the uploads that can be retried."""
         return await self._ask(Stats, "GET", "/stats")
+
+    async def usage(self, first: date | None = None, last: date | None = None) -> Usage:
+        """Return the counts and the cost of each UTC day from `first` to `last`, or of the last 30."""
+        days: dict[str, Any] = {"from": first and first.isoformat(), "to": last and last.isoformat()}
+        return await self._ask(Usage, "GET", "/usage", **days)
+
+    async def top_storage(
+        self, by: Literal["owner", "space"] = "owner", *, limit: int | None = None
+    ) -> TopStorage:
+        """Return the owners or the spaces that store the most, the largest first."""
+        return await self._ask(TopStorage, "GET", "/usage/top", by=by, limit=limit)

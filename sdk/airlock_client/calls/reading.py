@@ -1,7 +1,7 @@
 """Calls that read, share, forward and delete uploads."""
 
 from collections.abc import Collection, Iterable
-from typing import IO, Unpack
+from typing import IO, Literal, Unpack
 
 import httpx
 
@@ -30,13 +30,19 @@ class ReadingCalls(Calls):
         return uploads
 
     def list_uploads(
-        self, *, status: Status | None = None, space: str | None = None, owner: str | None = None
+        self,
+        *,
+        status: Status | None = None,
+        space: str | None = None,
+        owner: str | None = None,
+        order: Literal["created", "shared"] | None = None,
     ) -> AsyncPages[Upload]:
         """List the caller's uploads, another owner's, or a space's approved ones. The newest come first.
 
         With both `space` and `owner`, list that member's files in the space, in any status.
+        With `space` alone, `order="shared"` lists them by when its members could first see each.
         """
-        return AsyncPages(self._connection, "/uploads", status=status, space=space, owner=owner)
+        return AsyncPages(self._connection, "/uploads", status=status, space=space, owner=owner, order=order)
 
     async def check_attachment(
         self,

@@ -92,7 +92,8 @@ class _Cutter:
     def _cut(self) -> None:
         padding = np.zeros(max(0, _SHORTEST_PIECE_SECONDS * _RATE - self._length), np.float32)
         samples = np.concatenate([*(block for _, block in self._blocks), padding])
-        self._pieces.append(View(f"sound from {clock(self._blocks[0][0])}", _ogg_opus(samples)))
+        label = f"sound from {clock(self._blocks[0][0])}"
+        self._pieces.append(View(label, _ogg_opus(samples), seconds=len(samples) / _RATE))
 
 
 def _ogg_opus(samples: Samples) -> bytes:

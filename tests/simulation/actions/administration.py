@@ -1,8 +1,9 @@
 """What the people who run the site do."""
 
 from tests.simulation.actions.registry import action
+from tests.simulation.checks.spending import POST
 from tests.simulation.model.facts import Request
-from tests.simulation.model.people import ADMIN, MODERATOR, SPACES
+from tests.simulation.model.people import ADMIN, MODERATOR, SPACES, UNMETERED_BACK_END
 from tests.simulation.model.samples import WORDS
 
 
@@ -29,6 +30,24 @@ def edit_site_words(simulation, dice):
         expected = 409 if is_stale and words != read["words"] else 200
         simulation.expect(answer.status == expected, "no save is lost to another", answer)
     return True
+
+
+@action(1)
+def check_text(simulation, dice):
+    if not simulation.world.limits:
+        return False
+    simulation.journal.note("  the back end has a long post checked")
+    text = POST * dice.choice((1, 200, 400))
+    simulation.world.request(UNMETERED_BACK_END, "POST", "/text-checks", {"text": text})
+    return True
+
+
+@action(0.3, runs_alone=True)
+def raise_budget(simulation, dice):
+    if budget := simulation.world.limits.get("daily_budget"):
+        simulation.journal.note(f"  the instances restart with a budget of {budget + 20}")
+        simulation.world.restart(daily_budget=budget + 20)
+    return bool(budget)
 
 
 @action(0.4)

@@ -1,5 +1,6 @@
 """A completed document's files are shared as the document is."""
 
+from tests.simulation.checks.spending import waits_for_a_limit
 from tests.simulation.model.people import Place
 
 
@@ -11,7 +12,7 @@ def check_documents(simulation, *, is_settled=False):
             continue
         place, is_completed = Place.of(answer.body), answer.body["status"] == "completed"
         simulation.expect(place in document.sharing.possible(), "a document is where it was put", place)
-        if is_settled:
+        if is_settled and not any(waits_for_a_limit(simulation, each) for each in model.live_uploads()):
             simulation.expect(is_completed, "an import comes to an end", answer)
         linked = {link["upload_id"] for link in answer.body["links"]}
         for upload in model.files_of(document) if is_completed else ():

@@ -3,6 +3,7 @@
 import json
 
 from tests.simulation.checks.documents import check_documents
+from tests.simulation.checks.spending import waits_for_a_limit
 from tests.simulation.model.people import ANN, BOB
 from tests.simulation.model.samples import PERSONAL
 from tests.simulation.model.state import OUTCOMES, UNFINISHED
@@ -15,6 +16,7 @@ def check_settled(simulation):
     for upload in model.live_uploads():
         was_sent = upload.id in model.transfers and model.transfers[upload.id].sent
         is_waiting = upload.status == "processing" or (upload.status in UNFINISHED and was_sent)
+        is_waiting &= not waits_for_a_limit(simulation, upload)
         simulation.expect(not is_waiting, "a completed upload gets an outcome", upload.shown)
         is_in_erased_space = upload.goes_with_space and upload.place.space == upload.goes_with_space
         simulation.expect(not (upload.goes_with_job or is_in_erased_space), "a removal finishes", upload.id)

@@ -22,6 +22,8 @@ STRANGER = Person("stranger")
 MODERATOR = Person("site-moderator", roles=("moderator",))
 ADMIN = Person("site-admin", roles=("admin",))
 BACK_END = Person("back-end", roles=("service",))
+# No limit of a single account bounds this one, so it can use up the site's budget.
+UNMETERED_BACK_END = Person("unmetered-back-end", roles=("service", "admin"))
 
 OWNERS = {person.id: person for person in (ANN, BOB, HIKING_LEADER)}
 LEADERS = {"hiking": HIKING_LEADER, "chess": CHESS_LEADER}

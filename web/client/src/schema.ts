@@ -80,6 +80,24 @@ export interface components {
             /** Next Cursor */
             next_cursor: string | null;
         };
+        /** Budget */
+        Budget: {
+            /**
+             * Limit
+             * @description DAILY_BUDGET, in dollars.
+             */
+            limit: number;
+            /**
+             * Used
+             * @description What this UTC day has spent, or has set aside for its next calls.
+             */
+            used: number;
+            /**
+             * Is Nearly Used
+             * @description Whether four fifths of it are used.
+             */
+            is_nearly_used: boolean;
+        };
         /** Counts */
         Counts: {
             /**
@@ -446,6 +464,11 @@ export interface components {
                 [key: string]: components["schemas"]["Thresholds"];
             } | null;
             quota: components["schemas"]["QuotaUse"];
+            /**
+             * Budget Is Nearly Used
+             * @description Whether four fifths of the day's budget are used. For the site's moderators and admins.
+             */
+            budget_is_nearly_used: boolean | null;
         };
         /**
          * ListedDocument
@@ -1073,6 +1096,8 @@ export interface components {
              * @description The longest that a file has waited for a worker.
              */
             oldest_waiting_seconds: number | null;
+            /** @description Null if DAILY_BUDGET is 0. */
+            budget: components["schemas"]["Budget"] | null;
             /** Oldest Review Seconds */
             oldest_review_seconds: number | null;
             /**
@@ -1080,6 +1105,18 @@ export interface components {
              * @description The length of the review list.
              */
             waiting_for_review: number;
+            /**
+             * Waiting For Budget
+             * @description Files that wait for the day's budget or a user's limit.
+             */
+            waiting_for_budget: number;
+            /**
+             * Prices
+             * @description PRICES, in dollars.
+             */
+            prices: {
+                [key: string]: number;
+            };
             /**
              * Retryable
              * @description Up to 100 uploads that failed with processing_failed.
@@ -1091,6 +1128,15 @@ export interface components {
          * @enum {string}
          */
         Status: "pending" | "uploading" | "paused" | "processing" | "approved" | "review" | "rejected" | "failed" | "deleted";
+        /** StorageUse */
+        StorageUse: {
+            /** Id */
+            id: string;
+            /** Bytes */
+            bytes: number;
+            /** Files */
+            files: number;
+        };
         /** Suspension */
         Suspension: {
             /** Reason */
@@ -1181,6 +1227,11 @@ export interface components {
                 [key: string]: number;
             };
         };
+        /** TopStorage */
+        TopStorage: {
+            /** Items */
+            items: components["schemas"]["StorageUse"][];
+        };
         /** Upload */
         Upload: {
             /** Id */
@@ -1219,7 +1270,7 @@ export interface components {
             error: components["schemas"]["UploadError"] | null;
             /**
              * Delayed
-             * @description Why the verdict is late: service_unavailable. An open list.
+             * @description Why the verdict is late: service_unavailable or budget. An open list.
              */
             delayed: string | null;
             /** Can Appeal */
@@ -1239,6 +1290,11 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+            /**
+             * Shared At
+             * @description When its present audience could first see it.
+             */
+            shared_at: string | null;
             /**
              * Updated At
              * Format: date-time
@@ -1299,7 +1355,7 @@ export interface components {
             error: components["schemas"]["UploadError"] | null;
             /**
              * Delayed
-             * @description Why the verdict is late: service_unavailable. An open list.
+             * @description Why the verdict is late: service_unavailable or budget. An open list.
              */
             delayed: string | null;
             /** Can Appeal */
@@ -1320,6 +1376,11 @@ export interface components {
              */
             created_at: string;
             /**
+             * Shared At
+             * @description When its present audience could first see it.
+             */
+            shared_at: string | null;
+            /**
              * Updated At
              * Format: date-time
              */
@@ -1327,6 +1388,69 @@ export interface components {
             /** @description For moderators only. */
             review?: components["schemas"]["Review"] | null;
             target: components["schemas"]["Target"];
+        };
+        /** Usage */
+        Usage: {
+            /** Days */
+            days: components["schemas"]["UsageDay"][];
+        };
+        /** UsageCalls */
+        UsageCalls: {
+            /** Image */
+            image: number;
+            /** Text */
+            text: number;
+            /** Speech Seconds */
+            speech_seconds: number;
+        };
+        /** UsageDay */
+        UsageDay: {
+            /**
+             * Date
+             * Format: date
+             */
+            date: string;
+            /**
+             * Uploads
+             * @description Files that got their first verdict, imports and forwards included.
+             */
+            uploads: number;
+            /**
+             * Bytes
+             * @description The size of those files.
+             */
+            bytes: number;
+            /** Approved */
+            approved: number;
+            /**
+             * Held
+             * @description Files that began to wait for a moderator, other than by an appeal.
+             */
+            held: number;
+            /**
+             * Rejected
+             * @description By reason.
+             */
+            rejected: {
+                [key: string]: number;
+            };
+            /**
+             * Decided By People
+             * @description Moderators' decisions, and files that a takedown rejected.
+             */
+            decided_by_people: number;
+            /** Reports */
+            reports: number;
+            /** Appeals */
+            appeals: number;
+            /** Appeals Upheld */
+            appeals_upheld: number;
+            calls: components["schemas"]["UsageCalls"];
+            /**
+             * Cost
+             * @description Of the calls, in dollars, at the PRICES of that day.
+             */
+            cost: number;
         };
         /** Variant */
         Variant: {

@@ -1,0 +1,1 @@
+"""What paid calls may cost, and what the site has used."""
