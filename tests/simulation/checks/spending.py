@@ -48,7 +48,7 @@ class Spending:
             return
         cost = math.ceil(len(content) / 1000) if isinstance(content, str) else 1
         bounds = {("the site", day): (cost, limits["daily_budget"])}
-        if not (isinstance(content, str) and POST in content):
+        if not (isinstance(content, str) and POST.strip() in content):
             bounds["the owner", day] = cost, limits["daily_budget"] / 10
             bounds["the owner", hour] = 1, limits["checks_per_hour"]
         for period, (added, limit) in bounds.items():

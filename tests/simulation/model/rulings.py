@@ -4,9 +4,7 @@ import math
 
 from tests.simulation.model.samples import stripped_alike
 from tests.simulation.model.state import Standing, Takedown
-from tests.simulation.model.verdicts import REPORTED, Objection, objections
-
-_THRESHOLDS = ("review_severity", "reject_severity")
+from tests.simulation.model.verdicts import REPORTED, THRESHOLDS, Objection, objections
 
 
 def note_approval(model, upload, moderator, request, *, is_sure):
@@ -19,6 +17,14 @@ def note_approval(model, upload, moderator, request, *, is_sure):
     upload.standing.write(Standing.NOTHING, request)
     upload.being_approved_by.append(moderator)
     upload.approved_at = request.began
+    # It may be stored before a rejection that it overtakes, and then adds up with the approvals before that.
+    for (approver, each, _), fact in model.covered.items() if not is_sure else ():
+        if (
+            approver == _space_of(moderator)
+            and each in upload.hashes
+            and True in fact.possible(model.step_began)
+        ):
+            fact.write(True, request, is_sure=False)
     cover_objections(model, upload, moderator, request, is_sure=is_sure, since=model.step_began)
     if not moderator.moderates:
         upload.covered[None, REPORTED].write(True, request, is_sure=is_sure)
@@ -40,8 +46,8 @@ def cover_objections(model, upload, moderator, request, *, is_sure, since):
         # A file that may not have been checked is held in place of this rejection, unless it was checked.
         held = {each._replace(status="review"): False for each in found if each.rule == "reject_severity"}
         # That hold is the same for either of a space's thresholds.
-        if upload.may_be_cut_short and any(each.rule in _THRESHOLDS for each in found):
-            held |= {Objection(place.posted_in, rule): False for rule in _THRESHOLDS}
+        if upload.may_be_cut_short and any(each.rule in THRESHOLDS for each in found):
+            held |= {Objection(place.posted_in, rule): False for rule in THRESHOLDS}
         for objection, stands in (held | found).items():
             if objection.rule.startswith("reported") or (space and objection.is_left_to_the_site):
                 continue

@@ -6,6 +6,7 @@ from tests.simulation.model.people import PRIVATE
 from tests.simulation.model.state import HIDING_REPORTS, Standing
 
 REVIEW_SEVERITY, REJECT_SEVERITY = 4, 6
+THRESHOLDS = ("review_severity", "reject_severity")
 _GRAVITY = {"approved": 0, "review": 1, "rejected": 2}
 # No space's moderator can answer these, and while one stands their approval counts for nothing.
 _LEFT_TO_THE_SITE = ("rejected before", "resembles", "grave severity", "reported elsewhere")
@@ -127,7 +128,10 @@ def _less_approved(model, upload, approver, found, since):
         of_file = [
             each.covered.possible((approver, objection), since) for each in (upload, *upload.ancestors)
         ]
-        if any(answers[each] == {True} for each in own) or (approver is None and of_file[0] == {True}):
+        # The approval of a checked upload says nothing about the hold of one that was never checked.
+        is_own_hold = upload.may_be_cut_short and objection.rule in THRESHOLDS
+        is_settled = any(answers[each] == {True} for each in own) and not is_own_hold
+        if is_settled or (approver is None and of_file[0] == {True}):
             continue
         remaining[objection] = is_sure and not any(True in each for each in (*answers.values(), *of_file))
     return remaining
