@@ -47,7 +47,7 @@ class ListedBlob:
 
 class Account:
     def __init__(self, clients: storage.StorageAccount) -> None:
-        self._clients = clients
+        self._clients, self.clock = clients, Clock()
         self._tables = {table: TableGateway(clients.tables.get_table_client(table)) for table in Table}
         self.queues = Queues(clients.queues)
 
@@ -67,7 +67,7 @@ class Account:
         return account
 
     def row(self, partition: str, key: str, table: Table = Table.RECORDS) -> TableRow | None:
-        row = patiently(Clock(), partial(self._tables[table].get, partition, key))
+        row = patiently(self.clock, partial(self._tables[table].get, partition, key))
         return _placed(row, table) if row else None
 
     def rows_under(self, partition: str, prefix: str) -> Iterator[TableRow]:
@@ -75,7 +75,7 @@ class Account:
         read = partial(self._tables[Table.RECORDS].between, partition)
         after, count = prefix, MOST_ROWS_IN_PAGE
         while count == MOST_ROWS_IN_PAGE:
-            rows = patiently(Clock(), partial(read, after, prefix + keys.END, MOST_ROWS_IN_PAGE))
+            rows = patiently(self.clock, partial(read, after, prefix + keys.END, MOST_ROWS_IN_PAGE))
             yield from (_placed(row, Table.RECORDS) for row in rows)
             after, count = rows[-1].key if rows else after, len(rows)
 
@@ -87,7 +87,7 @@ class Account:
     def commit(self, partition: str, writes: Sequence[Write], table: Table = Table.RECORDS) -> None:
         """Make all the writes, or none if a row to create is there already or one to delete is not."""
         with suppress(WriteConflict):
-            patiently(Clock(), partial(self._tables[table].commit, partition, writes))
+            patiently(self.clock, partial(self._tables[table].commit, partition, writes))
 
     def blobs(self, container: Container, prefix: str | None = None) -> Iterator[list[ListedBlob]]:
         """Yield a container's blobs, a page at a time."""

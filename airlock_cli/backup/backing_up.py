@@ -4,6 +4,7 @@ Storage has no snapshot of a whole account. So each record is read before its ot
 copied, and again afterwards. If it is unchanged, they belong together. If not, it is copied again by itself.
 """
 
+import json
 import threading
 from dataclasses import dataclass, field
 from functools import partial
@@ -21,10 +22,11 @@ from shared.gateways.blobs import BlobPath
 from shared.imports.record import Document
 from shared.jobs.record import Job
 from shared.migration.rows import record_in
-from shared.records import keys
+from shared.records import keys, tallies
+from shared.records.record import json_in
 from shared.resources import Container
 from shared.threads import in_parallel
-from shared.timing import Clock
+from shared.uploads import counts
 from shared.uploads.record import Upload
 
 COPIES_AT_ONCE = 8
@@ -55,6 +57,7 @@ def back_up(account: Account, folder: Folder, *, allow_loss: bool = False) -> Su
         backup.copy_jobs()
         backup.copy_again_if_changed(Upload)
         backup.copy_other_rows()
+        in_parallel(backup.copy_usage, keys.PARTITIONS, at_once=COPIES_AT_ONCE)
         layout.remove_unused_blobs(catalog)
         return backup.summarize()
 
@@ -63,7 +66,7 @@ class _Backup:
     def __init__(self, account: Account, folder: Folder, catalog: Catalog) -> None:
         self._account, self._folder, self._catalog = account, folder, catalog
         self._summary, self._counting = Summary(), threading.Lock()
-        catalog.begin(Clock().now())
+        catalog.begin(account.clock.now())
 
     def copy_items(self) -> None:
         for item_type in ITEM_TYPES:
@@ -95,6 +98,25 @@ class _Backup:
             rows = self._account.rows(table)
             others = (r for r in rows if not (layout.is_derived(r) or layout.belongs_to_an_item(r)))
             self._catalog.add_rows(r for r in others if self._catalog.row(r.key) is None)
+
+    def copy_usage(self, partition: str) -> None:
+        """Copy a partition's counts of each day. The sweep may be moving tallies into them meanwhile."""
+
+        def read(prefix: str) -> list[TableRow]:
+            return list(self._account.rows_under(partition, prefix))
+
+        days = read(counts.DAYS)
+        for _ in range(ATTEMPTS_FOR_ONE_RECORD):
+            earlier, waiting, days = days, read(tallies.PREFIX), read(counts.DAYS)
+            if days == earlier:
+                break
+        terms = [{row.key: json.loads(json_in(row))} for row in days]
+        terms += [json.loads(json_in(row)) for row in waiting]
+        self._catalog.add_rows(
+            TableRow(key, tallies.values(numbers), "", partition)
+            for key, numbers in tallies.add_up(terms).items()
+            if key.startswith(counts.DAYS)
+        )
 
     def summarize(self) -> Summary:
         summary = self._summary

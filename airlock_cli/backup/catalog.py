@@ -73,6 +73,11 @@ class Catalog:
         found = self._select("SELECT * FROM rows WHERE key >= ? AND key < ?", prefix, prefix + keys.END)
         return map(_row, found)
 
+    def rows_between(self, after: str, before: str) -> Iterator[TableRow]:
+        return map(
+            _row, self._select("SELECT * FROM rows WHERE key > ? AND key < ? ORDER BY key", after, before)
+        )
+
     def add_rows(self, rows: Iterable[TableRow]) -> None:
         for row in rows:
             fields = row.key, json.dumps(row.values), row.etag, row.partition, row.table.value

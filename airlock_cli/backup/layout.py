@@ -24,7 +24,7 @@ Item = Document | Upload
 ITEM_TYPES: tuple[type[Item], ...] = (Document, Upload)
 # The rows `PREFIX.ID.…`, which are written in one transaction with the upload of that id.
 PART_PREFIXES = ("history.", "report.")
-# A tally that waits for the sweep is left out too, since what it adds to the stored bytes is worked out.
+# A backup adds the tallies that wait for the sweep to the days' counts. The rest of them is worked out.
 _DERIVED_PREFIXES = (allowances.PREFIX, totals.PREFIX, tallies.PREFIX, counts.STORED)
 # `pacing` holds only rate limits and the day's budget, which start again by themselves.
 TABLES = tuple(table for table in Table if table is not Table.PACING)

@@ -11,14 +11,16 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import TypeVar
 
-from airlock_cli.backup import layout, removals
+from airlock_cli.backup import layout
 from airlock_cli.backup.account import Account, TableRow
+from airlock_cli.backup.amending import amend
 from airlock_cli.backup.catalog import Catalog, CopiedBlob
 from airlock_cli.backup.folder import Folder
+from airlock_cli.backup.removal_list import RemovalList
 from devkit.errors import CommandError
 from shared.gateways.blobs import BlobPath
 from shared.gateways.queues import WakeUp
-from shared.gateways.tables import Write
+from shared.gateways.tables import Values, Write
 from shared.jobs.record import Job, JobKind
 from shared.migration.job import JOB_ID
 from shared.migration.rows import record_in
@@ -27,7 +29,7 @@ from shared.records.record import DUE_INDEX, FORMAT
 from shared.records.store import index_writes
 from shared.resources import Container, Table
 from shared.threads import in_parallel
-from shared.timing import Clock, patiently
+from shared.timing import patiently
 from shared.uploads import allowances
 from shared.uploads.account import Account as UserAccount
 from shared.uploads.counts import stored_by
@@ -53,7 +55,8 @@ _MIGRATION = TableRow(
 
 @dataclass
 class Summary:
-    left_out: int
+    # What the list of removals has changed, by kind.
+    amendments: Counter[str]
     woken: int = 0
     # Those whose file in the backup is missing or damaged.
     damaged: list[BlobPath] = field(default_factory=list)
@@ -65,17 +68,19 @@ def unfinished_restore(account: Account) -> str | None:
     return mark.values["name"] if mark else None
 
 
-def restore(account: Account, folder: Folder, catalog: Catalog, without: set[str]) -> Summary:
-    """Restore the folder's backup, less the uploads and documents with these ids. This edits the catalog."""
-    name = keys.digest(f"{catalog.began_at} {sorted(without)}")
-    is_resumed = unfinished_restore(account) == name
+def restore(account: Account, folder: Folder, catalog: Catalog, without: RemovalList) -> Summary:
+    """Restore the folder's backup, less what the list removes or restricts. This edits the catalog."""
+    name, mark = keys.digest(f"{catalog.began_at} {without.digest()}"), account.row(*_MARK, Table.PACING)
+    is_resumed = mark is not None and mark.values["name"] == name
     if not is_resumed and any(any(account.rows(table)) for table in layout.TABLES):
         raise CommandError(
             "This account holds data already. A restore needs an empty one, or the same backup and options "
             "as the restore that was interrupted in it."
         )
-    account.commit(_MARK[0], [Write("upsert", _MARK[1], {"format": FORMAT, "name": name})], Table.PACING)
-    summary = Summary(left_out=removals.leave_out(catalog, without))
+    began_at = mark.values["began_at"] if mark and is_resumed else account.clock.now().isoformat()
+    values: Values = {"format": FORMAT, "name": name, "began_at": began_at}
+    account.commit(_MARK[0], [Write("upsert", _MARK[1], values)], Table.PACING)
+    summary = Summary(amend(catalog, without, datetime.fromisoformat(began_at)))
     _Restore(account, folder, catalog, summary, is_resumed).run()
     return summary
 
@@ -182,7 +187,7 @@ class _Restore:
 
         def wake(upload: Upload) -> None:
             patiently(
-                Clock(),
+                self.account.clock,
                 lambda: self.account.queues.send(upload.queue, WakeUp(id=upload.id, wake=upload.work.wake)),
             )
 

@@ -33,6 +33,16 @@ AllowLoss = Annotated[
     bool, typer.Option("--allow-loss", help="Go on even if most of the last backup is gone from the account.")
 ]
 
+AMENDMENTS = {
+    "left out": "Uploads, documents and spaces' records left out",
+    "preserved": "Removed uploads that a legal hold keeps, hidden",
+    "narrowed": "Files shared less widely than in the backup",
+    "held": "Files held for a moderator again",
+    "block": "Entries carried over to the block list",
+    "suspension": "Suspensions placed again",
+    "hold": "Legal holds placed again",
+}
+
 
 def backup(
     directory: BackupFolder,
@@ -57,19 +67,19 @@ def removals(
     account: AccountOption = None,
     data: Data = DEFAULT_DATA,
 ) -> None:
-    """Print the ids of what a backup holds and the account has since taken down, deleted or erased."""
+    """List what the account has removed or restricted since a backup, for `restore --without`."""
     from airlock_cli.backup.removals import removed_since
 
     with _opened(directory, account, data) as (storage, folder), folder.read() as catalog:
-        ids = removed_since(catalog, storage, allow_loss=allow_loss)
-    typer.echo("".join(f"{each}\n" for each in ids), nl=False)
+        listed = removed_since(catalog, storage, allow_loss=allow_loss)
+    typer.echo("".join(f"{each}\n" for each in listed.lines()), nl=False)
 
 
 def restore(
     directory: BackupFolder,
     without: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The ids of what has been removed since, to be left out."),
+        typer.Option(metavar="FILE", help="What has been removed or restricted since."),
     ] = None,
     everything: Annotated[
         bool, typer.Option("--everything", help="Bring back even what has been removed since.")
@@ -79,26 +89,28 @@ def restore(
 ) -> None:
     """Write a backup into an empty account. If that is interrupted, run the same command again."""
     from airlock_cli.backup import restoring
-    from airlock_cli.backup.removals import ids_in
+    from airlock_cli.backup.removal_list import RemovalList
 
     with _opened(directory, account, data) as (storage, folder), folder.read() as catalog:
         began = f"{catalog.began_at:%Y-%m-%dT%H:%M:%SZ}"
         if everything == (without is not None):
             raise CommandError(
-                f"This backup began at {began}, and would bring back whatever was taken down, deleted or "
-                "erased after that. Pass either --without FILE, with the ids of those, or --everything. "
-                "docs/backup.md says how to get the ids."
+                f"This backup began at {began}, and would bring back whatever was removed or made private "
+                "after that. Pass either --without FILE, with a list of those, or --everything. "
+                "docs/backup.md says how to get the list."
             )
-        ids = ids_in(without) if without else set()
-        summary = restoring.restore(storage, folder, catalog, ids)
+        listed = RemovalList.read(without) if without else RemovalList()
+        summary = restoring.restore(storage, folder, catalog, listed)
     typer.echo(f"Restored the backup of {began}, with {counted(summary.woken, 'file')} still to be judged.")
     if without:
-        typer.echo(
-            f"{without} has {counted(len(ids), 'id')}, and the {summary.left_out:,} in the backup stayed out."
-        )
+        for kind, label in AMENDMENTS.items():
+            typer.echo(f"{summary.amendments[kind]:>9,}  {label}")
+        typer.echo("Later words, policies, reports and approvals are undone. Repeat any later erasure.")
     else:
-        typer.echo("Whatever was taken down, deleted or erased after that time is back.")
-    typer.echo("Later blocks, reports and changes of sharing are undone. Repeat any later erasure.")
+        typer.echo(
+            "Whatever was taken down, deleted or erased after that time is back, and shared as it was."
+        )
+        typer.echo("Later blocks, suspensions and legal holds are undone. Repeat any later erasure.")
     _fail_for(summary.damaged, "All else is restored, but the backup has a missing or damaged file for")
 
 

@@ -18,6 +18,7 @@ from shared.review.takedown_record import OwnerTakedown, takedowns_in, takedowns
 from shared.uploads import indexes, transitions
 from shared.uploads.account import Account
 from shared.uploads.record import Upload
+from shared.uploads.restrictions import Erasure
 from shared.verdicts.applying import Verdicts
 
 # No token at all is taken while the job runs, or it would erase a new account's first files too.
@@ -27,6 +28,13 @@ LONGEST_RUN = timedelta(days=1)
 class Subject(BaseModel):
     owner_digest: str | None = None
     space_digest: str | None = None
+
+
+def restriction_of(job: Job) -> Erasure:
+    subject = Subject.model_validate(job.subject)
+    if subject.owner_digest:
+        return Erasure(id=subject.owner_digest, of="owner", at=job.created_at)
+    return Erasure(id=str(subject.space_digest), of="space", at=job.created_at)
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,9 @@ class Eraser:
         )
         job.has_receipt = True
         if owner is None:
-            return self.jobs.start(job)
+            started = self.jobs.start(job)
+            restriction_of(job).log()
+            return started
 
         def bar(draft: Account, now: datetime) -> None:
             draft.erased_at = now + LONGEST_RUN
@@ -56,6 +66,7 @@ class Eraser:
 
         accounts = self.verdicts.store.accounts
         accounts.update(accounts.of(owner), bar)
+        restriction_of(job).log()
         return self.jobs.launch(job)
 
     def stages(self, job: Job) -> list[Stage]:

@@ -57,7 +57,16 @@ class Holds:
     def stages(self, job: Job) -> list[Stage]:
         owner = Subject.model_validate(job.subject).owner_digest
         prefix, partitions = indexes.preserved_for(owner), [keys.partition_of(owner)]
-        return [Selection.of(self.uploads, prefix, self.cleanup.release, partitions), self.jobs.wake_deferred]
+        deleted = f"{indexes.ever_owned_by(owner)}{Status.DELETED}."
+        return [
+            Selection.of(self.uploads, prefix, self.cleanup.release, partitions),
+            self.jobs.wake_deferred,
+            Selection.of(self.uploads, deleted, self._erase_if_hidden, partitions),
+        ]
+
+    def _erase_if_hidden(self, upload: Upload) -> bool:
+        """Erase what only the hold has kept. A restore hides such uploads too, and leaves no job for them."""
+        return upload.awaits_erasure and not upload.erased and self.cleanup.erase(upload)
 
     def every_upload_of(self, owner: str, request: PageRequest) -> Page[Upload]:
         """Return a page of a user's uploads, with those that are deleted or wait for their erasure."""

@@ -18,6 +18,7 @@ from shared.records.index import Page, PageRequest
 from shared.review.rescans import Rescans
 from shared.uploads import indexes, responses, transitions
 from shared.uploads.record import Upload
+from shared.uploads.restrictions import BlockedHashes, BlockedKind
 from shared.uploads.rulings import Ruling
 from shared.uploads.sections import Step
 from shared.verdicts.applying import Verdicts
@@ -64,7 +65,7 @@ class BlockList:
             if not draft.blocked_at:
                 draft.is_list, draft.blocked_at, draft.moderator, draft.note = True, now, moderator, note
 
-        self._index.add(self._entries.update(HashRecord(id=entry_id), open_entry).after, kind, hashes)
+        self._add(self._entries.update(HashRecord(id=entry_id), open_entry).after, kind, hashes)
         self._rescans.apply_block_list()
 
     def add_file(self, block: Block, hashes: Iterable[str] = ()) -> None:
@@ -78,9 +79,11 @@ class BlockList:
         entry = self._entries.update(HashRecord(id=block.sha256), open_entry).after
         if entry.blocked_at:
             upload = self._uploads.get(block.upload_id or "")
-            self._index.add(entry, "sha256", [entry.id, *hashes, *(upload.hashes if upload else ())])
+            self._add(entry, "sha256", [entry.id, *hashes, *(upload.hashes if upload else ())])
             if upload and (extracts := self._verdicts.lookup.extracts.read(upload)):
                 self._index.add_pictures(entry, extracts.pictures)
+                _log(entry, "pdq", self._index.hashes_of(entry, "pdq"))
+                _log(entry, "centre", self._index.hashes_of(entry, "centre"))
 
     def apply_to_stored_files(self) -> None:
         if self.page(PageRequest(1)).items:
@@ -92,7 +95,7 @@ class BlockList:
         def lift(draft: HashRecord, now: datetime) -> None:
             draft.blocked_at, draft.unblocked_at, draft.edition = None, now, draft.edition + 1
 
-        self._entries.update(self._existing(entry_id), lift)
+        restriction_of(self._entries.update(self._existing(entry_id), lift).after).log()
 
     def takedown_stages(self, block: Block, job: Job) -> list[Stage]:
         search = Selection(partial(self._copies_after, block.sha256), partial(self._take_down, block))
@@ -106,6 +109,10 @@ class BlockList:
 
         wait = partial(wait_until, job.created_at + SECOND_SEARCH_AFTER, self._uploads.clock)
         return [search, add_once_decoded, wait, search]
+
+    def _add(self, entry: HashRecord, kind: HashKind, hashes: list[str]) -> None:
+        self._index.add(entry, kind, hashes)
+        _log(entry, kind, hashes)
 
     def _existing(self, entry_id: str) -> HashRecord:
         if entry := self.in_force(entry_id):
@@ -126,7 +133,7 @@ class BlockList:
             return False
         # Members have only served copies, and another release may have made another one of these bytes.
         if upload.served and upload.served.sha256:
-            self._index.add(entry, "sha256", [upload.served.sha256])
+            self._add(entry, "sha256", [upload.served.sha256])
 
         def take_down(draft: Upload, now: datetime) -> None:
             if draft.is_being_forwarded:
@@ -140,6 +147,17 @@ class BlockList:
                 self._verdicts.apply(draft, Step(action="blocked_copy", actor=block.moderator), now)
 
         return self._verdicts.write(upload, take_down).version != upload.version
+
+
+def restriction_of(entry: HashRecord) -> BlockedHashes:
+    """Return what a restore must know of an entry, with none of its hashes."""
+    fields = entry.model_dump(include={"id", "edition", "blocked_at", "upload_id", "is_list"})
+    return BlockedHashes(**fields, hashes=None, kind="sha256")
+
+
+def _log(entry: HashRecord, kind: BlockedKind, hashes: Iterable[str]) -> None:
+    for line in restriction_of(entry).with_hashes(kind, hashes):
+        line.log()
 
 
 def describe(entry: HashRecord, now: datetime) -> responses.BlocklistEntry:

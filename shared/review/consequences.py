@@ -17,6 +17,7 @@ from shared.review.blocking import SECONDS_BETWEEN_LOOKS, Block, BlockList
 from shared.review.transitions import Decision
 from shared.uploads import indexes
 from shared.uploads.record import Upload
+from shared.uploads.restrictions import CopiesTakedown, Precedent
 from shared.uploads.rulings import Ruling
 from shared.verdicts.applying import Verdicts
 from shared.verdicts.lineages import Lineages, Takedown
@@ -69,9 +70,9 @@ class Consequences:
 
     def stages(self, job: Job) -> list[Stage]:
         """Return the stages. Those that bar every reader come first, since a request waits only for them."""
-        subject, precedents = Subject.model_validate(job.subject), self.verdicts.lookup.precedents
+        subject = Subject.model_validate(job.subject)
         first: list[Stage] = [
-            partial(precedents.note, subject.ruling, each, subject.space_digest) for each in subject.hashes
+            partial(self._note, subject.ruling, each, subject.space_digest) for each in subject.hashes
         ]
         later: list[Stage] = []
         if subject.block:
@@ -88,7 +89,7 @@ class Consequences:
                 ruling=subject.ruling.model_copy(update=told),
                 moderator=subject.moderator,
             )
-            first.append(partial(self.lineages.add, subject.lineage[0], takedown))
+            first.append(partial(self._add_takedown, subject.lineage[0], takedown))
             prefix = indexes.forwarded_from(subject.lineage)
             later.insert(0, Selection.of(self.verdicts.store, prefix, self._take_down))
         return [*first, *later, partial(self._note_once_decoded, subject)]
@@ -100,9 +101,15 @@ class Consequences:
             raise NotYet(SECONDS_BETWEEN_LOOKS)
         ruling = next((each for each in upload.rulings.approvals if each.id == subject.ruling.id), None)
         for each in upload.hashes:
-            self.verdicts.lookup.precedents.note(
-                (ruling or subject.ruling).as_precedent(), each, subject.space_digest
-            )
+            self._note((ruling or subject.ruling).as_precedent(), each, subject.space_digest)
+
+    def _note(self, ruling: Ruling, sha256: str, space_digest: str | None) -> None:
+        self.verdicts.lookup.precedents.note(ruling, sha256, space_digest)
+        Precedent(id=sha256, space=space_digest, at=ruling.at, approves=ruling.approves).log()
+
+    def _add_takedown(self, first_id: str, takedown: Takedown) -> None:
+        self.lineages.add(first_id, takedown)
+        CopiesTakedown(id=takedown.source, at=takedown.ruling.at).log()
 
     def _take_down(self, copy: Upload) -> bool:
         return self.lineages.enforce(copy).version != copy.version

@@ -54,6 +54,12 @@ class Subject(BaseModel):
         )
 
 
+def block_rescan(now: datetime) -> Job:
+    job = Job.new(BLOCK_RESCAN_ID, JobKind.BLOCK_RESCAN, Subject(), now)
+    job.has_receipt = True
+    return job
+
+
 @dataclass(frozen=True)
 class Rescans:
     jobs: Jobs
@@ -68,9 +74,7 @@ class Rescans:
 
     def apply_block_list(self) -> None:
         """Have every stored file matched against what is on the block list now."""
-        job = Job.new(BLOCK_RESCAN_ID, JobKind.BLOCK_RESCAN, Subject(), self.jobs.store.clock.now())
-        job.has_receipt = True
-        self.jobs.start_or_repeat(job, shared_for=BLOCKS_GATHERED_FOR)
+        self.jobs.start_or_repeat(block_rescan(self.jobs.store.clock.now()), shared_for=BLOCKS_GATHERED_FOR)
 
     def stages(self, job: Job) -> list[Stage]:
         subject, store = Subject.model_validate(job.subject), self.verdicts.store

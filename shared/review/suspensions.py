@@ -52,7 +52,8 @@ class Suspensions:
 
     def lift(self, owner: str) -> None:
         def lift(draft: Account, _: datetime) -> None:
-            draft.suspension = None
+            # A restore may have brought the suspension back without its user's id.
+            draft.owner, draft.suspension = owner if draft.suspension else draft.owner, None
 
         if (account := self.uploads.accounts.of(owner)).suspension:
             self.uploads.accounts.update(account, lift)

@@ -8,6 +8,7 @@ from shared.records import keys
 from shared.records.record import Duty, Record
 from shared.uploads import space_cases
 from shared.uploads.record import Upload
+from shared.uploads.restrictions import FilesTakedown, digest_of
 from shared.uploads.states import Status
 
 
@@ -34,6 +35,17 @@ class OwnerTakedown(Record):
     created_at: datetime
     expires_at: datetime
     is_undone: bool = False
+
+    def as_of(self, moment: datetime) -> FilesTakedown:
+        """Return what a restore must know of it. It covers the files that exist at this moment."""
+        return FilesTakedown(
+            id=self.id,
+            owner=keys.digest(self.owner),
+            space=digest_of(self.space),
+            is_for_space=self.is_for_space,
+            at=moment,
+            is_undone=self.is_undone,
+        )
 
     def repeats(self, earlier: "OwnerTakedown") -> bool:
         asked = {"owner", "space", "is_for_space", "reason", "message", "moderator"}

@@ -66,6 +66,7 @@ class Takedowns:
 
         earlier = filter(new.repeats, self.page(owner, _LATEST).items)
         takedown = self.store.update(next(earlier, new), keep_longer).after
+        takedown.as_of(now).log()
         job = Job.new(
             takedown.id, JobKind.TAKEDOWN, Subject(takedown=takedown.id), now, starter=new.moderator
         )
@@ -85,7 +86,7 @@ class Takedowns:
             draft.is_undone = True
             draft.companions.append(job)
 
-        self.store.update(takedown, note_undone)
+        self.store.update(takedown, note_undone).after.as_of(job.created_at).log()
         return self._jobs.launch(job, SECONDS_IN_THE_REQUEST)
 
     def stages(self, job: Job) -> list[Stage]:

@@ -10,6 +10,7 @@ from shared.uploads import responses
 from shared.uploads.access import Caller
 from shared.uploads.account import Account
 from shared.uploads.quota import Quota
+from shared.uploads.restrictions import AccountState
 
 
 class AccountStore(Store[Account]):
@@ -44,6 +45,11 @@ class AccountStore(Store[Account]):
         self._write_rows(account, [self._quota.mark(account)])
 
     def _announce(self, change: Change[Account]) -> None:
+        before, account = change.before, change.after
+        if (account.hold, account.suspension) != (
+            (before.hold, before.suspension) if before else (None, None)
+        ):
+            AccountState.of(account).log()
         self.dispatcher.send_new(change)
 
     def _event(self, account: Account, audience: str) -> Event:

@@ -16,7 +16,7 @@ from shared.records.store import Change, Store
 from shared.settings import Settings
 from shared.threads import KeyedLocks
 from shared.timing import Clock
-from shared.uploads import claims, counts, indexes, preservation
+from shared.uploads import claims, counts, indexes, preservation, restrictions
 from shared.uploads.account_store import AccountStore
 from shared.uploads.history import History
 from shared.uploads.listings import counted_in
@@ -111,6 +111,8 @@ class UploadStore(Store[Upload]):
     def _announce(self, change: Change[Upload]) -> None:
         if _is_new_version(change):
             _log(change.after)
+        if change.before:
+            restrictions.log_changes(change.before, change.after)
         self.dispatcher.send_new(change)
         self._wake_worker(change)
         if change.before and change.before.awaits_worker and not change.after.awaits_worker:

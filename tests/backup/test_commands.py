@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from filelock import FileLock
@@ -10,7 +11,12 @@ from airlock_cli.backup.account import Account
 from devkit.errors import CommandError
 from shared import timing
 from shared.errors import Unavailable
-from shared.resources import Container
+from shared.migration import moving
+from shared.migration.rows import record_in
+from shared.records import keys
+from shared.resources import Container, Table
+from shared.uploads.record import Upload
+from shared.uploads.states import Place, Visibility
 from tests.records import samples
 from tests.support import CHECKOUT
 from tests.support.backstage import Backstage
@@ -145,3 +151,19 @@ def test_each_mistake_is_named(run, folder, storage, tmp_path, monkeypatch):
     assert "newer release" in refusal("backup")
     (folder / "catalog.sqlite").write_text("Something else entirely")
     assert "cannot be used" in refusal("restore", "--everything")
+
+
+@pytest.mark.parametrize("sample", ["format-1", "format-2"])
+def test_an_older_row_is_narrowed_in_its_own_format(sample, new_account):
+    load(sample, account := new_account())
+    storage = Account.open(account)
+    rows = [row for row in storage.rows(Table.RECORDS) if row.key.startswith("upload.")]
+    row, upload = next((row, each) for row in rows if (each := record_in(row, Upload)).shown_in_space)
+
+    moved = replace(row, values=moving.narrowed(row, Place(None, Visibility.PRIVATE)))
+
+    assert moved.values["format"] == row.values["format"]
+    assert keys.digest(upload.space) in row.values["indexes"]
+    assert keys.digest(upload.space) not in moved.values["indexes"]
+    after = record_in(moved, Upload)
+    assert (after.place, after.served, after.name) == ((None, "private"), upload.served, upload.name)

@@ -6,7 +6,7 @@ from shared.imports import removal
 from shared.migration.job import JOB_ID
 from shared.resources import Queue
 from shared.review import decisions
-from tests.backup.test_running_app import assert_books_are_exact, picture_post
+from tests.backup.test_running_app import assert_books_are_exact, ids_in, picture_post
 from tests.imports.authors import Author, preview_status
 from tests.records import samples
 from tests.support import CHECKOUT
@@ -55,7 +55,7 @@ def test_a_takedown_that_has_not_reached_a_copy_is_listed_and_goes_on_after_a_re
     read, unread = (owner.forward(source, visibility="public") for _ in range(2))
     run("backup")
     moderator.decide(source, "reject")
-    assert set(run("removals").split()) == {source["id"], read["id"], unread["id"]}
+    assert ids_in(run("removals")) == {source["id"], read["id"], unread["id"]}
     run("backup")
 
     restored = Backstage(account := move_to_empty_account())

@@ -1,9 +1,8 @@
 """A backup of an app that is at work, restored under another."""
 
 import base64
-import json
 import threading
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import count
 
 from airlock_cli.backup.backing_up import _Backup
@@ -11,9 +10,10 @@ from shared.imports.record import document_id
 from shared.records import keys
 from shared.resources import Container
 from shared.uploads.record import Upload
+from tests.backup.memory_account import queried
 from tests.imports.authors import Author
 from tests.support.backstage import Backstage
-from tests.support.users import User, body, card, download, photo, put_blob, unique
+from tests.support.users import User, body, card, download, photo, problem, put_blob, unique
 from tests.support.waiting import wait_for
 
 
@@ -21,6 +21,10 @@ def downloads(upload):
     file = upload["file"]
     urls = [file["url"], file["thumbnail_url"], *(each["url"] for each in file["variants"].values())]
     return [download(url) for url in urls if url]
+
+
+def ids_in(listed):
+    return {line for line in listed.splitlines() if not line.startswith("since:")}
 
 
 def picture_post(seed):
@@ -163,15 +167,17 @@ def test_what_was_removed_since_stays_out(
     listed = run("removals")
     of_records = {document_id(author.sub, "post"), *(upload["id"] for upload in removed)}
     ruling_in_closed = keys.digest(closed) + of_space["sha256"][:32]
-    assert set(listed.split()) == {*of_records, keys.digest(closed), ruling_in_closed}
-    assert removed_according_to(caplog.messages) == of_records
+    assert ids_in(listed) == {*of_records, keys.digest(closed), ruling_in_closed}
+    logged = queried(caplog.messages)
+    assert all(each in logged for each in of_records)
     # As PowerShell's `>` saves it.
     (tmp_path / "removed.txt").write_text(listed, "utf-16", newline="\r\n")
 
     restored = Backstage(account := move_to_empty_account())
     output = run("restore", "--without", tmp_path / "removed.txt", account=account)
 
-    assert "12 ids, and the 12 in the backup stayed out" in output
+    assert "12  Uploads, documents and spaces' records left out" in output
+    assert "1  Files shared less widely" in output and owner.read(kept_back)["visibility"] == "private"
     assert [moderator.get(f"/uploads/{each['id']}").status_code for each in removed[:-1]] == [404] * 8
     assert moderator.read(taken_from_post)["status"] == "deleted"
     assert [restored.blobs(name, each) for name in Container for each in removed] == [[]] * 45
@@ -180,22 +186,7 @@ def test_what_was_removed_since_stays_out(
     assert body(admin.get("/policy", space=space))["max_bytes"] == 1
     assert body(admin.get("/words")) == words and owner.upload(b"Quince")["status"] == "review"
     assert all(downloads(moderator.read(each)) for each in (kept, kept_back, surviving_copy))
-    assert not any(keys.digest(gone) in key for key in restored.rows() for gone in (leaver.sub, closed))
+    left = [key for key in restored.rows() for gone in (leaver.sub, closed) if keys.digest(gone) in key]
+    assert sorted(key.partition(".")[0] for key in left) == ["account", "due", "quota"]
+    assert problem(leaver.post("/uploads", {"name": "again.txt", "size": 1})) == (403, "suspended")
     assert_books_are_exact(restored)
-
-
-def removed_according_to(log):
-    """Apply the rule of the query in docs/backup.md."""
-    changes = defaultdict(list)
-    for entry in map(json.loads, filter(lambda line: '.changed"' in line, log)):
-        changes[entry.get("upload_id") or entry["document_id"]].append(entry)
-    return {
-        name
-        for name, entries in changes.items()
-        if any(
-            e["status"] == "deleted"
-            or (e["status"] == "rejected" and (e["reason"] != "space_policy" or e["by"] == "moderator"))
-            for e in entries
-        )
-        and max(entries, key=lambda entry: entry["version"])["status"] != "approved"
-    }
