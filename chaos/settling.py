@@ -16,7 +16,7 @@ from shared.resources import Table
 
 # Past every lease, URL and reminder, and the expiry of an idle upload. Evidence lasts longer.
 LEAP = timedelta(hours=2)
-# Together under the 24 hours after which the app may give up on an event or a dependency.
+# Together under the 24 hours after which the app may give up on a dependency, or slow its events down.
 MOST_LEAPS = 8
 # Longer than an idle host's wait between two polls of a queue.
 QUIET_SECONDS = 1.5

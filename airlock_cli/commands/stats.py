@@ -9,6 +9,9 @@ import typer
 from airlock_cli.commands.options import DEFAULT_DATA, Data, Token, Url, open_client
 from devkit.terminal import printable
 
+# Where the API stops counting.
+MOST_UNDELIVERED_COUNTED = 1000
+
 
 def stats(
     as_json: Annotated[bool, typer.Option("--json", help="Print the API's answer as it is.")] = False,
@@ -16,7 +19,7 @@ def stats(
     token: Token = None,
     data: Data = DEFAULT_DATA,
 ) -> None:
-    """Show the backlog, poison counts, longest waits, budget and uploads to retry. Needs the admin role."""
+    """Show the backlog, waits, budget, undelivered events and uploads to retry. Needs the admin role."""
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
@@ -46,8 +49,18 @@ def stats(
         print(f"Today's budget:               ${budget['used']:.2f} of ${budget['limit']:.2f}{warning}")
     if over_limit := answer.get("waiting_for_budget"):
         print(f"Waiting for a limit:          {over_limit}")
+    if undelivered := answer.get("undelivered"):
+        webhooks = _undelivered(undelivered["webhooks"], undelivered["oldest_webhook_seconds"])
+        print(f"Undelivered webhooks:         {webhooks}")
+        pushes = _undelivered(undelivered["pushes"], undelivered["oldest_push_seconds"])
+        print(f"Undelivered pushes:           {pushes}")
     if retryable := answer["retryable"]:
         print("\nFailed, and waiting for `airlock retry ID`:", *map(printable, retryable), sep="\n  ")
+
+
+def _undelivered(count: int, oldest_seconds: int | None) -> str:
+    more = " or more" if count >= MOST_UNDELIVERED_COUNTED else ""
+    return f"{count:,}{more}, the oldest for {_duration(oldest_seconds)}" if count else "none"
 
 
 def _duration(seconds: float | None) -> str:

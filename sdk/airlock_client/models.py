@@ -258,6 +258,13 @@ class Budget(TypedDict):
     is_nearly_used: bool
 
 
+class Undelivered(TypedDict):
+    webhooks: int
+    oldest_webhook_seconds: int | None
+    pushes: int
+    oldest_push_seconds: int | None
+
+
 class Stats(TypedDict):
     backlog: dict[str, int]
     poison: dict[str, int]
@@ -266,6 +273,7 @@ class Stats(TypedDict):
     waiting_for_review: int
     budget: Budget | None
     waiting_for_budget: int
+    undelivered: Undelivered
     prices: dict[str, float]
     retryable: list[str]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field
 
 from shared import logs
+from shared.events.outbox import UNDELIVERED, UNDELIVERED_PUSHES, UNDELIVERED_WEBHOOKS
 from shared.gateways.queues import Queues
 from shared.gateways.tables import TableGateway
 from shared.prices import Prices, dollars
@@ -17,6 +18,7 @@ from shared.uploads.listings import total_of
 from shared.usage.budget import DailyBudget
 
 MOST_RETRYABLE_LISTED = 100
+MOST_UNDELIVERED_COUNTED = 1000
 WARNING_SHARE_OF_BUDGET = 4 / 5
 
 
@@ -38,11 +40,21 @@ class Budget(BaseModel):
     is_nearly_used: bool = Field(description="Whether four fifths of it are used.")
 
 
+class Undelivered(BaseModel):
+    """The uploads, documents and accounts that have an event to try again. A count stops at 1,000."""
+
+    webhooks: int
+    oldest_webhook_seconds: int | None
+    pushes: int
+    oldest_push_seconds: int | None
+
+
 class Load(BaseModel):
     backlog: Backlog = Field(description="Messages in each queue, approximately.")
     poison: Poison = Field(description="Poison messages that their handlers have not yet taken.")
     oldest_waiting_seconds: int | None = Field(description="The longest that a file has waited for a worker.")
     budget: Budget | None = Field(description="Null if DAILY_BUDGET is 0.")
+    undelivered: Undelivered
 
 
 class Stats(Load):
@@ -103,9 +115,27 @@ class StatsReader:
             ),
             oldest_waiting_seconds=self._age_of_first(indexes.WAITING),
             budget=self.budget(),
+            undelivered=self._undelivered(),
+        )
+
+    def _undelivered(self) -> Undelivered:
+        # There is mostly none, which one look shows.
+        has_any = bool(index.scan(self.table, UNDELIVERED, 1))
+        webhooks, pushes = (
+            index.scan(self.table, prefix, MOST_UNDELIVERED_COUNTED) if has_any else []
+            for prefix in (UNDELIVERED_WEBHOOKS, UNDELIVERED_PUSHES)
+        )
+        return Undelivered(
+            webhooks=len(webhooks),
+            oldest_webhook_seconds=self._age_among(webhooks),
+            pushes=len(pushes),
+            oldest_push_seconds=self._age_among(pushes),
         )
 
     def _age_of_first(self, prefix: str) -> int | None:
-        for key in index.scan(self.table, prefix, 1):
+        return self._age_among(index.scan(self.table, prefix, 1))
+
+    def _age_among(self, oldest_first: list[str]) -> int | None:
+        for key in oldest_first:
             return max(0, int((self.clock.now() - keys.moment_of(key.partition(".")[0])).total_seconds()))
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from shared import logs, threads
 from shared.errors import Refusal, Unavailable
 from shared.events import channels
-from shared.events.outbox import GIVE_UP_AFTER, SERVICE, Destinations, OutboxEntry, OutboxRecord, audience_of
+from shared.events.outbox import SERVICE, Destinations, OutboxEntry, OutboxRecord, audience_of
 from shared.gateways.centrifugo import Centrifugo
 from shared.gateways.queues import Queues, WakeUp
 from shared.records.keys import digest
@@ -23,6 +23,8 @@ from shared.timing import back_off
 A = TypeVar("A", bound=OutboxRecord)
 
 SENDERS = 4
+# Between two attempts on an event's first day. A push is of most use soon.
+LONGEST_WEBHOOK_PAUSE, LONGEST_PUSH_PAUSE = timedelta(hours=1), timedelta(minutes=5)
 
 
 class Event(BaseModel):
@@ -71,30 +73,49 @@ class Dispatcher(Generic[A]):
         overdue = {key: entry for key, entry in record.outbox.items() if entry.due <= moment}
         delivered = self._deliver(record, overdue)
 
+        # The webhook's attempt is still to come, so its worker decides when to give up.
+        pushes = {key: entry for key, entry in overdue.items() if audience_of(key) != SERVICE}
+        hopeless = {
+            key: entry for key, entry in pushes.items() if key not in delivered and entry.is_too_old(moment)
+        }
+
         def note_results(draft: A, _: datetime) -> None:
             for key in draft.still_in_outbox(overdue):
-                age = moment - draft.outbox[key].since
-                if key in delivered or age > GIVE_UP_AFTER:
+                entry = draft.outbox[key]
+                if key in delivered:
                     del draft.outbox[key]
                 else:
-                    # Waiting as long again as so far doubles the intervals. A push is wanted soon or never.
-                    longest = 3600 if audience_of(key) == SERVICE else 300
-                    wait = back_off(0, first=age.total_seconds(), longest=longest)
-                    draft.outbox[key].due = moment + wait
+                    # Waiting as long again as so far doubles the intervals.
+                    longest = entry.longest_pause(
+                        LONGEST_PUSH_PAUSE if key in pushes else LONGEST_WEBHOOK_PAUSE, moment
+                    )
+                    entry.due = moment + back_off(
+                        0, first=(moment - entry.since).total_seconds(), longest=longest
+                    )
 
+        if hopeless:
+            record = self.give_up(record, hopeless)
         self.store.update(record, note_results)
+
+    def give_up(self, record: A, entries: dict[str, OutboxEntry]) -> A:
+        """Drop events that could not be delivered. Each is logged first, so none goes in silence."""
+        for key, entry in entries.items():
+            logs.error(
+                "event.abandoned",
+                audience=audience_of(key).partition(":")[0],
+                version=entry.version,
+                since=entry.since.isoformat(),
+                **{f"{record.kind}_id": record.id},
+            )
+        return self.store.update(record, OutboxRecord.remove_events, entries).after
 
     def _send_now(self, record: A, entries: dict[str, OutboxEntry]) -> None:
         delivered = self._deliver(record, entries)
 
-        def acknowledge(draft: A, _: datetime) -> None:
-            for key in draft.still_in_outbox(delivered):
-                del draft.outbox[key]
-
         # The sweep sends again whatever is not acknowledged, and an erased record needs nothing.
         if not record.changes_soon:
             with suppress(Unavailable, Refusal):
-                self.store.update(record, acknowledge)
+                self.store.update(record, OutboxRecord.remove_events, delivered)
 
     def _deliver(self, record: A, entries: dict[str, OutboxEntry]) -> dict[str, OutboxEntry]:
         """Return the entries that were delivered. The webhook's is only queued, for its own worker."""

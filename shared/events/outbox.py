@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
+from shared.records import keys
 from shared.records.record import Duty, Record, Stored
 
 OWNER = "owner"
@@ -16,7 +17,13 @@ _REPORTED = "reported:"
 
 # The attempt straight after the write has this long before the sweep steps in.
 FIRST_ATTEMPT = timedelta(seconds=10)
-GIVE_UP_AFTER = timedelta(hours=24)
+GIVE_UP_AFTER = timedelta(days=30)
+# An outage that has lasted this long is not about to end, and its backlog must not keep the sweep busy.
+SLOW_DOWN_AFTER, SLOW_INTERVAL = timedelta(days=1), timedelta(hours=6)
+
+# A record is listed here, by its oldest such event, once an attempt has failed or has not come in time.
+UNDELIVERED = "undelivered."
+UNDELIVERED_WEBHOOKS, UNDELIVERED_PUSHES = f"{UNDELIVERED}webhook.", f"{UNDELIVERED}push."
 
 
 def space_audience(space: str) -> str:
@@ -52,6 +59,17 @@ class OutboxEntry(Stored):
     due: datetime
     failures: int = 0
 
+    @property
+    def is_late(self) -> bool:
+        return self.due > self.since + FIRST_ATTEMPT
+
+    def is_too_old(self, now: datetime) -> bool:
+        return now - self.since >= GIVE_UP_AFTER
+
+    def longest_pause(self, at_first: timedelta, now: datetime) -> float:
+        """Return the most seconds between two attempts."""
+        return (at_first if now - self.since < SLOW_DOWN_AFTER else SLOW_INTERVAL).total_seconds()
+
 
 @dataclass(frozen=True)
 class Destinations:
@@ -82,8 +100,21 @@ class OutboxRecord(Record):
             if key in self.outbox and self.outbox[key].since == entry.since
         ]
 
+    def remove_events(self, entries: dict[str, OutboxEntry], _: datetime) -> None:
+        for key in self.still_in_outbox(entries):
+            del self.outbox[key]
+
     def duties(self) -> dict[Duty, datetime]:
         return {Duty.EVENTS: min(entry.due for entry in self.outbox.values())} if self.outbox else {}
+
+    def index_keys(self) -> frozenset[str]:
+        late = sorted((entry.since, key) for key, entry in self.outbox.items() if entry.is_late)
+        oldest = {
+            UNDELIVERED_WEBHOOKS if audience_of(key) == SERVICE else UNDELIVERED_PUSHES: since
+            for since, key in reversed(late)
+        }
+        listed = {f"{prefix}{keys.oldest_first(since)}.{self.id}" for prefix, since in oldest.items()}
+        return super().index_keys() | listed
 
     @property
     def changes_soon(self) -> bool:

@@ -93,6 +93,9 @@ GUARDS = {
         "raise obstacle",
         "return Reservation(calls, allowance.valid_until), []",
     ),
+    "an event outlasts a long outage": Guard(
+        "shared.events.outbox:OutboxEntry.is_too_old", "GIVE_UP_AFTER", "SLOW_DOWN_AFTER"
+    ),
     "a document's files follow it": Guard(
         "shared.imports.expansion:follow_document", "sharing.change(upload.id, choose)", "pass"
     ),

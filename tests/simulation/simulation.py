@@ -24,6 +24,7 @@ OPENING_ACTIONS = ("change_policy", "change_site_words")
 # Without these a run soon has no file that can be seen, and little else can happen.
 ALWAYS_CHOSEN = ("upload", "approve_for_site", "unblock", "lift_suspension", "delete", "catch_up")
 SHARE_OF_RUNS_WITH_LIMITS = 0.2
+SHARE_OF_RUNS_WITH_AN_OUTAGE = 0.2
 CHECKS_AFTER_A_CHANGE = (check_quota, check_cases)
 
 
@@ -56,6 +57,9 @@ class Simulation:
             self.owners = self.owners[:1]
             budget, checks = dice.choice((30, 60, 200)), dice.choice((3, 8, 100))
             self.world.limits = {"daily_budget": budget, "checks_per_hour": checks, "prices": PRICES}
+        # The back end is down from the start, until two days after days first pass.
+        if Random(f"outage {seed}").random() < SHARE_OF_RUNS_WITH_AN_OUTAGE:
+            self.world.memory.webhook.status = 503
         self.spending = Spending(self)
         self.has_faults = bool(self._fault_rate)
         self.expect = self.journal.expect
@@ -116,6 +120,13 @@ class Simulation:
         self.journal.raise_first_breach()
 
     def pass_days(self, days):
+        if self.world.is_back_end_down:
+            self.journal.note("  2 days pass, and then the back end is up again")
+            self.world.pass_time(days=2)
+            self.settle()
+            self.world.memory.webhook.status = 200
+            self.world.pass_time(hours=6)
+            self.settle()
         self.journal.note(f"  {days} days pass")
         self.world.pass_time(days=days)
         self.settle()

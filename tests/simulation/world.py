@@ -54,6 +54,10 @@ class World:
         return self.memory.clock.now()
 
     @property
+    def is_back_end_down(self):
+        return self.memory.webhook.status != 200
+
+    @property
     def writes(self):
         """How many calls so far have written a row or removed a blob."""
         counts = self.memory.calls.counts

@@ -4,7 +4,7 @@ import json
 
 from tests.simulation.checks.documents import check_documents
 from tests.simulation.checks.spending import waits_for_a_limit
-from tests.simulation.model.people import ANN, BOB
+from tests.simulation.model.people import ADMIN, ANN, BOB
 from tests.simulation.model.samples import PERSONAL
 from tests.simulation.model.state import OUTCOMES, UNFINISHED
 from tests.simulation.model.verdicts import blocked, uncovered_objections
@@ -98,6 +98,7 @@ def _check_events(simulation):
         for event in sorted(events, key=lambda event: event["data"]["version"])
         if event["type"] == "upload.updated"
     }
+    untold = 0
     for upload in simulation.model.live_uploads():
         if upload.status not in OUTCOMES:
             continue
@@ -107,8 +108,14 @@ def _check_events(simulation):
             compared["space"] = "version"
         for audience, field in compared.items():
             told = latest.get((audience, upload.id, upload.shown["created_at"]), {}).get(field)
+            if audience == "service" and simulation.world.is_back_end_down:
+                untold += 1
+                continue
             simulation.expect(
                 told == upload.shown[field],
                 "each audience is told the latest state",
                 f"{audience} of {upload.id} was told the {field} {told}, and it is {upload.shown[field]}",
             )
+    if untold:
+        shown = simulation.look(ADMIN, "/stats").body["undelivered"]["webhooks"]
+        simulation.expect(shown >= untold, "no event is dropped in silence", f"{shown} of {untold} are shown")

@@ -1098,6 +1098,7 @@ export interface components {
             oldest_waiting_seconds: number | null;
             /** @description Null if DAILY_BUDGET is 0. */
             budget: components["schemas"]["Budget"] | null;
+            undelivered: components["schemas"]["Undelivered"];
             /** Oldest Review Seconds */
             oldest_review_seconds: number | null;
             /**
@@ -1231,6 +1232,20 @@ export interface components {
         TopStorage: {
             /** Items */
             items: components["schemas"]["StorageUse"][];
+        };
+        /**
+         * Undelivered
+         * @description The uploads, documents and accounts that have an event to try again. A count stops at 1,000.
+         */
+        Undelivered: {
+            /** Webhooks */
+            webhooks: number;
+            /** Oldest Webhook Seconds */
+            oldest_webhook_seconds: number | null;
+            /** Pushes */
+            pushes: number;
+            /** Oldest Push Seconds */
+            oldest_push_seconds: number | null;
         };
         /** Upload */
         Upload: {
