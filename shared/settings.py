@@ -97,6 +97,8 @@ Kind = Literal["image", "video", "audio", "text", "pdf", "office", "archive", "o
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Url = Annotated[str, _url(AnyHttpUrl)]
 BaseUrl = Annotated[Url, AfterValidator(lambda url: url.rstrip("/"))]
+TokenSecret = Annotated[SecretStr, AfterValidator(_long_enough)]
+WebhookSecret = Annotated[SecretStr, AfterValidator(_base64)]
 # Content Safety's severities stop at 7, so 8 turns a threshold off.
 Threshold = Annotated[int, Field(ge=0, le=8)]
 Score = Annotated[float, Field(gt=0, le=1)]
@@ -119,7 +121,8 @@ class Settings(BaseSettings):
     storage_client_id: str | None = Field(None, validation_alias="AzureWebJobsStorage__clientId")
     azure_client_id: str | None = None
 
-    auth_jwt_secret: Annotated[SecretStr, AfterValidator(_long_enough)] | None = None
+    auth_jwt_secret: TokenSecret | None = None
+    auth_jwt_secret_previous: TokenSecret | None = None
     auth_jwks_url: Url | None = None
     auth_issuer: str | None = None
     auth_audience: str = "airlock"
@@ -136,7 +139,8 @@ class Settings(BaseSettings):
     centrifugo_ws_url: Annotated[str, _url(AnyWebsocketUrl)] | None = None
 
     webhook_url: Url | None = None
-    webhook_secret: Annotated[SecretStr, AfterValidator(_base64)] | None = None
+    webhook_secret: WebhookSecret | None = None
+    webhook_secret_previous: WebhookSecret | None = None
 
     public_base_url: BaseUrl
 
@@ -248,6 +252,9 @@ class Settings(BaseSettings):
             ),
             *self._all_or_none("webhook_url", "webhook_secret"),
         ]
+        for current in ("auth_jwt_secret", "webhook_secret"):
+            if getattr(self, previous := f"{current}_previous"):
+                problems += self._all_or_none(previous, current)
         if not (self.storage_connection or self.storage_account or self.blob_service_uri):
             problems.append("AzureWebJobsStorage is required, as a connection string or in its __ form")
         if not (self.auth_jwt_secret or self.auth_jwks_url):

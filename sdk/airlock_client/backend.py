@@ -27,6 +27,7 @@ class _Backend(ABC, Generic[C]):
         secret: str,
         *,
         webhook_secret: str | None = None,
+        previous_webhook_secret: str | None = None,
         audience: str = DEFAULT_AUDIENCE,
         issuer: str | None = None,
         attempts: int = DEFAULT_ATTEMPTS,
@@ -34,18 +35,22 @@ class _Backend(ABC, Generic[C]):
     ) -> None:
         self.api_url = api_url(url)
         self._mint = partial(mint_token, secret, audience=audience, issuer=issuer)
-        self._webhook_secret = webhook_secret
+        self._webhook_secret, self._previous_webhook_secret = webhook_secret, previous_webhook_secret
         self._attempts, self._timeout = attempts, timeout
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Self:
-        """Read AIRLOCK_URL and AUTH_JWT_SECRET, and WEBHOOK_SECRET, AUTH_AUDIENCE and AUTH_ISSUER if set."""
+        """Read AIRLOCK_URL and AUTH_JWT_SECRET.
+
+        WEBHOOK_SECRET, WEBHOOK_SECRET_PREVIOUS, AUTH_AUDIENCE and AUTH_ISSUER are read if they are set.
+        """
         if missing := [name for name in ("AIRLOCK_URL", "AUTH_JWT_SECRET") if not environment.get(name)]:
             raise ValueError(f"Set {' and '.join(missing)} in the environment.")
         return cls(
             environment["AIRLOCK_URL"],
             environment["AUTH_JWT_SECRET"],
             webhook_secret=environment.get("WEBHOOK_SECRET"),
+            previous_webhook_secret=environment.get("WEBHOOK_SECRET_PREVIOUS"),
             audience=environment.get("AUTH_AUDIENCE") or DEFAULT_AUDIENCE,
             issuer=environment.get("AUTH_ISSUER"),
         )
@@ -96,7 +101,9 @@ class _Backend(ABC, Generic[C]):
         """Return the event in a request's raw body. Raise `WebhookError` unless it is signed and recent."""
         if not self._webhook_secret:
             raise ValueError("Set WEBHOOK_SECRET, or pass webhook_secret=.")
-        return verify_webhook(self._webhook_secret, body, headers)
+        return verify_webhook(
+            self._webhook_secret, body, headers, previous_secret=self._previous_webhook_secret
+        )
 
     @abstractmethod
     def _client(self, token: Token) -> C: ...

@@ -33,22 +33,7 @@ class TokenVerifier:
 
     def claims(self, token: str) -> dict[str, Any]:
         try:
-            key, algorithm = self._key_for(token)
-            claims = jwt.decode(
-                token,
-                key,
-                [algorithm],
-                audience=self._settings.auth_audience,
-                issuer=self._settings.auth_issuer,
-                # The library would read the real time. `iat` is not checked at all, or an issuer whose clock
-                # is a second ahead would have every fresh token refused.
-                options={
-                    "require": ["sub", "exp", "aud"],
-                    "verify_iat": False,
-                    "verify_exp": False,
-                    "verify_nbf": False,
-                },
-            )
+            claims = self._verified(token)
             if int(claims.get("nbf", 0)) > (now := self._clock.now().timestamp()):
                 raise jwt.ImmatureSignatureError
             if int(claims["exp"]) <= now:
@@ -64,11 +49,34 @@ class TokenVerifier:
             )
             raise Refusal(Code.UNAUTHORIZED, cause) from None
 
-    def _key_for(self, token: str) -> tuple[Any, str]:
-        """Return the key for a token. Only the secret serves HS256, so no published key passes for it."""
+    def _verified(self, token: str) -> dict[str, Any]:
+        """Check the signature. Only the secrets serve HS256, so no published key passes for one."""
         algorithm = jwt.get_unverified_header(token).get("alg")
-        if algorithm == "HS256" and self._settings.auth_jwt_secret:
-            return self._settings.auth_jwt_secret.get_secret_value(), algorithm
         if algorithm in _PUBLIC_KEY_ALGORITHMS and self._jwks:
-            return self._jwks.get_signing_key_from_jwt(token).key, algorithm
-        raise jwt.InvalidAlgorithmError
+            return self._decode(token, self._jwks.get_signing_key_from_jwt(token).key, algorithm)
+        secret, previous = self._settings.auth_jwt_secret, self._settings.auth_jwt_secret_previous
+        if algorithm != "HS256" or not secret:
+            raise jwt.InvalidAlgorithmError
+        try:
+            return self._decode(token, secret.get_secret_value(), algorithm)
+        except jwt.InvalidSignatureError:
+            if not previous:
+                raise
+            return self._decode(token, previous.get_secret_value(), algorithm)
+
+    def _decode(self, token: str, key: Any, algorithm: str) -> dict[str, Any]:
+        return jwt.decode(
+            token,
+            key,
+            [algorithm],
+            audience=self._settings.auth_audience,
+            issuer=self._settings.auth_issuer,
+            # The library would read the real time. `iat` is not checked at all, or an issuer whose clock is a
+            # second ahead would have every fresh token refused.
+            options={
+                "require": ["sub", "exp", "aud"],
+                "verify_iat": False,
+                "verify_exp": False,
+                "verify_nbf": False,
+            },
+        )

@@ -1,12 +1,13 @@
 """The forum's webhook, signed as Standard Webhooks."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import requests
 from standardwebhooks import Webhook as Signer
 
 from shared.errors import Unavailable
-from shared.settings import Settings, SettingsError
+from shared.settings import Settings, SettingsError, variable_name
 from shared.timing import Clock
 
 TIMEOUT_SECONDS = 15
@@ -15,17 +16,15 @@ TIMEOUT_SECONDS = 15
 @dataclass(frozen=True)
 class Webhook:
     _url: str
-    _signer: Signer
+    _signers: list[Signer]
     _clock: Clock
 
     @classmethod
     def configured(cls, settings: Settings, clock: Clock) -> "Webhook | None":
         if not (settings.webhook_url and settings.webhook_secret):
             return None
-        try:
-            return cls(settings.webhook_url, Signer(settings.webhook_secret.get_secret_value()), clock)
-        except Exception:  # The library's errors share no base class.
-            raise SettingsError("WEBHOOK_SECRET: must be base64, with or without the prefix whsec_") from None
+        fields = filter(partial(getattr, settings), ("webhook_secret", "webhook_secret_previous"))
+        return cls(settings.webhook_url, [_signer(settings, field) for field in fields], clock)
 
     def post(self, delivery_id: str, body: str) -> None:
         sent_at = self._clock.now()
@@ -33,7 +32,7 @@ class Webhook:
             "content-type": "application/json",
             "webhook-id": delivery_id,
             "webhook-timestamp": str(int(sent_at.timestamp())),
-            "webhook-signature": self._signer.sign(delivery_id, sent_at, body),
+            "webhook-signature": " ".join(each.sign(delivery_id, sent_at, body) for each in self._signers),
         }
         try:
             # Streamed, so that the answer's body is never read.
@@ -50,3 +49,12 @@ class Webhook:
             raise Unavailable("The webhook", type(error).__name__) from None
         if not 200 <= status < 300:
             raise Unavailable("The webhook", f"status {status}")
+
+
+def _signer(settings: Settings, field: str) -> Signer:
+    try:
+        return Signer(getattr(settings, field).get_secret_value().strip())
+    except Exception:  # The library's errors share no base class.
+        raise SettingsError(
+            f"{variable_name(field)}: must be base64, with or without the prefix whsec_"
+        ) from None

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.receiver import Receiver
-from tests.support.stack import JWT_SECRET
+from tests.support.stack import JWT_SECRET, POLLING_FUNCTIONS
 from tests.support.users import Caller, User, body, card, problem
 
 ISSUER = "https://id.example.org"
@@ -44,6 +44,17 @@ def refusal(app, token):
     assert problem(response) == (401, "unauthorized")
     assert response.headers["www-authenticate"] == "Bearer"
     return response.json()["detail"]
+
+
+def test_while_the_secret_is_changed_tokens_of_either_one_are_accepted(start_app):
+    old = "the secret that this app had before today"
+    app = start_app(disable=POLLING_FUNCTIONS, AUTH_JWT_SECRET_PREVIOUS=old)
+
+    for secret in (JWT_SECRET, old):
+        body(Caller(app, jwt.encode(claims(), secret)).get("/limits"))
+    assert "signature" in refusal(app, jwt.encode(claims(), old.upper()))
+    assert "expired" in refusal(app, jwt.encode(claims(exp=1), old))
+    assert "aud" in refusal(app, jwt.encode(claims(aud="another"), old))
 
 
 def test_each_unsound_token_is_refused_with_its_cause(app):

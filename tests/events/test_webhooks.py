@@ -2,16 +2,21 @@
 
 import base64
 import json
+import re
 
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
+from typer.testing import CliRunner
 
+from airlock_cli import cli
+from airlock_client import Backend, WebhookError
 from shared.resources import Queue
 from tests.support.receiver import Receiver
 from tests.support.users import User, body, card, download, photo
 from tests.support.waiting import wait_for
 
 SECRET = "whsec_" + base64.b64encode(b"a secret for the tests' webhook.").decode()
+OLD_SECRET = base64.b64encode(b"the secret that it had before").decode()
 
 
 @pytest.fixture
@@ -62,23 +67,35 @@ def test_a_failed_delivery_comes_again_under_the_same_id(start, forum):
     assert len({delivery.headers["webhook-id"] for delivery in forum.received}) == 1
 
 
-def test_retries_back_off_and_end_after_a_day(start, forum, backstage):
+def test_a_redirect_is_a_failure_and_the_stats_show_it_until_it_is_delivered(start, forum, backstage):
     forum.status = 302
     app = start(disable=["deliver_webhook"])
-    upload = User(app).upload(photo())
-    due = []
-    for _ in range(8):
-        deliver(app, backstage, upload)
-        due.append(backstage.record(upload).outbox["service"].due)
-    assert (due[-1] - due[0]).total_seconds() > 180
-
-    backstage.let_pass(hours=23)
+    upload, address = User(app).upload(photo()), ["--url", app.api_url, "--token", app.token(roles=["admin"])]
     deliver(app, backstage, upload)
-    backstage.let_pass(hours=1)
-    deliver(app, backstage, upload)
+    backstage.let_pass(days=2)
 
-    assert "service" not in backstage.record(upload).outbox
-    assert len(forum.received) == 10
+    shown = CliRunner().invoke(cli.app, ["stats", *address]).stdout
+    assert re.search(r"Undelivered webhooks: +1, the oldest for 2 days", shown), shown
+    forum.status = 200
+    deliver(app, backstage, upload)
+    assert re.search(r"Undelivered webhooks: +none", CliRunner().invoke(cli.app, ["stats", *address]).stdout)
+
+
+def test_while_the_secret_is_changed_a_receiver_with_either_one_accepts_the_event(start, forum):
+    app = start(WEBHOOK_SECRET_PREVIOUS=OLD_SECRET)
+    User(app).upload(b"A note")
+    [sent] = wait_for(lambda: forum.received)
+
+    def verify(headers, **secrets):
+        environment = {"AIRLOCK_URL": app.api_url, "AUTH_JWT_SECRET": "s" * 32, **secrets}
+        return Backend.from_environment(environment).verify_webhook(sent.body, headers)["data"]["status"]
+
+    assert [verify(sent.headers, WEBHOOK_SECRET=each) for each in (SECRET, OLD_SECRET)] == ["approved"] * 2
+    # As an instance signs that does not have the new secret yet.
+    old = sent.headers | {"webhook-signature": sent.headers["webhook-signature"].split()[1]}
+    assert verify(old, WEBHOOK_SECRET=SECRET, WEBHOOK_SECRET_PREVIOUS=OLD_SECRET) == "approved"
+    with pytest.raises(WebhookError):
+        verify(old, WEBHOOK_SECRET=SECRET, WEBHOOK_SECRET_PREVIOUS="")
 
 
 def test_a_lost_or_poisoned_message_is_queued_again_by_the_sweep(start, forum, backstage):
