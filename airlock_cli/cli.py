@@ -20,6 +20,7 @@ from airlock_cli.commands import (
     stats,
     token,
     upload,
+    usage,
 )
 from devkit.errors import CommandError
 from devkit.terminal import printable, redacted
@@ -41,6 +42,7 @@ app.command()(migrate.migrate)
 app.command()(export.export)
 app.command()(retry.retry)
 app.command()(stats.stats)
+app.command()(usage.usage)
 app.command()(doctor.doctor)
 app.command()(backup.backup)
 app.command()(backup.removals)

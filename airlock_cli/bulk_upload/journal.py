@@ -92,6 +92,11 @@ class Journal:
         query = "SELECT status, count(*) FROM files WHERE status NOT NULL GROUP BY status"
         return dict(map(tuple, self._database.execute(query)))
 
+    def count_with_cause(self, cause: str) -> int:
+        return int(
+            self._database.execute("SELECT count(*) FROM files WHERE cause = ?", [cause]).fetchone()[0]
+        )
+
     def write_map(self, path: Path) -> None:
         """Write one line of JSON for each moved file. Nobody sees the map half-written."""
         draft = path.with_name(f".{path.name}.tmp")

@@ -4,11 +4,12 @@ import threading
 import time
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import count
+from itertools import count, takewhile
 
 from airlock_cli.bulk_upload.journal import Journal, key_of
 from airlock_cli.bulk_upload.rows import BadRow, Row, RowError
 from airlock_cli.bulk_upload.sources import Sources
+from airlock_cli.verdicts import OVER_LIMIT, complete, waits_for_a_limit
 from airlock_client import AirlockError, Client, Upload
 from airlock_client.errors import UNEXPECTED_RESPONSE, UNREACHABLE
 from airlock_client.parts import sha256_of
@@ -31,6 +32,7 @@ class Mover:
         self._client, self._journal = client, journal
         self._trusted, self._parallel = trusted, parallel
         self._stopping = threading.Event()
+        self._is_budget_used_up = False
 
     def refresh(self, status: str | None = None) -> None:
         """Bring the journal's statuses up to date, and forget the uploads that this app does not have."""
@@ -43,12 +45,15 @@ class Mover:
                 self._journal.forget(upload_id)
 
     def move(self, rows: Iterable[Row | BadRow]) -> Generator[Upload | BadRow | None, None, None]:
-        """Yield each row's upload or its trouble, or None if it has been moved before."""
+        """Yield each row's upload or its trouble, or None if it has been moved before.
+
+        It stops when a file waits for the day's budget. More would only compete with members' files tomorrow.
+        """
         sources = Sources(self._client.limits()["max_upload_bytes"], self._check_running)
         pool = ThreadPoolExecutor(self._parallel)
         running: dict[Future[Upload], Row] = {}
         try:
-            for row in rows:
+            for row in takewhile(lambda _: not self._is_budget_used_up, rows):
                 if isinstance(claimed := claim(self._journal, row), Row):
                     running[pool.submit(self._move_file, claimed, sources)] = claimed
                 else:
@@ -65,13 +70,17 @@ class Mover:
     def wait_for_verdicts(self, patience_seconds: float) -> None:
         """Wait until no file is being judged, or until none has had its verdict for that long."""
         fewest, deadline = None, 0.0
-        while waiting := self._journal.counts().get("processing"):
+        while waiting := self._journal.counts().get("processing", 0) - self.over_limit():
             if waiting != fewest:
                 fewest, deadline = waiting, time.monotonic() + patience_seconds
             if time.monotonic() >= deadline:
                 return
             time.sleep(POLL_SECONDS)
             self.refresh("processing")
+
+    def over_limit(self) -> int:
+        """Return how many files wait for the day's budget."""
+        return self._journal.count_with_cause(OVER_LIMIT)
 
     def _collect(self, running: dict[Future[Upload], Row]) -> Iterator[Upload | BadRow]:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -86,6 +95,7 @@ class Mover:
                 yield BadRow(row.place, f"{error.strerror}." if isinstance(error, OSError) else str(error))
             else:
                 self._journal.add(row, upload)
+                self._is_budget_used_up |= waits_for_a_limit(upload)
                 yield upload
 
     def _move_file(self, row: Row, sources: Sources) -> Upload:
@@ -107,7 +117,7 @@ class Mover:
                 if not (upload["error"] and upload["error"]["code"] in TRANSFER_FAILURES):
                     break
             self._client.send_parts(upload, file, on_progress=lambda *_: self._check_running())
-        return self._client.complete(upload, wait=VERDICT_SECONDS)
+        return complete(self._client, upload, VERDICT_SECONDS)
 
     def _check_running(self) -> None:
         if self._stopping.is_set():

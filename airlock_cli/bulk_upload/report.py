@@ -11,6 +11,7 @@ from typing import TypeVar
 from rich import progress
 from rich.console import Console
 
+from airlock_cli.bulk_upload.estimate import Estimate
 from airlock_cli.bulk_upload.journal import Journal
 from airlock_cli.bulk_upload.mover import Mover, claim
 from airlock_cli.bulk_upload.rows import BadRow, Row, RowError
@@ -24,24 +25,27 @@ FAILED, UNFINISHED = 1, 5
 PROGRESS_LINE_SECONDS = 10
 
 
-def dry_run(rows: Iterable[Row | BadRow]) -> int:
-    """Print each row as it was understood, and return the exit code. No request is made."""
+def dry_run(rows: Iterable[Row | BadRow], estimate: Estimate | None) -> int:
+    """Print each row as it was understood and what the checks would cost, and return the exit code."""
     tally: Counter[str] = Counter()
     with closing(Journal(None)) as journal:
         for row in filter(None, (claim(journal, each) for each in rows)):
             try:
                 if isinstance(row, BadRow):
                     raise RowError(row.cause)
-                tally["bytes"] += locate(row.source).stat().st_size if isinstance(row.source, Path) else 0
+                size = locate(row.source).stat().st_size if isinstance(row.source, Path) else None
             except RowError as error:
                 _list(BadRow(row.place, str(error)))
                 tally["bad"] += 1
                 continue
-            tally["good"] += 1
+            tally.update(good=1, bytes=size or 0)
+            if estimate:
+                estimate.add(row, size)
             date = f"{row.created_at:%Y-%m-%d %H:%M:%S} UTC" if row.created_at else "no date"
             space = f" in {row.space}" if row.space else ""
             print(_one_line(f"{row.id.partition('?')[0]}: {row.owner}{space}, {row.visibility}, {date}"))
     print(f"Would move {counted(tally['good'], 'file')}, with {tally['bytes']:,} bytes on this disk.")
+    print(*estimate.describe() if estimate else ["With --trusted they need no paid check."], sep="\n")
     return _close_list(tally["bad"])
 
 
@@ -75,14 +79,22 @@ def migrate(
             for batch in journal.batches(status):
                 for file in batch:
                     print(_one_line(f"{file['place']}: {status} ({file['cause']})  id {file['upload_id']}"))
-        counts = journal.counts()
+        counts, over_limit = journal.counts(), mover.over_limit()
     before = f", and skipped {tally['before']:,} that had been moved before" if tally["before"] else ""
     statuses = ", ".join(f"{number:,} {status}" for status, number in counts.items())
     print(f"Moved {counted(tally['new'], 'file')}{before}.")
     print(printable(f"The map is in {map_path}: {statuses or 'it is empty'}."))
+    unsent = total - tally.total()
+    if over_limit or unsent:
+        print(
+            f"The day's budget is used up. Waiting for it: {counted(over_limit, 'file')}. Not sent yet: "
+            f"{counted(unsent, 'row')}. Members' files wait too. Raise DAILY_BUDGET, or wait until midnight "
+            "UTC, and run the same command again.",
+            file=sys.stderr,
+        )
     if _close_list(tally["bad"]) or "failed" in counts:
         return FAILED
-    return UNFINISHED if "processing" in counts else 0
+    return UNFINISHED if unsent or "processing" in counts else 0
 
 
 def _progress_bar() -> progress.Progress:

@@ -10,8 +10,10 @@ import typer
 from airlock_cli.commands.options import DEFAULT_DATA, Data, Token, Url, check_encoding, open_client
 from airlock_cli.commands.upload import Visibility
 from devkit.errors import CommandError
+from devkit.terminal import printable, redacted
 
 if TYPE_CHECKING:
+    from airlock_cli.bulk_upload.estimate import Estimate
     from airlock_cli.bulk_upload.rows import BadRow, Row
 
 
@@ -25,7 +27,9 @@ def migrate(
     trusted: Annotated[
         bool, typer.Option("--trusted", help="Skip the paid checks and the review list.")
     ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only check and list the rows.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only check and list the rows, and estimate the cost.")
+    ] = False,
     map_path: Annotated[
         Path | None,
         typer.Option(
@@ -58,7 +62,7 @@ def migrate(
     """Upload a folder, or the files of a CSV or JSONL manifest, in their owners' names. Needs the admin role.
 
     Run it again to resume, or to retry the bad rows.
-    Exits with 1 if a row is bad or an upload failed, and with 5 if a file has no verdict yet.
+    Exits with 1 if a row is bad or an upload failed, and with 5 if a verdict or the budget is lacking.
     """
     from dateutil import tz
 
@@ -89,7 +93,7 @@ def migrate(
         if not (total := sum(1 for _ in rows())):
             raise CommandError(f"{source} has no files.")
         if dry_run:
-            raise typer.Exit(report.dry_run(rows()))
+            raise typer.Exit(report.dry_run(rows(), None if trusted else _estimate(url, token, data)))
         with open_client(url, token, data, roles=["admin"]) as client:
             code = report.migrate(
                 client, rows(), total, map_path, trusted=trusted, parallel=parallel, wait=wait
@@ -100,6 +104,19 @@ def migrate(
     except OSError as error:
         raise CommandError(f"{error.filename or source}: {error.strerror}.") from None
     raise typer.Exit(code)
+
+
+def _estimate(url: str | None, token: str | None, data: Path) -> "Estimate":
+    """Ask the app for its prices and its budget. The rows can be checked without an app, too."""
+    from airlock_cli.bulk_upload.estimate import Estimate
+    from airlock_client import AirlockError
+
+    try:
+        with open_client(url, token, data, roles=["admin"]) as client:
+            return Estimate.by_stats(client.stats())
+    except (AirlockError, CommandError) as error:
+        print(printable(redacted(f"The estimate uses the default PRICES and DAILY_BUDGET. {error}")))
+        return Estimate.by_default()
 
 
 def _check_source(source: Path, map_path: Path, owner: str | None, root: Path | None) -> None:

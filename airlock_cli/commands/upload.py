@@ -110,6 +110,7 @@ def _upload_file(
     from rich.console import Console
 
     from airlock_cli.resumption import ResumableFile
+    from airlock_cli.verdicts import complete
     from airlock_client import OUTCOMES
 
     if path.exists() and not path.is_file():
@@ -135,7 +136,7 @@ def _upload_file(
             begun, path, parallel=parallel, on_progress=lambda sent, _: progress.update(bar, completed=sent)
         )
         progress.update(bar, description=f"Checking {name}")
-        result = client.complete(begun, wait=wait)
+        result = complete(client, begun, wait)
     # Until there is a verdict, another run should ask for it, and not send the file again.
     if result["status"] in OUTCOMES:
         file.forget()
