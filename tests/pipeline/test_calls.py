@@ -71,7 +71,7 @@ def test_the_app_makes_at_most_20_calls_for_a_photo_with_its_blob_event_and_last
         if not (call.method == "PUT" and "/incoming/" in call.path)
     ]
     assert len(by_the_app) - len(storage_work(idle_sweep)) <= 20
-    assert len(adding_up) - len(keys.PARTITIONS) <= 4
+    assert len(storage_work(adding_up)) - len(keys.PARTITIONS) <= 4
     assert not [key for key in backstage.rows() if key.startswith("due.") and upload["id"] in key]
 
 

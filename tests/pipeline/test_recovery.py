@@ -139,14 +139,14 @@ def test_a_dead_centrifugo_delays_no_verdict_and_its_events_are_sent_later(
     assert http.get(member.hears(upload, status="approved")["data"]["file"]["url"]).is_success
 
 
-def test_events_are_given_up_after_a_day_and_a_settled_upload_leaves_the_sweep_nothing(
+def test_events_are_given_up_after_30_days_and_a_settled_upload_leaves_the_sweep_nothing(
     start_app, private_centrifugo, backstage
 ):
     app = start_app(**private_centrifugo.settings)
     private_centrifugo.stop()
     user = User(app)
     upload = user.upload(photo())
-    backstage.let_pass(hours=23)
+    backstage.let_pass(days=29)
     app.sweep()
     assert backstage.record(upload).outbox
     backstage.let_pass(days=8)
