@@ -12,6 +12,11 @@ def shared_files_in(series: str) -> str:
     return f"files-shared.{series}."
 
 
+def delayed_files_in(series: str) -> str:
+    """Return the prefix for those of a document's files whose verdict has been put off. The cause follows."""
+    return f"files-delayed.{series}."
+
+
 class Origin(Stored):
     document_id: str
     document_key: str

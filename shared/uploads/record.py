@@ -15,7 +15,7 @@ from shared.resources import Container, Queue
 from shared.sizes import VariantSize
 from shared.uploads import indexes
 from shared.uploads.evidence import Evidence
-from shared.uploads.origin import Origin, shared_files_in
+from shared.uploads.origin import Origin, delayed_files_in, shared_files_in
 from shared.uploads.rulings import Rulings
 from shared.uploads.sections import (
     Appeal,
@@ -65,7 +65,7 @@ class Upload(OutboxRecord, Claimable):
     # How many of the latest versions the owner has made, by sharing or deleting. They stall no rejection.
     versions_by_owner: int = 0
 
-    # Exactly one of these says where the bytes come from.
+    # One of these says where the bytes come from. A copy that was made for a document has the last two.
     transfer: Transfer | None = None
     origin: Origin | None = None
     forward: Forward | None = None
@@ -289,6 +289,8 @@ class Upload(OutboxRecord, Claimable):
             )
         if self.origin and self.visibility is not Visibility.PRIVATE and self.status is not Status.DELETED:
             yield shared_files_in(self.origin.series)
+        if self.origin and self.work.delayed:
+            yield f"{delayed_files_in(self.origin.series)}{self.work.delayed}."
 
     def _prefixes_for_takedowns(self) -> Iterator[str]:
         if self.may_be_served:
