@@ -31,14 +31,16 @@ def erase(app, owner):
 
 
 def rows_left(app, backstage):
-    """Once every deadline has passed. Cached answers and the receipts of completed jobs name nobody."""
+    """Once every deadline has passed. Cached answers, the days' counts and jobs' receipts name nobody."""
     # The last is the end of the bar on the erased user's tokens.
     for hours in (1, 31 * 24, 1):
         backstage.let_pass(hours=hours)
         app.sweep()
         backstage.wait_for_jobs()
     return [
-        key for key, row in backstage.rows().items() if ".answers" not in key and not is_receipt(key, row)
+        key
+        for key, row in backstage.rows().items()
+        if not (".answers" in key or key.startswith("usage.") or is_receipt(key, row))
     ]
 
 
