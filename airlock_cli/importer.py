@@ -22,6 +22,11 @@ from devkit.errors import CommandError
 # sending it a film.
 LARGEST_FILE_BYTES = 2 * (5 + 86) * 1024**2
 FILES_AT_ONCE = 4
+UNCONVERTED_ENDINGS = (".doc", ".docx", ".epub", ".odt", ".pdf", ".pptx", ".rtf")
+HOW_TO_CONVERT = (
+    "Convert it first, as with `pandoc FILE --to gfm --extract-media . --output doc.md`, or with marker or "
+    "Docling for a PDF, and import the result with --local."
+)
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.2, 2
 
 
@@ -42,6 +47,8 @@ class MarkdownFile:
             raise DocumentError(
                 "This is not a regular file. For a folder's documents, pass --local or FOLDER/*.md."
             )
+        if path.is_file() and path.suffix.lower() in UNCONVERTED_ENDINGS:
+            raise DocumentError(f"This is not Markdown. {HOW_TO_CONVERT}")
         if path.stat().st_size > LARGEST_FILE_BYTES:
             raise DocumentError("The file is over the limit of 5 MiB, plus 64 MiB of embedded files.")
         content = path.read_bytes()
@@ -125,15 +132,24 @@ class Importer:
         with _blaming_the_document():
             return self.client.dry_run_document(job.file.key, job.file.text, **job.options)
 
-    def run(self, job: Job, show_progress: Callable[[int, int], None]) -> Document:
-        """Return the document once it is completed, or as it stands when its links have stopped moving."""
+    def run(
+        self, job: Job, show_progress: Callable[[int, int], None], tell_delay: Callable[[str], None]
+    ) -> Document:
+        """Return the document once it is completed, or as it stands when its links have stopped moving.
+
+        `tell_delay` is given each cause for which a link's verdict is put off, once.
+        """
         self._send_files(job, show_progress)
         with _blaming_the_document():
             document = self.client.put_document(job.file.key, job.file.text, **job.options)
         pause, pending, moved_at = FIRST_PAUSE_SECONDS, None, 0.0
+        told: set[str] = set()
         while document["status"] == "importing":
             counts = document["counts"]
             show_progress(counts["total"] - counts["pending"], counts["total"])
+            for delay in {link["delayed"] for link in document["links"] if link["delayed"]} - told:
+                told.add(delay)
+                tell_delay(delay)
             if counts["pending"] != pending:
                 pending, moved_at = counts["pending"], time.monotonic()
             if time.monotonic() - moved_at >= self.patience_seconds or self._stopping.wait(pause):

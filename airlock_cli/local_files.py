@@ -2,16 +2,18 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
+from airlock_cli.folders import SYSTEM_NAMES
 from airlock_client import models
 from devkit.errors import CommandError
 
 DOCUMENT_ENDINGS = (".md", ".markdown")
-# Besides hidden folders. The first is what macOS adds to a ZIP.
-_FOLDERS_OF_OTHERS = ("__MACOSX", "node_modules")
+# Besides hidden files and folders.
+_NOT_CONTENT = {*SYSTEM_NAMES, "node_modules"}
 
 
 class NotSendable(Exception):
@@ -33,17 +35,18 @@ class Disk:
 
     def documents_in(self, folder: Path, out: Path) -> Iterator[Path]:
         """Yield the documents at any depth, but not those that an earlier run has written under `out`."""
-        for parent, folders, names in os.walk(folder, onerror=_refuse_folder):
-            folders[:] = sorted(
-                name
-                for name in folders
-                if not (
-                    name.startswith(".") or name in _FOLDERS_OF_OTHERS or _real(parent, name) == _real(out)
-                )
-            )
-            for name in sorted(names):
-                if name.lower().endswith(DOCUMENT_ENDINGS) and not name.startswith("."):
-                    yield Path(parent, name)
+        found = _files_in(folder, out, _refuse_folder)
+        return (path for path in found if path.name.lower().endswith(DOCUMENT_ENDINGS))
+
+    def other_files(self, folders: Iterable[Path], used: Iterable[Path], out: Path) -> Iterator[Path]:
+        """Yield the folders' files that are not among the `used`, and then any folder that cannot be read."""
+        seen = set(map(_real, used))
+        errors: list[OSError] = []
+        files = chain.from_iterable(_files_in(folder, out, errors.append) for folder in folders)
+        for path in chain(files, (Path(error.filename) for error in errors)):
+            if (real := _real(path)) not in seen:
+                seen.add(real)
+                yield path
 
     def may_read(self, folder: Path, location: Path) -> bool:
         """Return whether a file is inside the folder or the root, once every link has been followed."""
@@ -67,6 +70,15 @@ class Disk:
                 return LocalFile(_real(location), {"path": path, "size": file.tell(), "sha256": sha256})
         except OSError as error:
             raise NotSendable(f"It cannot be read: {error.strerror}.") from None
+
+
+def _files_in(folder: Path, out: Path, on_error: Callable[[OSError], object]) -> Iterator[Path]:
+    def content(names: list[str]) -> list[str]:
+        return sorted(name for name in names if not (name.startswith(".") or name.lower() in _NOT_CONTENT))
+
+    for parent, folders, names in os.walk(folder, onerror=on_error):
+        folders[:] = [name for name in content(folders) if _real(parent, name) != _real(out)]
+        yield from (Path(parent, name) for name in content(names))
 
 
 def _refuse_folder(error: OSError) -> None:

@@ -2,6 +2,9 @@
 
 import os
 import sys
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
 
 DOCUMENTS_AT_ONCE = 16
 FAILED, UNFINISHED = 1, 5
+# A document may lie in a home folder.
+MOST_UNSENT_NAMED = 1000
 
 # The API's remedies name its fields, and these name the command's options.
 REASONS = {
@@ -28,6 +33,13 @@ REASONS = {
     "outside_prefix": "It is outside the converter's folder. If it is a file on this disk, pass --local.",
     "no_converter": "The app has no converter to fetch it from. If it is a file on this disk, pass --local.",
     "other_site": "It is on another site, and stays hot-linked, unjudged. Pass --remote to import it.",
+}
+DELAYS = {
+    "budget": (
+        "Your hourly limit or the day's budget for checks is used up. The files are safe, and the app goes "
+        "on by itself when the limit starts afresh, within the hour or at midnight UTC."
+    ),
+    "service_unavailable": "The automatic check is unavailable. The app goes on by itself once it is back.",
 }
 
 # An exit code, and the lines to print.
@@ -95,10 +107,14 @@ def import_documents(
     targets = _targets(documents, out, disk)
     with open_client(url, token, data, spaces=[space] if space else (), roles=["importer"]) as client:
         try:
-            codes = _run(Importer(client, fields, wait, disk), targets, encoding, dry_run)
+            codes, sent = _run(Importer(client, fields, wait, disk), targets, encoding, dry_run)
         except KeyboardInterrupt:
             print("Interrupted. Run the same command to resume.", file=sys.stderr)
             raise
+    if disk:
+        folders = dict.fromkeys(path if path.is_dir() else path.parent for path in documents)
+        unsent = disk.other_files(filter(Path.is_dir, folders), [*targets, *targets.values(), *sent], out)
+        _print_lines(_unsent_lines(unsent))
     raise typer.Exit(FAILED if FAILED in codes else max(codes))
 
 
@@ -115,6 +131,8 @@ def _targets(given: list[Path], out: Path, disk: "Disk | None") -> dict[Path, Pa
 
 
 def _documents_in(folder: Path, out: Path, disk: "Disk") -> list[Path]:
+    from airlock_cli.importer import HOW_TO_CONVERT
+
     documents = []
     for document in disk.documents_in(folder, out):
         if disk.may_read(folder, document):
@@ -123,21 +141,30 @@ def _documents_in(folder: Path, out: Path, disk: "Disk") -> list[Path]:
             warning = f"airlock: {document}: It is a link out of the folder, so it was not read. See --root."
             print(printable(warning), file=sys.stderr)
     if not documents:
-        raise CommandError(f"{folder} holds no .md or .markdown file.")
+        raise CommandError(
+            f"{folder} holds no .md or .markdown file. Is it in another format? {HOW_TO_CONVERT}"
+        )
     return documents
 
 
-def _run(importer: "Importer", targets: dict[Path, Path], encoding: str, dry_run: bool) -> list[int]:
-    """One document's trouble does not stop the others. A refused token or option stops them all."""
+def _run(
+    importer: "Importer", targets: dict[Path, Path], encoding: str, dry_run: bool
+) -> tuple[list[int], list[Path]]:
+    """Return the documents' exit codes, and the files on this disk that they link to.
+
+    One document's trouble does not stop the others. A refused token or option stops them all.
+    """
     from concurrent.futures import ThreadPoolExecutor, as_completed
 
     from airlock_cli.importer import DocumentError, MarkdownFile
 
     def handle(source: Path) -> Report:
         job = importer.prepare(MarkdownFile.read(source, encoding))
+        linked.extend(each.location for each in job.local_files)
         return _preview(importer, job) if dry_run else _import(importer, job, targets[source], bars)
 
-    codes = []
+    codes: list[int] = []
+    linked: list[Path] = []
     with _progress_bars() as bars, ThreadPoolExecutor(DOCUMENTS_AT_ONCE) as pool:
         overall = bars.add_task("Documents", total=len(targets), visible=len(targets) > 1)
         try:
@@ -148,14 +175,25 @@ def _run(importer: "Importer", targets: dict[Path, Path], encoding: str, dry_run
                 except (DocumentError, OSError) as error:
                     print(printable(f"airlock: {_cause(work[future], error)}"), file=sys.stderr)
                     code, lines = FAILED, []
-                for line in lines:
-                    print(printable(line).replace("\n", " "), flush=True)
+                _print_lines(lines)
                 codes.append(code)
                 bars.advance(overall)
         finally:
             importer.stop()
             pool.shutdown(cancel_futures=True)
-    return codes
+    return codes, linked
+
+
+def _print_lines(lines: list[str]) -> None:
+    for line in lines:
+        print(printable(line).replace("\n", " "), flush=True)
+
+
+def _unsent_lines(unsent: Iterator[Path]) -> list[str]:
+    lines = [f"  unsent   {path}" for path in islice(unsent, MOST_UNSENT_NAMED)]
+    if next(unsent, None):
+        lines.append("  and more. Put the documents and their files in a folder of their own.")
+    return ["No imported link leads to these files, so they were not sent:", *lines] if lines else []
 
 
 def _progress_bars() -> "Progress":
@@ -191,11 +229,17 @@ def _import(importer: "Importer", job: "Job", target: Path, bars: "Progress") ->
     file = job.file
     bar = bars.add_task(printable(file.path.name), total=None)
     try:
-        document = importer.run(job, lambda done, total: bars.update(bar, completed=done, total=total))
+        document = importer.run(
+            job,
+            lambda done, total: bars.update(bar, completed=done, total=total),
+            lambda delay: print(printable(f"airlock: {file.path}: {_why(delay)}"), file=sys.stderr),
+        )
     finally:
         bars.remove_task(bar)
     summary, has_failed_link = _summary(document, job), document["counts"]["failed"] > 0
     details = [_trouble(link) for link in document["links"] if link["status"] not in ("approved", "pending")]
+    delays = Counter(link["delayed"] for link in document["links"] if link["delayed"])
+    details += [f"  delayed  {counted(count, 'link')}  {_why(delay)}" for delay, count in delays.items()]
     details += _notices(document, job)
     if document["status"] != "completed":
         return UNFINISHED, [f"{summary}, still importing. Run the same command again.", *details]
@@ -230,6 +274,10 @@ def _notices(answer: "Document | DryRun", job: "Job") -> list[str]:
         *(f"  skipped  line {each['line']}: {each['source']}  {reason(each)}" for each in answer["skipped"]),
         *(f"  warning  line {each['line']}: {each['message']}" for each in answer["warnings"]),
     ]
+
+
+def _why(delay: str) -> str:
+    return DELAYS.get(delay, f"The verdict has been put off: {delay}.")
 
 
 def _trouble(link: "DocumentLink") -> str:

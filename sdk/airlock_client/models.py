@@ -403,6 +403,7 @@ class DocumentOptions(TypedDict, total=False):
     files: list[LocalFile] | None
     link_template: str | None
     keep_failed_links: bool
+    version: int | None
 
 
 class Counts(TypedDict):
@@ -421,6 +422,7 @@ class DocumentLink(TypedDict):
     preview_url: str
     status: Status
     error: UploadError | None
+    delayed: str | None
 
 
 class Skipped(TypedDict):

@@ -62,6 +62,12 @@ class NewDocument(Request):
     keep_failed_links: StrictBool = Field(
         False, description="Leave a link that could not be fetched as it was."
     )
+    version: int | None = Field(
+        None,
+        ge=0,
+        strict=True,
+        description="The one that was read, or 0 for a new document. 409 if it has been edited since.",
+    )
 
     @field_validator("markdown")
     @classmethod
@@ -73,9 +79,9 @@ class NewDocument(Request):
         return markdown
 
     def submission(self) -> Submission:
-        options = self.model_dump(exclude={"markdown", "files"}, exclude_unset=True)
+        options = self.model_dump(exclude={"markdown", "files", "version"}, exclude_unset=True)
         files = None if self.files is None else [file.stored() for file in self.files]
-        return Submission(self.markdown, options, files)
+        return Submission(self.markdown, options, files, self.version)
 
 
 @router.get("")

@@ -5,7 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_GRID = re.compile(rb"^[ >]*+\+[-=:+]{3,}+ *+\r?\n(?:[ >]*+[|+].*+\n?)++", re.MULTILINE)
+# A list's marker may stand before the top border.
+_GRID = re.compile(rb"^[^\n+|]{0,200}+\+[-=:+]{3,}+ *+\r?\n(?:[ >]*+[|+].*+\n?)++", re.MULTILINE)
 # One run of dashes for each column, with a row after it.
 _COLUMN_RULE = re.compile(
     rb"^(?P<indent>[ >]*+)--++(?: ++(?P<last>--++))++ *+\r?\n(?![ >]*+\r?$)", re.MULTILINE
@@ -29,13 +30,17 @@ class _Table:
 class AlignedTables:
     def __init__(self, text: bytes) -> None:
         self._text = text
-        grids = (_Table(*grid.span()) for grid in _GRID.finditer(text))
+        self.grids = [grid.span() for grid in _GRID.finditer(text)]
+        grids = (_Table(*grid) for grid in self.grids)
         self._tables = sorted([*grids, *_ruled_tables(text)], key=lambda table: table.start)
+
+    def joins_cells(self, start: int, end: int) -> bool:
+        """Return whether this text runs over a row's line end, and so through the cells beside it."""
+        return self._table_at(start) is not None and self._text.find(b"\n", start, end) >= 0
 
     def must_keep_its_width(self, offset: int) -> bool:
         """Return whether a longer or shorter text at this offset would push a cell out of its column."""
-        before = bisect_right(self._tables, offset, key=lambda table: table.start)
-        if not before or offset >= (table := self._tables[before - 1]).end:
+        if not (table := self._table_at(offset)):
             return False
         if table.last_column is None:
             return True
@@ -52,6 +57,10 @@ class AlignedTables:
             if not table.is_indented:
                 text[table.start : table.end] = _INDENTED_LINE.sub(b"x", text[table.start : table.end])
         return bytes(text)
+
+    def _table_at(self, offset: int) -> _Table | None:
+        before = bisect_right(self._tables, offset, key=lambda table: table.start)
+        return self._tables[before - 1] if before and offset < self._tables[before - 1].end else None
 
 
 def _ruled_tables(text: bytes) -> Iterator[_Table]:

@@ -1,5 +1,6 @@
 """What a caller does with documents: put, read, list or delete them, or ask what a PUT would do."""
 
+import hashlib
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -8,10 +9,13 @@ from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
+from pydantic_core import to_json
+
 from shared.errors import Code, Refusal, Unavailable
 from shared.events.outbox import Destinations
 from shared.imports import responses
 from shared.imports.batches import Batches
+from shared.imports.copies import CopySources
 from shared.imports.files import Files, FileStatuses
 from shared.imports.manifest import check_link_count
 from shared.imports.planner import largest_file, upload_id_of
@@ -19,8 +23,9 @@ from shared.imports.presenter import DocumentPresenter, dry_run, listed
 from shared.imports.record import EXPANSION_GRACE, Batch, Document, Options, SentFile, document_id, listed_for
 from shared.imports.removal import Removal
 from shared.imports.sent_files import SentFiles
-from shared.imports.sources import as_folder
+from shared.imports.sources import Kind, as_folder
 from shared.imports.store import DocumentStore, Superseded
+from shared.imports.titles import title_of
 from shared.records import keys
 from shared.records.index import PageRequest
 from shared.settings import Settings
@@ -44,6 +49,8 @@ class Submission:
     options: Mapping[str, Any] = field(default_factory=dict)
     """The fields of `Options` that the request names."""
     files: Sequence[SentFile] | None = None
+    version: int | None = None
+    """The version on which this edit is based."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class Documents:
     store: DocumentStore
     files: Files
     sent_files: SentFiles
+    copy_sources: CopySources
     batches: Batches
     removal: Removal
     presenter: DocumentPresenter
@@ -60,7 +68,14 @@ class Documents:
 
     def put(self, caller: Caller, key: str, submission: Submission) -> responses.Document:
         def revise(document: Document) -> responses.Document:
+            if document.revision is None:
+                # First, since an edit of a deleted document lacks the fields that a new one needs.
+                _refuse_if_stale(document, submission.version)
             series, options = document.series or _new_series(), self._options(caller, document, submission)
+            edit = hashlib.sha256(to_json([submission.markdown, options, submission.files])).hexdigest()
+            # A repeat of the latest edit loses nothing, and its first answer may never have arrived.
+            if edit != document.edit_digest:
+                _refuse_if_stale(document, submission.version)
             statuses = self._plan(caller, document, series, options, submission)
             # Its owner may have shared one file by itself, and asking for `private` takes that back too.
             sets_sharing = document.revision is not None and (
@@ -70,7 +85,7 @@ class Documents:
                     and self.files.any_shared(document)
                 )
             )
-            return self._adopt(caller, document, series, options, statuses, sets_sharing=sets_sharing)
+            return self._adopt(caller, document, series, options, statuses, edit, sets_sharing=sets_sharing)
 
         with self._writers.holding(document_id(caller.id, key)):
             return self._on_latest(caller, key, revise)
@@ -80,13 +95,21 @@ class Documents:
 
         def revise(document: Document) -> responses.Document:
             current = self.batches.statuses(_existing(document))
+            failures = current.failures()
+            failed = {
+                each: current.manifest.entries[each] for each in current.manifest.listed if each in failures
+            }
+            copied = [entry.source.url for entry in failed.values() if entry.source.kind is Kind.COPY]
+            available = self.copy_sources.available_to(caller, copied)
             entries = current.manifest.entries | {
-                upload_id: current.manifest.entries[upload_id].model_copy(update={"retry_after_wake": wake})
-                for upload_id, wake in current.failures().items()
-                if upload_id in current.manifest.listed
+                upload_id: entry.model_copy(update={"retry_after_wake": failures[upload_id]})
+                for upload_id, entry in failed.items()
+                if entry.source.kind is not Kind.COPY or entry.source.url in available
             }
             statuses = FileStatuses(current.manifest.model_copy(update={"entries": entries}), current.states)
-            return self._adopt(caller, document, str(document.series), document.options, statuses)
+            return self._adopt(
+                caller, document, str(document.series), document.options, statuses, document.edit_digest
+            )
 
         with self._writers.holding(document_id(caller.id, key)):
             return self._on_latest(caller, key, revise)
@@ -148,6 +171,7 @@ class Documents:
         series: str,
         options: Options,
         statuses: FileStatuses,
+        edit_digest: str | None,
         *,
         sets_sharing: bool = False,
     ) -> responses.Document:
@@ -172,8 +196,10 @@ class Documents:
             draft.series, draft.options = series, options
             draft.is_metered, draft.quota_bytes = caller.is_metered, caller.quota_bytes
             draft.sharing_number += sets_sharing
-            draft.title, draft.counts = statuses.manifest.title(), statuses.counts()
+            draft.title, draft.counts = title_of(statuses.manifest.markdown), statuses.counts()
             draft.advance(revision, batch and batch.model_copy(), self.destinations, now)
+            if edit_digest != draft.edit_digest:
+                draft.edited_version, draft.edit_digest = draft.version, edit_digest
 
         document = self.store.revise(document, statuses.manifest, adopt)
         if to_reshare + len(statuses.unexpanded) > MOST_LINKS_EXPANDED_AT_ONCE:
@@ -191,7 +217,7 @@ class Documents:
             submission.markdown,
             submission.files,
             current.failures(),
-            partial(self.files.dead_among, caller),
+            partial(self.copy_sources.available_to, caller),
         )
         return FileStatuses(manifest, current.states)
 
@@ -213,6 +239,12 @@ class Documents:
 def _require_inside(field_name: str, folder: str | None, parent: str) -> None:
     if folder and not as_folder(folder).startswith(as_folder(parent)):
         raise Refusal(Code.INVALID_REQUEST, f"{field_name}: must be a folder inside {as_folder(parent)}.")
+
+
+def _refuse_if_stale(document: Document, version: int | None) -> None:
+    if version is not None and not document.is_unedited_since(version):
+        state = f"is at version {document.version}" if document.revision else "does not exist"
+        raise Refusal(Code.STALE_VERSION, f"The document {state}. Read it again.")
 
 
 def _existing(document: Document) -> Document:

@@ -9,9 +9,11 @@ from datetime import datetime
 from functools import partial
 
 from shared.gateways.queues import Queues
+from shared.imports.copies import CopySources
 from shared.imports.files import Files
 from shared.imports.manifest import Entry, Manifest
 from shared.imports.record import EXPANSION_GRACE, Batch, Document
+from shared.imports.sources import Kind
 from shared.imports.store import DocumentStore
 from shared.records.lease import ClaimLost, Lease
 from shared.resources import Queue
@@ -19,7 +21,7 @@ from shared.threads import in_parallel
 from shared.uploads import transitions
 from shared.uploads.origin import Origin
 from shared.uploads.record import Upload
-from shared.uploads.sections import Step
+from shared.uploads.sections import Forward, Step
 from shared.uploads.states import Place, Status
 from shared.uploads.store import UploadStore
 from shared.verdicts.sharing import Sharing
@@ -40,6 +42,7 @@ class Expander:
     documents: DocumentStore
     files: Files
     uploads: UploadStore
+    copy_sources: CopySources
     sharing: Sharing
     queues: Queues
     rate: float
@@ -91,12 +94,15 @@ class Expander:
     def _expand_link(self, lease: Lease[Document], manifest: Manifest, upload_id: str) -> None:
         lease.check()
         document, entry = lease.record, manifest.entries[upload_id]
+        is_copy = entry.source.kind is Kind.COPY
+        forward = self.copy_sources.lineage_for_copy_of(entry.source.url) if is_copy else None
         if not (upload := self.uploads.get(upload_id) if entry.retry_after_wake else None):
-            upload = self.uploads.insert(_new_upload(document, upload_id, entry, lease.clock.now())).after
+            new = _new_upload(document, upload_id, entry, forward, lease.clock.now())
+            upload = self.uploads.insert(new).after
 
         def import_again(draft: Upload, now: datetime) -> None:
             if draft.work.wake == entry.retry_after_wake:
-                transitions.import_again(draft, now)
+                transitions.import_again(draft, forward, now)
                 draft.is_metered, draft.quota_bytes = document.is_metered, document.quota_bytes
 
         self.uploads.update(upload, import_again)
@@ -131,7 +137,9 @@ def _unclaimed_batch(document: Document, now: datetime) -> Batch:
     return document.batch
 
 
-def _new_upload(document: Document, upload_id: str, entry: Entry, now: datetime) -> Upload:
+def _new_upload(
+    document: Document, upload_id: str, entry: Entry, forward: Forward | None, now: datetime
+) -> Upload:
     upload = Upload(
         id=upload_id,
         version=1,
@@ -144,6 +152,7 @@ def _new_upload(document: Document, upload_id: str, entry: Entry, now: datetime)
         step=Step(action="created", actor=document.owner),
         is_metered=document.is_metered,
         quota_bytes=document.quota_bytes,
+        forward=forward,
         origin=Origin(
             document_id=document.id,
             document_key=document.key,

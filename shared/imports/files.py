@@ -1,7 +1,6 @@
 """How a document's files stand, read from their index rows and not one by one."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,8 +8,7 @@ from shared.imports.manifest import MAX_FILES, Manifest
 from shared.imports.record import Counts, Document
 from shared.records import index, keys
 from shared.threads import in_parallel
-from shared.uploads.access import Caller, level_of
-from shared.uploads.origin import files_in, shared_files_in
+from shared.uploads.origin import delayed_files_in, files_in, shared_files_in
 from shared.uploads.sections import Fault
 from shared.uploads.states import Status
 from shared.uploads.store import UploadStore
@@ -85,10 +83,10 @@ class Files:
         """Return whether any of the document's files is not private."""
         return bool(self._scan(document, shared_files_in(str(document.series)), 1))
 
-    def dead_among(self, caller: Caller, upload_ids: Collection[str]) -> set[str]:
-        """Return the uploads whose permanent links answer 404 to the caller."""
-        found = self._uploads.get_many(upload_ids)
-        return set(upload_ids) - {each.id for each in found if each.served and level_of(caller, each)}
+    def delays(self, document: Document) -> dict[str, str]:
+        """Return why each upload that has been put off is waiting."""
+        rows = self._scan(document, delayed_files_in(str(document.series)), MAX_FILES)
+        return {keys.id_in(row): row.partition(".")[0] for row in rows}
 
     def faults(self, statuses: FileStatuses) -> dict[str, Fault]:
         failed = list(statuses.with_status(Status.FAILED).intersection(statuses.manifest.listed))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 # Attributes whose file is shown in the page: a picture, a video or a sound.
 _SHOWN = {
     b"img": {b"src", b"srcset"},
+    b"image": {b"href", b"xlink:href"},
     b"source": {b"src", b"srcset"},
     b"video": {b"src", b"poster"},
     b"audio": {b"src"},

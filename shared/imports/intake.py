@@ -33,9 +33,7 @@ class FromLink:
     max_bytes: int
 
     def take(self, upload: Upload, generation: str) -> bytes:
-        document, entry = self._entry(upload)
-        # A slow expansion may have made this upload after a later PUT had dealt with the files that existed.
-        follow_document(self.sharing, document, upload)
+        document, entry = self.join_document(upload)
         try:
             body = self._fetch(document, entry)
             self._check(body, entry)
@@ -43,16 +41,22 @@ class FromLink:
             raise FileFault(FaultCode.DOWNLOAD_FAILED, str(error)) from None
         return body.data
 
-    def _entry(self, upload: Upload) -> tuple[Document, Entry]:
+    def join_document(self, upload: Upload) -> tuple[Document, Entry]:
+        """Give an upload its document's audience, or delete it if that has gone.
+
+        A slow expansion may have made it after a later request had dealt with the files that existed.
+        """
         origin = upload.origin
         document = self.documents.get(origin.document_id) if origin else None
         if not (origin and document and document.series == origin.series):
             self.removal.delete_orphan(upload, owner_is_erased=document is None)
             raise ClaimLost
         try:
-            return document, self.documents.manifest(document).entries[upload.id]
+            entry = self.documents.manifest(document).entries[upload.id]
         except Superseded:
             raise Unavailable("The document", "it changed while it was read") from None
+        follow_document(self.sharing, document, upload)
+        return document, entry
 
     def _fetch(self, document: Document, entry: Entry) -> Body:
         source = entry.source

@@ -5,6 +5,7 @@ then looks through the rest of the text for what other dialects would take for a
 """
 
 import re
+from bisect import bisect_right
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -31,6 +32,8 @@ _ESCAPE_ENTITY_OR_HASH = re.compile(rb"\\[\\&#]|&#[0-9]{1,7};|&#[xX][0-9a-fA-F]{
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
 _LINE_END = re.compile(rb"\r?\n")
 _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
+# pandoc writes raw HTML as code with this mark.
+_RAW_HTML = b"{=html}"
 # These mean nothing special in a destination, a table cell or a quoted attribute.
 _PLAIN_PUNCTUATION = "/:?&=@%+,!$*[]"
 
@@ -64,9 +67,16 @@ class Link:
 class Scan:
     links: list[Link]
     """In reading order. A definition comes once for each reference to it."""
+    possible_pictures: list[Link]
+    """Those that CommonMark takes for plain links or for mere descriptions, and pandoc may show."""
     rest: bytes
-    """The text with its code and its links blanked out. Every byte keeps its offset."""
+    """The text with its links, and what is surely code, blanked out. Every byte keeps its offset."""
     tables: AlignedTables
+    indented_code: list[Span]
+
+    def is_indented_code(self, offset: int) -> bool:
+        before = bisect_right(self.indented_code, offset, key=itemgetter(0))
+        return before > 0 and offset < self.indented_code[before - 1][1]
 
 
 def scan(markdown: str) -> Scan:
@@ -101,14 +111,20 @@ class _Scanner:
         self._text = self._tables.without_indents()
         # Each link, after the offset at which it is used.
         self._found: list[tuple[int, Link]] = []
+        self._possible_pictures: list[Link] = []
         self._understood: list[Span] = []
         self._html: list[Span] = []
+        # Code to CommonMark, which pandoc may have meant as text.
+        self._indented_code: list[Span] = []
+        self._doubtful_code: list[Span] = []
 
     def scan(self) -> Scan:
         self._parse()
         self._find_loose_links()
         links = [link for _, link in sorted(self._found, key=itemgetter(0)) if link.address]
-        return Scan(links, self._blanked(self._understood), self._tables)
+        return Scan(
+            links, self._possible_pictures, self._blanked(self._understood), self._tables, self._indented_code
+        )
 
     def _parse(self) -> None:
         definitions = self._definitions()
@@ -129,12 +145,17 @@ class _Scanner:
             elif event.get("End") in ("Link", "Image"):
                 found, is_image = opened.pop()
                 images_open -= is_image
+                link = self._closed(found, start, previous_end, definitions)
+                if link and (bool(images_open) if is_image else self._tables.joins_cells(start, end)):
+                    self._possible_pictures.append(link)
                 # Inside an image, everything is only its description.
-                if not images_open and (link := self._closed(found, start, previous_end, definitions)):
+                if link and not images_open:
                     self._add(replace(link, is_image=is_image), used_at=end)
                     self._understood.append((previous_end, end))
-            elif "Code" in event or event.get("End") == "CodeBlock":
-                self._understood.append((start, end))
+            elif type(tag) is dict and "CodeBlock" in tag:
+                self._note_code_block(tag["CodeBlock"], start, end)
+            elif "Code" in event:
+                self._note_code_span(start, end)
             elif "Html" in event:
                 html_lines.append((start, end))
             elif event.get("End") == "HtmlBlock":
@@ -144,8 +165,25 @@ class _Scanner:
                 self._find_in_html(self._lines_of(event["InlineHtml"], start, end), is_inline=True)
             previous_end = end
 
+    def _note_code_block(self, kind: str | dict[str, str], start: int, end: int) -> None:
+        if kind == "Indented":
+            self._indented_code.append((start, end))
+        elif kind == {"Fenced": _RAW_HTML.decode()}:
+            self._find_in_html([(start, end)])
+        else:
+            self._understood.append((start, end))
+
+    def _note_code_span(self, start: int, end: int) -> None:
+        if self._text.startswith(b"```", start) or self._text.find(b"\n", start, end) >= 0:
+            # Fences in a grid table or after a list's letter pair up as a span, over the text between them.
+            self._doubtful_code.append((start, end))
+        elif self._text.startswith(_RAW_HTML, end):
+            self._find_in_html([(start, end)])
+        else:
+            self._understood.append((start, end))
+
     def _find_loose_links(self) -> None:
-        prose = self._blanked([*self._understood, *self._html])
+        prose = self._blanked([*self._understood, *self._html, *self._indented_code, *self._doubtful_code])
         for start, end, is_image in loose_links.in_front_matter(prose):
             self._add(self._link(start, end, prose[start:end].decode(), Syntax.FRONT_MATTER, is_image))
         for start, end, is_image in loose_links.in_prose(prose):
@@ -232,6 +270,8 @@ class _Scanner:
             # Tabs stand in for the markers between lines: tags and addresses both ignore them.
             markup += self._text[start:end].rjust(end - offset - len(markup), b"\t")
         for start, end, is_image, is_quoted in addresses_in(bytes(markup)):
+            if self._tables.joins_cells(offset + start, offset + end):
+                continue  # Rewriting it would wipe out the cells that it runs through.
             syntax = Syntax.QUOTED_ATTRIBUTE if is_quoted else Syntax.BARE_ATTRIBUTE
             address = decode_entities(markup[start:end].decode())
             link = self._link(offset + start, offset + end, address, syntax, is_image)

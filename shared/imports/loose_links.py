@@ -8,7 +8,6 @@ then skips ahead, where it would otherwise hold the GIL for seconds over 64 MiB 
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 _LABEL = rb"\[(?<!\\\[)(?:[^\[\]]|\[[^\[\]]*+\])*+(?<!\\)\]"
@@ -18,7 +17,7 @@ _END_OF_ADDRESS = re.compile(rb"""\s(?:=[\dx]|["'])|\Z""")
 # Many editors write a picture's size as `=100x50`.
 _SIZE_AND_TITLE = re.compile(rb"""(?:\s++(?:(?P<size>=\d*+%?x\d*+%?)|"[^"]*+"|'[^']*+')){0,2}\s*+""")
 _EXTENSION = re.compile(rb"\.[A-Za-z][A-Za-z0-9]{1,4}(?:[?#]|\Z)")
-_PICTURE = re.compile(rb"\.(?:png|jpe?g|gif|webp|avif|heic|svg|bmp|tiff?)(?:[?#]|\Z)", re.IGNORECASE)
+PICTURE_ENDING = re.compile(rb"\.(?:png|jpe?g|gif|webp|avif|heic|svg|bmp|tiff?)(?:[?#]|\Z)", re.IGNORECASE)
 # A rewritten address need not have an extension.
 _UPLOAD_ID = re.compile(rb"\b[0-9a-f]{32}\b")
 _STARTS_AS_ADDRESS = re.compile(rb"\.{0,2}/|https?://", re.IGNORECASE)
@@ -35,13 +34,6 @@ _SCALAR = (
 )
 _WHOLE_VALUE = re.compile(_SCALAR + rb"(?:\s++#.*+|\s*+)")
 _LIST_ITEM = re.compile(rb"[\[,]\s*+" + _SCALAR + rb"(?=\s*+[,\]])")
-
-_PICTURE_SYNTAXES = (
-    re.compile(
-        rb"!(?<!\\!)(?:\[\[(?P<wiki>[^\[\]|\n\0]++)|" + _LABEL + rb"\([ \t]*+(?P<broken>[^)\r\n\0]++))"
-    ),
-    re.compile(rb"""url\((?<!\wurl\()\s*+["']?(?P<css>[^\s"'()\0]++)"""),
-)
 
 
 class Found(NamedTuple):
@@ -75,7 +67,7 @@ def in_front_matter(text: bytes) -> Iterator[Found]:
             values = list(filter(None, [_WHOLE_VALUE.fullmatch(text, *field.span("value"))]))
         for value in values:
             address = value["address"]
-            is_image, is_rooted = bool(_PICTURE.search(address)), _STARTS_AS_ADDRESS.match(address)
+            is_image, is_rooted = bool(PICTURE_ENDING.search(address)), _STARTS_AS_ADDRESS.match(address)
             # A title may end in a file's name, as in "Notes on figure.png".
             is_meant = is_rooted or (is_image and b" " not in address)
             is_file = _EXTENSION.search(address) or _UPLOAD_ID.search(address)
@@ -83,26 +75,10 @@ def in_front_matter(text: bytes) -> Iterator[Found]:
                 yield Found(*value.span("address"), is_image)
 
 
-def in_doubt(text: bytes, folders: list[str]) -> Iterator[tuple[int, str]]:
-    """Find what is left that looks like a picture, or like an address in one of the folders."""
-    seen = set()
-    for picture in chain.from_iterable(syntax.finditer(text) for syntax in _PICTURE_SYNTAXES):
-        form = str(picture.lastgroup)
-        if form == "broken" or _PICTURE.search(picture[form]):
-            seen.add(picture.start(form))
-            yield picture.start(form), picture[form].decode().rstrip()
-    for start in (re.escape(folder.encode()) for folder in dict.fromkeys(folders)):
-        # An address that is its link's own text, as in `[/static/a](/static/a)`, is imported with the link.
-        mentions = re.compile(rb"""%b(?<![\w/.:-]%b)[^\s<>"'()\[\]\0]++(?!\0)""" % (start, start))
-        for mention in mentions.finditer(text):
-            if mention.start() not in seen:
-                yield mention.start(), mention[0].decode().rstrip(".,;:!?")
-
-
 def _is_one_address(address: bytes) -> bool:
     """Words are one address if the last of them, and no other, ends as a file's name does."""
     words = address.split()
-    if not words or any(mark in address for mark in b'<>"'):
+    if not words or any(mark in address for mark in b'<>"|'):
         return False
     endings = [bool(_EXTENSION.search(word)) for word in words]
     return len(words) == 1 or (endings[-1] and not any(endings[:-1]))

@@ -17,11 +17,6 @@ MAX_EMBEDDED_BYTES = 64 * MIB
 MAX_LINKS = 2000
 # Files that edits have dropped stay in the manifest, so it needs a limit of its own.
 MAX_FILES = 5 * MAX_LINKS
-_LONGEST_TITLE = 100
-# Far enough for front matter, and near enough that a long text costs nothing.
-_TITLE_WITHIN = 10_000
-_TITLE = re.compile(r"""^\ufeff?(?:#{1,6}|title:) +["']?(\S.*)""", re.MULTILINE)
-_FIRST_WORDS = re.compile(r"^\ufeff?(\w.*)", re.MULTILINE)
 # The data of a `data:` address, which may be wrapped. None of it is markup, so it costs the parser little.
 _EMBEDDED = re.compile(r"(?i:data):[\w/+.;=-]{0,200}+,((?:[A-Za-z0-9+/=%.-]++|\r?\n(?=[A-Za-z0-9+/]{60}))*+)")
 
@@ -54,13 +49,6 @@ class Manifest(Stored):
     files: dict[str, SentFile] | None = None
     skipped: list[Skipped] = Field(default_factory=list)
     warnings: list[LineWarning] = Field(default_factory=list)
-
-    def title(self) -> str | None:
-        """Return a name for lists: the first heading, or else the first words, up to any link."""
-        start = self.markdown[:_TITLE_WITHIN].replace("\r", "\n")
-        found = _TITLE.search(start) or _FIRST_WORDS.search(start)
-        words = found[1].partition("](")[0].partition("![")[0] if found else ""
-        return words[:_LONGEST_TITLE].strip(" #*\"'") or None
 
 
 def check_link_count(count: int) -> None:

@@ -22,6 +22,7 @@ class SkipCode(StrEnum):
     EMBEDDED_DOWNLOAD = "embedded_download"
     UNKNOWN_SCHEME = "unknown_scheme"
     NOT_A_LINK = "not_a_link"
+    INDENTED = "indented"
 
 
 class WarningCode(StrEnum):
@@ -54,14 +55,18 @@ REASONS = {
     SkipCode.NOT_A_LINK: (
         "It is not written as a link, or its address is in doubt. To import it, write ![text](<address>)."
     ),
+    SkipCode.INDENTED: (
+        "It is indented by four spaces, which makes it code, so it stays as it is. pandoc does that under "
+        "lettered steps and definitions. To import it, convert with --to gfm, or remove the indent."
+    ),
 }
 MISALIGNED = (
     "This table is aligned by column, and a new address pushes this row out of line. Convert the document "
     "with pipe tables, as pandoc does with --to gfm, and import that."
 )
 DEAD = (
-    "{address} is from another import, and answers 404: its file is deleted, not approved, or not shared "
-    "with you. Put the original address back, and import again."
+    "{address} leads to a file that cannot be copied: it is deleted, not approved, or not shared with "
+    "you. Put the original address back, and import again."
 )
 
 
@@ -101,7 +106,7 @@ class Notices:
 
     def skip(self, offset: int, source: str, code: SkipCode, path: str | None = None) -> None:
         if len(self._skipped) >= MOST_NOTICES:
-            self.cut_short(offset)
+            self._cut_short(offset)
         elif (source, code) not in self._skipped:
             self._skipped[source, code] = Skipped(
                 source=source, line=self._line(offset), code=code, path=path
@@ -109,12 +114,12 @@ class Notices:
 
     def warn(self, offset: int, code: WarningCode, message: str) -> None:
         if len(self._warnings) >= MOST_NOTICES:
-            self.cut_short(offset)
+            self._cut_short(offset)
         else:
             line = self._line(offset)
             self._warnings[line, code, message] = LineWarning(line=line, code=code, message=message)
 
-    def cut_short(self, offset: int) -> None:
+    def _cut_short(self, offset: int) -> None:
         message = "There is too much to report, so the lists are incomplete from here on. Split the document."
         self._overflow = self._overflow or LineWarning(
             line=self._line(offset), code=WarningCode.TOO_MANY, message=message

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from urllib.parse import unquote
 
 from shared.errors import Code, Refusal
-from shared.imports import loose_links
+from shared.imports import leftovers
 from shared.imports.links import Link, Scan, rewrite, scan
-from shared.imports.manifest import MAX_FILES, MAX_LINKS, Entry, Manifest, check_link_count, check_size
+from shared.imports.manifest import MAX_FILES, Entry, Manifest, check_link_count, check_size
 from shared.imports.notices import DEAD, MISALIGNED, Notices, SkipCode, Skipped, WarningCode
 from shared.imports.record import Options, SentFile
 from shared.imports.sources import LONGEST_ADDRESS, Kind, Scope, Source, is_data, local_path
@@ -20,6 +21,7 @@ from shared.uploads import names
 
 _LONGEST_DATA_SHOWN = 200
 _ID = "(?P<id>[0-9a-f]{32})"
+_VARIANT = "?variant="
 _DATA_TYPE = re.compile(r"data: *([\w.+-]+/[\w.+-]+)", re.IGNORECASE)
 
 
@@ -27,7 +29,7 @@ _DATA_TYPE = re.compile(r"data: *([\w.+-]+/[\w.+-]+)", re.IGNORECASE)
 class _SortedLinks:
     # Each link to a file of the document, with its upload id. A rewritten one has no source.
     own: list[tuple[Link, str, Source | None]]
-    # Links that another document's import has written, by upload id.
+    # The permanent links of other uploads, of which the document has no copy, by upload id.
     foreign: dict[str, list[Link]]
     left_alone: list[tuple[Link, SkipCode]]
 
@@ -63,12 +65,12 @@ class Planner:
         markdown: str,
         files: Iterable[SentFile] | None,
         failed: Mapping[str, int],
-        dead_among: Callable[[Collection[str]], Collection[str]],
+        copyable: Callable[[Collection[str]], Mapping[str, str]],
     ) -> Manifest:
         """Return the manifest of a PUT.
 
-        `failed` gives the wake number of each upload that has failed, and `dead_among` tells which of some
-        other documents' uploads answer 404.
+        `failed` gives the wake number of each upload that has failed, and `copyable` the name of each of
+        some other uploads that the caller may copy.
         """
         check_size(markdown)
         manifest = Manifest(
@@ -79,8 +81,13 @@ class Planner:
         )
         scope, scanned = self._scope(manifest), scan(markdown)
         links = self._sort(scanned.links, manifest, scope)
+        if copies := self._copies(links, failed, copyable):
+            manifest.entries |= copies
+            links = self._sort(scanned.links, manifest, scope)
         found: dict[str, Entry] = {}
         for link, upload_id, source in links.own:
+            if source and source.kind is Kind.COPY:
+                continue
             if source and upload_id not in found:
                 found[upload_id] = self._entry(link, source, scope, failed.get(upload_id))
             if source and link.is_image:
@@ -91,8 +98,9 @@ class Planner:
             raise Refusal(Code.TOO_LARGE, f"With its edits, the document would have over {MAX_FILES} files.")
 
         notices = Notices(markdown)
-        _note_skipped(notices, links.left_alone, scanned, scope)
-        _note_dead_links(notices, links.foreign, dead_among)
+        _note_skipped(notices, links, scanned, scope)
+        for link in chain.from_iterable(links.foreign.values()):
+            notices.warn(link.start, WarningCode.DEAD_LINK, DEAD.format(address=_shown(link.address)))
         self._note_misaligned_rows(notices, links, scanned, manifest)
         manifest.skipped, manifest.warnings = notices.skipped, notices.warnings
         return manifest
@@ -110,13 +118,13 @@ class Planner:
         }
         result = manifest.model_copy(update={"entries": entries, "to_expand": None})
         links = self._sort(scan(manifest.markdown).links, result, self._scope(manifest))
-        target = cache(lambda upload_id: self._target(upload_id, entries[upload_id]))
+        target = cache(lambda upload_id, variant: self._target(upload_id, entries[upload_id], variant))
         result.markdown = rewrite(
             manifest.markdown,
             (
-                (link, target(upload_id))
+                (link, target(upload_id, _variant(link, source)))
                 for link, upload_id, source in links.own
-                if upload_id in entries and upload_id not in kept and (source or not _is_variant(link))
+                if upload_id in entries and upload_id not in kept and (source or not _variant(link, source))
             ),
         )
         if pages:
@@ -138,10 +146,15 @@ class Planner:
         def identify(address: str, is_image: bool) -> tuple[str, Source | None] | SkipCode | None:
             for form in rewritten_forms:
                 if rewritten := form.fullmatch(address.strip()):
-                    return rewritten["id"], None
+                    is_own = (upload_id := rewritten["id"]) in manifest.entries
+                    return (
+                        (upload_id, None)
+                        if is_own
+                        else (self._id_of(upload_id), Source(Kind.COPY, upload_id))
+                    )
             if (source := scope.source_of(address, is_image)) is None:
                 return scope.why_left_alone(address, is_image)
-            upload_id = upload_id_of(self._document_id, self._series, source.url)
+            upload_id = self._id_of(source.url)
             is_page = not is_image and upload_id in manifest.entries and manifest.entries[upload_id].is_page
             return SkipCode.WEB_PAGE if is_page else (upload_id, source)
 
@@ -150,13 +163,38 @@ class Planner:
             match identify(link.address, link.is_image):
                 case SkipCode() as code:
                     result.left_alone.append((link, code))
-                case (upload_id, None) if upload_id not in manifest.entries:
-                    result.foreign.setdefault(upload_id, []).append(link)
+                case (upload_id, Source(Kind.COPY, source_id)) if upload_id not in manifest.entries:
+                    result.foreign.setdefault(source_id, []).append(link)
                 case (upload_id, source):
                     result.own.append((link, upload_id, source))
                     own_ids.add(upload_id)
                     check_link_count(len(own_ids))
         return result
+
+    def _id_of(self, source_url: str) -> str:
+        return upload_id_of(self._document_id, self._series, source_url)
+
+    def _copies(
+        self,
+        links: _SortedLinks,
+        failed: Mapping[str, int],
+        copyable: Callable[[Collection[str]], Mapping[str, str]],
+    ) -> dict[str, Entry]:
+        """Return the entries of the copies that are to be made, for the first time or after a failure."""
+        wanted = {source_id: found[0] for source_id, found in links.foreign.items()}
+        for link, upload_id, source in links.own:
+            if source and source.kind is Kind.COPY and upload_id in failed:
+                wanted.setdefault(source.url, link)
+        check_link_count(len(wanted))
+        return {
+            self._id_of(source_id): Entry(
+                written=_shown(wanted[source_id].address.partition(_VARIANT)[0]),
+                name=name,
+                source=Source(Kind.COPY, source_id),
+                retry_after_wake=failed.get(self._id_of(source_id)),
+            )
+            for source_id, name in copyable(wanted).items()
+        }
 
     def _entry(self, link: Link, source: Source, scope: Scope, failed_at_wake: int | None) -> Entry:
         name = unquote(source.url.partition("?")[0].rpartition("/")[2])
@@ -180,35 +218,28 @@ class Planner:
     ) -> None:
         for link, upload_id, source in links.own:
             if source and scanned.tables.must_keep_its_width(link.start):
-                target = self._target(upload_id, manifest.entries[upload_id])
+                target = self._target(upload_id, manifest.entries[upload_id], _variant(link, source))
                 if len(target) != len(link.address):
                     notices.warn(link.start, WarningCode.ALIGNED_TABLE, MISALIGNED)
 
-    def _target(self, upload_id: str, entry: Entry) -> str:
-        if template := self._options.link_template:
+    def _target(self, upload_id: str, entry: Entry, variant: str) -> str:
+        if (template := self._options.link_template) and not variant:
             return template.replace("{id}", upload_id)
-        return self._preview_url(upload_id, entry.name)
+        return self._preview_url(upload_id, entry.name) + variant
 
 
-def _note_skipped(
-    notices: Notices, left_alone: list[tuple[Link, SkipCode]], scanned: Scan, scope: Scope
-) -> None:
-    for link, code in left_alone:
+def _note_skipped(notices: Notices, links: _SortedLinks, scanned: Scan, scope: Scope) -> None:
+    for link, code in links.left_alone:
         path = None if code is SkipCode.WEB_PAGE else local_path(link.address)
         notices.skip(link.start, _shown(link.address), code, path)
-    for offset, address in loose_links.in_doubt(scanned.rest, [scope.prefix, scope.root or scope.prefix]):
-        notices.skip(offset, _shown(address), SkipCode.NOT_A_LINK)
-
-
-def _note_dead_links(
-    notices: Notices, foreign: dict[str, list[Link]], dead_among: Callable[[Collection[str]], Collection[str]]
-) -> None:
-    upload_ids = list(foreign)
-    for upload_id in dead_among(upload_ids[:MAX_LINKS]):
-        for link in foreign[upload_id]:
-            notices.warn(link.start, WarningCode.DEAD_LINK, DEAD.format(address=_shown(link.address)))
-    if len(upload_ids) > MAX_LINKS:
-        notices.cut_short(foreign[upload_ids[MAX_LINKS]][0].start)
+    handled = {link.start for link, _, _ in links.own} | {link.start for link, _ in links.left_alone}
+    for link in scanned.possible_pictures:
+        if link.address and link.start not in handled:
+            notices.skip(link.start, _shown(link.address), SkipCode.NOT_A_LINK)
+    folders = [scope.prefix, scope.root or scope.prefix]
+    for offset, address in leftovers.addresses_in(scanned.rest, scanned.tables.grids, folders):
+        code = SkipCode.INDENTED if scanned.is_indented_code(offset) else SkipCode.NOT_A_LINK
+        notices.skip(offset, _shown(address), code)
 
 
 def _with_pages(manifest: Manifest, left_alone: list[tuple[Link, SkipCode]]) -> list[Skipped]:
@@ -225,9 +256,10 @@ def _shown(address: str) -> str:
     return address if len(address) <= longest else address[:longest] + "…"
 
 
-def _is_variant(link: Link) -> bool:
-    """Someone has chosen the thumbnail of a rewritten link, and that choice stays."""
-    return "?variant=" in link.address
+def _variant(link: Link, source: Source | None) -> str:
+    """Return the query by which someone has chosen a size for a permanent link. That choice stays."""
+    is_permanent = source is None or source.kind is Kind.COPY
+    return "".join(link.address.strip().partition(_VARIANT)[1:]) if is_permanent else ""
 
 
 def _settled(entry: Entry, *, is_page: bool) -> Entry:

@@ -11,6 +11,7 @@ from shared.imports.manifest import Manifest
 from shared.imports.record import Counts, Document
 from shared.timing import Clock
 from shared.uploads.responses import UploadError
+from shared.uploads.states import Status
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class DocumentPresenter:
 
     def show(self, document: Document, statuses: FileStatuses) -> responses.Document:
         manifest, faults = statuses.manifest, self.files.faults(statuses)
+        delays = self.files.delays(document) if document.batch else {}
         links = [
             responses.DocumentLink(
                 source=manifest.entries[upload_id].written,
@@ -28,6 +30,7 @@ class DocumentPresenter:
                 preview_url=self.preview_url(upload_id, manifest.entries[upload_id].name),
                 status=statuses.status(upload_id),
                 error=UploadError.model_validate(faults[upload_id]) if upload_id in faults else None,
+                delayed=delays.get(upload_id) if statuses.status(upload_id) is Status.PENDING else None,
             )
             for upload_id in manifest.listed
         ]

@@ -93,6 +93,9 @@ class Document(OutboxRecord, Claimable):
     loose_revisions: dict[str, datetime] = Field(default_factory=dict)
     # Rises with each PUT that sets who may see the files. A file with a lower number has yet to follow.
     sharing_number: int = 0
+    # The version that the latest edit made, and that edit's digest. An import's end also makes a version.
+    edited_version: int | None = None
+    edit_digest: str | None = None
     # Until when the files that were sent for it wait for a PUT.
     sent_files_kept_until: datetime | None = None
     # What the token of the latest change said. The document's new uploads take these over.
@@ -104,6 +107,12 @@ class Document(OutboxRecord, Claimable):
         if self.revision is None:
             return DocumentStatus.DELETED
         return DocumentStatus.IMPORTING if self.batch else DocumentStatus.COMPLETED
+
+    def is_unedited_since(self, version: int) -> bool:
+        """Return whether nobody has edited or deleted it since this version. 0 stands for no document."""
+        if self.revision is None and version == 0:
+            return True
+        return (self.edited_version or self.version) <= version <= self.version
 
     def index_prefixes(self) -> Iterator[str]:
         yield documents_of(keys.digest(self.owner))
@@ -139,7 +148,7 @@ class Document(OutboxRecord, Claimable):
         if self.series:
             self.advance(None, None, destinations, now)
             self.series, self.options, self.counts = None, Options(), Counts()
-            self.title = self.created_at = None
+            self.title = self.created_at = self.edited_version = self.edit_digest = None
 
 
 def document_id(owner: str, key: str) -> str:

@@ -18,6 +18,9 @@ class DocumentLink(ResponseModel):
     preview_url: str
     status: Status = Field(description="The upload's; pending until it has an outcome.")
     error: UploadError | None
+    delayed: str | None = Field(
+        description="Why it is still pending: service_unavailable or budget. An open list."
+    )
 
 
 class Skipped(ResponseModel):

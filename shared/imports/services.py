@@ -1,10 +1,12 @@
 """The parts of this package, with their duties and their job."""
 
+from dataclasses import replace
 from functools import partial
 
 from shared.checks.rate_limit import ImportLimiter
 from shared.imports import presenter
 from shared.imports.batches import Batches
+from shared.imports.copies import CopySources, DocumentCopyMaker
 from shared.imports.documents import Documents
 from shared.imports.expansion import Expander
 from shared.imports.files import Files
@@ -40,12 +42,17 @@ class ImportServices:
             base.records, base.blobs, base.transports, partial(presenter.event, base.clock), base.clock
         )
         files, sent = Files(uploads.store), SentFiles(store, base.blobs, uploads.targets)
-        expander = Expander(store, files, uploads.store, sharing, base.queues, settings.import_rate)
+        copy_sources = CopySources(pipelines.forwarding)
+        expander = Expander(
+            store, files, uploads.store, copy_sources, sharing, base.queues, settings.import_rate
+        )
         planner = partial(Planner, settings=settings, preview_url=preview_url)
         batches = Batches(store, files, expander, base.queues, destinations, planner)
         removal = Removal(store, uploads.store, uploads.cleanup, sent, base.jobs, destinations)
         shown = presenter.DocumentPresenter(files, preview_url)
-        self.documents = Documents(store, files, sent, batches, removal, shown, destinations, settings)
+        self.documents = Documents(
+            store, files, sent, copy_sources, batches, removal, shown, destinations, settings
+        )
         self.worker = Once(partial(self._build_worker, base, sharing, pipelines))
 
         uploads.store.outcome_listeners.append(
@@ -79,6 +86,10 @@ class ImportServices:
             documents.store, documents.removal, sharing, downloader, shares, documents.sent_files, max_bytes
         )
         pipeline = pipelines.with_limiters(ImportLimiter)
+        copy_maker = DocumentCopyMaker(
+            pipeline.verdicts, pipelines.forwarding.lineages, base.blobs, intake.join_document
+        )
+        pipeline = replace(pipeline, copy_maker=copy_maker)
         return ImportMessages(
             Worker(Queue.IMPORTS, intake, pipeline, documents.removal.uploads, base.queues), documents.batches
         )

@@ -38,6 +38,7 @@ class Kind(StrEnum):
     REMOTE = "remote"
     DATA = "data"
     SENT = "sent"
+    COPY = "copy"
     REFUSED = "refused"
 
 
@@ -45,7 +46,7 @@ class Kind(StrEnum):
 class Source:
     """Where a file comes from. Two spellings of one address have the same `url`.
 
-    For a file that was sent with the document, that is its SHA-256.
+    For a file that was sent with the document, that is its SHA-256. For a copy, it is the id of the upload.
     """
 
     kind: Kind
@@ -126,7 +127,7 @@ class Scope:
             return SkipCode.NO_CONVERTER
         if _is_relative(address):
             if not is_image and self._is_page(address):
-                return None
+                return SkipCode.WEB_PAGE if _WEB_PAGE.search(address.partition("?")[0]) else None
             if not self._base:
                 return SkipCode.RELATIVE_ADDRESS
             return SkipCode.OUTSIDE_PREFIX if self.root else SkipCode.NO_CONVERTER

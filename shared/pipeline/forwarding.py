@@ -48,10 +48,14 @@ class Forwarding:
         self.pipeline.process(lease, FromIncoming(self.pipeline.blobs))
         return lease.record if lease.record.claim is None else self.store.get(lease.record.id) or lease.record
 
+    def descending_from(self, source: Upload, request: Forward) -> Forward:
+        """Return the request with the lineage of a new copy of this upload."""
+        ancestors = [*source.ancestors, source.id]
+        takedowns_seen = len(self.lineages.of(ancestors[0]).takedowns)
+        return request.model_copy(update={"ancestors": ancestors, "takedowns_seen": takedowns_seen})
+
     def _new_copy(self, caller: Caller, source: Upload, place: Place, request: Forward) -> Upload:
-        assert source.served
-        moment, request.ancestors = self.store.clock.now(), [*source.ancestors, source.id]
-        request.takedowns_seen = len(self.lineages.of(request.ancestors[0]).takedowns)
+        moment = self.store.clock.now()
         copy = Upload(
             id=keys.new_id(caller.id),
             version=1,
@@ -59,22 +63,16 @@ class Forwarding:
             owner=caller.id,
             space=place.space,
             visibility=place.visibility,
-            name=names.download_name(
-                source.name or names.NAMELESS, source.served.content_type, source.served.extension
-            ),
-            size=source.served.size,
-            sha256=source.served.sha256,
-            evidence=Evidence(hashes=source.hashes),
+            name=name_of_copy(source),
             created_at=moment,
             updated_at=moment,
             step=Step(action="created", actor=caller.id),
-            forward=request,
-            variants=source.variants,
-            keeps_metadata=source.keeps_metadata,
+            forward=self.descending_from(source, request),
             is_metered=caller.is_metered,
             quota_bytes=caller.quota_bytes,
             token_issued_at=caller.issued_at,
         )
+        describe_copy(copy, source, moment)
         transitions.open_work(copy, moment)
         return copy
 
@@ -83,6 +81,21 @@ class Forwarding:
         if upload.forward is None or upload.forward.request_digest != request.request_digest:
             raise Refusal(Code.KEY_REUSED, "This Idempotency-Key was used before, with another request.")
         return upload
+
+
+def name_of_copy(source: Upload) -> str:
+    assert source.served
+    return names.download_name(
+        source.name or names.NAMELESS, source.served.content_type, source.served.extension
+    )
+
+
+def describe_copy(copy: Upload, source: Upload, _: datetime) -> None:
+    """Give a copy what is known of it before it is made. The store charges the quota for its size."""
+    assert source.served
+    copy.size, copy.sha256 = source.served.size, source.served.sha256
+    copy.evidence = Evidence(hashes=source.hashes)
+    copy.variants, copy.keeps_metadata = source.variants, source.keeps_metadata
 
 
 def _note_forward(source: Upload, _: datetime) -> None:

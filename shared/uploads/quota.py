@@ -133,7 +133,7 @@ class Quota:
         upload.first_call = first_call(until=allowance.valid_until) if reserves else None
         if reserves:
             allowance.add(picture)
-        elif upload.origin is None:
+        elif upload.origin is None or upload.forward:
             allowance.checks += 1
 
     def _count_open(self, owner: str, open_at_most: int) -> int:

@@ -11,7 +11,7 @@ from shared.events.outbox import OWNER
 from shared.uploads.evidence import Evidence
 from shared.uploads.record import Upload
 from shared.uploads.rulings import Ruling, Rulings, Undo
-from shared.uploads.sections import Fault, Reports, Step, Transfer, Work
+from shared.uploads.sections import Fault, Forward, Reports, Step, Transfer, Work
 from shared.uploads.states import OUTCOMES, UNFINISHED, Place, Status, Visibility
 from shared.uploads.verdict import Verdict
 
@@ -237,12 +237,12 @@ def retry(upload: Upload, admin: str, now: datetime) -> None:
     open_work(upload, now)
 
 
-def import_again(upload: Upload, now: datetime) -> None:
+def import_again(upload: Upload, forward: Forward | None, now: datetime) -> None:
     if upload.origin and upload.status is Status.FAILED:
         move(upload, Status.PENDING, Step(action="imported_again", actor=upload.owner), now)
         drop_original(upload)
         upload.size = upload.sha256 = upload.verdict = upload.first_call = None
-        upload.rulings, upload.had_verdict = Rulings(), False
+        upload.rulings, upload.had_verdict, upload.forward = Rulings(), False, forward
         open_work(upload, now)
 
 

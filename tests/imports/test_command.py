@@ -4,11 +4,12 @@ import os
 import pty
 import re
 import signal
+import subprocess
 from codecs import BOM_UTF16_LE
 
 import pytest
 
-from airlock_cli.commands.import_documents import REASONS
+from airlock_cli.commands.import_documents import DELAYS, REASONS
 from airlock_cli.importer import DocumentError, MarkdownFile
 from tests.imports.authors import images
 from tests.imports.origin import Origin, held, reply
@@ -123,6 +124,30 @@ def test_it_shows_progress_and_can_be_stopped_and_run_again(shell, origin, relea
     release.set()
     assert shell.run("post.md").returncode == 0
     assert (shell.read("imported/post.md").split(), len(origin.asked)) == (["![](PREVIEW)"] * 3, 3)
+
+
+def test_it_says_when_links_wait_for_a_limit(start_importing, origin, tmp_path):
+    shell = Shell(start_importing(CHECKS_PER_HOUR=1), tmp_path)
+    origin.serve("/static/a", photo(1))
+    origin.serve("/static/b", photo(2))
+    shell.write("post.md", images("a", "b"))
+
+    with shell.start("post.md", stderr=subprocess.PIPE) as waiting:
+        try:
+            assert waiting.stderr.readline().decode() == f"airlock: post.md: {DELAYS['budget']}\n"
+        finally:
+            waiting.kill()
+
+    impatient = shell.run("post.md", "--wait", "0")
+    assert impatient.returncode == 5
+    assert f"  delayed  1 link  {DELAYS['budget']}" in impatient.stdout.splitlines()
+
+
+def test_a_word_file_gets_the_advice_to_convert_it(tmp_path):
+    (path := tmp_path / "Report.DOCX").write_bytes(b"PK\3\4\xff")
+
+    with pytest.raises(DocumentError, match=r"not Markdown.*pandoc"):
+        MarkdownFile.read(path, "utf-8")
 
 
 @pytest.mark.parametrize(

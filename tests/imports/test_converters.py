@@ -11,7 +11,7 @@ import docx
 import pytest
 
 from testkit.programs import program
-from tests.imports.authors import Author, images, previews, statuses, upload_ids
+from tests.imports.authors import Author, images, preview_status, previews, statuses, upload_ids
 from tests.imports.origin import reply
 from tests.imports.shell import Shell
 from tests.support.users import User, body, card, http, photo, problem
@@ -79,6 +79,8 @@ def test_a_folder_is_sent_once_and_then_only_what_has_changed(shell):
     shell.write("book/one/images/b 1.jpg", photo(2))
     shell.write("book/two.markdown", f"![]({shell.folder}/book/one/images/a.jpg) ![](https://example.test/c)")
     shell.write("book/__MACOSX/._two.md", b"\0\5")
+    shell.write("book/Thumbs.db", b"\0")
+    shell.write("book/one/images/unused.jpg", photo(4))
 
     def run():
         result = shell.run("--local", "book", "--out", "book/out")
@@ -91,6 +93,8 @@ def test_a_folder_is_sent_once_and_then_only_what_has_changed(shell):
     assert lines == [
         "  skipped  line 1: https://example.test/c  It is on another site, and stays hot-linked, unjudged. "
         "Pass --remote to import it.",
+        "  unsent   book/one/images/unused.jpg",
+        "No imported link leads to these files, so they were not sent:",
         "book/one/index.md: 2 links (2 approved), 2 files sent",
         "book/two.markdown: 1 link (1 approved), 1 file sent, 1 skipped",
     ]
@@ -98,7 +102,7 @@ def test_a_folder_is_sent_once_and_then_only_what_has_changed(shell):
 
     shell.write("book/one/images/b 1.jpg", photo(3))
     lines, second = run()
-    assert lines[1:] == [
+    assert lines[3:] == [
         "book/one/index.md: 2 links (2 approved), 1 file sent",
         "book/two.markdown: 1 link (1 approved), 0 files sent, 1 skipped",
     ]
@@ -123,7 +127,9 @@ def test_nothing_outside_the_documents_folder_is_read_unless_root_allows_it(shel
     os.mkfifo(post / "pipe.jpg")
 
     def reasons(result):
-        return [line.split("  ")[-1].split(".")[0] for line in result.stdout.splitlines()[1:]]
+        return [
+            line.split("  ")[-1].split(".")[0] for line in result.stdout.splitlines() if "  skipped" in line
+        ]
 
     outside, missing = "It is outside the document's folder, so it was not read", "There is no such file"
     confined = shell.run("--local", "site/post")
@@ -188,20 +194,25 @@ def test_embedded_pictures_do_not_count_as_text(author):
     assert (statuses(document), document["markdown"]) == (["approved"] * 3, previews(document))
 
 
-def test_links_from_another_import_are_kept_and_each_dead_one_has_a_warning(
+def test_a_pasted_result_gets_copies_and_each_link_that_cannot_be_copied_has_a_warning(
     author, shared_app, shared_origin
 ):
     shared_origin.serve("/static/live", photo())
     shared_origin.serve("/static/bad", card())
     first = author.imported(images("live", "bad"))
     hidden = Author(shared_app).imported(images("live"), visibility="private")
-    markdown = "\n".join([*first["markdown"].split(), hidden["markdown"]])
+    live, *dead = [*first["markdown"].split(), hidden["markdown"]]
 
-    copy = author.start(markdown, "copy")
+    copy = author.imported("\n".join([live, *dead]), "copy", visibility="private")
+    body(author.delete("/documents/post"), 204)
 
-    assert (copy["status"], copy["markdown"], copy["skipped"]) == ("completed", markdown, [])
+    assert (copy["markdown"].split(), copy["skipped"]) == ([previews(copy), *dead], [])
     assert [(each["line"], each["code"]) for each in copy["warnings"]] == [(2, "dead_link"), (3, "dead_link")]
     assert first["links"][1]["preview_url"] in copy["warnings"][0]["message"]
+    [link] = copy["links"]
+    file = author.upload_of(link)["file"]
+    assert [http.get(url).status_code for url in (file["url"], file["thumbnail_url"])] == [200, 200]
+    assert preview_status(link) == 404
 
 
 def test_a_failed_link_is_retried_without_its_original_text(author, shared_origin):
@@ -236,7 +247,7 @@ def test_the_list_has_the_callers_documents_newest_first(author, shared_app):
     assert rest["next_cursor"] is None
 
 
-def test_a_spaces_policy_holds_for_imports_and_the_hourly_limit_does_not(shared_app, shared_origin):
+def test_a_spaces_policy_holds_for_imports(shared_app, shared_origin):
     shared_origin.serve("/static/held.jpg", photo())
     shared_origin.serve("/static/refused.txt", b"Plain notes")
     User(shared_app, roles=["moderator"]).set_policy("strict", hold_all=True, kinds=["image"])
@@ -249,6 +260,3 @@ def test_a_spaces_policy_holds_for_imports_and_the_hourly_limit_does_not(shared_
     author.completed()
     author.edit(markdown, space="strict")
     assert statuses(author.completed()) == ["review", "rejected"]
-
-    new = {"name": "live.txt", "size": 1}
-    assert [author.post("/uploads", new).status_code for _ in range(2)] == [201, 429]

@@ -21,7 +21,7 @@ def test_a_link_becomes_an_upload_that_is_served_only_once_approved(app, author,
     [upload_id] = upload_ids(answer)
     preview_url = f"{app.api_url}/preview/{upload_id}.png"
     link = {"source": "/static/a.PNG", "upload_id": upload_id, "preview_url": preview_url, "error": None}
-    link["name"] = "a.PNG"
+    link |= {"name": "a.PNG", "delayed": None}
     assert answer == {
         "key": "post",
         "owner": author.sub,

@@ -101,6 +101,7 @@ def test_only_the_address_changes(around, written, address):
         "---\ntitle: Notes on a.png\nlayout: page.html\nurl: /about\n---\ncover: /a.png",
         "    a   b\n    --- ---\n    1   ![](a.png)",
         '<div><img src="/a is never closed',
+        '+---+---+\n| <img src="/a | b |\n| .png"> | ![](/c | d.png) |\n+---+---+\n',
         "<imgx src=/a> <img alt=/a> <img src> <someone@example.com>",
     ],
 )

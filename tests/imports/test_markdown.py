@@ -65,7 +65,6 @@ def test_a_document_with_nothing_to_import_is_completed_at_once(author, origin):
     for key, markdown in [
         ("post", rewritten),
         ("post", thumbnail),
-        ("copy", rewritten),
         ("b", NO_LINKS),
         ("c", ""),
     ]:

@@ -12,6 +12,7 @@ from shared.imports import notices
 from shared.imports.manifest import MAX_MARKDOWN_BYTES, Manifest
 from shared.imports.planner import Planner
 from shared.imports.record import Options, SentFile
+from shared.imports.titles import title_of
 
 CONVERTER, AIRLOCK = "http://converter", "http://airlock"
 
@@ -30,7 +31,7 @@ def planner(converter=CONVERTER, **options):
 
 
 def plan(markdown, files=None, **options):
-    return planner(**options).revised(Manifest(), markdown, files, {}, lambda ids: ids)
+    return planner(**options).revised(Manifest(), markdown, files, {}, lambda ids: {})
 
 
 def fetched(manifest):
@@ -81,6 +82,13 @@ def test_relative_addresses_are_resolved_against_base_and_stay_inside_the_prefix
         ("<img data-src=/static/a.png>", "/static/a.png", "not_a_link", None),
         (f"See {CONVERTER}/static/a.png.", f"{CONVERTER}/static/a.png", "not_a_link", None),
         ("[unused]: /static/a.png", "/static/a.png", "not_a_link", None),
+        ("[unused]: a.png", "a.png", "not_a_link", None),
+        ("[Notes](notes.html)", "notes.html", "web_page", None),
+        ('<svg><image xlink:href="cover.jpg"/></svg>', "cover.jpg", "relative_address", "cover.jpg"),
+        ('`<image href="cover.jpg">`{=html}', "cover.jpg", "relative_address", "cover.jpg"),
+        ('    ![a \\] b](<my (1).png> "title")', "my (1).png", "indented", None),
+        ("    [Data](tides.csv)", "tides.csv", "indented", None),
+        ('    <img alt="" src="https://example.test/a">', "https://example.test/a", "indented", None),
     ],
 )
 @pytest.mark.parametrize("start", ["One\n\n", "\ufeff猫\r\n\r\n", "`![](a.png)`\r\r"])
@@ -96,7 +104,8 @@ def test_ordinary_links_and_code_need_no_word():
         "[a](https://example.test/static/a.pdf) [b](#top) [c](/about) [d](two.md) [e](../setup) "
         "<a@example.test>\n"
         '[/static/a.pdf](/static/a.pdf) ![a](/static/a.png "see /static/a.png") ![b][b] `/static/b.png`\n\n'
-        "```\n![](a.png) /static/c.png\n```\n\n    ![](a.png)\n\n[b]: /static/a.png"
+        "```\n![](a.png) /static/c.png\n```\n\n    on[0](event.target) [a](https://example.test/a.pdf)"
+        "\n\n[b]: /static/a.png"
     )
 
     assert skipped(plan(markdown)) == []
@@ -123,8 +132,8 @@ def test_a_sent_file_is_known_by_its_bytes_and_goes_before_the_converter():
     assert [first.entries[each].name for each in first.listed] == ["a.png", "big.png"]
     assert first.entries[first.listed[1]].source.refusal == "The file is over the limit of 1,000 bytes."
     assert skipped(first) == [(1, "static/lost.png", "relative_address")]
-    assert planner().revised(first, markdown, None, {}, set).listed == first.listed
-    assert planner().revised(first, markdown, files(a=2), {}, set).listed[0] not in first.listed
+    assert planner().revised(first, markdown, None, {}, dict).listed == first.listed
+    assert planner().revised(first, markdown, files(a=2), {}, dict).listed[0] not in first.listed
 
 
 GRID = """\
@@ -178,6 +187,18 @@ def test_embedded_files_have_a_limit_of_their_own(monkeypatch):
         plan(picture(3) + "data:," + "[" * MAX_MARKDOWN_BYTES)
 
 
+@pytest.mark.parametrize(
+    "unit", ["![", "![[a]", "![\\", "](", "]((", "]:", "<img ", '<a src="', "`a\n", "[]{"]
+)
+@pytest.mark.parametrize("start", ["", "    ", "# "])
+def test_endless_openings_end(start, unit):
+    """A quadratic pattern would take minutes here, rather than a moment."""
+    markdown = f"![](/static/a.png)\n\n{start}{unit * 20_000}"
+
+    assert fetched(plan(markdown)) == ["/static/a.png"]
+    assert len(title_of(markdown) or "") <= 100
+
+
 def test_a_list_that_is_cut_short_says_so(monkeypatch):
     monkeypatch.setattr(notices, "MOST_NOTICES", 2)
 
@@ -200,7 +221,7 @@ def test_only_the_addresses_change_in_html_front_matter_and_loose_links():
 
     assert len(manifest.listed) == 10
     assert re.sub(rf"{AIRLOCK}/api/preview/\w+", "{}", rewritten) == around
-    assert planner().revised(manifest, rewritten, None, {}, set).listed == manifest.listed
+    assert planner().revised(manifest, rewritten, None, {}, dict).listed == manifest.listed
 
 
 @pytest.mark.parametrize(
@@ -210,7 +231,14 @@ def test_only_the_addresses_change_in_html_front_matter_and_loose_links():
         ('\ufeff---\ntitle: "Tides"\n---\n# Heading', "Tides"),
         ("![](a.png)\n\nThe harbour ![](data:image/png;base64,AAAA)", "The harbour"),
         ("![](a.png)", None),
+        ("# []{#anchor}Knots [for [all](a.md)]{.smallcaps} {#top .unnumbered}", "Knots for all"),
+        ('# <span id="a"></span>Knots <span class="x">&amp; *bends*</span>[^1]', "Knots & bends"),
+        ("# []{#empty}\n\n```\n# comment\n```\n\nReef\\'s `a_b`\n===", "Reef's a_b"),
+        ("::: {#cover}\n`<svg>`{=html}![Cover](a.png){width=1in}\n:::\n\n**First** words", "First words"),
+        ("---\nauthor: Ada\ntitle: '[]{#a}Tides'\n---\n", "Tides"),
+        ("---\nauthor: Ada\n---\nSets {a, b} in C# [draft]", "Sets {a, b} in C# [draft]"),
+        pytest.param("# Cut ![](data:," + "A" * 20_000 + ")", "Cut", id="long"),
     ],
 )
 def test_the_title_is_the_first_heading_or_else_the_first_words(markdown, title):
-    assert Manifest(markdown=markdown).title() == title
+    assert title_of(markdown) == title

@@ -8,6 +8,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
+from tests.imports.authors import preview_status
 from tests.support.users import User, body
 from tests.web.helpers import card, photo, unique
 from tests.web.screens import answer, entry
@@ -116,6 +117,8 @@ def test_a_converters_folder_or_zip_is_imported_with_its_pictures(window, dev, t
 
     expect(page.get_by_text("2 approved")).to_be_visible()
     expect(entry(page, "Skipped", "images/lost.jpg")).to_contain_text("Its file was not sent")
+    expect(rows(page, "Not sent")).to_contain_text(["paper/images/unused.png"])
+    expect(page.get_by_text("1 not sent")).to_be_visible()
     assert sent.count("PUT") == 2
 
     def choose_zip(content):
@@ -136,6 +139,107 @@ def test_a_converters_folder_or_zip_is_imported_with_its_pictures(window, dev, t
 
     expect(page.get_by_text("3 approved")).to_be_visible()
     assert (sent.count("PUT"), stored(dev, "leader", page)["skipped"]) == (3, [])
+
+
+def test_a_dropped_folder_never_gets_the_text_of_another_and_a_word_file_gets_advice(window, tmp_path):
+    for name in ("one", "two"):
+        (folder := tmp_path / name / "out").mkdir(parents=True)
+        (folder / "doc.md").write_text(f"Report {name} ![](a.jpg)")
+        (folder / "a.jpg").write_bytes(photo()["buffer"])
+    (tmp_path / "report.docx").write_bytes(b"PK")
+    page = window("leader", "import")
+    editor = page.get_by_label("Markdown")
+
+    def reload_and_drop(name):
+        page.reload()
+        expect(page.get_by_text("Choose its folder or ZIP again")).to_be_visible()
+        drop(page, tmp_path / name / "out")
+
+    expect(editor).to_be_visible()
+    drop(page, tmp_path / "report.docx")
+    expect(page.get_by_role("alert")).to_contain_text("report.docx is not Markdown. Convert it first")
+    expect(page.get_by_text("at hand")).to_have_count(0)
+    drop(page, tmp_path / "one" / "out")
+    expect(editor).to_have_value("Report one ![](a.jpg)")
+    reload_and_drop("two")
+    expect(editor).to_have_value("Report two ![](a.jpg)")
+
+    editor.fill(edited := "Report two, edited ![](a.jpg)")
+    reload_and_drop("one")
+    expect(page.get_by_role("dialog")).to_contain_text("Replace the text?")
+    press(page, "Cancel")
+    expect(page.get_by_text("at hand")).to_have_count(0)
+    drop(page, tmp_path / "two" / "out")
+    expect(page.get_by_text("1 file at hand")).to_be_visible()
+    expect(editor).to_have_value(edited)
+
+
+def test_an_edit_is_shown_at_once_and_replaces_a_later_one_only_after_a_warning(window, dev):
+    elsewhere, path = User(dev, "member-b", roles=["importer"]), f"/documents/{unique()}"
+    body(elsewhere.put(path, {"markdown": "First", "visibility": "private"}))
+    screen = path.replace("/documents", "import")
+    page = window("member-b", screen, permissions=["clipboard-read", "clipboard-write"])
+    editor = page.get_by_label("Markdown")
+    press(page, "Edit")
+    # From here on no read is answered, so the page knows only what its own imports tell it.
+    page.route(f"**{path}", lambda route: route.request.method == "GET" or route.continue_())
+    editor.fill("Second")
+    press(page, "Import again")
+
+    press(page, "Copy")
+    assert page.evaluate("navigator.clipboard.readText()") == "Second"
+    press(page, "Edit")
+    expect(editor).to_have_value("Second")
+
+    editor.fill("Mine")
+    body(elsewhere.put(path, {"markdown": "Later"}))
+    press(page, "Import again")
+    expect(page.get_by_role("dialog")).to_contain_text("This document has changed")
+    press(page, "Cancel")
+    expect(editor).to_have_value("Mine")
+    assert body(elsewhere.get(path))["markdown"] == "Later"
+    press(page, "Import again")
+    answer(page, "Import mine anyway")
+    expect(page.get_by_label("After")).to_contain_text("Mine")
+    assert body(elsewhere.get(path))["markdown"] == "Mine"
+
+    expect(window("member-a", screen).get_by_role("heading", name="Document not found")).to_be_visible()
+
+
+def test_a_pasted_result_has_a_plain_title_and_keeps_its_pictures_to_itself(window, dev):
+    author, key, title = User(dev, "member-a", roles=["importer"]), unique(), unique("Knots {}")
+    markdown = f"# []{{#anchor}}<span>{title}</span>\n![](/static/field-notes/dunes.jpg)"
+    body(author.put(f"/documents/{key}", {"markdown": markdown, "visibility": "public"}))
+    page = window("member-a", f"import/{key}")
+    expect(page.get_by_text("Finished 1 link")).to_be_visible()
+    result = stored(dev, "member-a", page)["markdown"]
+    press(page, "Import another")
+    page.get_by_label("Markdown").fill(result)
+    page.get_by_label("Who may open the files").select_option(label="Only you")
+    press(page, "Import")
+    expect(page.get_by_text("Finished 1 link")).to_be_visible()
+
+    body(author.delete(f"/documents/{key}"), 204)
+
+    expect(entry(page, "Your documents", title).locator(".name")).to_have_text([title])
+    expect(entry(page, "Links", "dunes.jpg").locator("img")).not_to_have_js_property("naturalWidth", 0)
+    second = stored(dev, "member-a", page)
+    assert (second["counts"]["approved"], preview_status(second["links"][0])) == (1, 404)
+
+
+def test_an_import_that_waits_for_a_limit_says_so(window, dev):
+    """The shared stack's limits are too high to reach, so the test adds the delay to a real answer."""
+    author, path = User(dev, "member-a", roles=["importer"]), f"/documents/{unique()}"
+    fields = {"markdown": "![](/static/field-notes/dunes.jpg)", "visibility": "private"}
+    waiting = body(author.put(path, fields))
+    waiting["links"][0]["delayed"] = "budget"
+    page = window("member-a", "import")
+    page.route(f"**{path}", lambda route: route.fulfill(json=waiting))
+
+    page.goto(f"{page.url}/{waiting['key']}")
+
+    expect(page.get_by_text("are waiting, because your hourly limit")).to_be_visible()
+    expect(rows(page, "Links")).to_contain_text(["Delayed"])
 
 
 def test_on_a_phone_the_result_comes_first_and_each_row_has_its_name(window):

@@ -13,7 +13,10 @@ from airlock_client.pages import AsyncPages
 
 class DocumentCalls(Calls):
     async def put_document(self, key: str, markdown: str, **options: Unpack[DocumentOptions]) -> Document:
-        """Start importing a document under a key of your choice, and return at once."""
+        """Start importing a document under a key of your choice, and return at once.
+
+        With `version`, raise `stale_version` if it has been edited or deleted since.
+        """
         return await self._ask(Document, "PUT", _path(key), {"markdown": markdown, **options})
 
     async def dry_run_document(self, key: str, markdown: str, **options: Unpack[DocumentOptions]) -> DryRun:

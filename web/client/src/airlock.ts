@@ -166,7 +166,10 @@ export class Airlock {
     return this.#http.request("POST", "/text-checks", { body: { text, space } });
   }
 
-  /** Starts an import. With `files`, it first sends those that the text names and the document lacks. */
+  /**
+   * Starts an import. With `files`, it first sends those that the text names and the document lacks.
+   * With the `version` that was read, it fails with `stale_version` if the document has been edited since.
+   */
   async putDocument(key: string, change: DocumentChange, files?: DocumentFiles): Promise<ImportedDocument> {
     const sent = files && { files: await sendDocumentFiles(this.#services, key, change, files) };
     return this.#http.request("PUT", documentPath(key), { body: { ...change, ...sent } });

@@ -174,6 +174,11 @@ export interface components {
             /** @description The upload's; pending until it has an outcome. */
             status: components["schemas"]["Status"];
             error: components["schemas"]["UploadError"] | null;
+            /**
+             * Delayed
+             * @description Why it is still pending: service_unavailable or budget. An open list.
+             */
+            delayed: string | null;
         };
         /** DocumentPage */
         DocumentPage: {
@@ -651,6 +656,11 @@ export interface components {
              * @default false
              */
             keep_failed_links?: boolean;
+            /**
+             * Version
+             * @description The one that was read, or 0 for a new document. 409 if it has been edited since.
+             */
+            version?: number | null;
         };
         /** NewErasure */
         NewErasure: {
@@ -1066,7 +1076,7 @@ export interface components {
          * SkipCode
          * @enum {string}
          */
-        SkipCode: "relative_address" | "other_site" | "outside_prefix" | "no_converter" | "web_page" | "embedded_download" | "unknown_scheme" | "not_a_link";
+        SkipCode: "relative_address" | "other_site" | "outside_prefix" | "no_converter" | "web_page" | "embedded_download" | "unknown_scheme" | "not_a_link" | "indented";
         /** Skipped */
         Skipped: {
             /** Source */

@@ -5,6 +5,7 @@
   import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import { attempt } from "../lib/toasts.svelte";
+  import Ask from "../ui/Ask.svelte";
   import Problem from "../ui/Problem.svelte";
   import type { Draft, Drafts } from "./draft.svelte";
   import FolderChooser from "./FolderChooser.svelte";
@@ -33,26 +34,43 @@
 
   $effect(() => draft.save());
 
-  async function submit() {
+  /** With a version, it is refused if the document has been edited since. */
+  async function send(sent: Draft, version: number | null) {
     // The form may be gone by the time that the answer comes, and its props with it.
-    const [sent, finished] = [draft, onimported];
+    const finished = onimported;
     const { markdown, remote, audience, path } = sent.fields;
     const { folder, key } = sent;
+    const named: string[] = [];
     const files: DocumentFiles | undefined = folder && {
-      find: (named) => folder.find(path, named),
+      find(each) {
+        named.push(each);
+        return folder.find(path, each);
+      },
       onProgress: (done, total) => (sent.sending = { done, total }),
     };
     // A document that the API made can be public and in a group, which this form cannot say.
-    const sharing = audience === current ? {} : sharingFor(audience);
+    const sharing = audience === current && version !== null ? {} : sharingFor(audience);
     [sent.sending, sent.error] = [{ done: 0, total: 0 }, undefined];
     try {
-      await airlock.putDocument(key, { markdown, remote, ...sharing }, files);
-      drafts.finish(sent);
+      const answer = await airlock.putDocument(key, { markdown, remote, version, ...sharing }, files);
+      drafts.finish(sent, answer, folder?.besides(path, named) ?? []);
       finished(key);
     } catch (caught) {
-      sent.error = importError(caught as Error);
+      throw importError(caught as Error);
+    } finally {
+      sent.sending = undefined;
     }
-    sent.sending = undefined;
+  }
+
+  /** The dialog calls this after the form has gone. */
+  const dismisser = (stale: Draft) => () => (stale.isStale = false);
+
+  function submit() {
+    const sent = draft;
+    send(sent, sent.fields.version).catch((error: Error & { code?: string }) => {
+      if (error.code === "stale_version") sent.isStale = true;
+      else sent.error = error;
+    });
   }
 </script>
 
@@ -103,6 +121,17 @@
     </button>
   </div>
 </div>
+
+{#if draft.isStale}
+  <Ask
+    title={t("editor.staleTitle")}
+    detail={t("editor.staleDetail")}
+    verb={t("editor.overwrite")}
+    done={t("folder.replaced")}
+    action={() => send(draft, null)}
+    onclose={dismisser(draft)}
+  />
+{/if}
 
 <style>
   select {

@@ -2,11 +2,12 @@
 <script lang="ts">
   import FolderOpen from "@lucide/svelte/icons/folder-open";
   import { t } from "../lib/i18n";
+  import { Failure } from "../lib/problems";
   import Ask from "../ui/Ask.svelte";
   import Message from "../ui/Message.svelte";
   import Problem from "../ui/Problem.svelte";
   import type { Draft } from "./draft.svelte";
-  import { chosenFolder, droppedFolder, type Folder } from "./folder";
+  import { chosenFolder, droppedFolder, fingerprintOf, type Folder } from "./folder";
 
   const { draft, disabled }: { draft: Draft; disabled: boolean } = $props();
   const documents = $derived(draft.folder?.documents ?? []);
@@ -23,24 +24,38 @@
   }
 
   async function open(folder: Folder, path: string) {
-    const { fields } = draft;
     const markdown = await folder.text(path);
+    const { fields } = draft;
+    const [fingerprint, inTheBox] = await Promise.all([
+      fingerprintOf(markdown),
+      fingerprintOf(fields.markdown),
+    ]);
     const accept = async () => {
       draft.folder = folder;
-      Object.assign(draft.fields, { markdown, path });
+      Object.assign(fields, { markdown, path, fingerprint });
     };
-    const asDropped = await draft.folder?.text(fields.path).catch(() => undefined);
-    if (["", markdown.trim(), asDropped?.trim()].includes(fields.markdown.trim())) await accept();
+    // After a reload the draft has its text, perhaps edited, and lacks only its files.
+    if (!draft.folder && fields.markdown.trim() && fingerprint === fields.fingerprint)
+      [draft.folder, fields.path] = [folder, path];
+    else if (!fields.markdown.trim() || [fingerprint, fields.fingerprint].includes(inTheBox)) await accept();
     else offer = { path, accept };
+  }
+
+  /** Takes files that come with no Markdown, unless they are meant as the document itself. */
+  function add(files: Folder) {
+    const { markdown } = draft.fields;
+    const unconverted = files.unconverted(markdown);
+    const hasOthers = unconverted.length < files.size;
+    if (hasOthers) draft.folder = draft.folder?.with(files) ?? files;
+    const [path] = unconverted;
+    if (path && !(hasOthers && markdown.trim())) throw new Failure(() => t("folder.unconverted", { path }));
   }
 
   async function take(reading: Promise<Folder>) {
     const folder = await reading;
     const { path } = draft.fields;
     const [first] = folder.documents;
-    if (first === undefined) draft.folder = draft.folder?.with(folder) ?? folder;
-    // After a reload the draft has its text, perhaps edited, and lacks only its files.
-    else if (!draft.folder && folder.documents.includes(path)) draft.folder = folder;
+    if (first === undefined) add(folder);
     else await open(folder, folder.documents.includes(path) ? path : first);
   }
 

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { t } from "../lib/i18n";
   import { problemDetail } from "../lib/problems";
   import { getSession } from "../lib/session.svelte";
   import { statusLabel } from "../lib/words";
@@ -27,7 +28,9 @@
     <code class="name muted" title={link.source}><bdi dir="ltr">{link.source}</bdi></code>
     {#if trouble}<p class="muted">{trouble}<Detail text={link.error && problemDetail(link.error)} /></p>{/if}
   </div>
-  <Badge {...statusLabel(status)} />
+  {#if link.delayed}<Badge text={t("stage.delayed")} tone="warn" />{:else}<Badge
+      {...statusLabel(status)}
+    />{/if}
 </div>
 
 <style>

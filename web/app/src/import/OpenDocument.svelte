@@ -17,14 +17,17 @@
   const { key, drafts, onchange }: { key: string; drafts: Drafts; onchange: () => void } = $props();
   const { airlock } = getSession();
   const watch = $derived(airlock.watchDocument(key));
-  const imported = $derived($watch.value);
+  const imported = $derived(drafts.latest($watch.value));
   const draft = $derived(drafts.editOf(key));
+  const sent = $derived(drafts.sent?.key === key ? drafts.sent : undefined);
   let isDeleting = $state(false);
+  let isRefreshing = $state(false);
 
   onMount(() => drafts.resumeEdit(key));
 
   function refresh() {
-    void watch.refresh();
+    isRefreshing = true;
+    void watch.refresh().then(() => (isRefreshing = false));
     onchange();
   }
 
@@ -50,17 +53,18 @@
 
 {#if draft && !$watch.loading}
   <p class="muted">
-    {imported ? t("document.editHint") : t("document.deletedWhileEditing")}
+    {imported || $watch.error ? t("document.editHint") : t("document.deletedWhileEditing")}
   </p>
   <Editor {draft} {drafts} current={imported ? audienceOf(imported) : undefined} onimported={refresh} />
 {:else if imported}
   <Result
     {imported}
-    before={drafts.sent?.key === key ? drafts.sent.markdown : undefined}
+    before={sent?.markdown}
+    unsent={sent?.unsent ?? []}
     onretry={() => attempt(() => airlock.retryDocument(key).then(refresh))}
   />
-{:else if !$watch.loading && !$watch.error}
-  <Empty icon={Link} title={t("document.gone")}>{t("document.goneHint")}</Empty>
+{:else if !$watch.loading && !$watch.error && !isRefreshing}
+  <Empty icon={Link} title={t("document.notFound")}>{t("document.notFoundHint")}</Empty>
 {/if}
 
 {#if isDeleting}

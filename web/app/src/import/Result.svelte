@@ -19,12 +19,15 @@
     imported: ImportedDocument;
     /** The text as it was sent, if this tab still has it. */
     before?: string;
+    /** The files of its folder that were not sent, if this tab imported it. */
+    unsent: string[];
     onretry: () => void;
   }
-  const { imported, before, onretry }: Props = $props();
+  const { imported, before, unsent, onretry }: Props = $props();
   const { counts, links, skipped, warnings } = $derived(imported);
   const completed = $derived(imported.status === "completed");
   const failures = $derived(links.filter(({ status }) => status === "failed").length);
+  const delays = $derived(new Set(links.flatMap(({ delayed }) => delayed ?? [])));
   const heading = $derived.by(() => {
     if (!completed)
       return t("result.importing", { done: counts.total - counts.pending, total: counts.total });
@@ -45,6 +48,7 @@
         text={t("result.skippedCount", { count: skipped.length })}
         tone="warn"
       />{/if}
+    {#if unsent.length > 0}<Badge text={t("result.unsentCount", { count: unsent.length })} tone="warn" />{/if}
     {#if warnings.length > 0}<Badge
         text={t("result.warningCount", { count: warnings.length })}
         tone="warn"
@@ -53,6 +57,9 @@
   {#if !completed}
     <progress max={counts.total} value={counts.total - counts.pending} aria-label={t("result.progress")}
     ></progress>
+    {#each delays as delay (delay)}
+      <p class="muted" role="status">{byCode("delay", delay) ?? t("stage.delayed")}</p>
+    {/each}
   {/if}
   <div class="row wrap">
     <p class="muted grow">{t("result.audience", { audience: audienceName(audienceOf(imported)) })}</p>
@@ -83,6 +90,13 @@
   {#snippet row(each)}
     <code class="name" title={each.source}><bdi>{each.source}</bdi></code>
     <p class="muted"><b>{t("result.line", { line: String(each.line) })}</b> {skipText(each)}</p>
+  {/snippet}
+</Rows>
+
+<Rows title={t("result.unsent")} items={unsent}>
+  {#snippet row(path)}
+    <code class="name" title={path}><bdi>{path}</bdi></code>
+    <p class="muted">{t("result.unsentReason")}</p>
   {/snippet}
 </Rows>
 

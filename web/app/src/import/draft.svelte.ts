@@ -8,15 +8,28 @@ interface Fields {
   audience: Audience;
   /** The path of the dropped document that the text came from, or nothing for a pasted text. */
   path: string;
+  /** Of that document as it was dropped, which tells it from another conversion with the same names. */
+  fingerprint: string;
+  /** Of the document that this is an edit of. */
+  version: number | null;
 }
 
 interface Sent {
   key: string;
   markdown: string;
+  /** The files of its folder that no link led to. */
+  unsent?: string[];
 }
 
 export const KEY_PREFIX = "pasted-";
-const BLANK: Fields = { markdown: "", remote: false, audience: "public", path: "" };
+const BLANK: Fields = {
+  markdown: "",
+  remote: false,
+  audience: "public",
+  path: "",
+  fingerprint: "",
+  version: null,
+};
 
 /** A text that has not been imported yet. It outlasts the screen and, without its files, a reload. */
 export class Draft {
@@ -27,6 +40,8 @@ export class Draft {
   /** How many of its files have been sent, while it is being imported. */
   sending = $state.raw<{ done: number; total: number }>();
   error = $state.raw<Error>();
+  /** Whether it was refused because the document has changed, and waits for the writer's word. */
+  isStale = $state(false);
   /** Never saved: two tabs that restore one draft must not overwrite each other's document. */
   readonly key: string;
   #saved: string | null;
@@ -64,6 +79,8 @@ export class Drafts {
   fresh: Draft;
   /** The text that this tab last imported, to compare with. The server keeps only the rewritten one. */
   sent: Sent | null;
+  /** The answer to this tab's last import, which a watch takes a moment to catch up with. */
+  #answer = $state.raw<ImportedDocument>();
   #edits = $state.raw<Record<string, Draft | undefined>>({});
 
   constructor(private readonly user: string) {
@@ -75,6 +92,12 @@ export class Drafts {
     return Object.hasOwn(this.#edits, key) ? this.#edits[key] : undefined;
   }
 
+  /** Returns a document as it was read, or as this tab has changed it since. */
+  latest(read: ImportedDocument | null): ImportedDocument | null {
+    const answer = this.#answer;
+    return read && answer?.key === read.key && answer.version > read.version ? answer : read;
+  }
+
   /** Takes up an edit that an earlier visit left unfinished, if there is one. */
   resumeEdit(key: string): void {
     if (!this.editOf(key) && localStorage.getItem(this.#storageKey(key)))
@@ -82,9 +105,15 @@ export class Drafts {
   }
 
   startEdit(imported: ImportedDocument): void {
-    const { key, remote } = imported;
+    const { key, remote, version } = imported;
     const draft = new Draft(this.#storageKey(key), key);
-    draft.fields = { ...BLANK, markdown: editableText(imported), remote, audience: audienceOf(imported) };
+    draft.fields = {
+      ...BLANK,
+      markdown: editableText(imported),
+      remote,
+      audience: audienceOf(imported),
+      version,
+    };
     this.#edits = { ...this.#edits, [key]: draft };
   }
 
@@ -95,7 +124,7 @@ export class Drafts {
   }
 
   /** Ends a draft that has been imported. A folder with more documents stays at hand for the next one. */
-  finish(draft: Draft): void {
+  finish(draft: Draft, answer: ImportedDocument, unsent: string[]): void {
     const { key, folder, fields } = draft;
     const isNew = draft === this.fresh;
     this.discard(draft);
@@ -103,7 +132,8 @@ export class Drafts {
       this.fresh.folder = folder;
       Object.assign(this.fresh.fields, { remote: fields.remote, audience: fields.audience });
     }
-    this.#noteSent({ key, markdown: withoutData(fields.markdown) });
+    this.#answer = answer;
+    this.#noteSent({ key, markdown: withoutData(fields.markdown), unsent });
   }
 
   /** Drops all that this browser holds of a document that has been deleted. */

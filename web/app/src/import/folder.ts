@@ -10,8 +10,9 @@ const LARGEST_FILE_BYTES = 512 * 1024 ** 2;
 const LARGEST_DOCUMENT_BYTES = (5 + 86) * 1024 ** 2;
 const MOST_FILES = 50_000;
 const DOCUMENT = /\.(md|markdown)$/i;
-// Hidden files, and what macOS adds to a ZIP.
-const NOT_CONTENT = /(^|\/)(\.[^/.]|__MACOSX\/|node_modules\/)/;
+const UNCONVERTED = /\.(docx?|epub|html?|odt|pdf|pptx|rtf)$/i;
+// Hidden files, and what macOS and Windows leave in a folder or a ZIP.
+const NOT_CONTENT = /(^|\/)(\.[^/.]|__MACOSX\/|node_modules\/|(thumbs\.db|desktop\.ini)$)/i;
 const ABSOLUTE = /^([a-z]:)?\//i;
 
 /** A file that is read only if the document names it. */
@@ -34,8 +35,22 @@ export class Folder {
   }
 
   get documents(): string[] {
-    const paths = [...this.#members.keys()].filter((path) => DOCUMENT.test(path));
-    return paths.sort(new Intl.Collator(undefined, { numeric: true }).compare);
+    return this.#paths((path) => DOCUMENT.test(path));
+  }
+
+  /** The files that a converter would take, and that this text does not mention. */
+  unconverted(text: string): string[] {
+    return this.#paths((path) => {
+      const name = path.slice(path.lastIndexOf("/") + 1);
+      const spellings = [name, name.replaceAll(" ", "%20"), encodeURI(name)];
+      return UNCONVERTED.test(name) && !spellings.some((each) => text.includes(each));
+    });
+  }
+
+  /** The files other than this document and those at the paths that it names. */
+  besides(document: string, named: string[]): string[] {
+    const used = new Set([document, ...named.map((each) => this.#locate(document, each))]);
+    return this.#paths((path) => !used.has(path));
   }
 
   /** The same files, and those of another folder. */
@@ -54,8 +69,17 @@ export class Folder {
 
   /** The file at a path that a document names. For a pasted text, `document` is empty. */
   async find(document: string, named: string): Promise<Blob | undefined> {
-    const found = places(document, named.normalize()).find((path) => this.#members.has(path));
+    const found = this.#locate(document, named);
     return found ? this.#read(found, LARGEST_FILE_BYTES) : undefined;
+  }
+
+  #locate(document: string, named: string): string | undefined {
+    return places(document, named.normalize()).find((path) => this.#members.has(path));
+  }
+
+  #paths(isWanted: (path: string) => boolean): string[] {
+    const paths = [...this.#members.keys()].filter(isWanted);
+    return paths.sort(new Intl.Collator(undefined, { numeric: true }).compare);
   }
 
   #read(path: string, limit: number): Promise<Blob> | undefined {
@@ -64,6 +88,12 @@ export class Folder {
       throw new Failure(() => t("folder.tooLarge", { path, size: formatBytes(member.size) }));
     return member?.read();
   }
+}
+
+/** Tells two texts apart, whatever white space surrounds them. */
+export async function fingerprintOf(text: string): Promise<string> {
+  const hash = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text.trim()));
+  return btoa(String.fromCharCode(...new Uint8Array(hash)));
 }
 
 /** Where a named file may be, the likeliest place first. */

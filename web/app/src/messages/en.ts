@@ -235,6 +235,10 @@ export const en = {
   "editor.importAgain": "Import again",
   "editor.import": "Import",
   "editor.tooLarge": "The document is too large, or has too many files. Split it, and import each part.",
+  "editor.staleTitle": "This document has changed",
+  "editor.staleDetail":
+    "It was edited or deleted somewhere else after you began. Importing your text replaces that change. To see the change, cancel, copy what you need of your text, and discard it.",
+  "editor.overwrite": "Import mine anyway",
   "editor.notFound": "The document, or one of its files, is no longer there.",
 
   "folder.document": "Document",
@@ -249,6 +253,8 @@ export const en = {
     "{count, plural, one {# file} other {# files}} at hand. Only those that the text names are sent.",
   "folder.chooseAgain": "The text is from {path}. Choose its folder or ZIP again to send its pictures.",
   "folder.replaceDetail": "{path} takes the place of what is in the box.",
+  "folder.unconverted":
+    "{path} is not Markdown. Convert it first, as with pandoc --to gfm --extract-media, or with marker or Docling for a PDF, and drop the folder that this writes. To send it as a linked file, link to it in the text first.",
   "folder.notUtf8": "{path} is not UTF-8. Save it as UTF-8, and choose it again.",
   "folder.tooLarge": "{path} is {size}, which is too large to import.",
   "folder.empty": "There are no files in it.",
@@ -276,8 +282,8 @@ export const en = {
   "document.another": "Import another",
   "document.editHint": "Links that it already has are kept, and only new ones are fetched.",
   "document.deletedWhileEditing": "The document has been deleted, with its files. Your edit is still here.",
-  "document.gone": "This document is gone",
-  "document.goneHint": "It has been deleted since it was imported.",
+  "document.notFound": "Document not found",
+  "document.notFoundHint": "None of your documents has this address. It may be someone else’s, or deleted.",
   "document.deleteTitle": "Delete this document?",
   "document.deleteDetail":
     "Its files are deleted too, and their links stop working wherever you have used them.",
@@ -302,7 +308,15 @@ export const en = {
   "result.retry": "Retry {count, plural, one {# failed link} other {# failed links}}",
   "result.line": "Line {line}.",
   "result.showMore": "Show more of the {total, number}",
+  "result.unsent": "Not sent",
+  "result.unsentCount": "{count, number} not sent",
+  "result.unsentReason": "It is in the folder, but no imported link leads to its path.",
   "result.notSent": "Its file was not sent. Choose Edit, and add the folder or ZIP that holds it.",
+
+  "delay.budget":
+    "Some files are waiting, because your hourly limit or the day’s budget for checks is used up. They are safe, and the import goes on by itself within the hour or at midnight UTC. You can close this page.",
+  "delay.service_unavailable":
+    "Some files are waiting, because the automatic check is unavailable. They are safe, and the import goes on by itself. You can close this page.",
 
   "source.copied": "Copied.",
   "source.copy": "Copy",
@@ -317,13 +331,15 @@ export const en = {
   "skip.embedded_download":
     "A data: address is imported only as a picture, a video or a sound. Save the file, and link to that.",
   "skip.unknown_scheme": "Airlock cannot fetch this sort of address. Save the file, and link to that.",
+  "skip.indented":
+    "It is indented by four spaces, which makes it code, so it stays as it is. pandoc does that under lettered steps and definitions. To import it, convert with --to gfm, or remove the indent.",
   "skip.not_a_link":
     "It is not written as a link, or its address is in doubt. To import it, write ![text](<address>).",
 
   "warning.aligned_table":
     "This table is aligned by column, and a new address pushes this row out of line. Convert the document with pipe tables, as pandoc does with --to gfm, and import that.",
   "warning.dead_link":
-    "An address here is from another import, and does not open: its file is deleted, not approved, or not shared with you. Put the original address back, and import again.",
+    "An address here leads to a file that cannot be copied: it is deleted, not approved, or not shared with you. Put the original address back, and import again.",
   "warning.too_many":
     "There is too much to report, so the lists are incomplete from here on. Split the document.",
 

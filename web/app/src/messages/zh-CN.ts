@@ -228,6 +228,10 @@ export const zhCN: Catalogue = {
   "editor.importAgain": "重新导入",
   "editor.import": "导入",
   "editor.tooLarge": "文档过大或引用的文件过多，请拆分后分别导入。",
+  "editor.staleTitle": "文档已有变动",
+  "editor.staleDetail":
+    "你开始编辑之后，文档已在别处被修改或删除。继续导入会覆盖那次改动。如需查看改动，请先取消，复制需要保留的内容，再放弃本次编辑。",
+  "editor.overwrite": "仍然导入我的版本",
   "editor.notFound": "文档或其中的文件已不存在。",
 
   "folder.document": "文档",
@@ -241,6 +245,8 @@ export const zhCN: Catalogue = {
   "folder.atHand": "共 {count, number} 个文件，只会上传文中引用到的。",
   "folder.chooseAgain": "内容来自 {path}。请重新选择它所在的文件夹或 ZIP，以便上传其中的图片。",
   "folder.replaceDetail": "输入框中的内容将被 {path} 替换。",
+  "folder.unconverted":
+    "{path} 不是 Markdown。请先转换（如使用 pandoc --to gfm --extract-media，PDF 可使用 marker 或 Docling），再把生成的文件夹拖到这里。如果要把它作为附件上传，请先在文中添加指向它的链接。",
   "folder.notUtf8": "{path} 不是 UTF-8 编码，请另存为 UTF-8 后重新选择。",
   "folder.tooLarge": "{path} 大小为 {size}，超出了导入限制。",
   "folder.empty": "里面没有文件。",
@@ -267,8 +273,8 @@ export const zhCN: Catalogue = {
   "document.another": "导入新文档",
   "document.editHint": "已导入的链接会保留，只抓取新增的链接。",
   "document.deletedWhileEditing": "文档及其文件已被删除，你编辑的内容仍保留在这里。",
-  "document.gone": "文档不存在",
-  "document.goneHint": "该文档已被删除。",
+  "document.notFound": "找不到此文档",
+  "document.notFoundHint": "你的文档中没有这一篇。它可能属于其他人，或已被删除。",
   "document.deleteTitle": "确定删除此文档？",
   "document.deleteDetail": "其中的文件也会一并删除，所有引用它们的链接都将失效。",
 
@@ -292,7 +298,15 @@ export const zhCN: Catalogue = {
   "result.retry": "重试 {count, number} 个失败的链接",
   "result.line": "第 {line} 行：",
   "result.showMore": "加载更多（共 {total, number} 条）",
+  "result.unsent": "未上传",
+  "result.unsentCount": "{count, number} 个未上传",
+  "result.unsentReason": "它在文件夹中，但导入的链接都没有指向它的路径。",
   "result.notSent": "对应的文件没有上传。请点击“编辑”，添加它所在的文件夹或 ZIP。",
+
+  "delay.budget":
+    "你本小时的检测次数或今天的检测预算已用完，部分文件正在等待。文件已保存，导入会在一小时内或 UTC 零点自动继续，可以关闭此页面。",
+  "delay.service_unavailable":
+    "自动检测暂时不可用，部分文件正在等待。文件已保存，恢复后会自动继续导入，可以关闭此页面。",
 
   "source.copied": "已复制。",
   "source.copy": "复制",
@@ -305,12 +319,14 @@ export const zhCN: Catalogue = {
   "skip.web_page": "它指向的是网页，导入后无法打开。请先发布该网页，再链接过去。",
   "skip.embedded_download": "data: 地址只能作为图片、视频或音频导入。请先保存为文件，再引用该文件。",
   "skip.unknown_scheme": "Airlock 无法抓取此类地址。请先保存为文件，再引用该文件。",
+  "skip.indented":
+    "它缩进了四个空格，会被当作代码，因此保持原样。pandoc 会这样缩进字母编号的步骤和定义列表下的内容。如需导入，请用 --to gfm 重新转换，或去掉缩进。",
   "skip.not_a_link": "它不是链接的写法，或地址有歧义。如需导入，请写成 ![文字](<地址>)。",
 
   "warning.aligned_table":
     "这个表格靠空格对齐，替换地址后这一行会错位。请转换成用竖线分隔的表格（如 pandoc --to gfm）后再导入。",
   "warning.dead_link":
-    "这里有一个地址来自另一次导入，现已无法打开：文件已删除、未通过审核或未分享给你。请改回原始地址后重新导入。",
+    "这里有一个地址指向的文件无法复制：文件已删除、未通过审核或未分享给你。请改回原始地址后重新导入。",
   "warning.too_many": "问题过多，此后的未全部列出。请拆分文档。",
 
   // The console
