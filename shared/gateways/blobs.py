@@ -45,7 +45,7 @@ class BlobPath:
 class BlobFacts:
     size: int
     etag: str
-    # Whoever holds a SAS can also make page, append and archived blobs.
+    # Whoever holds a SAS can also make page, append and archived blobs, and one under a key of their own.
     is_readable_block_blob: bool
     # Set by `Blobs.peek`, if the whole blob fitted.
     content: bytes | None = field(default=None, repr=False)
@@ -57,11 +57,17 @@ class Blobs:
 
     def facts(self, path: BlobPath) -> BlobFacts | None:
         """Describe a blob, or return None if none is committed."""
-        with suppress(BlobMissing), _blob_errors():
-            found = self._client(path).get_blob_properties()
-            readable = found.blob_type == BlobType.BLOCKBLOB and found.blob_tier != "Archive"
-            return BlobFacts(found.size, found.etag, readable)
-        return None
+        try:
+            with _blob_errors():
+                found = self._client(path).get_blob_properties()
+        except BlobMissing:
+            return None
+        except BlobChanged:
+            # Without its uploader's key, Azure tells nothing of an encrypted blob but that it exists.
+            return BlobFacts(0, "", is_readable_block_blob=False)
+        return BlobFacts(
+            found.size, found.etag, found.blob_type == BlobType.BLOCKBLOB and found.blob_tier != "Archive"
+        )
 
     def peek(self, path: BlobPath, most_bytes: int) -> BlobFacts | None:
         """Describe a blob as `facts` does and, if it is no longer than this, fetch it in the same call."""
@@ -72,7 +78,7 @@ class Blobs:
                 if found.blob_type == BlobType.BLOCKBLOB:
                     size = int(str(found.content_range).rpartition("/")[2])
                     return BlobFacts(size, found.etag, True, start.readall() if size <= most_bytes else None)
-            # It is empty, archived or of another type.
+            # It is empty, archived, encrypted or of another type.
             return self.facts(path)
         return None
 
@@ -190,6 +196,8 @@ def _blob_errors() -> Iterator[None]:
 _CHANGED_BY_THE_UPLOADER = {
     "BlobAlreadyExists",
     "BlobArchived",
+    "BlobBeingRehydrated",
+    "BlobUsesCustomerSpecifiedEncryption",
     "InvalidBlobType",
     "InvalidBlockList",
     "InvalidRange",

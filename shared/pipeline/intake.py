@@ -53,7 +53,10 @@ def _checked(facts: BlobFacts | None, upload: Upload) -> BlobFacts:
     if facts is None:
         raise FileFault(FaultCode.INVALID_BLOB, "The blob was gone before it could be read.")
     if not facts.is_readable_block_blob:
-        raise FileFault(FaultCode.INVALID_BLOB, "The blob must be a block blob, and not archived.")
+        raise FileFault(
+            FaultCode.INVALID_BLOB,
+            "The blob must be a block blob, neither archived nor under a key of its sender's.",
+        )
     if facts.size != upload.size:
         raise FileFault(
             FaultCode.SIZE_MISMATCH, f"{upload.size} bytes were declared, and the blob has {facts.size}."
