@@ -21,8 +21,8 @@ _WEIGHT_OF_LATEST = 0.2
 class NoTurn(Exception):
     """Other files must go first. This one should ask again after `seconds`."""
 
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+    def __init__(self, seconds: float, *, needs_an_instance: bool = False) -> None:
+        self.seconds, self.needs_an_instance = seconds, needs_an_instance
 
 
 class Turns(Protocol):
@@ -89,5 +89,5 @@ class HeavyTurns:
                 turn.enter_context(self._capacity.reserve(1, owner, for_a_while(lambda: None, "no turn")))
             except Busy:
                 # To the back of the queue, so that other owners' files and other instances get their chance.
-                raise NoTurn(0) from None
+                raise NoTurn(0, needs_an_instance=True) from None
             yield

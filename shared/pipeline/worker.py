@@ -9,6 +9,7 @@ from shared.errors import Refusal, Unavailable
 from shared.gateways.queues import Queues, WakeUp
 from shared.pipeline.intake import Intake
 from shared.pipeline.pipeline import Pipeline
+from shared.pipeline.scaling import ask_for_an_instance
 from shared.pipeline.turns import NoTurn, Turns
 from shared.records.lease import Lease
 from shared.resources import Queue
@@ -61,4 +62,9 @@ class Worker:
             self.queues.send(Queue(f"{self.queue}-poison"), message)
         except NoTurn as refusal:
             with suppress(Refusal):  # It has just been erased.
-                self.store.update(upload, claims.give_way, message.wake, timedelta(seconds=refusal.seconds))
+                delay = timedelta(seconds=refusal.seconds)
+                change = self.store.update(upload, claims.give_way, message.wake, delay)
+                if change.written and refusal.needs_an_instance:
+                    ask_for_an_instance(
+                        self.queues, self.queue, WakeUp(id=upload.id, wake=change.after.work.wake)
+                    )
