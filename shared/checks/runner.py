@@ -11,7 +11,8 @@ from shared.checks.model import Check, File, FileCheck, NotApplicable, ViewCheck
 from shared.checks.rate_limit import Limiter
 from shared.errors import InputRefused, Interrupted, OverLimit, Unavailable
 from shared.formats.model import View
-from shared.prices import NO_CALLS
+from shared.gateways import probes
+from shared.prices import NO_CALLS, Calls
 from shared.threads import in_parallel
 from shared.uploads.evidence import Finding
 from shared.usage.meter import Meter
@@ -96,10 +97,8 @@ class CheckRunner:
         failures: list[Unavailable] = []
         not_applicable: set[str] = set()
         stop, view_keys = threading.Event(), list(views)
-        prices = [
-            sum(map(self._meter.prices.of_view, check.requests_for(view.content)), NO_CALLS)
-            for view in views.values()
-        ]
+        prices = [self._price(check, view.content) for view in views.values()]
+        refused: list[View] = []
 
         def ask(number: int) -> None:
             if stop.is_set():
@@ -107,8 +106,9 @@ class CheckRunner:
             key = view_keys[number]
             call = partial(self._limiters[check].call, partial(check.check_view, views[key].content))
             try:
-                with suppress(InputRefused):
-                    cache.add(key, self._meter.pay(prices[number], call, prices[number + 1 :]))
+                cache.add(key, self._meter.pay(prices[number], call, prices[number + 1 :]))
+            except InputRefused:
+                refused.append(views[key])
             except NotApplicable:
                 not_applicable.add(key)
             except Unavailable as error:
@@ -117,7 +117,20 @@ class CheckRunner:
                 stop.set()
 
         in_parallel(ask, range(len(views)), at_once=VIEWS_AT_ONCE)
+        try:
+            for is_text in sorted({isinstance(view.content, str) for view in refused}):
+                self._probe(check, probes.TEXT if is_text else probes.PICTURE)
+        except Unavailable as error:
+            failures.append(error)
         return max(failures, key=lambda failure: failure.retry_after or 0, default=None), not_applicable
+
+    def _probe(self, check: ViewCheck, content: bytes | str) -> None:
+        send = partial(probes.require_acceptance, check.name, partial(check.check_view, content))
+        with suppress(NotApplicable):
+            self._meter.pay(self._price(check, content), partial(self._limiters[check].call, send))
+
+    def _price(self, check: ViewCheck, content: bytes | str) -> Calls:
+        return sum(map(self._meter.prices.of_view, check.requests_for(content)), NO_CALLS)
 
 
 def _placed_in(view: View, findings: Sequence[Finding]) -> list[Finding]:

@@ -2,12 +2,14 @@
 
 from functools import partial
 
-from shared.errors import Interrupted, OverLimit, Unavailable
+from shared.errors import InputRefused, Interrupted, OverLimit, Unavailable
+from shared.gateways import probes
 from shared.gateways.ai_service import Transcription
 from shared.readers.model import Material, Reader, Reading
 from shared.readers.passages import as_passages
 from shared.readers.transcripts import Piece, Transcripts
 from shared.threads import KeyedLocks
+from shared.usage.meter import Meter
 
 
 class Transcriber(Reader):
@@ -28,8 +30,7 @@ class Transcriber(Reader):
             try:
                 with self._turns.holding(piece.id):
                     if (text := self._transcripts.get(piece)) is None:
-                        call = partial(self._service.transcribe, view.content)
-                        text = meter.pay(meter.prices.of_sound(view.seconds), call)
+                        text = self._transcribe(view.content, view.seconds, meter)
                         self._transcripts.add(piece, text)
                         has_progressed = True
             except Unavailable as error:
@@ -38,3 +39,13 @@ class Transcriber(Reader):
                 raise Interrupted(self.name, "some sound is left", retry_after=error.retry_after) from error
             heard.append(text)
         return Reading(as_passages("speech", heard))
+
+    def _transcribe(self, sound: bytes, seconds: float, meter: Meter) -> str:
+        try:
+            return meter.pay(meter.prices.of_sound(seconds), partial(self._service.transcribe, sound))
+        except InputRefused:
+            probe = partial(
+                probes.require_acceptance, self.name, partial(self._service.transcribe, probes.SOUND)
+            )
+            meter.pay(meter.prices.of_sound(probes.SOUND_SECONDS), probe)
+            raise

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from shared.errors import OverLimit, Unanswered, Unavailable
+from shared.errors import InputRefused, OverLimit, Unanswered, Unavailable
 from shared.prices import NO_CALLS, Calls
 from shared.records.lease import Lease
 from shared.uploads.access import Caller
@@ -65,7 +65,7 @@ class Meter:
             return make()
         except Unanswered:
             raise
-        except Unavailable:
+        except (Unavailable, InputRefused):
             self._budget.give_back(calls.cost, day)
             self._take_back(calls, until)
             raise

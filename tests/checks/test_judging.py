@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from devkit.cards import BLOCKLIST_NAME, BLOCKLIST_PHRASE, card_image, sample_photo
+from devkit.clips import sample_voice_note
 from shared.checks.runner import VIEWS_AT_ONCE
 from testkit.builders import display_p3, moving_frames, saved, saved_together
 from tests.formats.awkward import FILLER, pdf_with_pages
@@ -101,6 +102,17 @@ def test_a_view_that_the_service_refuses_holds_the_file(app):
 
     assert decision(upload) == ("review", "undecodable", None)
     assert upload["moderation"]["views"] == {"checked": 2, "total": 3}
+
+
+@pytest.mark.parametrize("content", [photo(), b"Minutes of the meeting", sample_voice_note(1, 1)], ids=len)
+def test_a_service_that_refuses_everything_is_an_outage_and_no_file_is_blamed(app, content):
+    app.emulator.fail(400)
+    user = User(app)
+    upload = user.complete(user.send(content))
+    wait_for(lambda: user.read(upload)["delayed"] == "service_unavailable")
+
+    app.emulator.clear_faults()
+    assert user.outcome(upload)["status"] == "approved"
 
 
 def test_copies_that_arrive_together_cost_one_call(app):

@@ -13,11 +13,12 @@ from azure.storage.queue import QueueClient, TextBase64DecodePolicy
 from cronsim import CronSim
 from starlette.responses import Response
 
-from devkit.cards import card_image, sample_photo
+from devkit.cards import card_image, card_phrase, sample_photo
 from devkit.clips import still_video
 from devkit.serving import BackgroundServer
 from shared.resources import Container, Queue
 from testkit.builders import saved
+from testkit.lettering import chat
 from tests.contract.unpacked import BASE_URL, Package
 from tests.support import CHECKOUT
 from tests.support.stack import EMULATOR_KEY, JWT_SECRET
@@ -84,7 +85,11 @@ def message_in(storage):
 
 def test_it_holds_the_app_and_wheels_for_linux_and_python_313_within_the_limits_of_flex(package):
     own = {name for name in package.sizes if not name.startswith(".python_packages/") and ".pyc" not in name}
-    code = {path.relative_to(CHECKOUT).as_posix() for path in CHECKOUT.glob("shared/**/*.py")}
+    code = {
+        path.relative_to(CHECKOUT).as_posix()
+        for path in CHECKOUT.glob("shared/**/*.*")
+        if path.suffix != ".pyc"
+    }
     assert own == code | {"function_app.py", "host.json", "requirements.txt", "LICENSE"}
     assert "shared/__pycache__/wiring.cpython-313.pyc" in package.sizes
     built_for = {tag for name in package.sizes for tag in re.findall(r"\.cpython-([\w-]+)\.so$", name)}
@@ -158,11 +163,14 @@ def test_it_invokes_every_function(package, settings, message_in, webhook):
     assert worker.dropped_lines == []
 
 
-def test_it_judges_a_photo_a_pdf_and_a_video_and_the_host_keeps_every_log_line(package, settings, message_in):
+def test_it_judges_a_photo_a_pdf_a_video_and_a_screenshot_and_the_host_keeps_every_log_line(
+    package, settings, message_in
+):
     files = {
         "photo.jpg": sample_photo(2, (320, 240)),
         "card.pdf": saved(card_image("violence", 6), "PDF"),
         "clip.mp4": still_video(2),
+        "chat.png": saved(chat([card_phrase("hate", 6)], size=(900, 200)), "PNG"),
     }
     with package.worker(**settings) as worker:
         paths = []
@@ -178,11 +186,12 @@ def test_it_judges_a_photo_a_pdf_and_a_video_and_the_host_keeps_every_log_line(p
             uploads = [worker.api("GET", path) for path in paths]
             return all(upload["status"] != "processing" for upload in uploads) and uploads
 
-        photo, pdf, video = uploads = wait_for(judged, timeout=60)
+        photo, pdf, video, screenshot = uploads = wait_for(judged, timeout=60)
         assert [(each["status"], each["moderation"]["reason"]) for each in uploads] == [
             ("approved", None),
             ("rejected", "violence"),
             ("approved", None),
+            ("rejected", "hate"),
         ]
         assert (photo["file"]["width"], pdf["moderation"]["view"], video["file"]["width"]) == (
             320,
@@ -190,7 +199,7 @@ def test_it_judges_a_photo_a_pdf_and_a_video_and_the_host_keeps_every_log_line(p
             640,
         )
         # The package leaves out most of RapidOCR, and its models must still load.
-        assert photo["moderation"]["unchecked"] == []
+        assert (photo["moderation"]["unchecked"], screenshot["moderation"]["view"]) == ([], "text in image")
         assert download(photo["file"]["thumbnail_url"]) and download(video["file"]["url"])
 
         erasure = worker.api("POST", "/api/erasures", {"owner": photo["owner"]})
