@@ -101,6 +101,7 @@ TokenSecret = Annotated[SecretStr, AfterValidator(_long_enough)]
 WebhookSecret = Annotated[SecretStr, AfterValidator(_base64)]
 # Content Safety's severities stop at 7, so 8 turns a threshold off.
 Threshold = Annotated[int, Field(ge=0, le=8)]
+HeaderName = Annotated[str, Field(pattern="^[A-Za-z0-9_-]+$")]
 Score = Annotated[float, Field(gt=0, le=1)]
 # A user-delegation key signs every URL, and is replaced daily.
 UrlSeconds = Annotated[int, Field(ge=1, le=24 * 3600)]
@@ -146,6 +147,7 @@ class Settings(BaseSettings):
 
     moderation_url: Url | None = None
     moderation_key: SecretStr | None = None
+    moderation_key_header: HeaderName | None = None
     moderation_model: str = "omni-moderation-latest"
     moderation_review_score: Score = 0.5
     moderation_reject_score: Score = 0.9
@@ -160,6 +162,7 @@ class Settings(BaseSettings):
     speech_locales: str = ""
     transcription_url: Url | None = None
     transcription_key: SecretStr | None = None
+    transcription_key_header: HeaderName | None = None
     transcription_model: str = "gpt-transcribe"
 
     read_picture_text: bool = True
@@ -206,6 +209,7 @@ class Settings(BaseSettings):
 
     upload_url_seconds: UrlSeconds = 15 * 60
     read_url_seconds: UrlSeconds = 15 * 60
+    public_read_base_url: BaseUrl | None = None
     upload_expiry_seconds: PositiveInt = 3 * 24 * 3600
     rejected_retention_days: float = Field(30, ge=0, le=36_500)
 

@@ -11,6 +11,7 @@ _DEBIAN_PACKAGES = {
     "exiftool": "libimage-exiftool-perl",
     "ffmpeg": "ffmpeg",
     "ffprobe": "ffmpeg",
+    "nginx": "nginx-light",
     "pandoc": "pandoc",
     "soffice": "libreoffice-writer-nogui libreoffice-calc-nogui libreoffice-impress-nogui",
     "zip": "zip",
@@ -19,7 +20,7 @@ _DEBIAN_PACKAGES = {
 
 def program(name: str) -> str:
     """Return the program's path, or skip the test."""
-    # Debian keeps clamd in a folder that is only on root's PATH.
+    # Debian keeps servers in a folder that is only on root's PATH.
     found = shutil.which(name) or shutil.which(name, path="/usr/sbin")
     return found or pytest.skip(f"Needs {name}: `apt-get install {_DEBIAN_PACKAGES[name]}`")
 

@@ -29,8 +29,8 @@ class Transcription(Protocol):
         """Return what is said, which may be nothing, or raise `Unavailable` or `InputRefused`."""
 
 
-def by_key(header: str, key: SecretStr, prefix: str = "") -> SignIn:
-    return lambda: {header: prefix + key.get_secret_value().strip()}
+def by_key(header: str, key: SecretStr) -> SignIn:
+    return lambda: {header: key.get_secret_value().strip()}
 
 
 def by_managed_identity(client_id: str | None) -> SignIn:

@@ -73,6 +73,7 @@ class Gateways:
                 settings.moderation_key,
                 settings.moderation_model,
                 settings.azure_client_id,
+                settings.moderation_key_header,
             )
             if (url := settings.moderation_url)
             else None,
@@ -96,7 +97,9 @@ def reading_models(settings: Settings) -> Models | None:
 def _transcription(settings: Settings) -> Transcription | None:
     if url := settings.transcription_url:
         key, model = settings.transcription_key, settings.transcription_model
-        return OpenAiService("transcription", url, key, model, settings.azure_client_id)
+        return OpenAiService(
+            "transcription", url, key, model, settings.azure_client_id, settings.transcription_key_header
+        )
     return Speech(settings.speech_endpoint, settings) if settings.speech_endpoint else None
 
 

@@ -9,7 +9,7 @@ import requests
 from pydantic import BaseModel, Field, SecretStr, model_validator
 
 from shared.formats.registry import identify
-from shared.gateways.ai_service import A, AiService, SignIn, by_key, by_managed_identity
+from shared.gateways.ai_service import A, AiService, SignIn, by_managed_identity
 
 MODERATION_SECONDS = 30
 # A small model on a CPU takes about as long as the sound lasts.
@@ -51,9 +51,15 @@ class _Moderation(BaseModel):
 
 class OpenAiService:
     def __init__(
-        self, name: str, base_url: str, key: SecretStr | None, model: str, client_id: str | None = None
+        self,
+        name: str,
+        base_url: str,
+        key: SecretStr | None,
+        model: str,
+        client_id: str | None = None,
+        key_header: str | None = None,
     ) -> None:
-        self._service, self._model = AiService(name, sign_in_at(base_url, key, client_id)), model
+        self._service, self._model = AiService(name, sign_in_at(base_url, key, client_id, key_header)), model
         # Azure OpenAI's address carries its `api-version` as a query.
         self._base = urlsplit(base_url)
         self.configuration = f"{base_url} {model}"
@@ -87,12 +93,19 @@ def takes_managed_identity(url: str) -> bool:
     return address.scheme == "https" and (address.hostname or "").endswith(_AZURE_AI_HOSTS)
 
 
-def sign_in_at(url: str, key: SecretStr | None, client_id: str | None) -> SignIn:
+def sign_in_at(
+    url: str, key: SecretStr | None, client_id: str | None, key_header: str | None = None
+) -> SignIn:
+    """Send a key in the header that is named, or else in both OpenAI's and Azure's."""
     if key is None:
         return by_managed_identity(client_id) if takes_managed_identity(url) else dict
-    if (urlsplit(url).hostname or "").endswith((".azure.com", ".azure.us", ".azure.cn")):
-        return by_key("api-key", key)
-    return by_key("Authorization", key, "Bearer ")
+    secret, headers = (
+        key.get_secret_value().strip(),
+        [key_header] if key_header else ["Authorization", "api-key"],
+    )
+    return lambda: {
+        name: f"Bearer {secret}" if name.lower() == "authorization" else secret for name in headers
+    }
 
 
 def _blames_the_model(response: requests.Response) -> bool:

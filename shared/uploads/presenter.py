@@ -16,6 +16,7 @@ from shared.uploads.parts import Parts, read_parts
 from shared.uploads.record import Upload
 from shared.uploads.reports import ReportRows
 from shared.uploads.sections import Original, Preserved, Served
+from shared.uploads.states import Visibility
 from shared.uploads.views import KeptView
 
 # A read URL stays the same for this share of its life, so that browsers can cache the file.
@@ -61,10 +62,11 @@ class Presenter:
     def file(self, upload: Upload, served: Served) -> responses.File:
         expires_at = self._read_expiry()
         name = upload.name or names.NAMELESS
+        cdn = self._settings.public_read_base_url if upload.visibility is Visibility.PUBLIC else None
 
         def url(path: BlobPath, content_type: str, extension: str | None, *, inline: bool) -> str:
             filename = names.download_name(name, content_type, extension)
-            return self._read_url(path, expires_at, content_type, filename, inline=inline)
+            return self._read_url(path, expires_at, content_type, filename, inline=inline, cdn=cdn)
 
         def webp_url(path: BlobPath) -> str:
             return url(path, "image/webp", ".webp", inline=True)
@@ -194,15 +196,24 @@ class Presenter:
         return datetime.fromtimestamp(window_start + self._settings.read_url_seconds, UTC)
 
     def _read_url(
-        self, path: BlobPath, expires_at: datetime, content_type: str, name: str, *, inline: bool
+        self,
+        path: BlobPath,
+        expires_at: datetime,
+        content_type: str,
+        name: str,
+        *,
+        inline: bool,
+        cdn: str | None = None,
     ) -> str:
-        return self._signer.read_url(
+        """Return a signed URL. The signature covers `Cache-Control`, so no reader can have a file shared."""
+        signed = self._signer.read_url(
             path,
             expires_at,
             content_type=content_type,
             disposition=names.content_disposition(name, inline=inline),
-            cache_control=f"private, max-age={self._stable_seconds()}",
+            cache_control=f"{'public' if cdn else 'private'}, max-age={self._stable_seconds()}",
         )
+        return f"{cdn}/{path.container}/{path.name}?{signed.partition('?')[2]}" if cdn else signed
 
 
 def _level_of_audience(upload: Upload, audience: str) -> tuple[AccessLevel | None, str | None]:

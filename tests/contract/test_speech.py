@@ -106,8 +106,12 @@ def test_no_other_answer_passes_for_no_speech(transcribe, status, answer, expect
             None,
             {"Authorization": f"Bearer token for {TOKEN_SCOPE}"},
         ),
-        ("https://sample.openai.azure.com/openai/v1", KEY, {"api-key": "a-key"}),
-        ("https://models.example/v1", KEY, {"Authorization": "Bearer a-key"}),
+        (
+            "https://sample.openai.azure.com/openai/v1",
+            KEY,
+            {"Authorization": "Bearer a-key", "api-key": "a-key"},
+        ),
+        ("https://models.example/v1", KEY, {"Authorization": "Bearer a-key", "api-key": "a-key"}),
         ("https://models.example/v1", None, {}),
         ("https://sample.eastus.cloudapp.azure.com/v1", None, {}),
         ("http://sample.openai.azure.com/openai/v1", None, {}),
@@ -115,3 +119,8 @@ def test_no_other_answer_passes_for_no_speech(transcribe, status, answer, expect
 )
 def test_only_azure_s_own_services_get_the_identity_s_token_on_openai_s_protocol(url, key, headers):
     assert sign_in_at(url, key, None)() == headers
+
+
+@pytest.mark.parametrize(("header", "value"), [("X-Api-Key", "a-key"), ("authorization", "Bearer a-key")])
+def test_a_setting_names_the_one_header_that_takes_the_key(header, value):
+    assert sign_in_at("https://models.example/v1", KEY, None, header)() == {header: value}
