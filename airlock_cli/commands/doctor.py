@@ -31,7 +31,7 @@ def doctor(
     ] = 180,
     data: Data = DEFAULT_DATA,
 ) -> None:
-    """Send one picture through a running app, and name the likely cause of whatever fails."""
+    """Send a small file of each family through a running app, and name the likely cause of whatever fails."""
     from airlock_cli.doctor.examination import Examination
     from devkit.stack.state import StackInfo
 

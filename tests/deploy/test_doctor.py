@@ -1,13 +1,15 @@
 """`airlock doctor` against the real app, whole and with one part broken at a time."""
 
 import re
+import shutil
+from dataclasses import replace
 
 import pytest
 from typer.testing import CliRunner
 
 from airlock_cli import cli
 from airlock_cli.commands import options
-from airlock_cli.doctor import examination
+from airlock_cli.doctor import examination, families
 from airlock_cli.doctor.examination import Examination
 from airlock_cli.doctor.findings import Failed, NotChecked
 from airlock_cli.doctor.heavy_queue import check_heavy_queue
@@ -18,6 +20,7 @@ from devkit.serving import free_ports, local_url
 from devkit.stack.azurite import allow_browsers
 from devkit.stack.centrifugo import Centrifugo
 from devkit.tokens import mint_token
+from shared.formats import pdf, registry
 from shared.resources import Queue
 from shared.uploads.transitions import SHORTEST_CHECK_INTERVAL
 from tests.support.stack import POLLING_FUNCTIONS, airlock
@@ -64,6 +67,7 @@ def doctor(monkeypatch):
             if not with_video:
                 # It takes longer than all the other checks together, and has tests of its own.
                 patch.setattr(examination, "check_heavy_queue", leave_out)
+            patch.setattr(examination, "check_families", lambda *_: "They have tests of their own.")
             result = CliRunner().invoke(cli.app, ["doctor", *arguments], catch_exceptions=False)
         assert "sig=" not in result.output
         return Report(result.exit_code, result.output)
@@ -83,7 +87,7 @@ def quota_used(app):
 def test_it_passes_on_the_local_stack_with_no_option(stack):
     done = airlock("doctor", "--data", stack.data)
     report = Report(done.returncode, done.stdout)
-    assert (report.exit_code, len(report.passed), report.failed, report.unchecked) == (0, 16, {}, {}), done
+    assert (report.exit_code, len(report.passed), report.failed, report.unchecked) == (0, 17, {}, {}), done
 
 
 def test_it_says_what_it_could_not_check_and_leaves_nothing_behind(start, doctor):
@@ -107,6 +111,20 @@ def test_it_notices_a_speech_service_that_is_missing_or_refuses_the_app_or_the_s
     with pytest.raises(Failed, match="still waiting") as refused:
         check(start(SPEECH_KEY="another key"), 2)
     assert "speech.failed" in refused.value.likely_cause
+
+
+def test_it_names_the_family_whose_library_is_missing(start, monkeypatch, tmp_path):
+    for name in ("minutes.pdf", "minutes.html"):
+        shutil.copy(families.SAMPLES / name, tmp_path)
+    monkeypatch.setattr(families, "SAMPLES", tmp_path)
+    without_library = replace(pdf.FORMAT, extractor="a_missing_wheel:extract", is_rare=True)
+    monkeypatch.setattr(registry, "FORMATS", [without_library, *registry.FORMATS])
+    app = start()
+    with Client(app.api_url, app.token()) as api, pytest.raises(Failed) as failure:
+        families.check_families(api, 60)
+
+    assert str(failure.value).startswith("PDF") and "HTML" not in str(failure.value)
+    assert "wheel" in failure.value.likely_cause and quota_used(app) == 0
 
 
 def test_it_says_why_pictures_are_not_read(start, doctor, tmp_path):
