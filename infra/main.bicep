@@ -27,6 +27,12 @@ param generateSecrets bool = false
 @secure()
 param authJwtSecret string = ''
 
+@description('While the token secret is changed: the vault\'s version of the old one, which is accepted too.')
+param previousAuthJwtVersion string = ''
+
+@description('While the webhook\'s secret is changed: the vault\'s version of the old one, which signs too.')
+param previousWebhookVersion string = ''
+
 @description('Where an identity provider publishes its keys. With this, no secret signs callers\' tokens.')
 param authJwksUrl string = ''
 
@@ -252,7 +258,7 @@ module centrifugoEnvironment 'modules/centrifugo-environment.bicep' = if (deploy
   name: 'centrifugo-environment'
   scope: group
   params: {
-    name: 'centrifugo-${suffix}'
+    name: 'centrifugo-app-${suffix}'
     tags: tags
     vaultName: vault.outputs.name
     workspaceId: monitoring.outputs.workspaceId
@@ -264,7 +270,7 @@ module centrifugo 'modules/centrifugo.bicep' = if (deploysCentrifugo) {
   name: 'centrifugo'
   scope: group
   params: {
-    name: 'centrifugo-${suffix}'
+    name: 'centrifugo-app-${suffix}'
     tags: tags
     environmentId: centrifugoEnvironment!.outputs.id
     identityId: centrifugoEnvironment!.outputs.identityId
@@ -322,6 +328,8 @@ module appSettings 'modules/app-settings.bicep' = {
     authJwksUrl: authJwksUrl
     authIssuer: authIssuer
     webhookUrl: webhookUrl
+    previousAuthJwtVersion: previousAuthJwtVersion
+    previousWebhookVersion: previousWebhookVersion
     clamdAddress: scanForMalware ? clamav!.outputs.address : ''
     more: settings
   }

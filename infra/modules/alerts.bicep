@@ -32,6 +32,18 @@ var rules = [
     query: 'where entry.event == "content_safety.failed" | summarize failures = count() | where failures >= 5'
   }
   {
+    name: 'budget-nearly-used'
+    severity: 2
+    description: 'Four fifths of DAILY_BUDGET are used. Once all of it is, files wait until midnight, UTC.'
+    query: 'where entry.event == "backlog" and tobool(entry.budget.is_nearly_used)'
+  }
+  {
+    name: 'event-undelivered'
+    severity: 2
+    description: 'A webhook or a push has been failing for over an hour. It is tried for 30 days, and then given up.'
+    query: 'where entry.event == "event.abandoned" or todouble(entry.undelivered.oldest_webhook_seconds) > 3600 or todouble(entry.undelivered.oldest_push_seconds) > 3600'
+  }
+  {
     name: 'sweep-silent'
     severity: 1
     description: 'The sweep has not reported. The app is stopped, cannot start or cannot log, so no other alert can fire.'

@@ -42,6 +42,12 @@ param authIssuer string
 @description('Where outcomes are posted, or empty.')
 param webhookUrl string
 
+@description('The version of the token secret that is accepted beside the latest, or empty.')
+param previousAuthJwtVersion string
+
+@description('The version of the webhook\'s secret that signs beside the latest, or empty.')
+param previousWebhookVersion string
+
 @description('ClamAV\'s host and port, or empty.')
 param clamdAddress string
 
@@ -75,6 +81,10 @@ resource vault 'Microsoft.KeyVault/vaults@2023-07-01' existing = {
 // Naming the version makes a new secret take effect with the deployment that writes it.
 func fromVault(uriWithVersion string) string => '@Microsoft.KeyVault(SecretUri=${uriWithVersion})'
 
+// The version may be given as the whole address that `az keyvault secret show` prints.
+func earlier(secretUri string, version string) string =>
+  empty(version) ? '' : fromVault('${secretUri}/${last(split(trim(version), '/'))}')
+
 var moreAsText = toObject(items(more), item => item.key, item => string(item.value))
 
 resource settings 'Microsoft.Web/sites/config@2023-12-01' = {
@@ -93,6 +103,8 @@ resource settings 'Microsoft.Web/sites/config@2023-12-01' = {
       APPLICATIONINSIGHTS_AUTHENTICATION_STRING: 'ClientId=${clientId};Authorization=AAD'
       // By default the host drops a share of the log under load, and the alerts would miss those lines.
       AzureFunctionsJobHost__logging__applicationInsights__samplingSettings__isEnabled: 'false'
+      // 100 MiB. The host answers 500 past this, so it is above the app's own limits, whatever Azure's default is.
+      FUNCTIONS_REQUEST_BODY_SIZE_LIMIT: '104857600'
       BLOB_TRIGGER_SOURCE: 'EventGrid'
       PUBLIC_BASE_URL: publicBaseUrl
       CONTENT_SAFETY_ENDPOINT: contentSafetyEndpoint
@@ -101,10 +113,12 @@ resource settings 'Microsoft.Web/sites/config@2023-12-01' = {
       TRANSCRIPTION_KEY: hasTranscriptionKey ? fromVault(vault::transcription!.properties.secretUriWithVersion) : ''
       CLAMD_ADDRESS: clamdAddress
       AUTH_JWT_SECRET: empty(authJwksUrl) ? fromVault(vault::jwt.properties.secretUriWithVersion) : ''
+      AUTH_JWT_SECRET_PREVIOUS: empty(authJwksUrl) ? earlier(vault::jwt.properties.secretUri, previousAuthJwtVersion) : ''
       AUTH_JWKS_URL: authJwksUrl
       AUTH_ISSUER: authIssuer
       WEBHOOK_URL: webhookUrl
       WEBHOOK_SECRET: empty(webhookUrl) ? '' : fromVault(vault::webhook.properties.secretUriWithVersion)
+      WEBHOOK_SECRET_PREVIOUS: empty(webhookUrl) ? '' : earlier(vault::webhook.properties.secretUri, previousWebhookVersion)
     },
     empty(centrifugoUrl)
       ? {}

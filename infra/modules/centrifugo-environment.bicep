@@ -48,8 +48,12 @@ resource environment 'Microsoft.App/managedEnvironments@2024-03-01' = {
   name: 'cae-${name}'
   location: resourceGroup().location
   tags: tags
-  // Logging through Azure Monitor needs no workspace key.
-  properties: { appLogsConfiguration: { destination: 'azure-monitor' } }
+  properties: {
+    // Logging through Azure Monitor needs no workspace key.
+    appLogsConfiguration: { destination: 'azure-monitor' }
+    // Without a profile, Azure makes the legacy kind of environment.
+    workloadProfiles: [{ name: 'Consumption', workloadProfileType: 'Consumption' }]
+  }
   // A role takes a while to hold, and creating the environment gives it that time.
   dependsOn: [access]
 }

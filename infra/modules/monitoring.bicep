@@ -32,6 +32,31 @@ resource insights 'Microsoft.Insights/components@2020-02-02' = {
   }
 }
 
+// Application Insights' tables keep 90 days, whatever the workspace says, unless each is told otherwise.
+var insightsTables = [
+  'AppAvailabilityResults'
+  'AppBrowserTimings'
+  'AppDependencies'
+  'AppEvents'
+  'AppExceptions'
+  'AppMetrics'
+  'AppPageViews'
+  'AppPerformanceCounters'
+  'AppRequests'
+  'AppSystemEvents'
+  'AppTraces'
+]
+
+@batchSize(1)
+resource tables 'Microsoft.OperationalInsights/workspaces/tables@2022-10-01' = [
+  for table in insightsTables: {
+    parent: workspace
+    name: table
+    properties: { retentionInDays: retentionDays, totalRetentionInDays: retentionDays }
+    dependsOn: [insights]
+  }
+]
+
 resource access 'Microsoft.Authorization/roleAssignments@2022-04-01' = {
   scope: insights
   name: guid(insights.id, principalId, monitoringMetricsPublisher)

@@ -2,9 +2,11 @@
 
 import json
 import re
+from typing import get_args
 
 import pytest
 
+from shared.admin import stats
 from shared.formats.model import MIB
 from shared.gateways.clamd import Clamd
 from shared.resources import Container, Queue, Table
@@ -15,11 +17,13 @@ from tests.support import CHECKOUT
 STORAGE = "Microsoft.Storage/storageAccounts"
 AI_ACCOUNT = "Microsoft.CognitiveServices/accounts"
 CONTAINER_APP = "Microsoft.App/containerApps"
+LOG_TABLE = "Microsoft.OperationalInsights/workspaces/tables"
 DAY = 24 * 3600
 
 READ_BY_THE_HOST = {
     "AzureWebJobsStorage__credential",
     "AzureFunctionsJobHost__logging__applicationInsights__samplingSettings__isEnabled",
+    "FUNCTIONS_REQUEST_BODY_SIZE_LIMIT",
     "APPLICATIONINSIGHTS_CONNECTION_STRING",
     "APPLICATIONINSIGHTS_AUTHENTICATION_STRING",
 }
@@ -187,6 +191,29 @@ def test_redundancy_and_retention_are_as_chosen(deploy, choice, sku, soft_delete
     assert deployment.one(STORAGE)["sku"]["name"] == sku
     assert blobs["deleteRetentionPolicy"] == blobs["containerDeleteRetentionPolicy"] == soft_delete
     assert deployment.one("Microsoft.Insights/components")["properties"]["RetentionInDays"] == log_days
+    tables = {each["name"].rpartition("/")[2]: each["properties"] for each in deployment.all(LOG_TABLE)}
+    assert tables.keys() >= {"AppTraces", "AppRequests", "AppExceptions"}
+    assert {days for each in tables.values() for days in each.values()} == {log_days}
+
+
+def test_no_container_apps_environment_is_of_the_legacy_kind(deploy):
+    deployment = deploy(scanForMalware=True)
+    environments = deployment.all("Microsoft.App/managedEnvironments")
+    assert [each["properties"]["workloadProfiles"][0]["name"] for each in environments] == ["Consumption"] * 2
+    assert {each["properties"]["workloadProfileName"] for each in deployment.all(CONTAINER_APP)} == {
+        "Consumption"
+    }
+
+
+@pytest.mark.parametrize("typed", ["old", "https://vault.example/secrets/a-secret/old "])
+def test_the_app_can_keep_an_earlier_version_of_either_secret(deploy, typed):
+    hook = {"webhookUrl": "https://forum.example/hook"}
+    changing = app_settings(deploy(previousAuthJwtVersion=typed, previousWebhookVersion=typed, **hook))
+    for setting, secret in (("AUTH_JWT_SECRET", "auth-jwt-secret"), ("WEBHOOK_SECRET", "webhook-secret")):
+        assert changing[f"{setting}_PREVIOUS"].endswith(
+            f"(SecretUri=https://vault.example/secrets/{secret}/old)"
+        )
+        assert app_settings(deploy(**hook))[f"{setting}_PREVIOUS"] == ""
 
 
 @pytest.mark.parametrize(("redis", "replicas"), [("", (1, 1)), (GIVEN_SECRETS["redisAddress"], (2, 10))])
@@ -373,6 +400,17 @@ def test_each_alert_reads_an_event_that_the_code_logs(deploy):
     logged = set(re.findall(r'logs\.\w+\(\s*"([\w.]+)"', source))
     assert (
         {*re.findall(r'event == "(.+?)"', queries)}
-        == {"poison", "backlog", "content_safety.failed"}
+        == {"poison", "backlog", "content_safety.failed", "event.abandoned"}
         <= logged
     )
+
+
+def test_each_field_that_an_alert_reads_from_the_backlog_is_logged(deploy):
+    rules = deploy().all("Microsoft.Insights/scheduledQueryRules")
+    queries = " ".join(rule["properties"]["criteria"]["allOf"][0]["query"] for rule in rules)
+    logged = {name: field.annotation for name, field in stats.Load.model_fields.items()}
+    fields = set(re.findall(r"entry\.(?!event)(\w+)(?:\.(\w+))?", queries))
+    assert len(fields) == 4
+    for name, part in fields:
+        model, *_ = get_args(logged[name]) or [logged[name]]
+        assert not part or part in model.model_fields
