@@ -13,6 +13,7 @@ from benchmarks import (
     bulk_upload,
     burst,
     fairness,
+    instance,
     jobs,
     latency,
     memory,
@@ -43,6 +44,7 @@ BENCHMARKS = {
     "scale": scale.run,
     "jobs": jobs.run,
     "memory": memory.run,
+    "instance": instance.run,
     "long-video": video.judge_a_long_recording,
     "migration": bulk_upload.run,
 }

@@ -15,7 +15,7 @@ import psutil
 from PIL import Image
 
 from benchmarks.harness import Figure, print_figures
-from benchmarks.harness.usage import megabytes
+from benchmarks.harness.usage import peak_megabytes
 from benchmarks.media import LIMITS
 from devkit.cards import sample_photo
 from shared.formats import archives
@@ -52,27 +52,32 @@ SAMPLES: dict[str, tuple[Callable[[Path, int], None], int]] = {
 
 
 def cost_in_sandbox(path: Path) -> dict[str, float]:
-    """Return the CPU time that a warm sandbox child spends on a file, whole and by step, and its peak."""
-    milliseconds, peaks = [], []
+    """Return the CPU time that a sandbox child spends on a file, whole and by step, and its peak.
+
+    The peak includes its template.
+    """
+    milliseconds = []
 
     def read_usage(_: object = None) -> None:
-        (child,) = psutil.Process().children()
-        milliseconds.append(1000 * sum(child.cpu_times()[:2]))
-        peaks.append(megabytes(child.pid, "VmHWM"))
+        # A template's times include those of its children that have ended.
+        family = psutil.Process().children(recursive=True)
+        milliseconds.append(1000 * sum(sum(each.cpu_times()[:4]) for each in family))
 
     def check_views(view_set: ViewSet) -> None:
         assert view_set.coverage is Coverage.COMPLETE
 
     with closing(Sandbox()) as sandbox, tempfile.TemporaryDirectory() as folder:
+        sandbox.warm()
         warm_up = zipped({"note.txt": "The first job waits for the child to start."})
         for content, size in ((warm_up, len(warm_up)), (path, path.stat().st_size)):
             job = Job(archives.FORMAT.extractor, content, archives.ZIP, size, LIMITS, Path(folder))
-            rendition = sandbox.run(job, "someone", check_views, lambda: None, on_hashes=read_usage)
+            with peak_megabytes(psutil.Process().children()[0].pid) as peak:
+                rendition = sandbox.run(job, "someone", check_views, lambda: None, on_hashes=read_usage)
             read_usage()
     assert rendition.content and rendition.is_stripped
     _, start, judged, cleaned = milliseconds
     steps = {"judging": judged - start, "cleaning": cleaned - judged}
-    return {"CPU time": cleaned - start, "peak memory": peaks[-1], **steps}
+    return {"CPU time": cleaned - start, "peak memory": peak(), **steps}
 
 
 def measure(folder: Path) -> Iterator[Figure]:

@@ -183,7 +183,7 @@ async def _peaks_until(verdict: "asyncio.Task[float]", pid: int, temporary: Path
             memory = family_megabytes(pid)
             peaks |= Counter(
                 all=round(memory),
-                others=round(memory - sum(each.memory_info().rss for each in readers) / 1e6),
+                others=round(memory - sum(family_megabytes(each.pid) for each in readers)),
                 disk=sum(file.stat().st_size for file in temporary.rglob("*")) // 10**6,
             )
     return peaks

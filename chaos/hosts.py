@@ -56,7 +56,9 @@ class Hosts:
             os.kill(self._serving.pop().pid, signal.SIGKILL)
 
     def sandbox_children(self) -> list[psutil.Process]:
-        return [child for host in self._serving for child in psutil.Process(host.pid).children()]
+        return [
+            child for host in self._serving for child in psutil.Process(host.pid).children(recursive=True)
+        ]
 
     async def freeze_one(self, chance: Random, seconds: float) -> None:
         """Suspend a host for a while. Its workers wake up believing that they still hold their claims."""
@@ -69,8 +71,7 @@ class Hosts:
     def mishaps(self) -> list[str]:
         """Return the hosts that died by themselves, and the logged errors that no fault accounts for."""
         deaths = [death for host in self._serving if (death := host.exit_message())]
-        expected = (_OUTAGE, _DECODING_STOPPED)
-        return deaths + [f"{first} {last}" for first, last in self._errors() if not last.startswith(expected)]
+        return deaths + [f"{first} {last}" for first, last in self._errors() if not last.startswith(_OUTAGE)]
 
     def stopped_decodings(self) -> int:
         return sum(

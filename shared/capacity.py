@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-_CHECK_SECONDS = 0.25
+CHECK_SECONDS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Capacity:
             try:
                 while request.amount and self._next() is not request:
                     check_wanted()
-                    self._changed.wait(_CHECK_SECONDS)
+                    self._changed.wait(CHECK_SECONDS)
             finally:
                 self._waiting.remove(request)
                 self._changed.notify_all()

@@ -19,10 +19,10 @@ from shared.formats.model import (
     ViewSet,
 )
 from shared.formats.registry import identify
+from shared.formats.sandbox.failures import JobStopped
 from shared.formats.sandbox.messages import FormatBug, Job
 from shared.formats.sandbox.pool import Sandbox
 from shared.formats.sandbox.stored import BLOCK_BYTES, Which
-from shared.formats.sandbox.watch import JobStopped
 
 _OWNER = "inspect"
 
@@ -46,7 +46,7 @@ class Decoded:
             copy = rendition.content if isinstance(rendition.content, Path) else files.copy
             removed: list[str] = []
             if rendition.content is not None:
-                before, after = (_metadata_in(sandbox, job, each) for each in (path, copy))
+                before, after = (_metadata_in(sandbox, job, each, folder) for each in (path, copy))
                 removed = [line for line in before if line not in after]
             return cls(job.file_type, view_set, replace(rendition, content=_sized(rendition)), removed)
 
@@ -102,9 +102,9 @@ def _run(sandbox: Sandbox, job: Job, files: _LocalFiles | None = None) -> tuple[
     return view_sets[0], rendition
 
 
-def _metadata_in(sandbox: Sandbox, like: Job, path: Path) -> list[str]:
+def _metadata_in(sandbox: Sandbox, like: Job, path: Path, folder: Path) -> list[str]:
     size = min(path.stat().st_size, MAX_INSPECTED_BYTES)
-    job = Job(f"{metadata.__name__}:extract", path.resolve(), like.file_type, size, like.limits, path.parent)
+    job = Job(f"{metadata.__name__}:extract", path.resolve(), like.file_type, size, like.limits, folder)
     return [str(view.content) for view in _run(sandbox, job)[0].views]
 
 

@@ -8,7 +8,7 @@ from typing import IO
 from xml.etree import ElementTree
 
 from shared.formats.members.budget import MAX_DEPTH, MAX_MEMBERS
-from shared.formats.model import MIB, Coverage, Extraction, Rendition, Source, View, ViewSet
+from shared.formats.model import MIB, OPAQUE_TYPE, Coverage, Extraction, Rendition, Source, View, ViewSet
 
 _LARGEST_MEMBER, _LONGEST_VALUE = 32 * MIB, 60
 _PROPERTY_PARTS = ("docProps/core.xml", "docProps/app.xml", "docProps/custom.xml", "meta.xml")
@@ -28,7 +28,9 @@ def extract(source: Source) -> Extraction:
     """Give each piece of metadata as a passage."""
     with source.open() as file:
         views = [View("metadata", line) for line in dict.fromkeys(_metadata(file, MAX_DEPTH))]
-    return Extraction(ViewSet(views, len(views), Coverage.COMPLETE), lambda: Rendition(b"", "", None))
+    return Extraction(
+        ViewSet(views, len(views), Coverage.COMPLETE), lambda: Rendition(b"", OPAQUE_TYPE, None)
+    )
 
 
 def _metadata(file: IO[bytes], depth: int) -> Iterator[str]:

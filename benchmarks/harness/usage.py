@@ -53,8 +53,17 @@ def megabytes(pid: int, field: str) -> float:
 
 
 def family_megabytes(pid: int) -> float:
-    """Return the resident memory of a process and its children together."""
-    return sum(psutil.Process(each).memory_info().rss for each in family(pid)) / 1e6
+    """Return the resident memory of a process and its descendants together.
+
+    The files that a template and its children have mapped count once. What else they still share counts
+    for each of them, since the kernel takes too long to tell it.
+    """
+    used = psutil.Process(pid).memory_info().rss
+    for each in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            memory, is_forked = each.memory_info(), each.cmdline() == psutil.Process(each.ppid()).cmdline()
+            used += memory.rss - (memory.shared if is_forked else 0)
+    return used / 1e6
 
 
 @contextmanager
@@ -117,7 +126,7 @@ def _cpu_seconds(pid: int) -> float:
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
         seconds += sum(process.cpu_times()[:4])
-        for child in process.children():
+        for child in process.children(recursive=True):
             with suppress(psutil.NoSuchProcess):
-                seconds += sum(child.cpu_times()[:2]) if sandbox.__name__ in child.cmdline() else 0
+                seconds += sum(child.cpu_times()[:4]) if sandbox.__name__ in child.cmdline() else 0
     return seconds

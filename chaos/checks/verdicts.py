@@ -172,7 +172,7 @@ def _is_unasked_work(upload: Json, before: Json, entry: Json) -> bool:
 
 
 def nobody_holds_up_the_rest(ledger: Ledger, survey: Survey) -> Iterator[str]:
-    """Costly files delay no other user's photo, and a killed sandbox child costs one file at most."""
+    """Costly files delay no other user's photo, and a killed sandbox child is blamed on no file."""
     yield from (f"{upload_id} waited for another user's costly files" for upload_id in ledger.held_up)
     stopped = [
         upload_id
@@ -183,8 +183,4 @@ def nobody_holds_up_the_rest(ledger: Ledger, survey: Survey) -> Iterator[str]:
             (each["moderation"] or {}).get("reason") == "undecodable" for each in survey.histories[upload_id]
         )
     ]
-    if len(stopped) + ledger.repeated_decodings > (killed := ledger.faults["sandbox children killed"]):
-        yield (
-            f"{killed} sandbox children were killed, {ledger.repeated_decodings} decodings were repeated,"
-            f" and these files are undecodable: {stopped}"
-        )
+    yield from (f"{upload_id} was held as undecodable, and is sound" for upload_id in stopped)

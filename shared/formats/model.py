@@ -10,12 +10,15 @@ from io import BytesIO
 from pathlib import Path
 from typing import IO, ClassVar, Literal
 
+from shared.formats.scratch import ScratchFile
+
 MIB = 1024**2
 # A format recognises a file by this many of its first bytes.
 HEAD_BYTES = 8192
 # Most decoders want the whole file in memory, and several files may arrive together.
 MAX_INSPECTED_BYTES = 128 * MIB
 # A streamed file and what is made from it share the temporary disk, of which Flex Consumption has 0.8 GB.
+# An instance that finds less of it free has a smaller budget.
 DISK_BYTES, MAX_STREAMED_BYTES = 700 * MIB, 300 * MIB
 # This leaves room for a short PDF beside the largest archive.
 DISK_BYTES_FOR_ONE_JOB = 620 * MIB
@@ -81,7 +84,8 @@ class CompressedText:
         return cls(label, zlib.compress(text.encode(errors="replace"), 1), len(text))
 
     def text(self) -> str:
-        return zlib.decompress(self.content).decode()
+        # A sandbox child has made it, so it is unpacked no further than its length allows.
+        return zlib.decompressobj().decompress(self.content, 4 * self.length + 1).decode()
 
 
 @dataclass(frozen=True)
@@ -267,6 +271,9 @@ class Allowance:
     def extend_deadline(self, seconds: float) -> None:
         """Add CPU time to the job's deadline."""
 
+    def report_full_disk(self) -> None:
+        """Say that a write found no space. The sandbox then ends the job, and has it tried again later."""
+
 
 @dataclass(frozen=True)
 class Source:
@@ -301,7 +308,7 @@ class Source:
 
     def open_copy(self, mode: Literal["rb", "w+b"]) -> IO[bytes]:
         """Open the file's copy, to read it or to write it afresh. A reader sees each write at once."""
-        return self.copy.open(mode, buffering=0)
+        return ScratchFile(self.copy, mode, self.allowance.report_full_disk)
 
 
 @dataclass(frozen=True)
@@ -324,12 +331,14 @@ class Format:
     cleaner: str | None = None
     """Names what turns a `Source` into its `Cleaned` copy, without decoding more than that takes."""
     is_rare: bool = False
-    """Whether a child imports the extractor only when it meets such a file, so that it starts sooner."""
+    """Whether the sandbox imports the extractor only when it meets such a file, so that it starts sooner."""
+    also_needs: tuple[str, ...] = ()
+    """Names modules that it imports late. The sandbox loads them once, and not in each of its children."""
 
 
-def room_for(size: int) -> int:
+def room_for(size: int, disk: int = DISK_BYTES_FOR_ONE_JOB) -> int:
     """Return how many bytes a streamed format may write, for a file of this size."""
-    return min(64 * MIB + 2 * size, DISK_BYTES_FOR_ONE_JOB - size)
+    return min(64 * MIB + 2 * size, disk - size)
 
 
 class Undecodable(Exception):

@@ -1,5 +1,7 @@
 """The formats that Airlock knows. A file's first bytes choose one, never its name or declared type."""
 
+from itertools import chain
+
 from shared.formats import (
     archives,
     compound,
@@ -37,6 +39,12 @@ FORMATS: list[Format] = [
 
 def common_extractors() -> list[str]:
     return [each.extractor for each in FORMATS if not each.is_rare]
+
+
+def code_for(extractor: str) -> list[str]:
+    """Return the names of what a job with this extractor will import."""
+    names = [(each.cleaner, *each.also_needs) for each in FORMATS if each.extractor == extractor]
+    return [extractor, *filter(None, chain(*names))]
 
 
 def identify(content: bytes) -> tuple[Format, FileType]:

@@ -85,7 +85,7 @@ class Gateways:
         )
 
     def warm(self) -> None:
-        """Start the children that a file will need."""
+        """Start loading the decoders and the models that a file will need."""
         self.sandbox.warm()
         self.reading.warm()
 

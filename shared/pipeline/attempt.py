@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from shared import logs, threads
 from shared.errors import Busy, FileFault, Interrupted, OverLimit, Unavailable
+from shared.formats.sandbox.failures import ChildKilled
 from shared.gateways.blobs import BlobChanged, BlobMissing
 from shared.records.lease import ClaimLost, Lease
 from shared.timing import patiently
@@ -36,13 +35,15 @@ class Attempt(ExitStack):
     def upload(self) -> Upload:
         return self.lease.record
 
+    @property
+    def is_last(self) -> bool:
+        """Whether a killed sandbox child must now count against the file, so that it gets an outcome."""
+        return self.claimed.work.attempts >= claims.MAX_ATTEMPTS
+
     def start_sealing(self, store: Callable[[], None]) -> None:
         """Store the original on another thread. Call `wait_for_seal` before any other write of the record."""
         self.wait_for_seal = threads.start(self.enter_context(threads.runner.pool(1, "seal")), store).result
         self.callback(self.wait_for_seal)
-
-    def temporary_folder(self) -> Path:
-        return Path(self.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
 
 
 @dataclass(frozen=True)
@@ -102,5 +103,8 @@ class Attempts:
             self.verdicts.apply(draft, Step(action="judged"), now)
         else:
             claims.postpone(draft, error.retry_after, isinstance(error, Interrupted), now)
+            if isinstance(error, ChildKilled):
+                # This attempt is not given back, since a file may provoke the kernel each time.
+                draft.work.attempts += 1
             if not isinstance(error, Busy):
                 claims.note_delay(draft, "service_unavailable", now)

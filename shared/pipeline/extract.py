@@ -1,9 +1,11 @@
 """The extract step: have the sandbox turn a file into views to check and a rendition to serve."""
 
 import hashlib
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +14,8 @@ from shared import logs, threads
 from shared.errors import FaultCode, FileFault
 from shared.formats.cleaning import ALWAYS_STRIPPED, without_decoding
 from shared.formats.model import (
+    MIB,
+    Coverage,
     Extraction,
     ImageTooLarge,
     Limits,
@@ -21,15 +25,14 @@ from shared.formats.model import (
     Undecodable,
     ViewSet,
 )
-from shared.formats.sandbox.messages import FormatBug, Job
+from shared.formats.sandbox.failures import ChildKilled, JobStopped
+from shared.formats.sandbox.messages import Confinement, FormatBug, Job
 from shared.formats.sandbox.pool import Sandbox
-from shared.formats.sandbox.watch import JobStopped
 from shared.gateways.blobs import BlobPath, Blobs
 from shared.pipeline.attempt import Attempt, HeavyWork
 from shared.pipeline.interest import Interest
 from shared.pipeline.seal import SealedFile, is_for_heavy_queue
 from shared.pipeline.stored_blobs import StoredBlobs
-from shared.records.lease import Lease
 from shared.settings import Settings
 from shared.threads import Once
 from shared.uploads import paths
@@ -61,15 +64,20 @@ class Rendered:
 class SandboxJob:
     """One file's extraction. It starts when a result is first wanted, so no blocked file is decoded."""
 
-    def __init__(self, sandbox: Sandbox, job: Job, lease: Lease[Upload], stored: StoredBlobs | None) -> None:
+    def __init__(
+        self, sandbox: Sandbox, job: Job, attempt: Attempt, stored: StoredBlobs | None, *, fits_the_disk: bool
+    ) -> None:
         self.rendered: Future[Rendered] = Future()
-        self._sandbox, self._job, self._lease, self._stored = sandbox, job, lease, stored
+        self._sandbox, self._job, self._lease, self._stored = sandbox, job, attempt.lease, stored
+        self._fits_the_disk, self._results_kept = fits_the_disk, ExitStack()
+        # A moderator must be able to approve a file that has been held because its child was always killed.
+        self._blames_a_kill = attempt.is_last or attempt.upload.evidence.coverage is Coverage.UNDECODABLE
         self._view_set: Future[ViewSet] = Future()
         self._hashes: Future[list[PictureHash]] = Future()
         self._undecodable = Extraction.undecodable(job.file_type)
         self._executor = threads.runner.pool(1, "extract")
         self._start = Once(lambda: threads.start(self._executor, self._run))
-        self._interest = Interest(lease)
+        self._interest = Interest(attempt.lease)
 
     def view_set(self) -> ViewSet:
         """Return the views as soon as they exist. The rendition is made while they are checked."""
@@ -91,6 +99,7 @@ class SandboxJob:
         """Stop the job if it is still running, and wait for whatever its end has set off."""
         self._interest.close()
         self._executor.shutdown()
+        self._results_kept.close()
 
     def _early(self, part: Future[T], if_failed: T) -> T:
         """Wait for something that the job sends before its rendition."""
@@ -114,14 +123,7 @@ class SandboxJob:
     def _render(self) -> Rendered:
         upload = self._lease.record
         try:
-            rendition = self._sandbox.run(
-                self._job,
-                upload.owner,
-                self._view_set.set_result,
-                self._interest.check,
-                self._hashes.set_result,
-                self._stored,
-            )
+            rendition = self._in_sandbox(self._job, self._view_set.set_result, self._hashes.set_result)
         except (Undecodable, JobStopped, FormatBug) as failure:
             _log(failure, upload_id=upload.id, content_type=self._job.file_type.content_type)
             salvaged = failure.rendition if isinstance(failure, Undecodable) else self._only_cleaned(upload)
@@ -133,10 +135,29 @@ class SandboxJob:
         if upload.awaits_outcome and not upload.awaits_checks and self._job.file_type.kind in ALWAYS_STRIPPED:
             job = replace(self._job, extractor=_ONLY_CLEANING, variants={}, longest_seconds=_CLEANING_SECONDS)
             with suppress(Undecodable, JobStopped, FormatBug):
-                return self._sandbox.run(
-                    job, upload.owner, lambda _: None, self._interest.check, storage=self._stored
-                )
+                return self._in_sandbox(job, lambda _: None, lambda _: None)
         return None
+
+    def _in_sandbox(
+        self,
+        job: Job,
+        on_views: Callable[[ViewSet], object],
+        on_hashes: Callable[[list[PictureHash]], object],
+    ) -> Rendition:
+        if not self._fits_the_disk:
+            raise JobStopped(
+                f"it and its copy need more than the {job.disk // MIB} MiB of an instance's disk"
+            )
+        _log_confinement(self._sandbox.confinement())
+        owner, check_wanted = self._lease.record.owner, self._interest.check
+        try:
+            return self._sandbox.run(
+                job, owner, on_views, check_wanted, on_hashes, self._stored, self._results_kept
+            )
+        except ChildKilled as kill:
+            if self._blames_a_kill:
+                raise JobStopped("its decoder was killed again and again") from kill
+            raise
 
     def _rendered(
         self, rendition: Rendition, failure: Undecodable | JobStopped | FormatBug | None = None
@@ -162,6 +183,16 @@ def _log(failure: Exception, **subject: str) -> None:
         if isinstance(failure, Undecodable) and failure.detail:
             subject["detail"] = failure.detail
         logs.warning(event, cause=failure, **subject)
+
+
+@cache
+def _log_confinement(in_force: Confinement) -> None:
+    """Say once which of the kernel's mechanisms confine the decoders."""
+    mechanisms = {str(each.name).lower(): each in in_force for each in Confinement}
+    if all(mechanisms.values()):
+        logs.info("sandbox.confined", **mechanisms)
+    else:
+        logs.warning("sandbox.not_confined", **mechanisms)
 
 
 def limits_of(settings: Settings, *, wants_sound: bool) -> Limits:
@@ -193,15 +224,20 @@ class Extractor:
             stored = attempt.enter_context(
                 closing(StoredBlobs(self.blobs, original.path, original.size, copy))
             )
+        folder = None
+        if original.format.is_streamed and not stored:
+            folder = attempt.enter_context(self.sandbox.temporary_folder())
         job = Job(
             original.format.extractor,
             original.start,
             original.file_type,
             original.size,
             replace(self.limits, keeps_metadata=attempt.upload.keeps_metadata),
-            attempt.temporary_folder() if original.format.is_streamed and not stored else None,
+            folder,
             is_heavy=attempt.is_heavy,
             variants=attempt.upload.variants,
             is_stored=bool(stored),
+            disk=self.sandbox.disk_for_one_job,
         )
-        return attempt.enter_context(closing(SandboxJob(self.sandbox, job, attempt.lease, stored)))
+        extraction = SandboxJob(self.sandbox, job, attempt, stored, fits_the_disk=original.fits_the_disk)
+        return attempt.enter_context(closing(extraction))

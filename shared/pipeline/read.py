@@ -8,6 +8,7 @@ from shared import threads
 from shared.checks.rate_limit import Limiter
 from shared.errors import InputRefused
 from shared.formats.model import Coverage, View, ViewSet
+from shared.formats.sandbox.failures import ChildKilled
 from shared.formats.text.language import has_language
 from shared.pipeline.attempt import Attempt
 from shared.pipeline.examination import Examination
@@ -78,10 +79,18 @@ class Readings:
             if reader.is_paid == is_paid:
                 readings[reader] = None
                 with suppress(InputRefused):
-                    readings[reader] = self._limiters[reader].call(
-                        partial(reader.read, self._material(views))
-                    )
+                    readings[reader] = self._read_with(reader, views)
         return readings
+
+    def _read_with(self, reader: Reader, views: Sequence[View]) -> Reading:
+        try:
+            return self._limiters[reader].call(partial(reader.read, self._material(views)))
+        except ChildKilled:
+            if not self._attempt.is_last:
+                raise
+            return Reading(
+                (), is_whole=False, cause=f"reading its {reader.medium} was stopped again and again"
+            )
 
     def _material(self, views: Sequence[View]) -> Material:
         return Material(views, self._passages, self._attempt.upload.owner, self._interest.check, self._meter)

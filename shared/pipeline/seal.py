@@ -9,6 +9,7 @@ from pathlib import Path
 from shared.errors import Code, FaultCode, FileFault, Refusal
 from shared.formats.model import FileType, Format, Limits, room_for
 from shared.formats.registry import identify
+from shared.formats.sandbox.disk import waiting_if_full
 from shared.formats.sandbox.pool import Sandbox
 from shared.gateways.blobs import BlobPath, Blobs
 from shared.pipeline.attempt import Attempt
@@ -29,6 +30,8 @@ class SealedFile:
     """As many leading bytes as the format needs, or a temporary file that holds them."""
     content: bytes | None = field(repr=False)
     """All the bytes, if the file is small."""
+    fits_the_disk: bool = True
+    """False if the file and its copy could never both be on this instance's disk. `start` is then empty."""
 
 
 @dataclass(frozen=True)
@@ -85,17 +88,20 @@ class Sealer:
             if file_format.stays_in_storage or is_for_heavy_queue(attempt, file_format, size)
             else file_format.bytes_needed(size, self.limits)
         )
+        most_disk = self.sandbox.disk_for_one_job
+        if not (fits := not file_format.is_streamed or needed < room_for(needed, most_disk)):
+            needed = 0
         start: bytes | Path = first[:needed]
         disk = (needed if needed > len(first) else 0) + (
-            room_for(needed) if needed and file_format.is_streamed else 0
+            room_for(needed, most_disk) if needed and file_format.is_streamed else 0
         )
         owner, is_heavy = attempt.upload.owner, attempt.is_heavy
         attempt.enter_context(self.sandbox.reserve_disk(disk, owner, attempt.lease.check, is_heavy=is_heavy))
         if needed > len(first):
-            start = attempt.temporary_folder() / "start"
+            start = attempt.enter_context(self.sandbox.temporary_folder()) / "start"
             _write_start(start, chain([first], chunks), needed)
         content = first if len(first) == size <= IN_MEMORY_BYTES else None
-        return SealedFile(path, file_format, file_type, size, "", start, content)
+        return SealedFile(path, file_format, file_type, size, "", start, content, fits)
 
 
 def is_for_heavy_queue(attempt: Attempt, file_format: Format, size: int) -> bool:
@@ -104,7 +110,7 @@ def is_for_heavy_queue(attempt: Attempt, file_format: Format, size: int) -> bool
 
 
 def _write_start(target: Path, chunks: Iterator[bytes], length: int) -> None:
-    with target.open("wb") as file:
+    with waiting_if_full(), target.open("wb") as file:
         while (missing := length - file.tell()) and (chunk := next(chunks, None)) is not None:
             file.write(chunk[:missing])
 

@@ -5,8 +5,8 @@ import math
 from contextlib import suppress
 
 from shared.errors import Unavailable
+from shared.formats.sandbox.failures import JobStopped
 from shared.formats.sandbox.stored import BLOCK_BYTES, Which, stored_room_for
-from shared.formats.sandbox.watch import JobStopped
 from shared.gateways.blobs import BlobPath, Blobs
 
 # An ordinary video is read four times, and its copy is written twice. An index could send a reader to

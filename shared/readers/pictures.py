@@ -7,9 +7,9 @@ from dataclasses import replace
 from shared import logs
 from shared.formats.model import View
 from shared.formats.picture_text import PictureJob, PictureText, with_neighbours
+from shared.formats.sandbox.failures import JobStopped
 from shared.formats.sandbox.messages import FormatBug
 from shared.formats.sandbox.reading_pool import ReadingPool
-from shared.formats.sandbox.watch import JobStopped
 from shared.readers.model import Material, Reader, Reading
 from shared.readers.passages import as_passages
 
@@ -75,8 +75,8 @@ class _FileReading:
         return text
 
     def _run(self, job: PictureJob) -> PictureText:
-        # Something else may have killed the child, so it gets a second try. The third is for the QR codes.
-        for attempt in (job, job, replace(job, models=None)):
+        # The second try is for the QR codes.
+        for attempt in (job, replace(job, models=None)):
             self._material.check_wanted()
             if attempt is not job:
                 self.models, self.cause = None, _STOPPED

@@ -17,7 +17,11 @@ from shared.formats.model import (
     ViewSet,
 )
 from shared.formats.registry import identify
-from shared.formats.sandbox.messages import Job
+from shared.formats.sandbox.answer_rules import AnswerRules
+from shared.formats.sandbox.answers import write_answer
+from shared.formats.sandbox.messages import Damaged, Hashed, Job
+from shared.formats.sandbox.parsing import AnswerReader
+from shared.formats.sandbox.pool import LARGEST_ANSWERS
 from shared.formats.sandbox.running import run_job
 from tests.formats.awkward import LIMITS
 
@@ -60,10 +64,25 @@ def examine(content, limits=LIMITS):
             limits,
             Path(folder) if format.is_streamed else None,
         )
-        view_sets = []
+        view_sets, rules = [], AnswerRules(job)
+
+        def as_the_host_gets_it(answer):
+            write_answer(pipe := BytesIO(), answer)
+            rules.check(received := AnswerReader(BytesIO(pipe.getvalue())).read(LARGEST_ANSWERS))
+            assert received == answer
+            return received
+
         try:
-            rendition = run_job(job, Allowance(), view_sets.append, lambda _: None, lambda _: [])
+            rendition = run_job(
+                job,
+                Allowance(),
+                lambda view_set: view_sets.append(as_the_host_gets_it(view_set)),
+                lambda hashes: rules.check(Hashed(hashes)),
+                lambda _: [],
+            )
+            rules.check_copy(as_the_host_gets_it(rendition))
         except Undecodable as damage:
+            as_the_host_gets_it(Damaged(str(damage), damage.detail, damage.views, damage.rendition))
             view_set = ViewSet(damage.views, len(damage.views), Coverage.UNDECODABLE, cause=str(damage))
             return Examined.of(file_type, view_set, damage.rendition)
         return Examined.of(file_type, view_sets[0], rendition)

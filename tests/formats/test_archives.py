@@ -6,16 +6,19 @@ import zipfile
 import zlib
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from shared.formats import archives, registry
 from shared.formats.members import budget, collector
 from shared.formats.model import MIB, Coverage, Extraction, FileType, Format, View, ViewSet
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import Sandbox
+from shared.formats.svg import extraction as drawings
 from testkit import builders
 from testkit.builders import PHRASE, Pdf, card, saved, scene
 from testkit.office_files import (
@@ -31,6 +34,7 @@ from testkit.office_files import (
 from testkit.programs import program
 from tests.formats import ordinary
 from tests.formats.awkward import LIMITS, TOO_LARGE, pdf_with_pages
+from tests.formats.drawing_builders import svg
 from tests.formats.examine import examine
 
 CARD, PHOTO = saved(card(), "PNG"), saved(scene(), "JPEG")
@@ -263,6 +267,21 @@ def test_inner_archives_share_the_thousand_members(count, coverage):
 def test_a_zip_that_is_too_large_or_too_slow_is_unscannable(module, limit, monkeypatch):
     monkeypatch.setattr(module, limit, -1)
     assert examine(zipped({"a.jpg": PHOTO})).coverage == Coverage.UNSCANNABLE
+
+
+def test_a_small_zip_of_slow_drawings_gets_only_the_time_that_its_size_earns(monkeypatch):
+    drawn = []
+    monkeypatch.setattr(budget, "time", SimpleNamespace(process_time=lambda: 4.0 * len(drawn)))
+    monkeypatch.setattr(
+        drawings, "draw", lambda *_: drawn.append(1) or Image.new("RGB", (64, 64), len(drawn))
+    )
+    clouds = '<filter id="f"><feTurbulence seed="{}"/></filter><rect width="9" height="9" filter="url(#f)"/>'
+    content = zipped({f"{number}.svg": svg(clouds.format(number)) for number in range(90)})
+
+    found = examine(content, replace(LIMITS, max_total_views=100))
+
+    assert found.view_set.cause == "6.svg lies past the limit of 21 s of work"
+    assert len(content) < 30_000 and len(drawn) == 6
 
 
 def test_time_that_members_ask_for_does_not_add_up():

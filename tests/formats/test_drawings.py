@@ -10,8 +10,8 @@ from PIL import Image
 from shared.formats.model import Coverage
 from shared.formats.registry import identify
 from shared.formats.sandbox import pool
+from shared.formats.sandbox.failures import JobStopped
 from shared.formats.sandbox.messages import Job
-from shared.formats.sandbox.watch import JobStopped
 from shared.formats.svg import fonts, markup
 from testkit import builders as make
 from testkit.builders import PHRASE, SECRET, card, saved, scene

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from shared.formats.model import View
 from shared.formats.picture_text import Models
 from shared.formats.picture_text.reading import read_picture
-from shared.formats.sandbox.watch import JobStopped
+from shared.formats.sandbox.failures import JobStopped
 from shared.formats.text.language import has_language
 from shared.readers import pictures
 from shared.readers.model import Material

@@ -1,56 +1,60 @@
 """Whatever a format does to its child, it costs only that file."""
 
 import os
-import signal
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import psutil
 import pytest
 
 from shared.capacity import Capacity
 from shared.errors import Unavailable
-from shared.formats.model import Undecodable
+from shared.formats.model import MIB, Undecodable
 from shared.formats.sandbox import pool, watch
+from shared.formats.sandbox.failures import ChildKilled, JobStopped
+from shared.formats.sandbox.memory import LARGE_JOBS_MEMORY, SMALL_JOB_MEMORY, instance_memory
 from shared.formats.sandbox.messages import FormatBug, Job
 from shared.formats.sandbox.pool import Sandbox
-from shared.formats.sandbox.watch import JobStopped
 from tests.formats.awkward import LIMITS
 from tests.formats.toy import FORMAT, TOY, toy
 from tests.support import CHECKOUT
 from tests.support.waiting import has_ended, wait_for, wait_for_pid
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def sandbox():
     with closing(Sandbox()) as made:
         yield made
 
 
 @pytest.fixture
-def executor(sandbox):
+def executor(tmp_path):
+    """Ends the jobs that are still waiting."""
     with ThreadPoolExecutor() as threads:
         yield threads
+        shutil.rmtree(tmp_path)
 
 
-def run(sandbox, content, owner="ada", check_wanted=lambda: None, is_heavy=False):
+def run(sandbox, content, owner="ada", check_wanted=lambda: None, is_heavy=False, folder=None):
     """Return the text of the served copy, and the id of the process that made it."""
-    job = Job(FORMAT.extractor, content, TOY, len(content), LIMITS, is_heavy=is_heavy)
+    job = Job(FORMAT.extractor, content, TOY, len(content), LIMITS, folder, is_heavy=is_heavy)
     text, pid = sandbox.run(job, owner, lambda _: None, check_wanted).content.split()
     return text.decode(), int(pid)
 
 
-def test_a_job_runs_in_a_child_that_is_used_again(sandbox):
-    (_, first), (text, second) = run(sandbox, toy("a")), run(sandbox, toy("b", before_views="print"))
-    assert text == "B"
-    assert first == second != os.getpid()
+def start_waiting(executor, sandbox, pid_file, text="a", **options):
+    """Start a job that lasts until its file is removed. Return its future and its child."""
+    content = toy(text, before_views="wait", argument=pid_file.name)
+    future = executor.submit(run, sandbox, content, folder=pid_file.parent, **options)
+    return future, psutil.Process(wait_for_pid(pid_file))
 
 
-def test_what_an_earlier_job_left_in_a_child_does_not_count_against_the_next(sandbox):
-    _, first = run(sandbox, toy("a", before_views="keep", argument=80))
-    assert run(sandbox, toy("b", before_views="take for a while", argument=230)) == ("B", first)
+def test_a_job_runs_in_a_child_whose_chatter_is_not_taken_for_an_answer(sandbox):
+    text, pid = run(sandbox, toy("a", before_views="print"))
+    assert text == "A" and pid != os.getpid()
 
 
 @pytest.mark.parametrize(
@@ -60,34 +64,64 @@ def test_what_an_earlier_job_left_in_a_child_does_not_count_against_the_next(san
         ("bug", FormatBug, "(?s)toy.py.*ZeroDivisionError"),
         ("crash", JobStopped, "(?s)signal 11.*Segmentation fault"),
         ("grow", JobStopped, "memory cap of 320 MiB"),
-        ("spin", JobStopped, "deadline of 1 CPU seconds"),
+        ("spin", JobStopped, "deadline of 0 CPU seconds"),
+        ("ask for an hour and spin", JobStopped, "deadline of 0 CPU seconds"),
+        ("fill", JobStopped, "96 MiB of the disk"),
+        ("babble", JobStopped, "it is not an answer"),
     ],
 )
 def test_a_job_that_goes_wrong_names_the_cause_and_spares_the_others(
     sandbox, executor, tmp_path, monkeypatch, action, failure, cause
 ):
-    beside = executor.submit(run, sandbox, toy("beside", before_views="wait", argument=tmp_path / "pid"))
-    wait_for_pid(tmp_path / "pid")
+    for folder in (tmp_path / "beside", tmp_path / "own"):
+        folder.mkdir()
+    beside, _ = start_waiting(executor, sandbox, pid_file := tmp_path / "beside/pid", "beside")
 
     with monkeypatch.context() as limits, pytest.raises(failure, match=cause):
-        if action == "spin":
-            limits.setattr(pool, "CPU_SECONDS_FOR_ANY_JOB", 1)
-        run(sandbox, toy("a", before_views=action))
+        if "spin" in action:
+            limits.setattr(pool, "CPU_SECONDS_FOR_ANY_JOB", 0.2)
+            limits.setattr(pool, "MOST_CPU_SECONDS_FOR_ANY_JOB", 0.3)
+        run(sandbox, toy("a", before_views=action), folder=tmp_path / "own")
 
-    (tmp_path / "pid").unlink()
+    pid_file.unlink()
     assert beside.result()[0] == "BESIDE"
     assert run(sandbox, toy("after"))[0] == "AFTER"
 
 
 def test_a_job_that_hangs_without_using_the_cpu_is_stopped_too(sandbox, tmp_path, monkeypatch):
-    monkeypatch.setattr(watch, "CLOCK_SECONDS_FOR_EACH_CPU_SECOND", 0.1)
+    monkeypatch.setattr(watch, "CLOCK_SECONDS_FOR_EACH_CPU_SECOND", 0.01)
     with pytest.raises(JobStopped, match="deadline"):
-        run(sandbox, toy("a", before_views="wait", argument=tmp_path / "pid"))
+        run(sandbox, toy("a", before_views="wait", argument="pid"), folder=tmp_path)
 
 
-def test_a_child_that_is_killed_while_idle_costs_no_file(sandbox):
-    os.kill(run(sandbox, toy("a"))[1], signal.SIGKILL)
+def test_a_child_cannot_have_its_host_serve_a_file_from_elsewhere(sandbox, tmp_path):
+    (secret := tmp_path / "secret").write_text("a-key-for-tests")
+    with pytest.raises(JobStopped, match="not a file of its own"):
+        run(sandbox, toy("a", before_copy="serve", argument=secret))
+
+
+@pytest.mark.parametrize("victim", ["child", "template"])
+def test_a_job_is_not_blamed_when_something_else_kills_its(sandbox, executor, tmp_path, victim):
+    job, child = start_waiting(executor, sandbox, tmp_path / "pid")
+    (child if victim == "child" or sys.platform != "linux" else child.parent()).kill()
+    assert isinstance(job.exception(), ChildKilled)
     assert run(sandbox, toy("b"))[0] == "B"
+
+
+def test_a_child_that_outgrows_its_grant_is_paused_until_there_is_room(sandbox, executor):
+    def paused():
+        with suppress(psutil.NoSuchProcess):
+            return [
+                each for each in psutil.Process().children(True) if each.status() == psutil.STATUS_STOPPED
+            ]
+
+    with instance_memory().grant(is_brief=True) as others:
+        others.enlarge(LARGE_JOBS_MEMORY, lambda: None)
+        with instance_memory().grant() as more:
+            more.enlarge(SMALL_JOB_MEMORY - 100 * MIB, lambda: None)
+            job = executor.submit(run, sandbox, toy("a", before_views="take for a while", argument=150))
+            wait_for(paused)
+    assert job.result()[0] == "A"
 
 
 def test_a_job_that_is_no_longer_wanted_loses_its_child(sandbox, tmp_path):
@@ -96,58 +130,53 @@ def test_a_job_that_is_no_longer_wanted_loses_its_child(sandbox, tmp_path):
             raise LookupError
 
     with pytest.raises(LookupError):
-        run(sandbox, toy("a", before_views="spin", argument=tmp_path / "pid"), check_wanted=check_wanted)
+        run(
+            sandbox, toy("a", before_views="spin", argument="pid"), check_wanted=check_wanted, folder=tmp_path
+        )
     assert has_ended(wait_for_pid(tmp_path / "pid"))
 
 
 def test_one_owner_never_takes_the_last_slot(sandbox, executor, tmp_path, monkeypatch):
     pid_files = [tmp_path / str(number) for number in range(pool.SLOTS_FOR_ONE_OWNER)]
     for pid_file in pid_files:
-        executor.submit(run, sandbox, toy("a", before_views="wait", argument=pid_file))
-        wait_for_pid(pid_file)
+        start_waiting(executor, sandbox, pid_file)
     monkeypatch.setattr(pool, "LONGEST_WAIT_FOR_A_SLOT_SECONDS", 0)
 
     with pytest.raises(Unavailable, match="no slot came free"):
         run(sandbox, toy("one more"))
     assert run(sandbox, toy("other"), owner="bob")[0] == "OTHER"
 
-    for pid_file in pid_files:
-        pid_file.unlink()
 
-
-def test_heavy_work_has_children_of_its_own_that_give_way_to_the_others(sandbox):
-    light = run(sandbox, toy("a"))[1]
-    heavy, again = (run(sandbox, toy(text), is_heavy=True)[1] for text in "bc")
-
-    assert heavy == again != light == run(sandbox, toy("d"))[1]
-    assert psutil.Process(heavy).nice() > psutil.Process(light).nice()
+def test_heavy_work_gives_way_to_the_rest(sandbox, executor, tmp_path):
+    _, light = start_waiting(executor, sandbox, tmp_path / "light")
+    _, heavy = start_waiting(executor, sandbox, tmp_path / "heavy", is_heavy=True)
+    assert heavy.nice() > light.nice()
     # Linux compares priorities only within a session.
-    assert os.getsid(heavy) == os.getsid(0)
+    assert os.getsid(heavy.pid) == os.getsid(0)
 
 
-def test_a_child_gets_none_of_the_settings(sandbox, tmp_path, monkeypatch):
-    monkeypatch.setenv("CONTENT_SAFETY_KEY", "a-key-for-tests")
-    run(sandbox, toy("a", before_views="tell environment", argument=tmp_path / "environment"))
-    told = (tmp_path / "environment").read_text()
-    assert "PYTHONPATH" in told and "a-key-for-tests" not in told
-
-
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM], ids=lambda how: how.name)
-def test_no_child_outlives_its_host_even_in_a_decoder_that_holds_the_gil(tmp_path, how):
+def test_a_killed_host_leaves_no_child_and_the_next_host_removes_its_files(tmp_path, monkeypatch):
     program = """
-import sys, threading
 from tests.formats.test_sandbox import Sandbox, run, toy
-idle, busy = Sandbox(), Sandbox()
-run(idle, toy("a"))
-run(busy, toy("a", before_views="spin", argument=sys.argv[1]))
+sandbox = Sandbox()
+with sandbox.temporary_folder() as folder:
+    run(sandbox, toy("a", before_views="spin", argument="pid"), folder=folder)
 """
-    with subprocess.Popen([sys.executable, "-c", program, tmp_path / "pid"], cwd=CHECKOUT) as host:
-        wait_for_pid(tmp_path / "pid")
-        children = psutil.Process(host.pid).children()
-        host.send_signal(how)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    (tmp_path / "somebody else's").touch()
+    with subprocess.Popen([sys.executable, "-c", program], cwd=CHECKOUT) as host:
+        [pid_file] = wait_for(lambda: list(tmp_path.glob("*/*/pid")))
+        # Its decoder holds the GIL.
+        child, children = wait_for_pid(pid_file), psutil.Process(host.pid).children(recursive=True)
+        Sandbox()
+        is_left_to_its_live_host = pid_file.exists()
+        host.kill()
 
-    assert len(children) == 2
-    wait_for(lambda: all(has_ended(child.pid) for child in children), "the children to end")
+    assert child in [each.pid for each in children]
+    wait_for(lambda: all(has_ended(each.pid) for each in children), "the children to end")
+    assert is_left_to_its_live_host and pid_file.exists()
+    Sandbox()
+    assert [each.name for each in tmp_path.iterdir()] == ["somebody else's"]
 
 
 def test_a_large_reservation_is_not_starved_by_later_small_ones(executor):

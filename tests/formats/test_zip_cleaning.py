@@ -192,7 +192,7 @@ def test_a_member_that_cannot_be_read_stays_and_the_rest_is_cleaned():
 
 
 def test_a_copy_that_does_not_fit_on_the_disk_holds_the_file(monkeypatch):
-    monkeypatch.setattr(messages, "room_for", lambda size: size // 4)
+    monkeypatch.setattr(messages, "room_for", lambda size, _: size // 4)
     served = examine(zipped({"a.jpg": PHOTO})).rendition
     assert (served.content, served.cleaning_failure) == (None, "there is no room on the disk for its copy")
 

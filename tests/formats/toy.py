@@ -28,12 +28,24 @@ def toy(text, *, before_views="nothing", before_copy="nothing", argument=""):
 
 def extract(source):
     text, before_views, before_copy, argument = source.content.removeprefix(SIGNATURE).decode().split("\n")
+    # A child may write only in its own folder.
+    actions = ACTIONS | {
+        "spin": lambda name: _spin(name and source.folder / name),
+        "wait": lambda name: _wait_while_exists(source.folder / name),
+        "fill": lambda _: _fill(source.folder / "endless"),
+        "find the disk full if exists": lambda path: (
+            Path(path).exists() and source.allowance.report_full_disk()
+        ),
+        "ask for an hour and spin": lambda _: source.allowance.extend_deadline(3600) or _spin(None),
+    }
 
     def render():
-        ACTIONS[before_copy](argument)
+        actions[before_copy](argument)
+        if before_copy == "serve":
+            return Rendition(Path(argument), "text/plain", ".txt")
         return Rendition(f"{text.upper()} {os.getpid()}".encode(), "text/plain", ".txt")
 
-    ACTIONS[before_views](argument)
+    actions[before_views](argument)
     return Extraction(ViewSet([View("toy passage", text)], 1, Coverage.COMPLETE), render)
 
 
@@ -47,7 +59,11 @@ def _grow(_):
         held.append(b"x" * MIB)
 
 
-_KEPT = []
+def _fill(path):
+    """Take the disk's room without using the disk."""
+    with path.open("wb") as file:
+        file.truncate(1024 * MIB)
+    _wait_while_exists(path.with_name("pid"))
 
 
 def _take_for_a_while(size):
@@ -77,14 +93,15 @@ ACTIONS = {
     "bug if exists": lambda path: Path(path).exists() and 1 / 0,
     "crash": lambda _: ctypes.string_at(0),
     "grow": _grow,
-    "keep": lambda size: _KEPT.append(b"x" * int(size) * MIB),
     "take for a while": _take_for_a_while,
-    "spin": _spin,
-    "wait": _wait_while_exists,
+    "serve": lambda _: None,
+    "babble": lambda _: os.write(3, b"no answer\n"),
     "print": lambda _: os.write(1, b"a library's chatter"),
-    "tell environment": lambda path: Path(path).write_text(str(dict(os.environ))),
 }
 
 FORMAT = Format(
-    lambda head: TOY if head.startswith(SIGNATURE) else None, lambda size, _: size, f"{__name__}:extract"
+    lambda head: TOY if head.startswith(SIGNATURE) else None,
+    lambda size, _: size,
+    f"{__name__}:extract",
+    is_streamed=True,
 )

@@ -2,11 +2,14 @@
 
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from shared.errors import Unavailable
 from shared.formats.model import (
+    DISK_BYTES_FOR_ONE_JOB,
     Allowance,
     Extraction,
     ImageTooLarge,
@@ -15,10 +18,10 @@ from shared.formats.model import (
     Undecodable,
     ViewSet,
 )
-from shared.formats.sandbox.messages import FormatBug, Job
+from shared.formats.sandbox.failures import JobStopped
+from shared.formats.sandbox.messages import Confinement, FormatBug, Job
 from shared.formats.sandbox.running import hashes_of, run_job
 from shared.formats.sandbox.stored import Storage
-from shared.formats.sandbox.watch import JobStopped
 from shared.gateways.blobs import BlobMissing
 from tests.memory.calls import Calls, MemoryGateway, hooked
 
@@ -33,9 +36,18 @@ class HashedExtraction(Extraction):
 class MemorySandbox(MemoryGateway):
     def __init__(self, calls: Calls) -> None:
         super().__init__("sandbox", calls)
+        self.disk_for_one_job = DISK_BYTES_FOR_ONE_JOB
 
     def warm(self) -> None:
         """There is no child to start."""
+
+    def confinement(self) -> Confinement:
+        return Confinement(0)
+
+    @contextmanager
+    def temporary_folder(self) -> Iterator[Path]:
+        with TemporaryDirectory() as folder:
+            yield Path(folder)
 
     @hooked
     def reserve_disk(
@@ -52,6 +64,7 @@ class MemorySandbox(MemoryGateway):
         check_wanted: Callable[[], object],
         on_hashes: Callable[[list[PictureHash]], object] = lambda _: None,
         storage: Storage | None = None,
+        results_kept: ExitStack | None = None,
     ) -> Rendition:
         def hashes(extraction: Extraction) -> list[PictureHash]:
             return (

@@ -1,5 +1,7 @@
 """A small file that costs far more than its size holds up nobody else. The host is a process of its own."""
 
+from contextlib import suppress
+
 import psutil
 import pytest
 
@@ -41,7 +43,12 @@ def working_children(host, count):
     """Return the ids of this many children, once each has been computing for over a second."""
 
     def cpu_seconds():
-        return {child.pid: child.cpu_times().user for child in host.children()}
+        # The host's own children are the templates.
+        with suppress(psutil.NoSuchProcess):
+            return {
+                child.pid: child.cpu_times().user for each in host.children() for child in each.children()
+            }
+        return {}
 
     before = cpu_seconds()
 

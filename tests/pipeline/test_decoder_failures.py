@@ -3,13 +3,18 @@
 import logging
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
 from devkit.cards import card_phrase
+from shared.formats.model import MIB
+from shared.formats.sandbox.pool import sandbox
+from shared.gateways.storage import CHUNK_BYTES
+from shared.pipeline import seal
 from tests.formats.toy import toy
 from tests.support.users import User, download, photo, problem
-from tests.support.waiting import wait_for_pid
+from tests.support.waiting import wait_for, wait_for_pid
 
 pytestmark = pytest.mark.usefixtures("toy_format")
 
@@ -41,18 +46,49 @@ def test_the_log_tells_our_own_bug_from_a_damaged_file(owner, caplog, action, le
     assert cause in entry.message and upload["id"] in entry.message
 
 
-def test_a_killed_child_costs_only_its_own_file(owner, tmp_path):
-    victim, beside = (
-        owner.complete(owner.send(toy(name, before_views="wait", argument=tmp_path / name)))
-        for name in ("victim", "beside")
+def test_a_file_whose_child_is_killed_is_tried_again(owner):
+    def pid_files():
+        return list(sandbox().disk.folder.glob("*/victim"))
+
+    victim = owner.complete(owner.send(toy("hello", before_views="wait", argument="victim")))
+    [first] = wait_for(pid_files)
+
+    os.kill(wait_for_pid(first), signal.SIGKILL)
+
+    [second] = wait_for(lambda: set(pid_files()) - {first})
+    wait_for_pid(second)
+    second.unlink()
+    assert owner.outcome(victim)["status"] == "approved"
+
+
+def test_a_file_waits_while_its_child_finds_the_disk_full(owner, tmp_path):
+    (flag := tmp_path / "full").touch()
+    upload = owner.complete(
+        owner.send(toy("hello", before_copy="find the disk full if exists", argument=flag))
     )
-    wait_for_pid(tmp_path / "beside")
+    wait_for(lambda: owner.read(upload)["delayed"] == "service_unavailable")
+    flag.unlink()
+    assert owner.outcome(upload)["status"] == "approved"
 
-    os.kill(wait_for_pid(tmp_path / "victim"), signal.SIGKILL)
 
-    assert verdict(owner.outcome(victim)) == ("review", "undecodable")
-    (tmp_path / "beside").unlink()
-    assert owner.outcome(beside)["status"] == owner.upload(photo())["status"] == "approved"
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="This needs Linux's /dev/full.")
+def test_a_file_waits_while_the_host_finds_the_disk_full(owner, monkeypatch):
+    write_start = seal._write_start
+    with monkeypatch.context() as full:
+        full.setattr(seal, "_write_start", lambda _, *others: write_start(Path("/dev/full"), *others))
+        upload = owner.complete(owner.send(photo() + bytes(CHUNK_BYTES)))
+        wait_for(lambda: owner.read(upload)["delayed"] == "service_unavailable")
+    assert owner.outcome(upload)["status"] == "approved"
+
+
+def test_a_file_that_the_disk_could_never_hold_is_held_with_that_limit(owner, monkeypatch):
+    monkeypatch.setattr(sandbox().disk, "for_one_job", MIB)
+    assert owner.upload(toy("a short one"))["status"] == "approved"
+    held = owner.upload(toy("a long one " * 50_000))
+    assert (held["status"], held["moderation"]["cause"]) == (
+        "review",
+        "it and its copy need more than the 1 MiB of an instance's disk",
+    )
 
 
 def test_an_approval_never_serves_the_original_because_the_safe_copy_failed(app, owner, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from devkit.cards import card_phrase
 from devkit.clips import mp4_of
-from shared.formats.sandbox.reading_pool import _SharedChild
+from shared.formats.sandbox.reading_pool import _Lane
 from testkit import lettering
 from testkit.builders import saved
 from testkit.office_files import zipped
@@ -97,7 +97,7 @@ def test_the_apps_own_process_loads_no_model():
 
 
 def test_a_photo_does_not_wait_for_the_screenshots_of_others(app, owner, gate, meanwhile):
-    close_look = gate(_SharedChild, "read", when=lambda _, job, *rest: not job.is_quick, every_thread=True)
+    close_look = gate(_Lane, "read", when=lambda _, job, *rest: not job.is_quick, every_thread=True)
     waiting = meanwhile(User(app).upload, screenshot("See you at six"))
     close_look.wait_until_reached()
     assert owner.upload(photo())["moderation"]["unchecked"] == []

@@ -10,9 +10,9 @@ from shared.errors import Unavailable
 from shared.formats import media
 from shared.formats.model import Rendition
 from shared.formats.sandbox import stored
+from shared.formats.sandbox.failures import JobStopped
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.pool import Sandbox
-from shared.formats.sandbox.watch import JobStopped
 from shared.pipeline import stored_blobs
 from shared.uploads import paths
 from tests.formats.awkward import LIMITS

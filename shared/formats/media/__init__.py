@@ -65,4 +65,5 @@ FORMAT = Format(
     stays_in_storage=True,
     is_heavy=lambda _: True,
     cleaner=f"{__name__}.cleaning:clean",
+    also_needs=(f"{__name__}.extraction",),
 )

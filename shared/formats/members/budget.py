@@ -18,8 +18,8 @@ MAX_INFLATION, INFLATED_BYTES_FOR_ANY_FILE = 100, 8 * MIB
 MAX_INFLATED_BYTES = 2 * MAX_STREAMED_BYTES
 # Listed words are sought in all of it. There is room for the largest text, whose pieces overlap.
 MAX_CHARACTERS = MAX_INSPECTED_BYTES + 8 * MIB
-# No member is begun after this much work, which is enough for a hundred of a phone's photos.
-MAX_CPU_SECONDS = 180
+# No member is begun after this much work. The most is enough for a hundred of a phone's photos.
+CPU_SECONDS_FOR_ANY_FILE, CPU_SECONDS_FOR_EACH_MIB, MAX_CPU_SECONDS = 20, 60, 180
 # A letter, a worksheet or an invoice is smaller, and takes a second or so.
 LARGEST_QUICK_FILE = 2 * MIB
 
@@ -48,6 +48,9 @@ class MemberBudget(Allowance):
         self.stop_cause: str | None = None
         self.most_bytes = min(INFLATED_BYTES_FOR_ANY_FILE + MAX_INFLATION * size, MAX_INFLATED_BYTES)
         self._bytes_left = self.most_bytes
+        self.most_seconds = min(
+            CPU_SECONDS_FOR_ANY_FILE + CPU_SECONDS_FOR_EACH_MIB * size // MIB, MAX_CPU_SECONDS
+        )
         self._allowance = allowance
         self._memory_held = 0
         self._started_at = time.process_time()
@@ -76,7 +79,7 @@ class MemberBudget(Allowance):
 
     @property
     def is_out_of_time(self) -> bool:
-        return time.process_time() - self._started_at > MAX_CPU_SECONDS
+        return time.process_time() - self._started_at > self.most_seconds
 
     def begin_step(self) -> bool:
         """Give the next member or page the job's whole deadline. Return False if the file's time is up.
@@ -97,6 +100,9 @@ class MemberBudget(Allowance):
 
     def reserve_memory(self, amount: int) -> None:
         self._allowance.reserve_memory(self._memory_held + amount)
+
+    def report_full_disk(self) -> None:
+        self._allowance.report_full_disk()
 
     def hold_memory(self, amount: int) -> None:
         """Add to every later reservation the memory of something that outlasts a member, such as a view."""

@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from io import BufferedWriter, FileIO
+from io import BufferedWriter
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from shared.formats.cleaning import UNCHANGED, clean
-from shared.formats.members.budget import MAX_CPU_SECONDS, MAX_DEPTH
+from shared.formats.members.budget import MAX_DEPTH
 from shared.formats.members.member import Member, budget_and_depth
-from shared.formats.model import Cleaned, FileType, Source, Undecodable
+from shared.formats.model import Allowance, Cleaned, FileType, Source, Undecodable
+from shared.formats.scratch import ScratchFile
 
 _CHUNK_BYTES = 256 * 1024
 
@@ -28,8 +29,8 @@ class Replacement:
 class CopyFile(BufferedWriter):
     """A file that raises `Undecodable` rather than take more of the disk than its room."""
 
-    def __init__(self, path: Path, room: int) -> None:
-        super().__init__(FileIO(path, "wb"))
+    def __init__(self, path: Path, room: int, allowance: Allowance) -> None:
+        super().__init__(ScratchFile(path, "wb", allowance.report_full_disk))
         self.path, self.room = path, room
 
     def write(self, content: Any, /) -> int:
@@ -53,7 +54,7 @@ class MemberCleaner:
         """Open the file for the container's own copy. It shares the disk with the members."""
         if self._source.folder is None:
             raise Undecodable("there is no room on the disk for its copy")
-        self._copy = CopyFile(self._source.folder / "clean", self._source.room)
+        self._copy = CopyFile(self._source.folder / "clean", self._source.room, self.budget)
         return self._copy
 
     @contextmanager
@@ -101,7 +102,7 @@ class MemberCleaner:
         elif self._depth >= MAX_DEPTH:
             yield b"", self._failed(member, f"it lies more than {MAX_DEPTH} files deep")
         elif not self.budget.begin_step():
-            yield b"", self._failed(member, f"it lies past the limit of {MAX_CPU_SECONDS} s of work")
+            yield b"", self._failed(member, f"it lies past the limit of {self.budget.most_seconds} s of work")
         elif member.format.cleaner is None:
             yield b"", self._noted(member, UNCHANGED)
         else:

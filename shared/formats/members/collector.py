@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from shared.formats.members.budget import (
     MAX_CHARACTERS,
-    MAX_CPU_SECONDS,
     MAX_DEPTH,
     MAX_MEMBER_HASHES,
     MAX_MEMBERS,
@@ -119,7 +118,7 @@ class ViewCollector:
         """Identify a member. Return None if it is empty, or if the budget has no members or time left."""
         has_room = self.budget.members_left and len(self.budget.hashes) < MAX_MEMBER_HASHES
         if size and not (has_room and self.budget.begin_step()):
-            limit = f"{MAX_CPU_SECONDS} s of work" if has_room else f"{MAX_MEMBERS:,} members"
+            limit = f"{self.budget.most_seconds} s of work" if has_room else f"{MAX_MEMBERS:,} members"
             self.leave_out(1, f"{label_of(name)} lies past the limit of {limit}")
             return None
         member = Member(name, size, chunks, self.budget.hashes)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -13,6 +13,7 @@ from typing import ClassVar
 from shared.formats import registry
 from shared.formats.members.budget import MemberBudget
 from shared.formats.model import HEAD_BYTES, Source
+from shared.formats.scratch import on_full_disk
 
 # A label is stored with each finding, and a ZIP allows names of 65,535 bytes.
 LONGEST_LABEL = 120
@@ -93,11 +94,15 @@ class Member:
                 yield source(b"".join(self.read_start(needed)))
         elif outer.folder and needed <= outer.room:
             # The member's name plays no part in these paths.
-            with TemporaryDirectory(dir=outer.folder, ignore_cleanup_errors=True) as folder:
-                path, scratch = Path(folder, "member"), Path(folder, "scratch")
-                scratch.mkdir()
-                with path.open("wb") as file:
-                    file.writelines(self.read_start(needed))
+            with ExitStack() as made:
+                with on_full_disk(budget.report_full_disk):
+                    folder = made.enter_context(
+                        TemporaryDirectory(dir=outer.folder, ignore_cleanup_errors=True)
+                    )
+                    path, scratch = Path(folder, "member"), Path(folder, "scratch")
+                    scratch.mkdir()
+                    with path.open("wb") as file:
+                        file.writelines(self.read_start(needed))
                 yield source(path, folder=scratch, room=outer.room - needed)
         else:
             yield None

@@ -12,7 +12,7 @@ from io import BytesIO
 from pathlib import Path
 
 from shared.formats.archives.reader import ZipReader
-from shared.formats.members.budget import MAX_CPU_SECONDS, MemberBudget
+from shared.formats.members.budget import MemberBudget
 from shared.formats.members.cleaner import MemberCleaner
 from shared.formats.members.collector import ViewCollector
 from shared.formats.members.member import label_of
@@ -54,7 +54,7 @@ class Visitor(ABC):
         if not self.budget.take_bytes(size):
             raise Undecodable(self.budget.stop_cause)
         if not self.budget.begin_step():
-            self.budget.stop(f"it takes more than {MAX_CPU_SECONDS} s of work")
+            self.budget.stop(f"it takes more than {self.budget.most_seconds} s of work")
             raise Undecodable(self.budget.stop_cause)
 
     def add_file(self, name: str, content: bytes) -> bytes:

@@ -7,7 +7,7 @@ from io import BytesIO
 import zxingcpp
 from PIL import Image, ImageChops
 
-from shared.formats.picture_text import PictureJob, PictureText, with_neighbours
+from shared.formats.picture_text import Models, PictureJob, PictureText, with_neighbours
 from shared.formats.picture_text.detection import NeedsCloseLook, find_lines
 from shared.formats.picture_text.networks import Networks, load
 from shared.formats.picture_text.recognition import recognise
@@ -16,6 +16,12 @@ from shared.formats.picture_text.shapes import Rectangle
 # Of 255, over a square of pixels. Saving a picture again changes it by less, and a legible letter by more.
 _LEAST_CONTRAST, _SQUARE = 24, 3
 _QR_CODES = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)
+
+
+def prepare(models: Models | None) -> None:
+    """Load the models, and read a picture, since the libraries do some work only on first use."""
+    Image.effect_mandelbrot((64, 64), (-2, -1, 1, 1), 20).save(picture := BytesIO(), "JPEG")
+    read_picture(PictureJob(picture.getvalue(), models))
 
 
 def read_picture(job: PictureJob) -> PictureText:
@@ -40,8 +46,8 @@ def read_picture(job: PictureJob) -> PictureText:
 
 
 def _decode(view: bytes) -> Image.Image:
-    with Image.open(BytesIO(view), formats=["JPEG", "PNG"]) as image:
-        return image.convert("RGB")
+    image = Image.open(BytesIO(view), formats=["JPEG", "PNG"])
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 def _new_lines(networks: Networks, picture: Image.Image, job: PictureJob) -> list[Rectangle]:

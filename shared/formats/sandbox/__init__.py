@@ -1,4 +1,5 @@
-"""Runs formats in child processes, each job with a memory cap and a deadline.
+"""Runs each job of a format in a child process of its own, which is confined and has limits.
 
-This contains accidents and exhaustion. It is no security boundary: a child runs as the app's own user.
+The host's side is `pool` and `reading_pool`. The child's side is `serving`, and `confinement` says what it
+may do. A child is not trusted: `parsing` and `answer_rules` check all that it says.
 """

@@ -1,57 +1,87 @@
 """The host's handle on one sandbox child."""
 
 import os
-import subprocess
+import signal
 import sys
-import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass
 from queue import Empty, SimpleQueue
+from typing import IO
 
 import psutil
 
 from shared.formats.sandbox import messages
+from shared.formats.sandbox.messages import Answer
+from shared.formats.sandbox.parsing import AnswerReader
+from shared.formats.sandbox.processes import LastOutput
 
-_APP_ROOT = Path(__file__).parents[3]
-# All that a child gets of the host's environment, where the app's settings and secrets are.
-_INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT", "TMPDIR", "TEMP", "TMP")
-_LONGEST_OUTPUT_QUOTED = 2000
 _NICENESS = 10
+# A process does not get these by a fault of its own.
+_SENT_BY_OTHERS = {getattr(signal, f"SIG{name}", None) for name in ("KILL", "TERM", "HUP", "QUIT")}
 
 
 class ChildDied(Exception):
     """The message says how it ended, and quotes the last that it printed."""
 
+    def __init__(self, exit_code: int | None, printed: str) -> None:
+        if exit_code is None:
+            how = "the end of its template"
+        else:
+            how = f"signal {-exit_code}" if exit_code < 0 else f"exit code {exit_code}"
+        super().__init__(f"{how} {printed}".strip())
+        self.was_killed = exit_code is None or -exit_code in _SENT_BY_OTHERS
+
+
+@dataclass(frozen=True)
+class _Listen:
+    most_bytes: int
+
 
 class Child:
-    """Starts a process, which imports the given names and then waits for jobs."""
+    """Its pipes are served by a thread, so a child that neither reads nor writes cannot hold up its watch.
 
-    def __init__(self, to_import: Iterable[str]) -> None:
-        self._inbox: SimpleQueue[object] = SimpleQueue()
-        self._printed = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
-        command = [sys.executable, "-P", "-m", __package__, str(os.getpid()), *to_import]
-        started: SimpleQueue[psutil.Popen | Exception] = SimpleQueue()
-        threading.Thread(target=self._start_and_listen, args=(command, started), daemon=True).start()
-        if isinstance(result := started.get(), Exception):
-            raise result
-        self._process = result
+    An answer is read only when one is asked for, so a child cannot fill the host's memory either.
+    """
+
+    def __init__(
+        self,
+        process: psutil.Process,
+        stdin: IO[bytes],
+        stdout: IO[bytes],
+        stderr: IO[bytes],
+        reap: Callable[[], int | None],
+    ) -> None:
+        self._process, self._reap, self._printed = process, reap, LastOutput(stderr)
+        self._answers = AnswerReader(stdout)
+        self._orders: SimpleQueue[object] = SimpleQueue()
+        self._inbox: SimpleQueue[Answer | Exception] = SimpleQueue()
+        self._death: ChildDied | None = None
+        threading.Thread(target=self._serve_pipes, args=(stdin, stdout), daemon=True).start()
 
     def send(self, message: object) -> None:
-        # If the child is dead, the next `receive` says so.
-        with suppress(OSError, ValueError):
-            messages.send(self._process.stdin, message)
+        """If the child is dead, the next `receive` says so."""
+        self._orders.put(message)
 
-    def receive(self, timeout: float) -> object:
-        """Return the next message, or None if none comes in time. Raise `ChildDied` if none ever will."""
+    def listen(self, most_bytes: int) -> None:
+        """Have one answer read."""
+        self._orders.put(_Listen(most_bytes))
+
+    def receive(self, timeout: float) -> Answer | None:
+        """Return that answer, or None if it has not come in time. This raises `ChildDied` or `BadAnswer`."""
         try:
-            message = self._inbox.get(timeout=timeout)
+            answer = self._inbox.get(timeout=timeout)
         except Empty:
             return None
-        if message is None:
-            raise ChildDied(self._cause_of_death())
-        return message
+        if isinstance(answer, Exception):
+            raise self.end() if isinstance(answer, EOFError) else answer
+        return answer
+
+    @property
+    def answer_length(self) -> int:
+        """The bytes of the answer that is being read, or else of the last one."""
+        return self._answers.length
 
     def memory(self) -> int:
         """Return the bytes that the process holds in RAM."""
@@ -75,58 +105,38 @@ class Child:
         with suppress(psutil.Error):
             self._process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", _NICENESS))
 
-    def forget_output(self) -> None:
-        self._printed.truncate(0)
+    def pause(self) -> None:
+        self._for_each_process(psutil.Process.suspend)
 
-    def kill(self) -> None:
-        """End the process, and return once its memory is free."""
+    def resume(self) -> None:
+        self._for_each_process(psutil.Process.resume)
+
+    def end(self) -> ChildDied:
+        """End the process unless it has ended, and say how it did, once its memory is free."""
+        if not self._death:
+            self._for_each_process(psutil.Process.kill)
+            self._orders.put(None)
+            printed = self._printed.wait()
+            self._death = ChildDied(self._reap(), printed)
+        return self._death
+
+    def _for_each_process(self, action: Callable[[psutil.Process], None]) -> None:
         with suppress(psutil.Error):
             for process in self._processes():
-                process.kill()
-        self._process.wait()
-        self._printed.close()
-        with suppress(OSError):
-            self._process.stdin.close()
+                action(process)
 
     def _processes(self) -> list[psutil.Process]:
         # On Windows, a virtual environment's python.exe only launches the real one.
         return [*self._process.children(), self._process] if os.name == "nt" else [self._process]
 
-    def _start_and_listen(self, command: list[str], started: "SimpleQueue[psutil.Popen | Exception]") -> None:
-        # Linux signals a child when the thread that started it ends, so this one lasts as long as the child.
-        try:
-            process = psutil.Popen(
-                command,
-                env=_environment(),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._printed,
-                # Ctrl-C must not reach it, or the host would blame the file while it shuts down. A session
-                # of its own would do that too, but Linux compares priorities only within a session.
-                process_group=0,
-            )
-        except Exception as error:
-            started.put(error)
-            return
-        started.put(process)
-        try:
-            with process.stdout:
-                while message := messages.receive(process.stdout):
-                    self._inbox.put(message)
-                    del message
-        finally:
-            self._inbox.put(None)
-
-    def _cause_of_death(self) -> str:
-        code = int(self._process.wait() or 0)
-        self._printed.seek(max(0, self._printed.seek(0, os.SEEK_END) - _LONGEST_OUTPUT_QUOTED))
-        printed = self._printed.read().decode(errors="replace")
-        return f"{f'signal {-code}' if code < 0 else f'exit code {code}'} {printed}".strip()
-
-
-def _environment() -> dict[str, str]:
-    folders = dict.fromkeys([*map(os.path.abspath, sys.path), str(_APP_ROOT)])
-    inherited = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
-    # numpy and LibRaw would start a thread for each core of the machine, and those would only spin.
-    one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    return inherited | {"PYTHONPATH": os.pathsep.join(folders)} | one_thread
+    def _serve_pipes(self, stdin: IO[bytes], stdout: IO[bytes]) -> None:
+        with suppress(OSError), stdout, stdin:
+            while (order := self._orders.get()) is not None:
+                try:
+                    if isinstance(order, _Listen):
+                        self._inbox.put(self._answers.read(order.most_bytes))
+                    else:
+                        with suppress(OSError):
+                            messages.send(stdin, order)
+                except Exception as error:
+                    self._inbox.put(error)

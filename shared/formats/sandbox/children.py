@@ -1,75 +1,120 @@
-"""Starts sandbox children, lends them to jobs, and keeps them for the next."""
+"""Where a job gets its child."""
 
+import subprocess
+import sys
 import threading
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from enum import Enum, auto
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Protocol
 
+import psutil
+
+from shared.formats.model import MIB
+from shared.formats.sandbox import processes
 from shared.formats.sandbox.child import Child
+from shared.formats.sandbox.messages import Confinement, Needs
+from shared.formats.sandbox.template import Template
+
+# A child that has grown past this is replaced, which is the one sure way to get its memory back.
+_LARGEST_IDLE_CHILD = 350 * MIB
 
 
-class Priority(Enum):
-    """A child's priority cannot be raised again, so each has children of its own."""
+class Children(Protocol):
+    def warm(self) -> None:
+        """Start loading what the children need, so that it is there when a file arrives."""
 
-    NORMAL = auto()
-    LOW = auto()
+    def confinement(self) -> Confinement: ...
+
+    def lend(self, needs: Needs, *, gives_way: bool = False) -> AbstractContextManager[Child]:
+        """Lend a child for one job. One that `gives_way` has a lower priority."""
+
+    def close(self) -> None: ...
 
 
-class Children:
-    def __init__(self, new_child: Callable[[], Child], most: int, largest_idle: int) -> None:
-        self._new_child, self._most, self._largest_idle = new_child, most, largest_idle
+def children_for(preparation: str, *arguments: object) -> Children:
+    """`preparation` names the function that loads what their jobs need."""
+    return (ForkedChildren if sys.platform == "linux" else ReusedChildren)(preparation, *arguments)
+
+
+class ForkedChildren:
+    """A new, confined child for each job."""
+
+    def __init__(self, preparation: str, *arguments: object) -> None:
+        self._preparation, self._arguments = preparation, arguments
         self._lock = threading.Lock()
-        self._idle: dict[Priority, list[Child]] = {priority: [] for priority in Priority}
-        self._lent: Counter[Priority] = Counter()
+        self._template: Template | None = None
 
     def warm(self) -> None:
-        """Start a child if none is or will soon be idle, so that it is loaded when a file arrives."""
-        with self._lock, suppress(OSError):  # The job that needs the child will report the failure.
-            if not (self._idle[Priority.NORMAL] or self._lent[Priority.NORMAL]):
-                self._idle[Priority.NORMAL].append(self._start())
+        with suppress(OSError):  # The job that needs a child will report the failure.
+            self._live_template()
+
+    def confinement(self) -> Confinement:
+        return self._live_template().confinement()
 
     @contextmanager
-    def lend(self, priority: Priority) -> Iterator[Child]:
-        """Lend a child, which is kept for another job only if the block ends normally."""
-        with self._lock:
-            child = self._take(priority)
-            self._lent[priority] += 1
-        is_reusable = False
+    def lend(self, needs: Needs, *, gives_way: bool = False) -> Iterator[Child]:
+        child = self._live_template().fork(needs)
         try:
+            if gives_way:
+                child.lower_priority()
             yield child
-            is_reusable = child.memory() <= self._largest_idle
         finally:
-            if is_reusable:
-                child.forget_output()
-            else:
-                child.kill()
-            with self._lock:
-                self._lent[priority] -= 1
-                self._idle[priority] += [child] if is_reusable else []
-            if priority is Priority.NORMAL:
-                self.warm()
+            child.end()
 
     def close(self) -> None:
-        """End the idle children."""
         with self._lock:
-            for idle in self._idle.values():
-                while idle:
-                    idle.pop().kill()
+            if self._template:
+                self._template.close()
 
-    def _take(self, priority: Priority) -> Child:
-        if self._idle[priority]:
-            return self._idle[priority].pop()
-        if priority is Priority.NORMAL:
-            return self._start()
-        # The last loaded child is left for somebody's photo.
-        spare = self._idle[Priority.NORMAL]
-        child = spare.pop(0) if len(spare) > 1 else self._start()
-        child.lower_priority()
-        return child
+    def _live_template(self) -> Template:
+        with self._lock:
+            if not (self._template and self._template.is_alive):
+                self._template = Template(self._preparation, self._arguments)
+            return self._template
+
+
+class ReusedChildren:
+    """For development on macOS and Windows, which have no safe fork. Nothing confines these children."""
+
+    def __init__(self, preparation: str, *arguments: object) -> None:
+        self._preparation, self._arguments = preparation, arguments
+        self._lock = threading.Lock()
+        self._idle: list[Child] = []
+
+    def warm(self) -> None:
+        with self._lock, suppress(OSError):
+            self._idle = self._idle or [self._start()]
+
+    def confinement(self) -> Confinement:
+        return Confinement(0)
+
+    @contextmanager
+    def lend(self, needs: Needs, *, gives_way: bool = False) -> Iterator[Child]:
+        with self._lock:
+            child = self._idle.pop() if self._idle and not gives_way else self._start()
+        is_reusable = False
+        try:
+            if gives_way:
+                child.lower_priority()
+            yield child
+            is_reusable = not gives_way and child.memory() <= _LARGEST_IDLE_CHILD
+        finally:
+            if is_reusable:
+                with self._lock:
+                    self._idle.append(child)
+            else:
+                child.end()
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().end()
 
     def _start(self) -> Child:
-        count = self._lent.total() + sum(map(len, self._idle.values()))
-        if count >= self._most and self._idle[Priority.LOW]:
-            self._idle[Priority.LOW].pop(0).kill()
-        return self._new_child()
+        process = processes.start("child", self._preparation, subprocess.PIPE)
+        assert process.stdin and process.stdout and process.stderr
+        child = Child(
+            psutil.Process(process.pid), process.stdin, process.stdout, process.stderr, process.wait
+        )
+        child.send(self._arguments)
+        return child

@@ -3,8 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from io import BytesIO
 from pkgutil import resolve_name
 
+from PIL import Image
+
+from shared.formats import images, registry
 from shared.formats.cleaning import without_metadata
 from shared.formats.images.variants import with_variants
 from shared.formats.model import (
@@ -12,6 +16,7 @@ from shared.formats.model import (
     Allowance,
     Coverage,
     Extraction,
+    Limits,
     PictureHash,
     Rendition,
     Undecodable,
@@ -21,6 +26,16 @@ from shared.formats.model import (
 from shared.formats.pixels.hashing import hash_views
 from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.stored import Storage, StoredFiles
+
+
+def prepare() -> None:
+    """Import the common formats. Then try a text and a photo, since libraries load much on first use."""
+    for name in registry.common_extractors():
+        resolve_name(name)
+    registry.identify("Un café, s'il vous plaît.".encode("latin-1"))
+    Image.effect_mandelbrot((64, 64), (-2, -1, 1, 1), 20).convert("RGB").save(photo := BytesIO(), "JPEG")
+    job = Job(images.FORMAT.extractor, photo.getvalue(), images.JPEG, photo.tell(), Limits(64 * 64, 1, 1))
+    run_job(job, Allowance(), lambda _: None, lambda _: None)
 
 
 def hashes_of(extraction: Extraction) -> list[PictureHash]:

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from shared.formats.archives.remarks import Remarks
-from shared.formats.members.budget import MAX_CPU_SECONDS, MAX_MEMBER_HASHES, MemberBudget
+from shared.formats.members.budget import MAX_MEMBER_HASHES, MemberBudget
 from shared.formats.members.member import label_of
 from shared.formats.model import Source
 
@@ -59,7 +59,7 @@ class Reader:
 
     def _take_time(self) -> None:
         if not self.budget.begin_step():
-            raise Unreadable(f"unpacking it passes the limit of {MAX_CPU_SECONDS} s of work")
+            raise Unreadable(f"unpacking it passes the limit of {self.budget.most_seconds} s of work")
 
     def _until_unreadable(self, header: tarfile.TarInfo, chunks: Iterator[bytes]) -> Iterator[bytes]:
         length = 0
