@@ -13,14 +13,29 @@ _KEY = "post"
 
 @action(4)
 def import_document(simulation, dice):
+    samples = dice.sample(simulation.samples, min(dice.randint(1, 3), len(simulation.samples)))
+    return _put(simulation, dice, map(link_to, samples))
+
+
+@action(2)
+def paste_result(simulation, dice):
+    """The document gets a copy of the file, if its owner may see that."""
+    source = simulation.pick_upload(dice, lambda upload: upload.status == "approved")
+    if not (source and _put(simulation, dice, [source.shown["preview_url"]])):
+        return False
+    # As for a forward, the model lets a source go before its copy is made only when something has gone wrong.
+    simulation.world.catch_up()
+    return True
+
+
+def _put(simulation, dice, addresses):
     model, owner = simulation.model, simulation.pick_owner(dice)
     if owner is None or "importer" not in owner.roles:
         return False
     if (owner.id, _KEY) not in model.documents and len(model.live_uploads()) >= MOST_LIVE_UPLOADS:
         return False
     document = model.documents.setdefault((owner.id, _KEY), Document(owner, _KEY))
-    samples = dice.sample(simulation.samples, min(dice.randint(1, 3), len(simulation.samples)))
-    markdown = " ".join([PERSONAL, *(f"[file]({link_to(sample)})" for sample in samples)])
+    markdown = " ".join([PERSONAL, *(f"[file]({address})" for address in addresses)])
     place, request = dice.choice(simulation.places), Request()
     is_moved = place not in document.sharing.possible()
     document.sharing.write(place, request)
