@@ -19,7 +19,6 @@ from devkit.stack.process import Child
 
 _ENTRY = re.compile(r"^\d\d:\d\d:\d\d ", re.MULTILINE)
 _OUTAGE = "shared.errors.Unavailable"
-_DECODING_STOPPED = "shared.pipeline.examination.DecodingStopped"
 
 
 class Hosts:
@@ -72,11 +71,6 @@ class Hosts:
         """Return the hosts that died by themselves, and the logged errors that no fault accounts for."""
         deaths = [death for host in self._serving if (death := host.exit_message())]
         return deaths + [f"{first} {last}" for first, last in self._errors() if not last.startswith(_OUTAGE)]
-
-    def stopped_decodings(self) -> int:
-        return sum(
-            "work.failed" in first and last.startswith(_DECODING_STOPPED) for first, last in self._errors()
-        )
 
     def close(self) -> None:
         for host in self._started:

@@ -123,8 +123,6 @@ class Ledger:
     edited_copies: set[str] = field(default_factory=set)
     # Photos that had no verdict until another user's costly file was stopped.
     held_up: list[str] = field(default_factory=list)
-    # Workers' attempts that ended because the sandbox stopped a file that it had decoded before.
-    repeated_decodings: int = 0
 
     # Since the present release took over: the classifiers' calls that were answered, and so would be billed,
     # and those that the app sent whole but that never reached a classifier.

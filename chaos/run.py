@@ -67,7 +67,6 @@ async def run(
             survey = await take_survey(cast)
             say("surveyed")
         rig.ledger.surprises += rig.hosts.mishaps()
-        rig.ledger.repeated_decodings = rig.hosts.stopped_decodings()
     return Evidence(rig.ledger, survey)
 
 

@@ -26,7 +26,7 @@ SERVER_FIXTURES = {"azurite", "oauth_azurite", "centrifugo", "private_centrifugo
 STARTS_PROGRAMS = (
     *("tests/web/", "tests/deploy/", "tests/contract/", "tests/imports/test_download.py"),
     *("tests/devkit/test_dev.py", "tests/devkit/test_first_start.py", "tests/devkit/test_install.py"),
-    *("tests/formats/test_media_", "tests/formats/test_sandbox.py"),
+    *("tests/formats/test_media_", "tests/formats/test_sandbox"),
 )
 
 

@@ -8,6 +8,7 @@ from functools import cache, partial
 import httpx
 
 from airlock_cli.doctor import job_queue, malware
+from airlock_cli.doctor.confinement import check_confinement
 from airlock_cli.doctor.families import check_families
 from airlock_cli.doctor.findings import Failed, Finding, NotChecked, Result
 from airlock_cli.doctor.heavy_queue import check_heavy_queue
@@ -68,6 +69,7 @@ class Examination:
             ("Picture text", lambda: check_picture_text(self._upload), ["Verdict"]),
             ("Download", self._download, ["Verdict"]),
             ("Push", self._push, ["Realtime", "Upload"]),
+            ("Confinement", partial(check_confinement, self._client), ["Verdict"]),
             ("Formats", partial(check_families, self._client, self._wait_seconds), ["Verdict"]),
             ("Heavy queue", partial(check_heavy_queue, self._client, self._wait_seconds), ["Verdict"]),
             ("Speech", partial(check_speech, self._client, self._wait_seconds), ["Heavy queue"]),

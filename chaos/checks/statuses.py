@@ -46,11 +46,6 @@ def wrong_statuses(ledger: Ledger, survey: Survey) -> Iterator[WrongStatus]:
                 )
 
 
-def is_undecodable(upload: Json) -> bool:
-    """This takes the app's word, since the run cannot see which file a killed sandbox child had."""
-    return bool(upload["evidence"].get("coverage") == "undecodable")
-
-
 class _File:
     """What the ledger knows about one upload's bytes."""
 
@@ -85,8 +80,6 @@ class _File:
         if self._mark in self._ledger.approved_in_space:
             return {"approved", "review"}
         possible = {set_by_a_person or self._deserved()}
-        if is_undecodable(self._upload) and not set_by_a_person:
-            possible.add("review")
         if "approve" in self._on_others:
             possible.add("approved")
         if "approved" in possible and (self._on_others - {"approve"} or self._may_resemble_a_blocked_file()):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from chaos.checks.statuses import VERDICTS, is_undecodable, wrong_statuses
+from chaos.checks.statuses import VERDICTS, wrong_statuses
 from chaos.ledger import Json, Ledger, Seen, State
 from chaos.survey import Survey
 
@@ -177,7 +177,7 @@ def nobody_holds_up_the_rest(ledger: Ledger, survey: Survey) -> Iterator[str]:
     stopped = [
         upload_id
         for upload_id, upload in survey.uploads.items()
-        if is_undecodable(upload)
+        if upload["evidence"].get("coverage") == "undecodable"
         # A deleted upload has only its history.
         or any(
             (each["moderation"] or {}).get("reason") == "undecodable" for each in survey.histories[upload_id]

@@ -133,5 +133,6 @@ class Client:
     get_erasure = _blocking(AsyncClient.get_erasure)
     retry_upload = _blocking(AsyncClient.retry_upload)
     stats = _blocking(AsyncClient.stats)
+    sandbox = _blocking(AsyncClient.sandbox)
     usage = _blocking(AsyncClient.usage)
     top_storage = _blocking(AsyncClient.top_storage)

@@ -313,6 +313,11 @@ class TopStorage(TypedDict):
     items: list[StorageUse]
 
 
+class Sandbox(TypedDict):
+    seccomp: bool
+    landlock: bool
+
+
 class Erasure(TypedDict):
     id: str
     status: JobStatus

@@ -1,11 +1,13 @@
-"""Routes for operators: retrying an upload, reading the backlog, and erasing a user or a space."""
+"""Routes for operators: retrying an upload, reading the backlog and the sandbox's state, and erasing a user or a space."""
 
 from fastapi import APIRouter
+from pydantic import BaseModel, Field
 
 from shared.admin.stats import Stats
 from shared.api import schemas
 from shared.api.dependencies import Admin, App, Id, VisibleUpload
 from shared.errors import Code, Refusal
+from shared.formats.sandbox.messages import Confinement
 from shared.jobs.record import JobKind
 from shared.uploads import responses, transitions
 
@@ -22,6 +24,20 @@ def retry(app: App, caller: Admin, upload: VisibleUpload) -> responses.Upload:
 @router.get("/stats")
 def get_stats(app: App, _: Admin) -> Stats:
     return app.stats.stats()
+
+
+class Sandbox(BaseModel):
+    seccomp: bool = Field(description="Whether decoders can open no socket, and start or signal no program.")
+    landlock: bool = Field(
+        description="Whether decoders can open only their own code, fonts, models and job."
+    )
+
+
+@router.get("/sandbox")
+def get_sandbox(app: App, _: Admin) -> Sandbox:
+    """Say what confines the decoders, on the kernel of the instance that answers."""
+    in_force = app.gateways.sandbox.confinement()
+    return Sandbox(seccomp=Confinement.SECCOMP in in_force, landlock=Confinement.LANDLOCK in in_force)
 
 
 @router.post("/erasures", status_code=202)

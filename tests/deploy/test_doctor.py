@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from airlock_cli import cli
 from airlock_cli.commands import options
 from airlock_cli.doctor import examination, families
+from airlock_cli.doctor.confinement import check_confinement
 from airlock_cli.doctor.examination import Examination
 from airlock_cli.doctor.findings import Failed, NotChecked
 from airlock_cli.doctor.heavy_queue import check_heavy_queue
@@ -21,6 +22,8 @@ from devkit.stack.azurite import allow_browsers
 from devkit.stack.centrifugo import Centrifugo
 from devkit.tokens import mint_token
 from shared.formats import pdf, registry
+from shared.formats.sandbox.messages import Confinement
+from shared.formats.sandbox.pool import Sandbox
 from shared.resources import Queue
 from shared.uploads.transitions import SHORTEST_CHECK_INTERVAL
 from tests.support.stack import POLLING_FUNCTIONS, airlock
@@ -87,14 +90,24 @@ def quota_used(app):
 def test_it_passes_on_the_local_stack_with_no_option(stack):
     done = airlock("doctor", "--data", stack.data)
     report = Report(done.returncode, done.stdout)
-    assert (report.exit_code, len(report.passed), report.failed, report.unchecked) == (0, 17, {}, {}), done
+    # What it says of this depends on the kernel.
+    assert "seccomp" in (said := (report.passed | report.unchecked).pop("Confinement")) or "Landlock" in said
+    others = len(report.passed.keys() - {"Confinement"}), report.unchecked.keys() - {"Confinement"}
+    assert (report.exit_code, report.failed, others) == (0, {}, (17, set())), done
 
 
 def test_it_says_what_it_could_not_check_and_leaves_nothing_behind(start, doctor):
     app = start(CENTRIFUGO_API_URL=None)
     report = doctor(app, origin=None, with_video=True)
     assert (report.exit_code, report.failed) == (0, {})
-    assert list(report.unchecked) == ["API CORS", "Realtime", "Storage CORS", "Picture text", "Push"]
+    assert list(report.unchecked) == [
+        "API CORS",
+        "Realtime",
+        "Storage CORS",
+        "Picture text",
+        "Push",
+        "Confinement",
+    ]
     assert quota_used(app) == 0
 
 
@@ -125,6 +138,16 @@ def test_it_names_the_family_whose_library_is_missing(start, monkeypatch, tmp_pa
 
     assert str(failure.value).startswith("PDF") and "HTML" not in str(failure.value)
     assert "wheel" in failure.value.likely_cause and quota_used(app) == 0
+
+
+def test_it_names_the_mechanism_that_the_kernel_lacks(start, monkeypatch):
+    monkeypatch.setattr(Sandbox, "confinement", lambda _: Confinement.SECCOMP)
+    app = start()
+    with (
+        Client(app.api_url, app.token(roles=["admin"])) as api,
+        pytest.raises(NotChecked, match="lacks Landlock,"),
+    ):
+        check_confinement(api)
 
 
 def test_it_says_why_pictures_are_not_read(start, doctor, tmp_path):

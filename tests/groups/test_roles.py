@@ -132,4 +132,4 @@ def test_the_other_requests(callers, space):
         for request in OTHERS
     }
     assert found == OTHERS
-    assert (len(ABOUT_AN_UPLOAD), len(OTHERS)) == (14, 30)
+    assert (len(ABOUT_AN_UPLOAD), len(OTHERS)) == (14, 31)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from airlock_client.calls.base import Calls
 from airlock_client.connection import segment, without_none
-from airlock_client.models import Erasure, Stats, TopStorage, Upload, Usage
+from airlock_client.models import Erasure, Sandbox, Stats, TopStorage, Upload, Usage
 from airlock_client.tokens import Id
 
 
@@ -29,6 +29,10 @@ class AdminCalls(Calls):
     async def stats(self) -> Stats:
         """Return the backlog, the longest waits and the uploads that can be retried."""
         return await self._ask(Stats, "GET", "/stats")
+
+    async def sandbox(self) -> Sandbox:
+        """Return which of seccomp and Landlock confine the decoders."""
+        return await self._ask(Sandbox, "GET", "/sandbox")
 
     async def usage(self, first: date | None = None, last: date | None = None) -> Usage:
         """Return the counts and the cost of each UTC day from `first` to `last`, or of the last 30."""

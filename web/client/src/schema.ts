@@ -1049,6 +1049,19 @@ export interface components {
              */
             total: number;
         };
+        /** Sandbox */
+        Sandbox: {
+            /**
+             * Seccomp
+             * @description Whether decoders can open no socket, and start or signal no program.
+             */
+            seccomp: boolean;
+            /**
+             * Landlock
+             * @description Whether decoders can open only their own code, fonts, models and job.
+             */
+            landlock: boolean;
+        };
         /** Severities */
         Severities: {
             /** Hate */
