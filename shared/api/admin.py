@@ -1,4 +1,4 @@
-"""Routes for operators: retrying an upload, reading the backlog and the sandbox's state, and erasing a user or a space."""
+"""Routes for operators: retrying an upload, reading the app's state, and erasing a user or a space."""
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
