@@ -1,4 +1,4 @@
-"""The parts of host.json that the local host obeys, with the real host's defaults."""
+"""The parts of host.json and the settings that the local host obeys, with the real host's defaults."""
 
 import json
 import os
@@ -13,6 +13,7 @@ from pydantic.alias_generators import to_camel
 from devkit.errors import CommandError
 
 SHORTEST_POLL = timedelta(milliseconds=100)
+BODY_LIMIT_SETTING, DEFAULT_BODY_LIMIT = "FUNCTIONS_REQUEST_BODY_SIZE_LIMIT", 100 * 1024**2
 
 
 class QueueConfig(BaseModel):
@@ -50,6 +51,14 @@ def load_config(root: Path, overrides: Mapping[str, Any]) -> HostConfig:
         raise CommandError(f"{path}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
     except (OSError, ValueError) as error:
         raise CommandError(f"Cannot read {path}: {error}") from None
+
+
+def body_limit() -> int:
+    """Return how many bytes a request's body may have."""
+    limit = os.environ.get(BODY_LIMIT_SETTING) or str(DEFAULT_BODY_LIMIT)
+    if not limit.isdecimal():
+        raise CommandError(f"{BODY_LIMIT_SETTING} must be a number of bytes, such as {DEFAULT_BODY_LIMIT}.")
+    return int(limit)
 
 
 def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,11 +19,11 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from devkit.host.blobs import blob_client
+from devkit.host.config import BODY_LIMIT_SETTING
+from devkit.host.listener import log
 from devkit.host.worker import Function, FunctionError, Worker
 
 MAX_QUERY_CHARACTERS = 4096
-# A function gets a body whole, so an endless one must be cut off here. This is above the app's own limits.
-MAX_BODY_BYTES = 128 * 1024**2
 ALL_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -38,12 +38,12 @@ register_url_convertor("catch_all", _CatchAll())
 
 
 def create_app(
-    functions: Mapping[str, Function], worker: Worker, route_prefix: str, cors: Sequence[str]
+    functions: Mapping[str, Function], worker: Worker, route_prefix: str, cors: Sequence[str], body_limit: int
 ) -> Starlette:
     routes = [
         Route(
             _path(route_prefix, function),
-            _trigger(function, worker),
+            _trigger(function, worker, body_limit),
             methods=function.trigger.get("methods") or ALL_METHODS,
         )
         for function in functions.values()
@@ -74,17 +74,19 @@ def _path(prefix: str, function: Function) -> str:
     return "/" + f"{prefix}/{route}".lstrip("/")
 
 
-def _trigger(function: Function, worker: Worker) -> Endpoint:
+def _trigger(function: Function, worker: Worker, body_limit: int) -> Endpoint:
     async def endpoint(request: Request) -> Response:
         query = request.scope["query_string"].decode("latin-1")
         if len(query) > MAX_QUERY_CHARACTERS:
             return Response(status_code=414)
         try:
-            body = await _body_within_limit(request)
+            body = await _body_within_limit(request, body_limit)
         except ClientDisconnect:
             return Response(status_code=400)
         if body is None:
-            return Response(status_code=413)
+            # As on Azure, the caller is not told why.
+            log.warning("A request's body is over the %s of %d", BODY_LIMIT_SETTING, body_limit)
+            return Response(status_code=500)
         # Starlette's own URL has its path decoded, which would turn %3F into the start of a query.
         path = request.scope["raw_path"].decode("latin-1")
         delivered = func.HttpRequest(
@@ -103,10 +105,10 @@ def _trigger(function: Function, worker: Worker) -> Endpoint:
     return endpoint
 
 
-async def _body_within_limit(request: Request) -> bytes | None:
+async def _body_within_limit(request: Request, limit: int) -> bytes | None:
     body = BytesIO()
     async for chunk in request.stream():
-        if body.tell() + len(chunk) > MAX_BODY_BYTES:
+        if body.tell() + len(chunk) > limit:
             return None
         body.write(chunk)
     return body.getvalue()

@@ -11,7 +11,7 @@ import shared
 from devkit.errors import CommandError
 from devkit.host import http
 from devkit.host.blobs import BlobScanner
-from devkit.host.config import load_config
+from devkit.host.config import body_limit, load_config
 from devkit.host.listener import Listener, log
 from devkit.host.queues import QueueListener
 from devkit.host.timers import TimerListener
@@ -48,7 +48,7 @@ class Host:
             if not function.disabled
             for listener in self._listeners_for(function)
         ]
-        app = http.create_app(self._functions, self._worker, self._config.route_prefix, cors)
+        app = http.create_app(self._functions, self._worker, self._config.route_prefix, cors, body_limit())
         self._server = BackgroundServer(app, port)
         self._worker.loop = self._server.loop
         self.url = self._server.url

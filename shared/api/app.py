@@ -1,10 +1,13 @@
 """The FastAPI app, which one catch-all HTTP trigger serves."""
 
+import gc
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI, Request
+from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -16,6 +19,7 @@ from shared.api import (
     documents,
     general,
     jobs,
+    large_bodies,
     policy,
     problems,
     review,
@@ -24,6 +28,7 @@ from shared.api import (
     words,
 )
 from shared.api.dependencies import authenticate
+from shared.api.large_bodies import LARGEST_BODY_BYTES, LARGEST_DOCUMENT_BODY_BYTES
 from shared.api.schemas import Problem
 from shared.errors import Code, Refusal
 from shared.settings import MIB
@@ -32,16 +37,16 @@ from shared.uploads.access import Caller, Role
 PREFIX = "/api"
 # A request that waits for a verdict holds a thread, so FastAPI's 40 would let one user take them all.
 REQUESTS_AT_ONCE = 200
-# File bytes never pass through here, so only a document is large: 5 MiB, sixfold if all of it is escaped,
-# and 64 MiB of embedded files in base64.
-LARGEST_BODY_BYTES = MIB // 4
-LARGEST_DOCUMENT_BODY_BYTES = (31 + 86) * MIB
 # The site's words, or a text to check, if every character is escaped.
 LARGEST_TEXT_BODY_BYTES = 3 * MIB
 
+# A collection holds up every request for a moment, so a body that is smaller than this is not worth one.
+COLLECT_AFTER_BYTES = 8 * MIB
+
+_DOCUMENTS = f"{PREFIX}/documents/"
 # The routes that take a larger body, each with its limit and the check of who may send one.
 _LARGE_BODIES: dict[str, tuple[int, Callable[[Caller], None]]] = {
-    f"{PREFIX}/documents/": (LARGEST_DOCUMENT_BODY_BYTES, lambda caller: caller.require_role(Role.IMPORTER)),
+    _DOCUMENTS: (LARGEST_DOCUMENT_BODY_BYTES, lambda caller: caller.require_role(Role.IMPORTER)),
     f"{PREFIX}/text-checks": (LARGEST_TEXT_BODY_BYTES, lambda caller: caller.require_role(Role.SERVICE)),
     f"{PREFIX}/words": (
         LARGEST_TEXT_BODY_BYTES,
@@ -72,7 +77,7 @@ def create_api(services: Callable[[], wiring.Services] = wiring.services) -> Fas
         responses={"default": {"description": "An error", "content": problem}},
         exception_handlers=dict.fromkeys(problems.EXPECTED, problems.handle),
     )
-    api.state.services = services
+    api.state.services, api.state.turns = services, large_bodies.Turns()
     api.add_middleware(_Envelope)
     for router in (
         uploads.router,
@@ -110,17 +115,39 @@ class _Envelope:
         async def receive_again() -> Message:
             return waiting.pop() if waiting else await receive()
 
+        length = 0
         try:
-            waiting.append({"type": "http.request", "body": await _admitted_body(Request(scope, receive))})
-            await self._app(scope, receive_again, send_uncached)
+            with ExitStack() as held:
+                request = Request(scope, receive)
+                body = await _admitted_body(request)
+                if (length := len(body)) > LARGEST_BODY_BYTES:
+                    body = await run_in_threadpool(_fit_to_parse, request, body, held)
+                waiting.append({"type": "http.request", "body": body})
+                await self._app(scope, receive_again, send_uncached)
         except ClientDisconnect:
             return
         except Exception as error:
             await problems.answer(error)(scope, receive_again, send_uncached)
+        finally:
+            if length > COLLECT_AFTER_BYTES:
+                # Any exception on the way, even storage's 404, leaves a cycle of frames that holds the body.
+                gc.collect()
+
+
+def _fit_to_parse(request: Request, body: bytes, held: ExitStack) -> bytes:
+    """Check a large body. A document's waits for its turn, and its text is put aside for the route."""
+    if not request.scope["path"].startswith(_DOCUMENTS):
+        large_bodies.checked_strings(body)
+        return body
+    held.enter_context(request.app.state.turns.taking(len(body)))
+    rest, request.scope[documents.LARGE_TEXT] = large_bodies.split_document(body)
+    # The text refers to the body, and the scope may outlive the request.
+    held.callback(request.scope.pop, documents.LARGE_TEXT)
+    return rest
 
 
 async def _admitted_body(request: Request) -> bytes:
-    """Read the body, if its sender may send one of that size. Parsed JSON can take 25 times the memory."""
+    """Read the body, if its sender may send one of that size."""
     rules = (rule for route, rule in _LARGE_BODIES.items() if request.scope["path"].startswith(route))
     limit, admit = next(rules, (LARGEST_BODY_BYTES, lambda _: None))
     chunks, length = list[bytes](), 0

@@ -1,20 +1,28 @@
 """Routes for importing the files that a Markdown document links to."""
 
+from contextlib import nullcontext
 from typing import Annotated
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Path, Response
+from fastapi import Request as HttpRequest
 from pydantic import Field, StrictBool, field_validator
 
 from shared.api.dependencies import UNLESS_SUSPENDED, App, Importer, Paging
+from shared.api.large_bodies import LARGEST_BODY_BYTES
 from shared.api.schemas import Request, SpaceId
 from shared.imports import responses
 from shared.imports.documents import Submission
+from shared.imports.embedded import Text
 from shared.imports.manifest import MAX_FILES
+from shared.imports.presenter import ShownDocument
 from shared.imports.record import SentFile
 from shared.imports.sources import LONGEST_ADDRESS
 from shared.uploads.states import Visibility
 
 router = APIRouter(prefix="/documents", tags=["documents"])
+
+# In the scope of a request with a large body, which has its turn: the text that was taken out of that.
+LARGE_TEXT = "airlock.large_text"
 
 Key = Annotated[str, Path(pattern=r"^[A-Za-z0-9._~-]{1,128}$", description="The caller's own name for it.")]
 # What can be written into Markdown and HTML with no escaping.
@@ -78,10 +86,23 @@ class NewDocument(Request):
             raise ValueError("holds half of a surrogate pair") from None
         return markdown
 
-    def submission(self) -> Submission:
+    def submission(self, request: HttpRequest) -> Submission:
         options = self.model_dump(exclude={"markdown", "files", "version"}, exclude_unset=True)
         files = None if self.files is None else [file.stored() for file in self.files]
-        return Submission(self.markdown, options, files, self.version)
+        return Submission(
+            request.scope.get(LARGE_TEXT) or Text.of(self.markdown), options, files, self.version
+        )
+
+
+def _json(shown: ShownDocument) -> Response:
+    return Response(shown.as_json(), media_type="application/json")
+
+
+def _json_in_turn(request: HttpRequest, shown: ShownDocument) -> Response:
+    """Answer a request that may be far smaller than its answer."""
+    needs_turn = shown.text.size > LARGEST_BODY_BYTES and LARGE_TEXT not in request.scope
+    with request.app.state.turns.taking(0) if needs_turn else nullcontext():
+        return _json(shown)
 
 
 @router.get("")
@@ -90,16 +111,18 @@ def list_documents(app: App, caller: Importer, paging: Paging) -> responses.Docu
     return app.imports.documents.page(caller, paging)
 
 
-@router.put("/{key}", dependencies=UNLESS_SUSPENDED)
-def put_document(app: App, caller: Importer, key: Key, body: NewDocument) -> responses.Document:
+@router.put("/{key}", dependencies=UNLESS_SUSPENDED, response_model=responses.Document)
+def put_document(app: App, caller: Importer, key: Key, body: NewDocument, request: HttpRequest) -> Response:
     """Start importing, and answer at once. Repeating it fetches only the links that failed."""
-    return app.imports.documents.put(caller, key, body.submission())
+    return _json(app.imports.documents.put(caller, key, body.submission(request)))
 
 
 @router.post("/{key}/dry-run")
-def dry_run_document(app: App, caller: Importer, key: Key, body: NewDocument) -> responses.DryRun:
+def dry_run_document(
+    app: App, caller: Importer, key: Key, body: NewDocument, request: HttpRequest
+) -> responses.DryRun:
     """Return what a PUT of this body would do with each link. Nothing is stored or fetched."""
-    return app.imports.documents.dry_run(caller, key, body.submission())
+    return app.imports.documents.dry_run(caller, key, body.submission(request))
 
 
 @router.post("/{key}/files", dependencies=UNLESS_SUSPENDED)
@@ -108,15 +131,15 @@ def offer_document_files(app: App, caller: Importer, key: Key, body: LocalFiles)
     return app.imports.documents.file_targets(caller, key, [file.stored() for file in body.files])
 
 
-@router.post("/{key}/retry", dependencies=UNLESS_SUSPENDED)
-def retry_document(app: App, caller: Importer, key: Key) -> responses.Document:
+@router.post("/{key}/retry", dependencies=UNLESS_SUSPENDED, response_model=responses.Document)
+def retry_document(app: App, caller: Importer, key: Key, request: HttpRequest) -> Response:
     """Fetch the links that failed again, with no need for the original text."""
-    return app.imports.documents.retry(caller, key)
+    return _json_in_turn(request, app.imports.documents.retry(caller, key))
 
 
-@router.get("/{key}")
-def get_document(app: App, caller: Importer, key: Key) -> responses.Document:
-    return app.imports.documents.get(caller, key)
+@router.get("/{key}", response_model=responses.Document)
+def get_document(app: App, caller: Importer, key: Key, request: HttpRequest) -> Response:
+    return _json_in_turn(request, app.imports.documents.get(caller, key))
 
 
 @router.delete("/{key}", status_code=204)

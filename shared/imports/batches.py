@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import datetime, timedelta
 
 from shared import logs, threads
@@ -17,6 +17,7 @@ from shared.imports.record import EXPANSION_GRACE, Batch, Document, Options
 from shared.imports.store import DocumentStore, Superseded
 from shared.records.lease import ClaimLost
 from shared.resources import Queue
+from shared.settings import MIB
 from shared.threads import in_background
 from shared.uploads.states import Status
 
@@ -26,6 +27,9 @@ GATHERING_SECONDS = 0.4
 SLOWER_WHILE_RELEASING = 2.5
 DOCUMENTS_AT_ONCE = 16
 LONGEST_CHECK_INTERVAL = timedelta(minutes=2)
+LONGEST_PAUSE_BEFORE_A_RESTART = timedelta(hours=6)
+# Rewriting a text takes many times its size, so those that are longer than this are rewritten one at a time.
+LONG_TEXT_BYTES = MIB // 4
 _NOT_FETCHED = (FaultCode.DOWNLOAD_FAILED, FaultCode.INVALID_BLOB, FaultCode.CHECKSUM_MISMATCH)
 
 
@@ -46,7 +50,7 @@ class Batches:
         self._queues = queues
         self._destinations = destinations
         self._checkers = threads.runner.pool(DOCUMENTS_AT_ONCE, "documents")
-        self._lock = threading.Lock()
+        self._lock, self._rewriting_long_text = threading.Lock(), threading.Lock()
         self._to_check: set[str] = set()
 
     def statuses(self, document: Document) -> FileStatuses:
@@ -57,7 +61,10 @@ class Batches:
         pages = {upload_id for upload_id, fault in faults.items() if fault.code is FaultCode.WEB_PAGE}
         unfetched = {upload_id for upload_id, fault in faults.items() if fault.code in _NOT_FETCHED}
         kept = unfetched if options.keep_failed_links else ()
-        return planner.completed(statuses.manifest, kept, pages, statuses.with_status(Status.PENDING))
+        with (
+            self._rewriting_long_text if len(statuses.manifest.markdown) > LONG_TEXT_BYTES else nullcontext()
+        ):
+            return planner.completed(statuses.manifest, kept, pages, statuses.with_status(Status.PENDING))
 
     def queue(self, document: Document) -> None:
         message = WakeUp(kind=Document.kind, id=document.id, wake=document.version)
@@ -146,11 +153,14 @@ class Batches:
     def _expand_again(self, document: Document, statuses: FileStatuses) -> None:
         """Have the sweep start a batch over. An erasure may have taken some of its uploads.
 
-        An erased upload keeps its id for some minutes, so trying again at once would spin.
+        An erased upload keeps its id for some minutes, or for as long as the webhook is down. So each pause
+        is twice the last.
         """
+        restarts = document.batch.restarts if document.batch else 0
+        pause = EXPANSION_GRACE * min(2**restarts, LONGEST_PAUSE_BEFORE_A_RESTART // EXPANSION_GRACE)
 
         def start_again(draft: Document, revision: str, now: datetime) -> None:
-            batch = Batch(since=now, check_at=now + EXPANSION_GRACE, reshare=reshare)
+            batch = Batch(since=now, check_at=now + pause, reshare=reshare, restarts=restarts + 1)
             draft.advance(revision, batch, self._destinations, now)
 
         manifest = statuses.manifest.model_copy(update={"to_expand": statuses.to_expand})

@@ -16,16 +16,17 @@ from shared.events.outbox import Destinations
 from shared.imports import responses
 from shared.imports.batches import Batches
 from shared.imports.copies import CopySources
+from shared.imports.embedded import Text
 from shared.imports.files import Files, FileStatuses
 from shared.imports.manifest import check_link_count
 from shared.imports.planner import largest_file, upload_id_of
-from shared.imports.presenter import DocumentPresenter, dry_run, listed
+from shared.imports.presenter import DocumentPresenter, ShownDocument, dry_run, listed
 from shared.imports.record import EXPANSION_GRACE, Batch, Document, Options, SentFile, document_id, listed_for
 from shared.imports.removal import Removal
 from shared.imports.sent_files import SentFiles
 from shared.imports.sources import Kind, as_folder
 from shared.imports.store import DocumentStore, Superseded
-from shared.imports.titles import title_of
+from shared.imports.titles import TITLE_WITHIN, title_of
 from shared.records import keys
 from shared.records.index import PageRequest
 from shared.settings import Settings
@@ -45,7 +46,7 @@ MOST_LINKS_EXPANDED_AT_ONCE = 20
 class Submission:
     """The body of a PUT."""
 
-    markdown: str
+    text: Text
     options: Mapping[str, Any] = field(default_factory=dict)
     """The fields of `Options` that the request names."""
     files: Sequence[SentFile] | None = None
@@ -66,13 +67,15 @@ class Documents:
     settings: Settings
     _writers: KeyedLocks = field(default_factory=KeyedLocks)
 
-    def put(self, caller: Caller, key: str, submission: Submission) -> responses.Document:
-        def revise(document: Document) -> responses.Document:
+    def put(self, caller: Caller, key: str, submission: Submission) -> ShownDocument:
+        def revise(document: Document) -> ShownDocument:
             if document.revision is None:
                 # First, since an edit of a deleted document lacks the fields that a new one needs.
                 _refuse_if_stale(document, submission.version)
             series, options = document.series or _new_series(), self._options(caller, document, submission)
-            edit = hashlib.sha256(to_json([submission.markdown, options, submission.files])).hexdigest()
+            edit = hashlib.sha256(
+                to_json([submission.text.fingerprint, options, submission.files])
+            ).hexdigest()
             # A repeat of the latest edit loses nothing, and its first answer may never have arrived.
             if edit != document.edit_digest:
                 _refuse_if_stale(document, submission.version)
@@ -90,10 +93,10 @@ class Documents:
         with self._writers.holding(document_id(caller.id, key)):
             return self._on_latest(caller, key, revise)
 
-    def retry(self, caller: Caller, key: str) -> responses.Document:
+    def retry(self, caller: Caller, key: str) -> ShownDocument:
         """Fetch the failed links again, although the text may have only their rewritten form."""
 
-        def revise(document: Document) -> responses.Document:
+        def revise(document: Document) -> ShownDocument:
             current = self.batches.statuses(_existing(document))
             failures = current.failures()
             failed = {
@@ -114,7 +117,7 @@ class Documents:
         with self._writers.holding(document_id(caller.id, key)):
             return self._on_latest(caller, key, revise)
 
-    def get(self, caller: Caller, key: str) -> responses.Document:
+    def get(self, caller: Caller, key: str) -> ShownDocument:
         return self._on_latest(
             caller,
             key,
@@ -174,7 +177,7 @@ class Documents:
         edit_digest: str | None,
         *,
         sets_sharing: bool = False,
-    ) -> responses.Document:
+    ) -> ShownDocument:
         """Make a new version of the document, unless nothing would change, and start its work."""
         reshare = sets_sharing or bool(document.batch and document.batch.reshare)
         to_reshare = len(statuses.states) if reshare else 0
@@ -190,13 +193,15 @@ class Documents:
             if is_repeat and document.revision and not document.batch:
                 return self.presenter.show(document, statuses)
 
+        title = title_of(statuses.manifest.text.first(TITLE_WITHIN))
+
         def adopt(draft: Document, revision: str, now: datetime) -> None:
             if draft.series is None:
                 draft.created_at = now
             draft.series, draft.options = series, options
             draft.is_metered, draft.quota_bytes = caller.is_metered, caller.quota_bytes
             draft.sharing_number += sets_sharing
-            draft.title, draft.counts = title_of(statuses.manifest.markdown), statuses.counts()
+            draft.title, draft.counts = title, statuses.counts()
             draft.advance(revision, batch and batch.model_copy(), self.destinations, now)
             if edit_digest != draft.edit_digest:
                 draft.edited_version, draft.edit_digest = draft.version, edit_digest
@@ -214,7 +219,7 @@ class Documents:
         current = self.batches.statuses(document)
         manifest = self.batches.planner(document.id, series, options).revised(
             current.manifest,
-            submission.markdown,
+            submission.text,
             submission.files,
             current.failures(),
             partial(self.copy_sources.available_to, caller),

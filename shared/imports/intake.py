@@ -1,7 +1,11 @@
 """Fetching a linked file's bytes for the pipeline. From there on it is an upload like any other."""
 
 import base64
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from io import BytesIO
+from itertools import chain
 from urllib.parse import unquote_to_bytes
 
 from shared.errors import FaultCode, FileFault, Unavailable
@@ -9,8 +13,9 @@ from shared.formats import registry, text
 from shared.formats.model import FileType
 from shared.gateways.origin import Body, DownloadError
 from shared.imports.download import Downloader
+from shared.imports.embedded import Text
 from shared.imports.expansion import follow_document
-from shared.imports.manifest import Entry
+from shared.imports.manifest import Entry, Manifest
 from shared.imports.record import Document
 from shared.imports.removal import Removal
 from shared.imports.sent_files import SentFiles
@@ -20,6 +25,9 @@ from shared.imports.store import DocumentStore, Superseded
 from shared.records.lease import ClaimLost
 from shared.uploads.record import Upload
 from shared.verdicts.sharing import Sharing
+
+_ESCAPE_AT_END = re.compile(rb"%[^%]?\Z")
+_CHANGED = ("The document", "it changed while it was read")
 
 
 @dataclass(frozen=True)
@@ -33,15 +41,18 @@ class FromLink:
     max_bytes: int
 
     def take(self, upload: Upload, generation: str) -> bytes:
-        document, entry = self.join_document(upload)
+        document, manifest = self.join_document(upload)
+        entry = manifest.entries[upload.id]
         try:
-            body = self._fetch(document, entry)
+            body = self._fetch(document, manifest, entry)
             self._check(body, entry)
         except DownloadError as error:
             raise FileFault(FaultCode.DOWNLOAD_FAILED, str(error)) from None
+        except Superseded:
+            raise Unavailable(*_CHANGED) from None
         return body.data
 
-    def join_document(self, upload: Upload) -> tuple[Document, Entry]:
+    def join_document(self, upload: Upload) -> tuple[Document, Manifest]:
         """Give an upload its document's audience, or delete it if that has gone.
 
         A slow expansion may have made it after a later request had dealt with the files that existed.
@@ -52,18 +63,18 @@ class FromLink:
             self.removal.delete_orphan(upload, owner_is_erased=document is None)
             raise ClaimLost
         try:
-            entry = self.documents.manifest(document).entries[upload.id]
+            manifest = self.documents.manifest(document)
         except Superseded:
-            raise Unavailable("The document", "it changed while it was read") from None
+            raise Unavailable(*_CHANGED) from None
         follow_document(self.sharing, document, upload)
-        return document, entry
+        return document, manifest
 
-    def _fetch(self, document: Document, entry: Entry) -> Body:
+    def _fetch(self, document: Document, manifest: Manifest, entry: Entry) -> Body:
         source = entry.source
         if source.refusal:
             raise DownloadError(source.refusal)
         if source.kind is Kind.DATA:
-            return decode_data(source.url)
+            return decode_data(Text(source.url.encode(), manifest.embedded).pieces())
         if source.kind is Kind.SENT:
             return Body(self.sent_files.read(document.id, source.url, self.max_bytes), None)
         return self.downloader.download(
@@ -84,19 +95,43 @@ class FromLink:
             raise DownloadError("This is not a picture: it is text, such as a server's error message.")
 
 
-def decode_data(uri: str) -> Body:
-    header, comma, payload = uri.partition(",")
-    data = unquote_to_bytes(payload)
+def decode_data(uri: Iterator[bytes]) -> Body:
+    """Decode a `data:` address that comes in pieces, of which the first has its header."""
+    header, comma, start = next(uri).partition(b",")
     if not comma:
         raise DownloadError("The data: address has no comma before its data.")
-    if header.rstrip().lower().endswith("base64"):
-        # Browsers accept white space, and do without the padding.
-        digits = b"".join(data.split()).rstrip(b"=")
-        try:
-            data = base64.b64decode(digits + b"=" * (-len(digits) % 4), validate=True)
-        except ValueError:
-            raise DownloadError("The data: address does not hold valid base64.") from None
-    return Body(data, header[len("data:") :])
+    pieces, data = _unquoted(chain([start], uri)), BytesIO()
+    try:
+        data.writelines(_from_base64(pieces) if header.rstrip().lower().endswith(b"base64") else pieces)
+    except ValueError:
+        raise DownloadError("The data: address does not hold valid base64.") from None
+    return Body(data.getvalue(), header[len("data:") :].decode())
+
+
+def _unquoted(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for piece in pieces:
+        quoted = rest + piece.translate(None, b"\r\n")
+        split = _ESCAPE_AT_END.search(quoted, max(0, len(quoted) - 2))
+        end = split.start() if split else len(quoted)
+        yield unquote_to_bytes(quoted[:end])
+        rest = quoted[end:]
+    yield rest
+
+
+def _from_base64(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Like a browser, accept white space, and do without the padding."""
+    rest = b""
+    for piece in pieces:
+        padded = b"".join([rest, *piece.split()])
+        digits = padded.rstrip(b"=")
+        if b"=" in digits:
+            raise ValueError
+        end = len(digits) // 4 * 4
+        yield base64.b64decode(digits[:end], validate=True)
+        rest = padded[end : len(digits) + 1]
+    rest = rest.rstrip(b"=")
+    yield base64.b64decode(rest + b"=" * (-len(rest) % 4), validate=True)
 
 
 def _is_web_page(found: FileType, declared_type: str | None) -> bool:

@@ -79,8 +79,9 @@ class Scan:
         return before > 0 and offset < self.indented_code[before - 1][1]
 
 
-def scan(markdown: str) -> Scan:
-    return _Scanner(markdown).scan()
+def scan(markdown: str | bytes) -> Scan:
+    """Find the links in a text, which may be given in UTF-8."""
+    return _Scanner(markdown.encode() if isinstance(markdown, str) else markdown).scan()
 
 
 def rewrite(markdown: str, replacements: Iterable[tuple[Link, str]]) -> str:
@@ -102,8 +103,7 @@ def rewrite(markdown: str, replacements: Iterable[tuple[Link, str]]) -> str:
 class _Scanner:
     """Works on a copy of the text that suits the parser, and in which every byte keeps its offset."""
 
-    def __init__(self, markdown: str) -> None:
-        text = markdown.encode()
+    def __init__(self, text: bytes) -> None:
         if text.startswith(BOM_UTF8):
             text = b"\n" * len(BOM_UTF8) + text.removeprefix(BOM_UTF8)
         text = _LONE_CARRIAGE_RETURN.sub(b"\n", text)

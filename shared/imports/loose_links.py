@@ -3,7 +3,7 @@
 Each function reads a text in which code and true links are blanked out with zero bytes.
 
 A pattern that searches the whole text starts with a literal, and looks behind only after that. The search
-then skips ahead, where it would otherwise hold the GIL for seconds over 64 MiB of embedded files.
+then skips ahead, where it would otherwise hold the GIL for long over a large text.
 """
 
 import re

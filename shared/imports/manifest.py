@@ -1,24 +1,28 @@
 """A document's text and the files that it links to, and the limits on both."""
 
 import re
+from collections.abc import Mapping
 
 from pydantic import Field
 
 from shared.errors import Code, Refusal
+from shared.imports.embedded import Payload, Text
 from shared.imports.notices import LineWarning, Skipped
 from shared.imports.record import SentFile
-from shared.imports.sources import Source
+from shared.imports.sources import Kind, Source
 from shared.records.record import Stored
 from shared.settings import MIB
 
 MAX_MARKDOWN_BYTES = 5 * MIB
-# A request holds several copies of its text, and these must fit an instance's memory.
+# The text, and the few hundred bytes that stay in it of each embedded file.
+MAX_CUT_TEXT_BYTES = 8 * MIB
+# In base64, these and the text must fit the host's limit on a request's body.
 MAX_EMBEDDED_BYTES = 64 * MIB
 MAX_LINKS = 2000
 # Files that edits have dropped stay in the manifest, so it needs a limit of its own.
 MAX_FILES = 5 * MAX_LINKS
 # The data of a `data:` address, which may be wrapped. None of it is markup, so it costs the parser little.
-_EMBEDDED = re.compile(r"(?i:data):[\w/+.;=-]{0,200}+,((?:[A-Za-z0-9+/=%.-]++|\r?\n(?=[A-Za-z0-9+/]{60}))*+)")
+_EMBEDDED = re.compile(rb"(?i:data):[\w/+.;=-]{0,200}+,((?:[\w+/=%.~-]++|\r?\n(?=[A-Za-z0-9+/]{60}))*+)")
 
 
 class Entry(Stored):
@@ -36,7 +40,10 @@ class Entry(Stored):
 
 
 class Manifest(Stored):
-    markdown: str = ""
+    # By marker: the payloads of the text and of the entries' addresses. The store needs this field first.
+    embedded: dict[str, Payload] = Field(default_factory=dict)
+    # In UTF-8, since one emoji would make a string four times as large.
+    markdown: bytes = b""
     # By upload id: every file that the document has had.
     entries: dict[str, Entry] = Field(default_factory=dict)
     # Those that the text links to, in its order.
@@ -50,18 +57,42 @@ class Manifest(Stored):
     skipped: list[Skipped] = Field(default_factory=list)
     warnings: list[LineWarning] = Field(default_factory=list)
 
+    @property
+    def text(self) -> Text:
+        return Text(self.markdown, self.embedded)
+
+    def keep_payloads_in_use(self, payloads: Mapping[str, Payload]) -> None:
+        addresses = (
+            each.source.url.encode() for each in self.entries.values() if each.source.kind is Kind.DATA
+        )
+        used = {
+            marker for text in (self.markdown, *addresses) for _, marker in Text(text, payloads).markers()
+        }
+        self.embedded = {marker: payload for marker, payload in payloads.items() if marker in used}
+
+
+def too_much_text() -> Refusal:
+    return Refusal(
+        Code.TOO_LARGE,
+        f"The Markdown has over {MAX_MARKDOWN_BYTES} bytes besides any embedded files, or it embeds files in "
+        "over 10,000 places.",
+    )
+
 
 def check_link_count(count: int) -> None:
     if count > MAX_LINKS:
         raise Refusal(Code.TOO_LARGE, f"The Markdown links to more than {MAX_LINKS} distinct files.")
 
 
-def check_size(markdown: str) -> None:
+def check_size(text: Text) -> None:
     """Refuse a text that is past a limit, without parsing it."""
-    size = len(markdown.encode())
+    size = text.size
     if size <= MAX_MARKDOWN_BYTES:
         return
-    digits = sum(found.end(1) - found.start(1) for found in _EMBEDDED.finditer(markdown))
+    if len(text.content) > MAX_CUT_TEXT_BYTES:
+        raise too_much_text()
+    digits = size - len(text.content)
+    digits += sum(found.end(1) - found.start(1) for found in _EMBEDDED.finditer(text.content))
     if (text_size := size - digits) > MAX_MARKDOWN_BYTES:
         raise Refusal(
             Code.TOO_LARGE,

@@ -5,7 +5,9 @@ from array import array
 from bisect import bisect_right
 from enum import StrEnum
 from functools import cached_property
+from itertools import accumulate
 
+from shared.imports.embedded import Text
 from shared.records.record import Stored
 
 # Of each sort. A text within its limit can name 700,000 pictures, and nobody would read that list.
@@ -90,8 +92,8 @@ class LineWarning(Stored):
 class Notices:
     """Collects the notices about one text. An address is named once, at the first place where it is used."""
 
-    def __init__(self, markdown: str) -> None:
-        self._markdown = markdown
+    def __init__(self, text: Text) -> None:
+        self._text = text
         self._skipped: dict[tuple[str, SkipCode], Skipped] = {}
         self._warnings: dict[tuple[int, WarningCode, str], LineWarning] = {}
         self._overflow: LineWarning | None = None
@@ -126,8 +128,18 @@ class Notices:
         )
 
     def _line(self, offset: int) -> int:
-        return bisect_right(self._line_ends, offset) + 1
+        markers, line_ends_in_payloads = self._payloads
+        return (
+            bisect_right(self._line_ends, offset) + line_ends_in_payloads[bisect_right(markers, offset)] + 1
+        )
+
+    @cached_property
+    def _payloads(self) -> tuple[list[int], list[int]]:
+        """Return where each marker ends, and how many line ends the first so many of them stand for."""
+        markers = list(self._text.markers())
+        line_ends = (self._text.payloads[marker].line_ends for _, marker in markers)
+        return [match.end() for match, _ in markers], list(accumulate(line_ends, initial=0))
 
     @cached_property
     def _line_ends(self) -> "array[int]":
-        return array("L", (end.end() for end in _LINE_END.finditer(self._markdown.encode())))
+        return array("L", (end.end() for end in _LINE_END.finditer(self._text.content)))

@@ -1,17 +1,27 @@
 """From one manifest and some text to the next manifest. It does no I/O."""
 
+import hashlib
 import mimetypes
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 from urllib.parse import unquote
 
 from shared.errors import Code, Refusal
 from shared.imports import leftovers
+from shared.imports.embedded import KEPT_AT_START, Payload, Text
 from shared.imports.links import Link, Scan, rewrite, scan
-from shared.imports.manifest import MAX_FILES, Entry, Manifest, check_link_count, check_size
+from shared.imports.manifest import (
+    MAX_FILES,
+    MAX_MARKDOWN_BYTES,
+    Entry,
+    Manifest,
+    check_link_count,
+    check_size,
+    too_much_text,
+)
 from shared.imports.notices import DEAD, MISALIGNED, Notices, SkipCode, Skipped, WarningCode
 from shared.imports.record import Options, SentFile
 from shared.imports.sources import LONGEST_ADDRESS, Kind, Scope, Source, is_data, local_path
@@ -19,7 +29,6 @@ from shared.records import keys
 from shared.settings import Settings
 from shared.uploads import names
 
-_LONGEST_DATA_SHOWN = 200
 _ID = "(?P<id>[0-9a-f]{32})"
 _VARIANT = "?variant="
 _DATA_TYPE = re.compile(r"data: *([\w.+-]+/[\w.+-]+)", re.IGNORECASE)
@@ -36,11 +45,45 @@ class _SortedLinks:
 
 def upload_id_of(document_id: str, series: str, url: str) -> str:
     """Return the id of a source's upload. The series is random, so the id cannot be guessed."""
-    return keys.partition_of(document_id) + keys.digest(f"{series} {url}")[1:]
+    return _upload_id(document_id, series, [url.encode()])
+
+
+def _upload_id(document_id: str, series: str, url: Iterable[bytes]) -> str:
+    digest = hashlib.sha256(f"{series} ".encode())
+    for piece in url:
+        digest.update(piece)
+    return keys.partition_of(document_id) + digest.hexdigest()[1:32]
 
 
 def largest_file(settings: Settings) -> int:
     return min(settings.import_max_bytes, settings.max_upload_bytes)
+
+
+class _WholeAddresses:
+    """Puts the payloads back into the addresses that only contain a `data:` one, as a proxy's may."""
+
+    def __init__(self, payloads: Mapping[str, Payload]) -> None:
+        self._payloads = payloads
+        self._known: dict[str, str] = {}
+        self._length = 0
+
+    def of(self, address: str) -> str:
+        text = Text(address.encode(), self._payloads)
+        if is_data(address.lstrip(" \t\r\n")) or not any(text.markers()):
+            return address
+        if address not in self._known:
+            self._known[address] = text.first(LONGEST_ADDRESS + 1)
+            self._length += len(self._known[address])
+            if self._length > MAX_MARKDOWN_BYTES:
+                raise too_much_text()
+        return self._known[address]
+
+    def scan(self, markdown: bytes) -> Scan:
+        scanned = scan(markdown)
+        for links in (scanned.links, scanned.possible_pictures) if self._payloads else ():
+            for number, link in enumerate(links):
+                links[number] = replace(link, address=self.of(link.address))
+        return scanned
 
 
 class Planner:
@@ -62,7 +105,7 @@ class Planner:
     def revised(
         self,
         previous: Manifest,
-        markdown: str,
+        text: Text,
         files: Iterable[SentFile] | None,
         failed: Mapping[str, int],
         copyable: Callable[[Collection[str]], Mapping[str, str]],
@@ -72,18 +115,22 @@ class Planner:
         `failed` gives the wake number of each upload that has failed, and `copyable` the name of each of
         some other uploads that the caller may copy.
         """
-        check_size(markdown)
+        check_size(text)
+        text = text.with_markers_of(previous.embedded)
         manifest = Manifest(
-            markdown=markdown,
+            embedded={**previous.embedded, **text.payloads},
+            markdown=text.content,
             entries=dict(previous.entries),
             templates=list(dict.fromkeys(filter(None, [*previous.templates, self._options.link_template]))),
             files=previous.files if files is None else {file.path: file for file in files},
         )
-        scope, scanned = self._scope(manifest), scan(markdown)
-        links = self._sort(scanned.links, manifest, scope)
+        addresses = _WholeAddresses(text.payloads)
+        scope, scanned = self._scope(manifest), addresses.scan(text.content)
+        ids = _ids_of_embedded(manifest)
+        links = self._sort(scanned.links, manifest, scope, ids)
         if copies := self._copies(links, failed, copyable):
             manifest.entries |= copies
-            links = self._sort(scanned.links, manifest, scope)
+            links = self._sort(scanned.links, manifest, scope, ids)
         found: dict[str, Entry] = {}
         for link, upload_id, source in links.own:
             if source and source.kind is Kind.COPY:
@@ -96,9 +143,10 @@ class Planner:
         manifest.entries |= found
         if len(manifest.entries) > MAX_FILES:
             raise Refusal(Code.TOO_LARGE, f"With its edits, the document would have over {MAX_FILES} files.")
+        manifest.keep_payloads_in_use(manifest.embedded)
 
-        notices = Notices(markdown)
-        _note_skipped(notices, links, scanned, scope)
+        notices = Notices(text)
+        _note_skipped(notices, links, scanned, scope, addresses)
         for link in chain.from_iterable(links.foreign.values()):
             notices.warn(link.start, WarningCode.DEAD_LINK, DEAD.format(address=_shown(link.address)))
         self._note_misaligned_rows(notices, links, scanned, manifest)
@@ -117,16 +165,18 @@ class Planner:
             for upload_id, entry in manifest.entries.items()
         }
         result = manifest.model_copy(update={"entries": entries, "to_expand": None})
-        links = self._sort(scan(manifest.markdown).links, result, self._scope(manifest))
+        scanned = _WholeAddresses(manifest.embedded).scan(manifest.markdown).links
+        links = self._sort(scanned, result, self._scope(manifest), _ids_of_embedded(manifest))
         target = cache(lambda upload_id, variant: self._target(upload_id, entries[upload_id], variant))
         result.markdown = rewrite(
-            manifest.markdown,
+            manifest.markdown.decode(),
             (
                 (link, target(upload_id, _variant(link, source)))
                 for link, upload_id, source in links.own
                 if upload_id in entries and upload_id not in kept and (source or not _variant(link, source))
             ),
-        )
+        ).encode()
+        result.keep_payloads_in_use(manifest.embedded)
         if pages:
             still_linked = {upload_id for _, upload_id, _ in links.own}
             result.listed = [each for each in manifest.listed if each in still_linked]
@@ -138,7 +188,10 @@ class Planner:
         prefix = options.source_prefix or settings.import_path_prefix
         return Scope(settings.doc_convert_base_url, prefix, options.remote, options.base, manifest.files)
 
-    def _sort(self, links: Iterable[Link], manifest: Manifest, scope: Scope) -> _SortedLinks:
+    def _sort(
+        self, links: Iterable[Link], manifest: Manifest, scope: Scope, ids: dict[str, str]
+    ) -> _SortedLinks:
+        """`ids` has the upload id of each address that is known, so that its payloads need not be read."""
         patterns = [self._previews, *(re.escape(each).replace(r"\{id\}", _ID) for each in manifest.templates)]
         rewritten_forms = [re.compile(pattern) for pattern in patterns]
 
@@ -154,7 +207,12 @@ class Planner:
                     )
             if (source := scope.source_of(address, is_image)) is None:
                 return scope.why_left_alone(address, is_image)
-            upload_id = self._id_of(source.url)
+            if source.url not in ids:
+                # A browser ignores the line ends in an address.
+                pieces = Text(source.url.encode(), manifest.embedded).pieces()
+                url = (piece.translate(None, b"\r\n") for piece in pieces)
+                ids[source.url] = _upload_id(self._document_id, self._series, url)
+            upload_id = ids[source.url]
             is_page = not is_image and upload_id in manifest.entries and manifest.entries[upload_id].is_page
             return SkipCode.WEB_PAGE if is_page else (upload_id, source)
 
@@ -228,7 +286,14 @@ class Planner:
         return self._preview_url(upload_id, entry.name) + variant
 
 
-def _note_skipped(notices: Notices, links: _SortedLinks, scanned: Scan, scope: Scope) -> None:
+def _ids_of_embedded(manifest: Manifest) -> dict[str, str]:
+    entries = manifest.entries.items()
+    return {entry.source.url: upload_id for upload_id, entry in entries if entry.source.kind is Kind.DATA}
+
+
+def _note_skipped(
+    notices: Notices, links: _SortedLinks, scanned: Scan, scope: Scope, addresses: _WholeAddresses
+) -> None:
     for link, code in links.left_alone:
         path = None if code is SkipCode.WEB_PAGE else local_path(link.address)
         notices.skip(link.start, _shown(link.address), code, path)
@@ -239,11 +304,11 @@ def _note_skipped(notices: Notices, links: _SortedLinks, scanned: Scan, scope: S
     folders = [scope.prefix, scope.root or scope.prefix]
     for offset, address in leftovers.addresses_in(scanned.rest, scanned.tables.grids, folders):
         code = SkipCode.INDENTED if scanned.is_indented_code(offset) else SkipCode.NOT_A_LINK
-        notices.skip(offset, _shown(address), code)
+        notices.skip(offset, _shown(addresses.of(address)), code)
 
 
 def _with_pages(manifest: Manifest, left_alone: list[tuple[Link, SkipCode]]) -> list[Skipped]:
-    pages = Notices(manifest.markdown)
+    pages = Notices(manifest.text)
     for link, code in left_alone:
         if code is SkipCode.WEB_PAGE:
             pages.skip(link.start, _shown(link.address), code)
@@ -252,7 +317,7 @@ def _with_pages(manifest: Manifest, left_alone: list[tuple[Link, SkipCode]]) -> 
 
 
 def _shown(address: str) -> str:
-    longest = _LONGEST_DATA_SHOWN if is_data(address.lstrip()) else LONGEST_ADDRESS
+    longest = KEPT_AT_START if is_data(address.lstrip()) else LONGEST_ADDRESS
     return address if len(address) <= longest else address[:longest] + "…"
 
 

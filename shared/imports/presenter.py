@@ -4,14 +4,32 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from shared.errors import Unavailable
 from shared.events.dispatcher import Event
 from shared.imports import responses
+from shared.imports.embedded import Text
 from shared.imports.files import Files, FileStatuses
 from shared.imports.manifest import Manifest
 from shared.imports.record import Counts, Document
+from shared.imports.store import Superseded
 from shared.timing import Clock
 from shared.uploads.responses import UploadError
 from shared.uploads.states import Status
+
+
+@dataclass(frozen=True)
+class ShownDocument:
+    """An answer whose text is kept apart from its other fields, so that it is never a string."""
+
+    fields: responses.Document
+    text: Text
+
+    def as_json(self) -> bytes:
+        others = self.fields.model_dump_json(exclude={"markdown"}).encode()
+        try:
+            return self.text.as_json(others.removesuffix(b"}") + b',"markdown":', b"}")
+        except Superseded:
+            raise Unavailable("The document", "it changed while it was read", retry_after=1) from None
 
 
 @dataclass(frozen=True)
@@ -19,7 +37,7 @@ class DocumentPresenter:
     files: Files
     preview_url: Callable[[str, str], str]
 
-    def show(self, document: Document, statuses: FileStatuses) -> responses.Document:
+    def show(self, document: Document, statuses: FileStatuses) -> ShownDocument:
         manifest, faults = statuses.manifest, self.files.faults(statuses)
         delays = self.files.delays(document) if document.batch else {}
         links = [
@@ -34,13 +52,14 @@ class DocumentPresenter:
             )
             for upload_id in manifest.listed
         ]
-        return responses.Document(
+        fields = responses.Document(
             **dict(_summary(document, statuses.counts())),
             remote=document.options.remote,
-            markdown=manifest.markdown,
+            markdown="",
             links=links,
             **_notices(manifest),
         )
+        return ShownDocument(fields, manifest.text)
 
 
 def listed(document: Document) -> responses.ListedDocument:

@@ -71,6 +71,8 @@ class Batch(Stored):
     released: int = 0
     # Whether every link has its upload, as this PUT wants it.
     expanded: bool = False
+    # How often it has been started over because some link could not be given its upload.
+    restarts: int = 0
 
 
 class Document(OutboxRecord, Claimable):
@@ -87,6 +89,7 @@ class Document(OutboxRecord, Claimable):
     # These two are None before the first PUT and after a deletion.
     series: str | None = None
     revision: str | None = None
+    # The length of the JSON with which the revision's blob starts.
     manifest_bytes: int = 0
     batch: Batch | None = None
     # Revisions whose blobs may exist but are not in use, and when to remove each.

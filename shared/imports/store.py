@@ -1,17 +1,23 @@
-"""The store of documents: a row, and for each revision of the text a blob that never changes."""
+"""The store of documents: a row, and for each revision of the text a blob that never changes.
+
+The blob holds the manifest as JSON, and after that the payloads of its embedded files, in its order.
+"""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import chain
 
 from pydantic_core import to_json
 
 from shared import logs
 from shared.errors import Refusal
 from shared.events.dispatcher import Dispatcher, Event, Transports
-from shared.gateways.blobs import BlobMissing, BlobPath, Blobs
+from shared.gateways.blobs import BlobChanged, BlobMissing, BlobPath, Blobs
 from shared.gateways.tables import TableGateway
+from shared.imports import embedded
+from shared.imports.json_strings import tokens_in
 from shared.imports.manifest import Manifest
 from shared.imports.record import Document
 from shared.records.store import Change, Store
@@ -22,8 +28,8 @@ from shared.timing import FUNCTION_TIMEOUT, Clock
 
 # Every link's worker needs its manifest, and the queue brings one document's links together.
 MANIFESTS_IN_MEMORY = 8
-# Only embedded files make a manifest larger than this, and only one of those is kept.
-LARGE_MANIFEST_BYTES = 16 * MIB
+BLOCK_BYTES = 2 * MIB
+_JSON = "application/json"
 
 
 class Superseded(Exception):
@@ -42,7 +48,6 @@ class DocumentStore(Store[Document]):
         super().__init__(table, Document, clock)
         self._blobs = blobs
         self._read = lru_cache(MANIFESTS_IN_MEMORY)(self._read_blob)
-        self._read_large = lru_cache(1)(self._read_blob)
         self._readers = KeyedLocks()
         self.dispatcher = Dispatcher(self, compose_event, transports)
 
@@ -50,10 +55,9 @@ class DocumentStore(Store[Document]):
         """Return the document's manifest. It is shared between threads, so it must not be changed."""
         if document.revision is None:
             return Manifest()
-        read = self._read_large if document.manifest_bytes > LARGE_MANIFEST_BYTES else self._read
         try:
             with self._readers.holding(document.revision):
-                return read(_path(document, document.revision))
+                return self._read(_path(document, document.revision), document.manifest_bytes)
         except BlobMissing:
             raise Superseded from None
 
@@ -91,8 +95,8 @@ class DocumentStore(Store[Document]):
             adopt(draft, revision, now)
 
         document = self.update_same_version(document, announce)
-        self._blobs.write(_path(document, revision), content, "application/json")
         try:
+            self._write_blob(_path(document, revision), content, manifest)
             return self.update_same_version(document, switch)
         except Superseded:
             self.remove_blobs(document, [revision])
@@ -115,11 +119,61 @@ class DocumentStore(Store[Document]):
         _log(change)
         self.dispatcher.send_new(change)
 
-    def _read_blob(self, path: BlobPath) -> Manifest:
-        content = bytearray()  # Joining the chunks would hold a large manifest twice.
-        for chunk in self._blobs.read(path):
-            content += chunk
-        return Manifest.model_validate_json(content)
+    def _write_blob(self, path: BlobPath, content: bytes, manifest: Manifest) -> None:
+        if not manifest.embedded:
+            self._blobs.write(path, content, _JSON)
+            return
+        block_ids: list[str] = []
+        for block in _blocks(
+            chain([content], (piece for _, piece in embedded.escaped_pieces(manifest.embedded)))
+        ):
+            block_ids.append(f"{len(block_ids):06}")
+            self._blobs.stage_block(path, block_ids[-1], block)
+        try:
+            self._blobs.write_blocks(path, block_ids)
+        except BlobChanged:
+            raise Superseded from None  # An erasure has removed the blocks.
+
+    def _read_blob(self, path: BlobPath, manifest_bytes: int) -> Manifest:
+        read = partial(self._read_range, path)
+        # The first release did not store the length.
+        content = read(0, manifest_bytes) if manifest_bytes else b"".join(self._blobs.read(path))
+        if not content.startswith(b'{"embedded":'):
+            return _with_payloads_cut(content, read)
+        manifest, start = Manifest.model_validate_json(content), len(content)
+        for payload in manifest.embedded.values():
+            payload.read, payload.start = read, start
+            start += payload.size
+        return manifest
+
+    def _read_range(self, path: BlobPath, start: int, length: int) -> bytes:
+        try:
+            return self._blobs.read_range(path, start, length)
+        except BlobMissing:
+            raise Superseded from None
+
+
+def _blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    block = bytearray()
+    for piece in pieces:
+        block += piece
+        if len(block) >= BLOCK_BYTES:
+            yield bytes(block)
+            block.clear()
+    if block:
+        yield bytes(block)
+
+
+def _with_payloads_cut(content: bytes, read: embedded.Read) -> Manifest:
+    """Open a manifest of format 1 or 2, which has its payloads in its text and in its entries."""
+    spans = (
+        span
+        for key, start, end in filter(None, tokens_in(content))
+        if key == b"markdown" or (key == b"url" and content[start : start + 5].lower() == b"data:")
+        for span in embedded.payloads_in(content, start, end)
+    )
+    rest, payloads = embedded.cut(content, spans, (0, len(content)), read)
+    return Manifest.model_validate_json(rest).model_copy(update={"embedded": payloads})
 
 
 def _path(document: Document, revision: str) -> BlobPath:

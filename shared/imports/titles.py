@@ -8,7 +8,7 @@ import pyromark
 
 _LONGEST_TITLE = 100
 # Far enough for front matter, and near enough that a long text costs nothing.
-_TITLE_WITHIN = 10_000
+TITLE_WITHIN = 10_000
 _DIALECT = (
     pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
 )
@@ -26,7 +26,7 @@ _RULE = re.compile(r"---|===")
 
 def title_of(markdown: str) -> str | None:
     """Return the title in the front matter, or else the first heading, or else the first words."""
-    start = re.sub(r"\r\n?", "\n", markdown[:_TITLE_WITHIN].removeprefix("\ufeff"))
+    start = re.sub(r"\r\n?", "\n", markdown[:TITLE_WITHIN].removeprefix("\ufeff"))
     if front_matter := _FRONT_MATTER.match(start):
         field = _TITLE_FIELD.search(front_matter[0])
         start = f"# {field[2] if field else ''}\n{start[front_matter.end() :]}"

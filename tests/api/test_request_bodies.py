@@ -7,9 +7,18 @@ import re
 import httpx
 import pytest
 
-from shared.api.app import LARGEST_BODY_BYTES, create_api
+from airlock_client import ApiError, Client
+from airlock_client.calls import documents as client_calls
+from devkit.host.config import BODY_LIMIT_SETTING, DEFAULT_BODY_LIMIT
+from shared.api import large_bodies
+from shared.api.app import create_api
+from shared.api.large_bodies import LARGEST_BODY_BYTES, LARGEST_DOCUMENT_BODY_BYTES
+from shared.imports.documents import Documents
+from shared.imports.manifest import MAX_EMBEDDED_BYTES, MAX_MARKDOWN_BYTES
 from shared.settings import MIB
+from tests.support import CHECKOUT
 from tests.support.users import Caller, User, body, problem
+from tests.support.waiting import wait_for
 
 JSON = {"Content-Type": "application/json"}
 UNAUTHORIZED, FORBIDDEN, TOO_LARGE = (401, "unauthorized"), (403, "forbidden"), (413, "too_large")
@@ -83,3 +92,53 @@ def test_a_body_in_several_asgi_messages_is_read_no_further_than_it_may_go(owner
     assert asyncio.run(create(new_upload(LARGEST_BODY_BYTES), owner.headers)) == (201, LARGEST_BODY_BYTES)
     assert asyncio.run(create(new_upload(MIB), owner.headers)) == (413, LARGEST_BODY_BYTES + 4096)
     assert asyncio.run(create(new_upload(MIB), {})) == (401, 4096)
+
+
+def test_airlocks_limit_holds_the_largest_document_and_is_below_the_hosts():
+    settings = (CHECKOUT / "infra/modules/app-settings.bicep").read_text()
+    [deployed] = re.findall(rf"{BODY_LIMIT_SETTING}: '(\d+)'", settings)
+    largest_document = MAX_MARKDOWN_BYTES + MAX_EMBEDDED_BYTES * 4 // 3
+
+    assert largest_document < LARGEST_DOCUMENT_BODY_BYTES < int(deployed) == DEFAULT_BODY_LIMIT
+    assert client_calls.LARGEST_BODY_BYTES == LARGEST_DOCUMENT_BODY_BYTES
+
+
+def test_the_client_names_the_limit_and_sends_nothing(monkeypatch):
+    monkeypatch.setattr(client_calls, "LARGEST_BODY_BYTES", 40)
+    monkeypatch.setattr(client_calls.DocumentCalls, "request", lambda *_, **__: pytest.fail("It was sent"))
+    with Client("https://airlock.invalid", "token") as client:
+        for call in (client.put_document, client.dry_run_document):
+            with pytest.raises(ApiError, match=r"has 45 bytes as JSON, and the limit is 40.*too_large"):
+                call("post", "猫" * 10)
+
+
+def test_large_documents_take_turns_or_get_503_and_small_ones_do_not_wait(app, gate, meanwhile, monkeypatch):
+    monkeypatch.setattr(large_bodies, "LARGEST_DOCUMENT_BODY_BYTES", 3 * LARGEST_BODY_BYTES // 2)
+    importer, text, waiting = User(app, roles=["importer"]), "a" * LARGEST_BODY_BYTES + "b", []
+    wait = large_bodies.Turns._wait
+
+    def noting_the_line(turns, body_bytes):
+        waiting.append(turns.waiting)
+        return wait(turns, body_bytes)
+
+    def put(key, markdown=text):
+        return importer.put(f"/documents/{key}", {"markdown": markdown, "visibility": "public"})
+
+    monkeypatch.setattr(large_bodies.Turns, "_wait", noting_the_line)
+    body(put("stored"))
+    at_work = gate(Documents, "put")
+    first = meanwhile(put, "first")
+    at_work.wait_until_reached()
+    second, reading = meanwhile(put, "second"), meanwhile(importer.get, "/documents/stored")
+    wait_for(lambda: waiting and len(waiting[0]) == 2)
+
+    refused = put("third")
+    assert (problem(refused), refused.headers["retry-after"]) == ((503, "unavailable"), "5")
+    assert body(put("small", "Hello")) == body(importer.get("/documents/small"))
+    monkeypatch.setattr(large_bodies, "PATIENCE_SECONDS", 0)
+    assert problem(importer.get("/documents/stored")) == (503, "unavailable")
+    assert not (second.done() or reading.done())
+
+    at_work.open()
+    assert [body(each.result())["markdown"] for each in (first, second, reading)] == [text] * 3
+    assert body(put("third"))["markdown"] == text

@@ -70,11 +70,11 @@ def test_a_request_arrives_with_its_address_and_body_as_sent(host):
 
 
 def test_requests_meet_the_platforms_limits(host, monkeypatch):
-    monkeypatch.setattr("devkit.host.http.MAX_BODY_BYTES", 7)
+    monkeypatch.setenv("FUNCTIONS_REQUEST_BODY_SIZE_LIMIT", "7")
     with host("echo") as running:
         assert http.post(f"{running.api_url}/x", content=iter([b"chun", b"ked"])).json()["body"] == "chunked"
         for too_large in (b"one more", iter([b"one ", b"more"])):
-            assert http.post(f"{running.api_url}/x", content=too_large).status_code == 413
+            assert http.post(f"{running.api_url}/x", content=too_large).status_code == 500
         assert http.get(f"{running.api_url}/x?{'q' * 4097}").status_code == 414
         assert http.get(f"{running.url}/elsewhere").status_code == 404
         failed = http.get(f"{running.api_url}/fail")

@@ -35,7 +35,7 @@ def expanded_by_a_worker(monkeypatch):
 
 
 def is_rewriting(_store, _document, manifest, _adopt):
-    return "/preview/" in manifest.markdown
+    return b"/preview/" in manifest.markdown
 
 
 def test_the_text_stays_as_sent_until_the_last_outcome(author, origin, release):

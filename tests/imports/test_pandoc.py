@@ -156,7 +156,7 @@ def test_every_picture_is_imported_or_skipped_and_code_is_left_alone(dialect, tm
             address for address in writer.pictures if address in unquote(text) and address in unquote(shown)
         ]
         assert set(kept) - set(map(unquote, named)) <= in_fenced_blocks(kept, text), text
-        rewritten = planner().completed(manifest, kept=(), pages=(), pending=()).markdown
+        rewritten = planner().completed(manifest, kept=(), pages=(), pending=()).markdown.decode()
         assert rewritten.count("in-a-span.png") == text.count("in-a-span.png")
         codes |= {each.code for each in manifest.skipped}
         pictures += len(kept)

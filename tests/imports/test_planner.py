@@ -9,6 +9,7 @@ import pytest
 from shared.errors import Refusal
 from shared.imports import manifest as limits
 from shared.imports import notices
+from shared.imports.embedded import Text
 from shared.imports.manifest import MAX_MARKDOWN_BYTES, Manifest
 from shared.imports.planner import Planner
 from shared.imports.record import Options, SentFile
@@ -31,7 +32,7 @@ def planner(converter=CONVERTER, **options):
 
 
 def plan(markdown, files=None, **options):
-    return planner(**options).revised(Manifest(), markdown, files, {}, lambda ids: {})
+    return planner(**options).revised(Manifest(), Text.of(markdown), files, {}, lambda ids: {})
 
 
 def fetched(manifest):
@@ -132,8 +133,8 @@ def test_a_sent_file_is_known_by_its_bytes_and_goes_before_the_converter():
     assert [first.entries[each].name for each in first.listed] == ["a.png", "big.png"]
     assert first.entries[first.listed[1]].source.refusal == "The file is over the limit of 1,000 bytes."
     assert skipped(first) == [(1, "static/lost.png", "relative_address")]
-    assert planner().revised(first, markdown, None, {}, dict).listed == first.listed
-    assert planner().revised(first, markdown, files(a=2), {}, dict).listed[0] not in first.listed
+    assert planner().revised(first, Text.of(markdown), None, {}, dict).listed == first.listed
+    assert planner().revised(first, Text.of(markdown), files(a=2), {}, dict).listed[0] not in first.listed
 
 
 GRID = """\
@@ -217,11 +218,11 @@ def test_only_the_addresses_change_in_html_front_matter_and_loose_links():
     addresses = [*(f"/static/{number}.png" for number in range(9)), "/static/my photo.png"]
     manifest = plan(around.format(*addresses))
 
-    rewritten = planner().completed(manifest, kept=(), pages=(), pending=()).markdown
+    rewritten = planner().completed(manifest, kept=(), pages=(), pending=()).markdown.decode()
 
     assert len(manifest.listed) == 10
     assert re.sub(rf"{AIRLOCK}/api/preview/\w+", "{}", rewritten) == around
-    assert planner().revised(manifest, rewritten, None, {}, dict).listed == manifest.listed
+    assert planner().revised(manifest, Text.of(rewritten), None, {}, dict).listed == manifest.listed
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Calls that import the files which a Markdown document links to. They need the role `importer`."""
 
+import json
 from collections.abc import Sequence
 from functools import partial
 from typing import Unpack
@@ -10,6 +11,9 @@ from airlock_client.errors import ApiError
 from airlock_client.models import Document, DocumentOptions, DryRun, ListedDocument, LocalFile, Target
 from airlock_client.pages import AsyncPages
 
+# Airlock's limit. A little past it, Azure's host would answer 500 and name no cause.
+LARGEST_BODY_BYTES = 99 * 1024**2
+
 
 class DocumentCalls(Calls):
     async def put_document(self, key: str, markdown: str, **options: Unpack[DocumentOptions]) -> Document:
@@ -17,11 +21,11 @@ class DocumentCalls(Calls):
 
         With `version`, raise `stale_version` if it has been edited or deleted since.
         """
-        return await self._ask(Document, "PUT", _path(key), {"markdown": markdown, **options})
+        return await self._ask(Document, "PUT", _path(key), _body(markdown, options))
 
     async def dry_run_document(self, key: str, markdown: str, **options: Unpack[DocumentOptions]) -> DryRun:
         """Return what `put_document` would do with each link."""
-        return await self._ask(DryRun, "POST", f"{_path(key)}/dry-run", {"markdown": markdown, **options})
+        return await self._ask(DryRun, "POST", f"{_path(key)}/dry-run", _body(markdown, options))
 
     async def offer_document_files(self, key: str, files: Sequence[LocalFile]) -> dict[str, Target]:
         """Return, by SHA-256, where to `send_whole` those of a document's files that Airlock lacks."""
@@ -50,6 +54,19 @@ class DocumentCalls(Calls):
     async def delete_document(self, key: str) -> None:
         """Remove a document and its files."""
         await self.request("DELETE", _path(key))
+
+
+def _body(markdown: str, options: DocumentOptions) -> dict[str, object]:
+    body = {"markdown": markdown, **options}
+    size = len(json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode())
+    if size > LARGEST_BODY_BYTES:
+        raise ApiError(
+            "too_large",
+            f"The document has {size} bytes as JSON, and the limit is {LARGEST_BODY_BYTES}. Have the "
+            "converter write its embedded files as files, and send those with the document.",
+            413,
+        )
+    return body
 
 
 def _path(key: str) -> str:
