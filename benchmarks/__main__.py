@@ -54,6 +54,7 @@ PROGRAMS = {
     "video": "video",
     "containers": "members",
     "imports": "imports",
+    "large-documents": "large_documents",
     "hashes": "hashes",
     "words": "words",
     "picture-text": "picture_text",

@@ -101,7 +101,7 @@ def _json(shown: ShownDocument) -> Response:
 def _json_in_turn(request: HttpRequest, shown: ShownDocument) -> Response:
     """Answer a request that may be far smaller than its answer."""
     needs_turn = shown.text.size > LARGEST_BODY_BYTES and LARGE_TEXT not in request.scope
-    with request.app.state.turns.taking(0) if needs_turn else nullcontext():
+    with request.app.state.turns.taking(0, shown.text.size) if needs_turn else nullcontext():
         return _json(shown)
 
 

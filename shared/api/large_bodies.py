@@ -7,6 +7,8 @@ from itertools import islice
 from json import detect_encoding
 
 from shared.errors import Code, Refusal, Unavailable
+from shared.formats.sandbox.memory import instance_memory
+from shared.formats.sandbox.pool import for_a_while
 from shared.imports import embedded
 from shared.imports.embedded import Text
 from shared.imports.json_strings import String, tokens_in
@@ -26,6 +28,7 @@ MOST_WAITING = 7
 # Well within the time for which the clients wait for an answer.
 PATIENCE_SECONDS = 20
 RETRY_AFTER_SECONDS = 5
+MEMORY_FOR_EACH_BYTE = 3
 _LONGEST_ESCAPE = 6
 
 
@@ -40,14 +43,17 @@ class Turns:
         self.waiting: list[int] = []
 
     @contextmanager
-    def taking(self, body_bytes: int) -> Iterator[None]:
-        """Hold the turn for the length of the block, or raise `Unavailable`."""
+    def taking(self, body_bytes: int, answer_bytes: int = 0) -> Iterator[None]:
+        """Hold the turn, with its memory, for the length of the block, or raise `Unavailable`."""
         if not (self._turn.acquire(blocking=False) or self._wait(body_bytes)):
             raise Unavailable(
                 "This instance", "it is busy with large documents", retry_after=RETRY_AFTER_SECONDS
             )
+        memory = MEMORY_FOR_EACH_BYTE * max(body_bytes, answer_bytes)
         try:
-            yield
+            # A very large file in the sandbox may have borrowed it.
+            with instance_memory().request_bodies.reserve(memory, "", for_a_while(lambda: None, "no memory")):
+                yield
         finally:
             self._turn.release()
 

@@ -13,6 +13,7 @@ from devkit.host.config import BODY_LIMIT_SETTING, DEFAULT_BODY_LIMIT
 from shared.api import large_bodies
 from shared.api.app import create_api
 from shared.api.large_bodies import LARGEST_BODY_BYTES, LARGEST_DOCUMENT_BODY_BYTES
+from shared.formats.sandbox import memory, pool
 from shared.imports.documents import Documents
 from shared.imports.manifest import MAX_EMBEDDED_BYTES, MAX_MARKDOWN_BYTES
 from shared.settings import MIB
@@ -142,3 +143,15 @@ def test_large_documents_take_turns_or_get_503_and_small_ones_do_not_wait(app, g
     at_work.open()
     assert [body(each.result())["markdown"] for each in (first, second, reading)] == [text] * 3
     assert body(put("third"))["markdown"] == text
+
+
+def test_a_large_document_gets_503_while_a_file_has_borrowed_its_memory(app, monkeypatch):
+    monkeypatch.setattr(pool, "LONGEST_WAIT_FOR_A_SLOT_SECONDS", 0)
+    importer = User(app, roles=["importer"])
+    small, large = (
+        {"markdown": "word " * count, "visibility": "private"} for count in (1, LARGEST_BODY_BYTES // 4)
+    )
+    with memory.instance_memory().request_bodies.reserve(memory.REQUEST_BODY_MEMORY, "a job", lambda: None):
+        assert problem(importer.put("/documents/post", large)) == (503, "unavailable")
+        assert importer.put("/documents/post", small).is_success
+    assert importer.put("/documents/post", large).is_success
