@@ -40,6 +40,7 @@ class SharingChange(TypedDict, total=False):
     space: str | None
     visibility: Visibility
     keep: bool
+    read_version: int
 
 
 class Progress(TypedDict):
@@ -172,6 +173,7 @@ class Upload(TypedDict):
     file: File | None
     error: UploadError | None
     delayed: str | None
+    notice: Literal["unread", "read"] | None
     can_appeal: bool
     own_report: Literal["open", "reviewed"] | None
     discard_at: str | None
@@ -341,6 +343,7 @@ class Takedown(TypedDict):
     by: str
     created_at: str
     undone: bool
+    undo_job: str | None
 
 
 class Suspension(TypedDict):

@@ -50,6 +50,7 @@ class Takedown(BaseModel):
     by: str
     created_at: datetime
     undone: bool
+    undo_job: str | None = Field(description="The id of the job that undoes it.")
 
 
 class TakedownPage(BaseModel):

@@ -116,6 +116,9 @@ class NewCopy(Request):
 
 class SharingChange(NewCopy):
     keep: StrictBool = Field(False, description="Cancel `discard_after`.")
+    read_version: int | None = Field(
+        None, strict=True, description="The version that the owner has been shown. Its `notice` becomes read."
+    )
 
 
 class RealtimeScope(Request):

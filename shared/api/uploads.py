@@ -20,7 +20,7 @@ from shared.errors import Code, Refusal
 from shared.records import keys
 from shared.records.index import Page
 from shared.threads import in_parallel
-from shared.uploads import access, indexes, responses, transitions
+from shared.uploads import access, indexes, notices, responses, transitions
 from shared.uploads.access import Caller, Role
 from shared.uploads.record import Upload
 from shared.uploads.states import Place, Status, Visibility
@@ -55,10 +55,11 @@ def list_uploads(
     owner: Annotated[str | None, Query(description="That user's uploads, in place of the caller's.")] = None,
     ids: Annotated[str | None, Query(description=f"Up to {LARGEST_PAGE}, separated by commas.")] = None,
     order: Annotated[Literal["created", "shared"], Query(description="`shared` needs `space`.")] = "created",
+    notice: Annotated[Literal["unread"] | None, Query(description="Only those with news.")] = None,
 ) -> UploadPage:
     """List a user's uploads or a space's, newest first; or those of `ids` that the caller may see."""
-    if sum(given is not None for given in (status, space, ids)) > 1:
-        raise Refusal(Code.INVALID_REQUEST, "Give only one of status, space and ids.")
+    if sum(given is not None for given in (status, notice, space, ids)) > 1:
+        raise Refusal(Code.INVALID_REQUEST, "Give only one of status, notice, space and ids.")
     if owner is not None and ids is not None:
         raise Refusal(Code.INVALID_REQUEST, "owner: this goes with status or space, and not with ids.")
     if order == "shared" and (space is None or owner is not None):
@@ -79,6 +80,7 @@ def list_uploads(
         owner = caller.id if owner is None else owner
         access.require_owner_reader(caller, owner)
         prefix = indexes.with_status(owner, status) if status else indexes.owned_by(owner)
+        prefix = indexes.unread_by(owner) if notice else prefix
         page = app.uploads.store.page(prefix, paging, keys.partitions_of(owner))
     return present_page(app, caller, page)
 
@@ -147,6 +149,8 @@ def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange)
         # A draft that was created in the place where it is now sent makes no move, and must end all the same.
         if body.keep or (visibility is not Visibility.PRIVATE and (body.space or body.visibility)):
             transitions.keep(draft, now)
+        if body.read_version is not None:
+            notices.mark_read(draft, body.read_version, now)
         return Place(space, visibility)
 
     return app.show(caller, app.judging.sharing.change(upload.id, choose))

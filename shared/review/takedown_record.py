@@ -35,6 +35,7 @@ class OwnerTakedown(Record):
     created_at: datetime
     expires_at: datetime
     is_undone: bool = False
+    undo_job: str | None = None
 
     def as_of(self, moment: datetime) -> FilesTakedown:
         """Return what a restore must know of it. It covers the files that exist at this moment."""

@@ -83,7 +83,7 @@ class Takedowns:
         )
 
         def note_undone(draft: OwnerTakedown, _: datetime) -> None:
-            draft.is_undone = True
+            draft.is_undone, draft.undo_job = True, job.id
             draft.companions.append(job)
 
         self.store.update(takedown, note_undone).after.as_of(job.created_at).log()

@@ -25,6 +25,10 @@ def with_status(owner: str, status: str) -> str:
     return f"{ever_owned_by(digest(owner))}{status}."
 
 
+def unread_by(owner: str) -> str:
+    return f"unread.{digest(owner)}."
+
+
 def open_for(owner: str) -> str:
     return f"open.{digest(owner)}."
 

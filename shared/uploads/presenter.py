@@ -144,6 +144,7 @@ class Presenter:
             file=self.file(upload, upload.served) if upload.served else None,
             error=responses.UploadError.model_validate(upload.error) if upload.error else None,
             delayed=upload.work.delayed,
+            notice=upload.notice if sees_record else None,
             can_appeal=upload.can_appeal,
             own_report=None,
             discard_at=upload.discard_at if sees_record else None,

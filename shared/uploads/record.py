@@ -23,6 +23,7 @@ from shared.uploads.sections import (
     FirstCall,
     Forward,
     Listing,
+    Notice,
     Original,
     Preserved,
     Reports,
@@ -102,6 +103,7 @@ class Upload(OutboxRecord, Claimable):
     had_verdict: bool = False
     # The status that the day's counts last noted for it.
     counted_as: Status | None = None
+    notice: Notice | None = None
 
     error: Fault | None = None
     # Whether its owner has appealed another upload of the same bytes.
@@ -261,6 +263,8 @@ class Upload(OutboxRecord, Claimable):
             yield indexes.owned_by(self.owner) + newest
         if self.status is not Status.DELETED and (space := self.place.posted_in) is not None:
             yield indexes.posted_by(self.owner, space) + newest
+        if self.notice == "unread":
+            yield indexes.unread_by(self.owner) + newest
         if self.preserved:
             yield indexes.preserved_for(keys.digest(self.owner))
         if self.awaits_client:

@@ -166,6 +166,9 @@ class Upload(ResponseModel):
     delayed: str | None = Field(
         description="Why the verdict is late: service_unavailable or budget. An open list."
     )
+    notice: Literal["unread", "read"] | None = Field(
+        description="Whether its owner has been shown what has become of it. Null if that is no news."
+    )
     can_appeal: bool
     own_report: Literal["open", "reviewed"] | None = Field(
         description="What has become of the caller's report. Only in a read of one upload."

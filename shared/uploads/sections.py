@@ -10,6 +10,7 @@ from shared.records.record import Stored
 from shared.resources import Container
 
 Delay = Literal["service_unavailable", "budget"]
+Notice = Literal["unread", "read"]
 
 
 class Transfer(Stored):

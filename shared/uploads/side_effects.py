@@ -12,6 +12,7 @@ from shared.events.outbox import (
     space_audience,
 )
 from shared.uploads.listings import note_listings
+from shared.uploads.notices import note_notice
 from shared.uploads.record import Upload
 from shared.uploads.sections import Retired
 from shared.uploads.space_cases import waits_in_space
@@ -24,6 +25,7 @@ def add_side_effects(before: Upload | None, after: Upload, destinations: Destina
     if before is None:
         after.add_event(OWNER, destinations, now)
         return
+    note_notice(before, after)
     if (
         after.awaits_moderator
         and not before.awaits_moderator
@@ -63,6 +65,8 @@ def _outbox_keys(before: Upload, after: Upload) -> set[str]:
         spaces = {before.shown_in_space, after.shown_in_space}
         audiences.update(space_audience(space) for space in spaces if space is not None)
     if after.work.delayed != before.work.delayed or after.discard_at != before.discard_at:
+        audiences.add(OWNER)
+    if after.notice != before.notice:
         audiences.add(OWNER)
     if is_new_version or after.revision > before.revision or not after.awaits_moderator:
         audiences |= _moderators(before) | _moderators(after)

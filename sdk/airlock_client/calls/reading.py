@@ -36,13 +36,17 @@ class ReadingCalls(Calls):
         space: str | None = None,
         owner: str | None = None,
         order: Literal["created", "shared"] | None = None,
+        notice: Literal["unread"] | None = None,
     ) -> AsyncPages[Upload]:
         """List the caller's uploads, another owner's, or a space's approved ones. The newest come first.
 
         With both `space` and `owner`, list that member's files in the space, in any status.
         With `space` alone, `order="shared"` lists them by when its members could first see each.
+        With `notice="unread"`, list those whose owner has yet to be told what has become of them.
         """
-        return AsyncPages(self._connection, "/uploads", status=status, space=space, owner=owner, order=order)
+        return AsyncPages(
+            self._connection, "/uploads", status=status, space=space, owner=owner, order=order, notice=notice
+        )
 
     async def check_attachment(
         self,
