@@ -288,3 +288,20 @@ def test_without_push_slow_verdicts_are_polled_for_together(connect, emulator, m
         wait_for(asked_for_several)
     statuses = client.page.evaluate("Promise.all(tasks.map(async ({ outcome }) => (await outcome).status))")
     assert statuses == ["approved"] * 3
+
+
+def test_an_admin_pages_through_the_originals_of_a_user_under_a_hold(connect):
+    client = connect()
+    owner, admin = User(client.app, "eve & co"), User(client.app, roles=["admin"])
+    client.new_token = lambda: client.app.token(admin.sub, roles=["admin"])
+    client.page.evaluate("owner => airlock.placeHold(owner, 'Case 7')", owner.sub)
+    sent = {owner.upload(content, "note.txt")["id"]: content for content in (b"Kept", b"Deleted")}
+    owner.delete(f"/uploads/{list(sent)[-1]}")
+
+    read, found, cursor = "query => airlock.originals(query)", [], None
+    while not found or cursor:
+        page = client.page.evaluate(read, {"owner": owner.sub, "limit": 1, "cursor": cursor})
+        assert len(page["items"]) <= 1
+        found, cursor = found + page["items"], page["next_cursor"]
+    assert {each["id"]: http.get(each["originals"][0]["url"]).content for each in found} == sent
+    assert all(each["history"] for each in found)

@@ -85,7 +85,13 @@ def test_one_report_leads_to_a_spammer_stopped_in_four_actions_and_back_again(gr
     console.reload()
     expect(console.get_by_text("Suspended until it is lifted. Reason: Spam.")).to_be_visible()
     button(takedown, "Undo…").click()
+    may_end.clear()
+    restore = takedowns.Takedowns._restore
+    monkeypatch.setattr(takedowns.Takedowns, "_restore", lambda *given: may_end.wait(90) and restore(*given))
     answer(console, "Undo the takedown")
+    console.reload()
+    expect(takedown).to_contain_text("Putting back: 0 files so far.")
+    may_end.set()
     expect(takedown).to_contain_text("Undone", timeout=90_000)
     expect(entry(console, "Their files", "Approved")).to_have_count(20, timeout=90_000)
     wait_for(lambda: shown() == [8] * 5, "the files to be back", timeout=90)
@@ -183,7 +189,7 @@ def test_a_leader_acts_in_their_group_and_an_admin_holds_but_takes_nothing_down(
     console.get_by_label("Token").fill(group.app.token(admin.sub, roles=["admin"]))
     console.keyboard.press("Enter")
     expect(console.get_by_label("Lists").get_by_role("button")).to_have_text(
-        ["Users", "Words", "Group rules"]
+        ["Users", "Words", "Group rules", "Usage"]
     )
     console.get_by_label("A user’s id").fill("member-a")
     console.keyboard.press("Enter")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from shared.uploads import quota
+from shared.uploads import allowances
 from testkit import lettering
 from testkit.builders import saved
 from testkit.edits import EDITS_TO_CATCH, detailed_photo, jpeg
@@ -117,6 +117,7 @@ def test_saved_words_and_rules_are_tried_on_stored_files_and_applied_on_request(
         open_case(console, upload["name"])
         assert group.author.read(upload)["status"] == "approved"
 
+        console.reload()
         button(console, tab).click()
         button(offer, "Apply to stored files").click()
         expect(offer.get_by_role("progressbar")).to_be_visible()
@@ -185,15 +186,15 @@ def test_a_picture_is_shown_beside_what_was_read_in_it_with_the_word_marked(star
 
 
 def test_a_file_past_the_hourly_limit_says_so_and_then_goes_by_itself(group, monkeypatch):
-    monkeypatch.setattr(quota, "HOUR_SECONDS", 1)
-    page, start_hour = group.window(), quota._Usage.start_hour_if_over
-    monkeypatch.setattr(quota._Usage, "start_hour_if_over", lambda *_: None)
+    monkeypatch.setattr(allowances, "HOUR_SECONDS", 1)
+    page, start_hour = group.window(), allowances.Allowance.start_afresh_if_over
+    monkeypatch.setattr(allowances.Allowance, "start_afresh_if_over", lambda *_: None)
     for _ in range(5):
         group.author.create(1)
 
     name = send(page, photo())
     expect(row(page, name)).to_contain_text("You have sent many files in the last hour")
-    monkeypatch.setattr(quota._Usage, "start_hour_if_over", start_hour)
+    monkeypatch.setattr(allowances.Allowance, "start_afresh_if_over", start_hour)
     expect(tile(page, name)).to_be_visible()
 
 

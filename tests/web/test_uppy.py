@@ -122,6 +122,18 @@ def test_the_dashboard_shows_each_verdict_and_a_rejected_file_is_not_sent_again(
     assert failed == ["卡.png 未通过审核（涉嫌暴力内容）。", "不能上传空文件。"]
 
 
+def test_a_file_that_waits_for_the_budget_says_so(dev, page):
+    def over_budget(route):
+        upload = route.fetch(url=route.request.url.partition("?")[0]).json()
+        route.fulfill(json=upload | {"delayed": "budget", "updated_at": "2999-01-01T00:00:00Z"})
+
+    page.route("**/complete?*", over_budget)
+    with dev.emulator.holding():
+        send(page, photo())
+        expect(page.locator(".uppy-StatusBar")).to_contain_text("A limit for checks is used up")
+    expect(page.locator("output")).to_contain_text("approved")
+
+
 @pytest.mark.usefixtures("uppy_url")
 def test_the_plug_in_brings_its_types(project):
     options = ["--strict", "--module", "nodenext", "--target", "es2022", "--skipLibCheck"]

@@ -6,6 +6,7 @@
   import { onMount, untrack } from "svelte";
   import { announcePosts } from "./feed/announce";
   import Feed from "./feed/Feed.svelte";
+  import News from "./feed/News.svelte";
   import OwnSuspension from "./feed/OwnSuspension.svelte";
   import Import from "./import/Import.svelte";
   import type { DevConfig } from "./lib/dev";
@@ -63,6 +64,7 @@
     <OwnSuspension />
   {/snippet}
 
+  <News {route} />
   {#if tab === "import"}
     <Import key={route.documentKey} converterUrl={config.converter_url} />
   {:else if tab === "review" && (session.isModerator || session.actsForSite)}

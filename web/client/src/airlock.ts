@@ -1,5 +1,6 @@
 import { BatchReader, LARGEST_PAGE } from "./batch.js";
 import { sendDocumentFiles, type DocumentFiles } from "./document-files.js";
+import { forward, forwardOnce } from "./forwarding.js";
 import { documentPath, Http, jobPath, uploadPath, type TokenSource } from "./http.js";
 import { OwnerWatch, ReviewsWatch, UploadsWatch, type ListWatch } from "./list-watch.js";
 import { Live, type ConnectionState } from "./live.js";
@@ -37,8 +38,10 @@ import type {
   Sharing,
   Takedown,
   TextCheck,
+  TopStorage,
   Upload,
   UploadFilter,
+  Usage,
   Words,
   WordsChange,
 } from "./types.js";
@@ -81,7 +84,7 @@ export class Airlock {
       watchUpload: (id) => this.watchUpload(id),
     };
     this.outbox = new Outbox(this.#services, this.#live, {
-      page: (status, cursor) => this.#poll("/uploads", { status, cursor, limit: status && LARGEST_PAGE }),
+      page: (search, cursor) => this.#poll("/uploads", { ...search, cursor, limit: search && LARGEST_PAGE }),
       upload: (id) => this.#batch.read(id),
     });
     void finishCancels(this.#http);
@@ -112,8 +115,15 @@ export class Airlock {
 
   /** Makes a new upload of the user's from an approved file. It may be held by the destination's policy. */
   forward(id: string, destination: Destination = {}): Promise<Upload> {
-    const headers = { "Idempotency-Key": randomKey() };
-    return this.#http.request("POST", uploadPath(id, "/copies"), { body: destination, headers });
+    return forward(this.#http, id, destination, randomKey());
+  }
+
+  /**
+   * Forwards as a button should. A repeat returns the user's earlier copy for as long as that is there, and a
+   * copy that the destination refuses is returned with its reason, and deleted.
+   */
+  forwardOnce(id: string, destination: Destination = {}): Promise<Upload> {
+    return forwardOnce(this.#http, id, destination);
   }
 
   delete(id: string): Promise<void> {
@@ -271,6 +281,16 @@ export class Airlock {
     return this.#http.request("GET", jobPath(id));
   }
 
+  /** Each UTC day's counts and cost, for an admin. Days are such as `2030-01-31`. Default: the last 30. */
+  usage(query: { from?: string; to?: string } = {}): Promise<Usage> {
+    return this.#http.request("GET", "/usage", { query });
+  }
+
+  /** The owners or the spaces that store the most, for an admin. */
+  topStorage(query: { by?: "owner" | "space"; limit?: number } = {}): Promise<TopStorage> {
+    return this.#http.request("GET", "/usage/top", { query });
+  }
+
   watchUpload(id: string): Watch<Upload> {
     return new UploadWatch(this.#live, id, () => this.#batch.read(id));
   }
@@ -290,9 +310,9 @@ export class Airlock {
     return new DocumentWatch(this.#live, key, () => this.#poll(documentPath(key)));
   }
 
-  /** Only the user is pushed a suspension. Anyone else's watch reads once a minute. */
+  /** Without `owner`, it follows the caller's suspension by its events. With one, it reads once a minute. */
   watchAccount(owner?: string): Watch<Account> {
-    return new AccountWatch(this.#live, () => this.#poll("/account", { owner }));
+    return new AccountWatch(this.#live, () => this.#poll("/account", { owner }), owner === undefined);
   }
 
   /** Reads a job every second for as long as it is `running`. */

@@ -5,7 +5,10 @@ import type { Problem } from "./types.js";
 // A cold start can take 30 s, and `complete` waits 10 s more for a verdict.
 const TIMEOUT_MS = 45_000;
 
-/** A token, or a function that gets one. The function is called again whenever its last token is refused. */
+/**
+ * A token, or a function that gets one. The function is called again whenever its last token is refused. If it
+ * throws something whose `status` is 401 or 403, the user is signed out. After any other failure it is retried.
+ */
 export type TokenSource = string | (() => string | Promise<string>);
 
 export interface RequestOptions extends Partial<RetryPolicy> {
@@ -32,16 +35,17 @@ export class Http {
       if (value != null) url.searchParams.set(name, String(value));
     }
     const attempt = async () => {
-      const token = (this.#token ??= this.#newToken());
+      const token = this.#currentToken();
+      const bearer = await token;
       try {
-        return await send<Result>(method, url, await token, options);
+        return await send<Result>(method, url, bearer, options);
       } catch (error) {
         if (!(error instanceof AirlockError)) throw error;
         const refused = error.status === 401;
         // Requests that fail together share one renewal.
-        if ((refused || error.code === "token_failed") && this.#token === token) this.#token = undefined;
+        if (refused && this.#token === token) this.#token = undefined;
         if (!refused || typeof this.#source === "string") throw error;
-        return send<Result>(method, url, await (this.#token ??= this.#newToken()), options);
+        return send<Result>(method, url, await this.#currentToken(), options);
       }
     };
     return retry(attempt, { attempts: 3, ...options });
@@ -49,23 +53,32 @@ export class Http {
 
   /** Names this API and the token's user. It only keeps users' tickets apart: the API does the checking. */
   async account(): Promise<string> {
-    if (this.#account) return this.#account;
-    const token = (this.#token ??= this.#newToken());
-    try {
-      return (this.#account = `${this.#base} ${subjectOf(await token)}`);
-    } catch (error) {
-      if (this.#token === token) this.#token = undefined;
-      throw error;
-    }
+    return (this.#account ??= `${this.#base} ${subjectOf(await this.#currentToken())}`);
   }
 
-  async #newToken(): Promise<string> {
-    try {
-      return (typeof this.#source === "string" ? this.#source : await this.#source()).trim();
-    } catch (cause) {
-      throw new AirlockError("token_failed", "Could not get a token.", { transient: true, cause });
-    }
+  /** A failure is shared by the requests that wait for it, and is then forgotten. */
+  #currentToken(): Promise<string> {
+    return (this.#token ??= tokenFrom(this.#source).catch((error: unknown) => {
+      this.#token = undefined;
+      throw error;
+    }));
   }
+}
+
+async function tokenFrom(source: TokenSource): Promise<string> {
+  let token: string;
+  try {
+    token = (typeof source === "string" ? source : await source()).trim();
+  } catch (cause) {
+    const { status } = (cause ?? {}) as { status?: number };
+    throw status === 401 || status === 403
+      ? new AirlockError("unauthorized", "The request for a token was refused.", { status: 401, cause })
+      : new AirlockError("token_failed", "Could not get a token.", { transient: true, cause });
+  }
+  // Such as a sign-in page. No header can hold it, and `fetch` would fail just as it does on a dead network.
+  if (/[^ -~]/.test(token))
+    throw new AirlockError("unauthorized", "What was given as the token is not one.", { status: 401 });
+  return token;
 }
 
 async function send<Result>(method: string, url: URL, token: string, options: RequestOptions) {

@@ -5,7 +5,7 @@ export type { TokenSource } from "./http.js";
 export type { ListWatch, UploadList } from "./list-watch.js";
 export type { ConnectionState } from "./live.js";
 export { en, type Messages } from "./messages/en.js";
-export { chooseMessages, errorText, reasonText } from "./messages/lookup.js";
+export { chooseMessages, delayText, errorText, reasonText } from "./messages/lookup.js";
 export { zhCN } from "./messages/zh-CN.js";
 export type { OutboxItem, Stage } from "./outbox-items.js";
 export type { Outbox, OutboxState } from "./outbox.js";
@@ -41,8 +41,11 @@ export type {
   Suspension,
   Takedown,
   TextCheck,
+  TopStorage,
   Upload,
   UploadFilter,
+  Usage,
+  UsageDay,
   Words,
   WordsChange,
 } from "./types.js";

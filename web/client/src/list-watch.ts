@@ -92,9 +92,6 @@ export class OwnerWatch extends ReviewsWatch {
   }
 }
 
-const newestFirst = (a: Upload, b: Upload) =>
-  Date.parse(b.created_at) - Date.parse(a.created_at) || a.id.localeCompare(b.id);
-
 /** Newest first. Events change it directly, so a busy space costs no reads. */
 export class UploadsWatch extends ListWatch {
   #held = new Map<string, Upload>();
@@ -120,13 +117,13 @@ export class UploadsWatch extends ListWatch {
     this.#held = new Map(items.map((item) => [item.id, merge(before.get(item.id), item)]));
     for (const event of meanwhile) this.#apply(event);
     // What lies beyond the oldest file of the last read is a further page, and no news.
-    this.#publish(hasMore, (upload) => !!oldest && newestFirst(upload, oldest) < 0);
+    this.#publish(hasMore, (upload) => !!oldest && this.#newestFirst(upload, oldest) < 0);
   }
 
   async #readShownAndNext(): Promise<UploadList> {
     const [asked, oldest] = [this.pages, this.#oldest];
     const toAdd = asked - this.#pagesShown;
-    const place = (upload?: Upload) => (upload ? (oldest ? newestFirst(upload, oldest) : 1) : -1);
+    const place = (upload?: Upload) => (upload ? (oldest ? this.#newestFirst(upload, oldest) : 1) : -1);
     const list = await this.readPages((pages) => {
       const added = pages.filter(([first]) => place(first) > 0).length;
       if (pages.length >= asked + MOST_EXTRA_PAGES) return true;
@@ -158,6 +155,12 @@ export class UploadsWatch extends ListWatch {
     }
   }
 
+  readonly #newestFirst = (a: Upload, b: Upload): number => {
+    const timeOf = ({ shared_at, created_at }: Upload) =>
+      Date.parse((this.filter.order === "shared" && shared_at) || created_at);
+    return timeOf(b) - timeOf(a) || a.id.localeCompare(b.id);
+  };
+
   #belongs(upload: Upload): boolean {
     const { space, status } = this.filter;
     if (space)
@@ -166,7 +169,7 @@ export class UploadsWatch extends ListWatch {
   }
 
   #publish(hasMore: boolean, isNews: (upload: Upload) => boolean): void {
-    const items = [...this.#held.values()].filter((upload) => this.#belongs(upload)).sort(newestFirst);
+    const items = [...this.#held.values()].filter((upload) => this.#belongs(upload)).sort(this.#newestFirst);
     const { items: before = [], late = [] } = this.state.value ?? {};
     const known = new Set([...before.map(({ id }) => id), ...late]);
     const joined = items.slice(LATE_BELOW).filter((upload) => !known.has(upload.id) && isNews(upload));

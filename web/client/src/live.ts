@@ -17,8 +17,8 @@ export interface ConnectionState {
 
 export interface Follower {
   onEvent: (event: AirlockEvent) => void;
-  /** Events may have been missed: read the state again. */
-  onGap?: () => void;
+  /** Events may have been missed: read the state again. `isPoll` means that only the clock says so. */
+  onGap?: (isPoll: boolean) => void;
 }
 
 /** One connection to Centrifugo for as long as anything follows it, and a clock for polling without it. */
@@ -56,7 +56,7 @@ export class Live extends Store<ConnectionState> {
   #open(signal: AbortSignal): void {
     const catchUp = () => {
       const hurry = this.state.mode !== "push" && !document.hidden;
-      if (hurry || Date.now() - this.#lastGap >= SLOW_POLL_MS) this.#gap();
+      if (hurry || Date.now() - this.#lastGap >= SLOW_POLL_MS) this.#gap(true);
     };
     const clock = setInterval(catchUp, this.#pollMs);
     signal.addEventListener("abort", () => clearInterval(clock));
@@ -110,8 +110,8 @@ export class Live extends Store<ConnectionState> {
     for (const { onEvent } of this.#followers) notify(onEvent, event);
   }
 
-  #gap(): void {
+  #gap(isPoll = false): void {
     this.#lastGap = Date.now();
-    for (const { onGap } of this.#followers) if (onGap) notify(onGap, undefined);
+    for (const { onGap } of this.#followers) if (onGap) notify(onGap, isPoll);
   }
 }

@@ -1,12 +1,14 @@
 import type { AirlockError } from "./errors.js";
+import { uploadPath } from "./http.js";
 import type { Live } from "./live.js";
 import { lockedElsewhere } from "./locks.js";
 import { describe, join, type Choice, type OutboxItem, type Sources } from "./outbox-items.js";
-import { isUnpublished, OwnUploadsWatch, type OwnUploadsSource } from "./own-uploads.js";
+import { isUnpublished, isUnread, OwnUploadsWatch, type OwnUploadsSource } from "./own-uploads.js";
 import { finishCancels, withdraw } from "./requests.js";
 import { Store, type Unsubscribe } from "./store.js";
 import { isInUse, UploadTask, type TaskServices, type UploadOptions } from "./task.js";
 import { tickets, type Ticket } from "./tickets.js";
+import type { Upload } from "./types.js";
 
 // No event says that another tab has closed, so its locks are looked at this often.
 const LOCK_POLL_MS = 1000;
@@ -33,6 +35,8 @@ export class Outbox extends Store<OutboxState> {
   readonly #shown = new Set<string>();
   /** Uploads that are cancelled, though their records may not say so yet. */
   readonly #cancelled = new Set<string>();
+  /** The version of each upload whose notice this page has marked as read, or is marking. */
+  readonly #read = new Map<string, number>();
   #locked = new Set<string>();
   #account?: string;
   #choices = 0;
@@ -90,7 +94,22 @@ export class Outbox extends Store<OutboxState> {
     return isGone;
   }
 
-  /** Removes an `approved` or `cancelled` item. It changes nothing on the server. */
+  /** Notes that the user has been shown what has become of an item, so that no device tells them again. */
+  async markRead({ upload }: OutboxItem): Promise<void> {
+    if (!upload || !this.#isUnread(upload)) return;
+    const { id, version } = upload;
+    this.#read.set(id, version);
+    try {
+      const body = { read_version: version };
+      this.#records.take(await this.#services.http.request("PATCH", uploadPath(id), { body }));
+      this.#publish();
+    } catch {
+      // The notice stays, so the user is at worst told again.
+      this.#read.delete(id);
+    }
+  }
+
+  /** Removes an `approved` or `cancelled` item, and marks its notice as read. */
   dismiss(item: OutboxItem): void {
     if (item.stage !== "approved" && item.stage !== "cancelled") return;
     const { task, ticket, upload } = this.#sources.get(item) ?? {};
@@ -98,6 +117,7 @@ export class Outbox extends Store<OutboxState> {
     if (ticket)
       tickets.change(ticket, { dismissed: true, cancel: null, expiresAt: Date.now() + REMEMBER_POSTED_MS });
     if (upload) this.#shown.delete(upload.id);
+    void this.markRead(item);
     this.#publish();
   }
 
@@ -167,7 +187,12 @@ export class Outbox extends Store<OutboxState> {
     if (task) return true;
     if (!upload) return !(ticket?.dismissed || ticket?.cancel === "done" || (loading && ticket?.id));
     if (upload.status === "deleted" || this.#cancelled.has(upload.id)) return false;
-    return isUnpublished(upload) || this.#shown.has(upload.id) || Boolean(ticket && !ticket.dismissed);
+    if (isUnpublished(upload) || this.#isUnread(upload)) return true;
+    return this.#shown.has(upload.id) || Boolean(ticket && !ticket.dismissed);
+  }
+
+  #isUnread(upload: Upload): boolean {
+    return isUnread(upload) && this.#read.get(upload.id) !== upload.version;
   }
 
   /** Forgets each task that a record or a later choice of the same file has taken over from. */

@@ -18,14 +18,19 @@ const SEARCH_EVERY_MS = 50_000;
 
 export const isUnpublished = ({ status }: Upload): boolean => UNPUBLISHED.includes(status);
 
+export const isUnread = ({ notice }: Upload): boolean => notice === "unread";
+
+type Search = { status: Status } | { notice: "unread" };
+const SEARCHES: Search[] = [...UNPUBLISHED.map((status) => ({ status })), { notice: "unread" }];
+
 export interface OwnUploadsSource {
-  page: (status?: Status, cursor?: string) => Promise<Page<Upload>>;
+  page: (search?: Search, cursor?: string) => Promise<Page<Upload>>;
   upload: (id: string) => Promise<Upload | undefined>;
   /** Uploads to read whatever their status. */
   wanted: () => Promise<string[]>;
 }
 
-/** The caller's uploads by id: the newest, the wanted, and every unpublished one however old it is. */
+/** The caller's uploads by id: the newest, the wanted, and every unpublished or unread one however old. */
 export class OwnUploadsWatch extends Watch<ReadonlyMap<string, Upload>> {
   readonly #held = new Map<string, Upload>();
   #searchedAt = 0;
@@ -48,16 +53,16 @@ export class OwnUploadsWatch extends Watch<ReadonlyMap<string, Upload>> {
 
   protected async read(): Promise<void> {
     const startedAt = Date.now();
-    const statuses = startedAt - this.#searchedAt < SEARCH_EVERY_MS ? [] : UNPUBLISHED;
+    const searches = startedAt - this.#searchedAt < SEARCH_EVERY_MS ? [] : SEARCHES;
     const [wanted, newest, ...found] = await Promise.all([
       this.source.wanted(),
       this.source.page(),
-      ...statuses.map((status) => this.#allWith(status)),
+      ...searches.map((search) => this.#allWith(search)),
     ]);
     const listed = [...newest.items, ...found.flat()];
     const unlisted = new Set([
       ...wanted,
-      ...[...this.#held.values()].filter(isUnpublished).map(({ id }) => id),
+      ...[...this.#held.values()].filter((each) => isUnpublished(each) || isUnread(each)).map(({ id }) => id),
     ]);
     for (const upload of listed) {
       this.take(upload);
@@ -70,7 +75,7 @@ export class OwnUploadsWatch extends Watch<ReadonlyMap<string, Upload>> {
         else this.#held.delete(id);
       }),
     );
-    if (statuses.length > 0) this.#searchedAt = startedAt;
+    if (searches.length > 0) this.#searchedAt = startedAt;
     this.show(new Map(this.#held));
   }
 
@@ -82,8 +87,8 @@ export class OwnUploadsWatch extends Watch<ReadonlyMap<string, Upload>> {
     this.update({ value: new Map(this.#held) });
   }
 
-  async #allWith(status: Status, cursor?: string): Promise<Upload[]> {
-    const { items, next_cursor } = await this.source.page(status, cursor);
-    return next_cursor ? [...items, ...(await this.#allWith(status, next_cursor))] : items;
+  async #allWith(search: Search, cursor?: string): Promise<Upload[]> {
+    const { items, next_cursor } = await this.source.page(search, cursor);
+    return next_cursor ? [...items, ...(await this.#allWith(search, next_cursor))] : items;
   }
 }

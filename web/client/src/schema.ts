@@ -1084,6 +1084,11 @@ export interface components {
              * @default false
              */
             keep?: boolean;
+            /**
+             * Read Version
+             * @description The version that the owner has been shown. Its `notice` becomes read.
+             */
+            read_version?: number | null;
         };
         /**
          * SkipCode
@@ -1202,6 +1207,11 @@ export interface components {
             created_at: string;
             /** Undone */
             undone: boolean;
+            /**
+             * Undo Job
+             * @description The id of the job that undoes it.
+             */
+            undo_job: string | null;
         };
         /** TakedownPage */
         TakedownPage: {
@@ -1311,6 +1321,11 @@ export interface components {
              * @description Why the verdict is late: service_unavailable or budget. An open list.
              */
             delayed: string | null;
+            /**
+             * Notice
+             * @description Whether its owner has been shown what has become of it. Null if that is no news.
+             */
+            notice: ("unread" | "read") | null;
             /** Can Appeal */
             can_appeal: boolean;
             /**
@@ -1396,6 +1411,11 @@ export interface components {
              * @description Why the verdict is late: service_unavailable or budget. An open list.
              */
             delayed: string | null;
+            /**
+             * Notice
+             * @description Whether its owner has been shown what has become of it. Null if that is no news.
+             */
+            notice: ("unread" | "read") | null;
             /** Can Appeal */
             can_appeal: boolean;
             /**

@@ -29,6 +29,9 @@ export type NewSuspension = Schemas["NewSuspension"];
 export type Takedown = Schemas["Takedown"];
 export type NewTakedown = Schemas["NewTakedown"];
 export type NewRescan = Schemas["NewRescan"];
+export type Usage = Schemas["Usage"];
+export type UsageDay = Schemas["UsageDay"];
+export type TopStorage = Schemas["TopStorage"];
 export type KeptUpload = Schemas["KeptUpload"];
 /** What a person may give as the reason for a rejection, a suspension or a report. */
 export type Reason = NewSuspension["reason"];
@@ -51,9 +54,11 @@ export interface Paging {
 }
 
 /** A space's approved files or, without `space`, the caller's own uploads. With `owner`, that user's in any status. */
-export type UploadFilter = { owner?: string } & (
-  { space: string; status?: never } | { space?: never; status?: Status }
-);
+export type UploadFilter = {
+  owner?: string;
+  /** With `shared`, a space's files are listed by when its members could first see each. */
+  order?: "created" | "shared";
+} & ({ space: string; status?: never } | { space?: never; status?: Status });
 
 /** The files that wait for a moderator or, with `status`, the latest rejections. */
 export interface ReviewFilter {

@@ -34,7 +34,7 @@ export default class AirlockUploader<M extends Meta, B extends Body> extends Bas
     if (!this.opts.client) throw new TypeError("AirlockUploader needs `client`, an instance of Airlock.");
     this.type = "uploader";
     this.id = options.id ?? "Airlock";
-    this.defaultLocale = { strings: (options.messages ?? en).uppy };
+    this.defaultLocale = { strings: { ...en.uppy, ...options.messages?.uppy } };
     this.i18nInit();
   }
 
@@ -115,7 +115,8 @@ export default class AirlockUploader<M extends Meta, B extends Body> extends Bas
     if (phase !== "checking") return;
     // The status bar shows the message only for a file that counts as sent. `upload-success` awaits the verdict.
     this.#setSent(id, true);
-    const message = this.i18n(upload?.delayed ? "airlockDelayed" : "airlockChecking");
+    const delay = upload?.delayed === "budget" ? "airlockOverBudget" : "airlockDelayed";
+    const message = this.i18n(upload?.delayed ? delay : "airlockChecking");
     this.uppy.emit("postprocess-progress", file, { mode: "indeterminate", message });
   }
 

@@ -61,6 +61,7 @@ export function merge(held: Upload | null | undefined, arrived: Upload): Upload 
     // Not every audience's copy has these, and the fuller one wins.
     moderation: arrived.moderation ?? held.moderation,
     metadata: arrived.metadata ?? held.metadata,
+    notice: arrived.notice ?? held.notice,
     review: arrived.review ?? held.review,
     ...(held.progress.bytes > arrived.progress.bytes && { progress: held.progress }),
   };

@@ -8,8 +8,8 @@ import { applyEvent, merge } from "./versions.js";
 const READ_GAP_MS = 250;
 const RETRY_MS = 5000;
 const JOB_POLL_MS = 1000;
-// The server counts a user's files for each read of their account, which is too much for every poll.
-const ACCOUNT_POLL_MS = 60_000;
+// For what is dear to read, or will not change for hours. It is just under the minute of a poll with push.
+const RARE_POLL_MS = 50_000;
 
 export interface WatchState<Value> {
   /** Null until the first read, and when it does not exist or the caller may not see it. */
@@ -26,6 +26,7 @@ export abstract class Watch<Value> extends Store<WatchState<Value>> {
   #next?: Promise<void>;
   #timer?: ReturnType<typeof setTimeout>;
   #active = false;
+  #readAt = 0;
 
   constructor(live: Pick<Live, "follow">) {
     super({ value: null, loading: true, error: null });
@@ -47,7 +48,9 @@ export abstract class Watch<Value> extends Store<WatchState<Value>> {
   protected override start(): Unsubscribe {
     const unfollow = this.#live.follow({
       onEvent: (event) => this.onEvent(event),
-      onGap: () => this.onGap(),
+      onGap: (isPoll) => {
+        if (!isPoll || Date.now() - this.#readAt >= this.leastPollMs()) void this.refresh();
+      },
     });
     this.#active = true;
     void this.refresh();
@@ -58,8 +61,9 @@ export abstract class Watch<Value> extends Store<WatchState<Value>> {
     };
   }
 
-  protected onGap(): void {
-    void this.refresh();
+  /** How long after a read the polls are passed over. Each would ask a refused sign-in for a token again. */
+  protected leastPollMs(): number {
+    return this.state.error?.status === 401 ? RARE_POLL_MS : 0;
   }
 
   protected show(value: Value | null): void {
@@ -68,6 +72,7 @@ export abstract class Watch<Value> extends Store<WatchState<Value>> {
 
   async #readOnce(): Promise<void> {
     this.#next = undefined;
+    this.#readAt = Date.now();
     clearTimeout(this.#timer);
     try {
       await this.read();
@@ -108,6 +113,10 @@ export class UploadWatch extends Watch<Upload> {
       this.show(applyEvent(held, event));
     }
   }
+
+  protected override leastPollMs(): number {
+    return this.state.value?.delayed === "budget" ? RARE_POLL_MS : super.leastPollMs();
+  }
 }
 
 export class DocumentWatch extends Watch<ImportedDocument> {
@@ -135,20 +144,24 @@ export class DocumentWatch extends Watch<ImportedDocument> {
     const key = type === "document.updated" ? data.key : type === "upload.updated" && data.document_key;
     if (key === this.key) void this.refresh();
   }
+
+  protected override leastPollMs(): number {
+    const pending = this.state.value?.links.filter(({ status }) => status === "pending") ?? [];
+    const isWaiting = pending.length > 0 && pending.every(({ delayed }) => delayed === "budget");
+    return isWaiting ? RARE_POLL_MS : super.leastPollMs();
+  }
 }
 
 export class AccountWatch extends Watch<Account> {
-  #readAt = 0;
-
   constructor(
     private readonly live: Pick<Live, "follow" | "state">,
     private readonly fetch: () => Promise<Account>,
+    private readonly isOwn: boolean,
   ) {
     super(live);
   }
 
   protected async read(): Promise<void> {
-    this.#readAt = Date.now();
     this.show(await this.fetch());
   }
 
@@ -157,8 +170,9 @@ export class AccountWatch extends Watch<Account> {
     if (type === "account.updated") void this.refresh();
   }
 
-  protected override onGap(): void {
-    if (this.live.state.mode === "push" || Date.now() - this.#readAt >= ACCOUNT_POLL_MS) super.onGap();
+  /** The server counts a user's files for each read, and pushes a suspension only to that user. */
+  protected override leastPollMs(): number {
+    return this.isOwn && this.live.state.mode === "push" ? Infinity : RARE_POLL_MS;
   }
 }
 
@@ -167,7 +181,7 @@ export class JobWatch extends Watch<Job> {
   constructor(private readonly fetch: () => Promise<Job>) {
     super({
       follow({ onGap }) {
-        const clock = setInterval(() => onGap?.(), JOB_POLL_MS);
+        const clock = setInterval(() => onGap?.(true), JOB_POLL_MS);
         return () => clearInterval(clock);
       },
     });
@@ -179,7 +193,7 @@ export class JobWatch extends Watch<Job> {
 
   protected onEvent(): void {}
 
-  protected override onGap(): void {
-    if (this.state.value?.status === "running" && !this.state.error) super.onGap();
+  protected override leastPollMs(): number {
+    return this.state.value?.status === "running" && !this.state.error ? 0 : Infinity;
   }
 }

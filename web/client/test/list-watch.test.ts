@@ -5,12 +5,13 @@ import type { Follower } from "../src/live.js";
 import { updated, upload, withdrawn } from "./samples.js";
 
 /** A space's list whose reads the test answers, so that it can put events on either side of them. */
-function watchSpace() {
+function watchSpace(order?: "shared") {
   const reads: ((page: Page<Upload>) => void)[] = [];
   let follower: Follower;
   const live = { follow: (given: Follower) => ((follower = given), () => undefined) };
   const watch = new UploadsWatch(live, () => new Promise((resolve) => reads.push(resolve)), {
     space: "hiking",
+    order,
   });
   watch.subscribe(() => undefined);
   const readBegun = () => vi.waitUntil(() => reads.length, { interval: 1 });
@@ -18,7 +19,7 @@ function watchSpace() {
     watch,
     readBegun,
     push: (event: AirlockEvent) => follower.onEvent(event),
-    gap: () => follower.onGap?.(),
+    gap: () => follower.onGap?.(false),
     ids: () => watch.state.value?.items.map(({ id }) => id),
     async answer(items: Upload[], next_cursor: string | null = null) {
       await readBegun();
@@ -77,6 +78,16 @@ test("an empty page is passed over, and more() adds the next", async () => {
   await space.answer([upload()], "2");
   await space.answer([upload({ id: "b" })]);
   expect([space.ids(), space.watch.state.value?.hasMore]).toEqual([["a", "b"], false]);
+});
+
+test("in the order of sharing, a late approval is first and a file that is moved in keeps its date", async () => {
+  const space = watchSpace("shared");
+  await space.answer([upload({ shared_at: "2030-01-01T00:00:00Z" })]);
+  for (const [id, year] of Object.entries({ late: 2031, moved: 2020 }))
+    space.push(
+      updated("space", { id, created_at: "2020-01-01T00:00:00Z", shared_at: `${year}-01-01T00:00:00Z` }),
+    );
+  expect(space.ids()).toEqual(["late", "a", "moved"]);
 });
 
 /** Files that were posted in these minutes, in the order given. */

@@ -13,18 +13,16 @@
 
   interface Props {
     takedown: Takedown;
-    undoJob?: string;
     total?: number;
     onchange: () => unknown;
     onundo: () => void;
   }
-  const { takedown, undoJob, total, onchange, onundo }: Props = $props();
+  const { takedown, total, onchange, onundo }: Props = $props();
   const session = getSession();
-  const { id, space, reason, message, by, created_at } = $derived(takedown);
-  const isUndone = $derived(takedown.undone || Boolean(undoJob));
+  const { id, space, reason, message, by, created_at, undone: isUndone, undo_job } = $derived(takedown);
   // A group's moderator can read only the jobs that they began.
   const mayRead = $derived(session.actsForSite || by === session.user.id);
-  const jobId = $derived(isUndone ? undoJob : mayRead ? id : undefined);
+  const jobId = $derived(isUndone ? undo_job : mayRead ? id : undefined);
   const watch = $derived(jobId ? session.airlock.watchJob(jobId) : undefined);
   const job = $derived($watch?.value);
   const isRunning = $derived(job?.status === "running");

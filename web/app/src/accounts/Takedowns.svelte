@@ -26,8 +26,6 @@
   const { airlock } = getSession();
   let takedowns = $state.raw<Takedown[]>([]);
   let error = $state<Error>();
-  /** The job of each undo that was begun here, by its takedown's id. */
-  const undoJobs = $state<Record<string, string>>({});
   let asked = $state<{ id: string; offersLift: boolean; lifts: boolean }>();
   let reads = 0;
   let result = "";
@@ -53,7 +51,7 @@
   async function undo({ id, lifts }: NonNullable<typeof asked>) {
     result = await runEach([
       {
-        run: async () => (undoJobs[id] = (await airlock.undoTakedown(id)).id),
+        run: () => airlock.undoTakedown(id).then(refresh),
         done: "undo.begun",
         unconfirmed: "undo.unconfirmed",
       },
@@ -72,13 +70,7 @@
     <h2>{t("takedowns.title")}</h2>
     <ul class="panel divided" aria-label={t("takedowns.title")}>
       {#each takedowns as takedown (takedown.id)}
-        <TakedownRow
-          {takedown}
-          undoJob={undoJobs[takedown.id]}
-          {total}
-          {onchange}
-          onundo={() => ask(takedown)}
-        />
+        <TakedownRow {takedown} {total} {onchange} onundo={() => ask(takedown)} />
       {/each}
     </ul>
   </div>

@@ -1,6 +1,7 @@
 /** Whose page is open. It outlasts a reload, since the case that led to it may have left every list. */
 import type { Reason } from "airlock-client";
 import type { Session } from "../lib/session.svelte";
+import { keepInTab, keptInTab } from "../lib/tab-storage";
 
 export interface Sought {
   owner: string;
@@ -10,15 +11,10 @@ export interface Sought {
   reason?: Reason;
 }
 
-const keyOf = ({ user }: Session) => `airlock.account.${user.id}`;
-
 export function lastSought(session: Session): Sought | undefined {
-  const sought: Sought | null = JSON.parse(sessionStorage.getItem(keyOf(session)) ?? "null");
+  const sought = keptInTab<Sought>(session, "account");
   const isAllowed = sought?.space ? session.user.moderates.includes(sought.space) : session.actsForSite;
   return (isAllowed && sought) || undefined;
 }
 
-export function keepSought(session: Session, sought?: Sought): void {
-  if (sought) sessionStorage.setItem(keyOf(session), JSON.stringify(sought));
-  else sessionStorage.removeItem(keyOf(session));
-}
+export const keepSought = (session: Session, sought?: Sought): void => keepInTab(session, "account", sought);

@@ -19,7 +19,7 @@
   const { space, route, config }: { space: string; route: Route; config: DevConfig } = $props();
   const { airlock, user } = getSession();
   const { outbox, connection } = airlock;
-  const feed = $derived(airlock.watchUploads({ space, limit: 24 }));
+  const feed = $derived(airlock.watchUploads({ space, order: "shared", limit: 24 }));
   const files = $derived($feed.value?.items ?? []);
   const error = $derived($feed.error ?? $outbox.error);
 
@@ -52,7 +52,7 @@
     </div>
     <DropZone {space} onfile={send} />
     {#if error}<Problem {error} onretry={refresh} />{/if}
-    <Outbox {space} {refresh} onopen={open} />
+    <Outbox {space} {refresh} onopen={({ id }) => open(id)} />
     {#each $feed.value?.late ?? [] as id (id)}<LateArrival {id} {space} onopen={() => open(id)} />{/each}
 
     {#if $feed.loading}

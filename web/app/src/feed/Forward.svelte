@@ -14,7 +14,7 @@
   let result = "";
 
   async function forward() {
-    const [group, copy] = [sentenceCase(space), await airlock.forward(upload.id, { space })];
+    const [group, copy] = [sentenceCase(space), await airlock.forwardOnce(upload.id, { space })];
     if (copy.status === "rejected" || copy.status === "failed")
       throw new Failure(() => sentences(t("forward.refused"), explain(copy)));
     result =

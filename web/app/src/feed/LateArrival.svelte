@@ -1,4 +1,4 @@
-<!-- @component Leads to a file that was approved long after it was sent, and so is far down the feed. -->
+<!-- @component Leads to a file that joins the feed far down, as one does that is restored or moved in. -->
 <script lang="ts">
   import X from "@lucide/svelte/icons/x";
   import { t } from "../lib/i18n";

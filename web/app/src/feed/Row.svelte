@@ -10,8 +10,10 @@
   import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import { attempt, say } from "../lib/toasts.svelte";
+  import { sentenceCase } from "../lib/words";
   import Badge from "../ui/Badge.svelte";
   import type { Action } from "./FileAction.svelte";
+  import { readHere, readWhenSeen } from "./notices";
   import { detailOf, labelOf } from "./stages";
 
   const SENT_HERE = ["queued", "sending", "retrying", "offline"];
@@ -19,15 +21,23 @@
 
   interface Props {
     item: OutboxItem;
-    onopen: (id: string) => void;
+    isElsewhere?: boolean;
+    onopen: (upload: Upload) => void;
     onask: (action: Action, upload: Upload) => void;
   }
-  const { item, onopen, onask }: Props = $props();
-  const { airlock, account } = getSession();
+  const { item, isElsewhere, onopen, onask }: Props = $props();
+  const { airlock, account, user } = getSession();
   const { outbox } = airlock;
   const { stage, upload, task, error } = $derived(item);
   const label = $derived(labelOf(item));
   const isRefused = $derived(stage === "review" || stage === "rejected" || (stage === "failed" && !error));
+  const isInOwnGroup = $derived(user.spaces.includes(item.space ?? ""));
+
+  async function dismiss(dismissed: OutboxItem) {
+    readHere.delete(dismissed.upload?.id ?? "");
+    outbox.dismiss(dismissed);
+    await outbox.markRead(dismissed);
+  }
 
   const cancel = (cancelled: OutboxItem) =>
     attempt(async () => (await outbox.cancel(cancelled)) && !cancelled.error && say(t("row.cancelled")));
@@ -37,13 +47,16 @@
   <button class="icon" aria-label={title} {title} {onclick}><Icon /></button>
 {/snippet}
 
-<li class="row" data-tone={label.tone}>
+<li class="row" data-tone={label.tone} {@attach readWhenSeen(outbox, item)}>
   <span class="symbol tinted"><FileIcon /></span>
   <div class="grow">
     <div class="row title" aria-live="polite" aria-atomic="true">
       <bdi class="name" title={item.name}>{item.name}</bdi><Badge {...label} />
     </div>
-    <p class="muted">{detailOf(item)}</p>
+    <p class="muted">
+      {#if isElsewhere && item.space}<b><bdi>{sentenceCase(item.space)}</bdi></b> ·{/if}
+      {detailOf(item)}
+    </p>
     {#if UNFINISHED.includes(stage) && (task || item.bytes > 0)}
       <progress max={item.size} value={item.bytes} aria-label={t("row.progress")}></progress>
     {/if}
@@ -58,15 +71,15 @@
       <button onclick={() => outbox.retry(item)}>{t("common.tryAgain")}</button>
     {:else if stage === "rejected" && upload?.can_appeal && !$account.value?.suspension}
       <button onclick={() => onask("appeal", upload)}>{t("appeal.verb")}</button>
-    {:else if stage === "approved" && upload && !item.cancelTooLate}
-      <button onclick={() => onopen(upload.id)}>{t("common.view")}</button>
+    {:else if stage === "approved" && upload && isInOwnGroup && !item.cancelTooLate}
+      <button onclick={() => onopen(upload)}>{t("common.view")}</button>
     {/if}
 
-    {#if upload && (isRefused || item.cancelTooLate)}
+    {#if upload && !isElsewhere && (isRefused || item.cancelTooLate)}
       {@render iconButton(t("common.delete"), Trash, () => onask("delete", upload))}
     {/if}
-    {#if stage === "approved" || stage === "cancelled"}
-      {@render iconButton(t("common.dismiss"), X, () => outbox.dismiss(item))}
+    {#if isElsewhere || stage === "approved" || stage === "cancelled"}
+      {@render iconButton(t("common.dismiss"), X, () => dismiss(item))}
     {:else if !isRefused && stage !== "cancelling"}
       {@render iconButton(error ? t("common.dismiss") : t("common.cancel"), X, () => cancel(item))}
     {/if}
@@ -83,6 +96,9 @@
     flex: none;
     padding: 0.65rem;
     border-radius: 10px;
+  }
+  b {
+    font-weight: 600;
   }
   progress {
     margin-top: 0.3rem;

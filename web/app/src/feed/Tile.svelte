@@ -25,7 +25,7 @@
     <span class="caption">
       <bdi class="name" title={upload.name}>{upload.name}</bdi>
       <span class="name muted">
-        <bdi>{session.nameOf(upload.owner)}</bdi> · <Time at={upload.created_at} />
+        <bdi>{session.nameOf(upload.owner)}</bdi> · <Time at={upload.shared_at ?? upload.created_at} />
       </span>
     </span>
   </button>

@@ -9,6 +9,7 @@
   import { formatBytes, formatDuration } from "../lib/formats";
   import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
+  import FileLink from "../ui/FileLink.svelte";
   import Modal from "../ui/Modal.svelte";
   import Picture from "../ui/Picture.svelte";
   import FileAction, { type Action } from "./FileAction.svelte";
@@ -65,9 +66,9 @@
         />
       </div>{/if}
     <div class="row wrap padded">
-      <a class="button" href={file?.url} target="_blank" rel="noreferrer">
+      <FileLink class="button" {upload} urlIn={(each) => each.file?.url}>
         <Download />{isPicture ? t("viewer.fullSize") : t("common.download")}
-      </a>
+      </FileLink>
       {#if otherSpaces.length > 0 && !isSuspended}<button onclick={() => (isForwarding = true)}>
           <ForwardIcon />{t("forward.verb")}
         </button>{/if}

@@ -1,8 +1,9 @@
-import type { OutboxItem, Stage, Upload } from "airlock-client";
+import { delayText, type OutboxItem, type Stage, type Upload } from "airlock-client";
 import { formatBytes, formatDate } from "../lib/formats";
-import { sentences, t, type PlainKey } from "../lib/i18n";
+import { chosen, sentences, t, type PlainKey } from "../lib/i18n";
 import { problemText } from "../lib/problems";
 import { explain, statusLabel, type Label, type Tone } from "../lib/words";
+import { isNews } from "./notices";
 
 const label = (key: PlainKey, tone: Tone): Label => ({ text: t(key), tone });
 
@@ -26,11 +27,14 @@ const LABELS: Record<Stage, () => Label> = {
 const isUnclean = (upload?: Upload | null) => upload?.file?.stripped === false && !upload.document_key;
 
 /** Whether a published file is news enough to keep its row until the member has seen it. */
-export const needsNotice = ({ cancelTooLate, upload }: OutboxItem): boolean =>
-  cancelTooLate || (!upload?.copied_from && (upload?.moderation?.by === "moderator" || isUnclean(upload)));
+export const needsNotice = (item: OutboxItem): boolean =>
+  item.cancelTooLate ||
+  isNews(item) ||
+  (!item.upload?.copied_from && !item.upload?.notice && isUnclean(item.upload));
 
 export function labelOf({ stage, task, upload, cancelTooLate }: OutboxItem): Label {
   if (stage === "retrying" && task?.state.limitedUntil) return label("stage.limited", "warn");
+  if (stage === "checking" && upload?.delayed === "budget") return label("stage.overBudget", "warn");
   if (stage === "checking" && upload?.delayed) return label("stage.delayed", "warn");
   if (stage === "approved" && cancelTooLate) return label("stage.alreadyShared", "warn");
   if (stage === "elsewhere" && upload?.status === "paused") return label("stage.pausedElsewhere", "plain");
@@ -64,7 +68,7 @@ export function detailOf({
     case "interrupted":
       return t(bytes > 0 ? "row.chooseForRest" : "row.chooseAgain");
     case "checking":
-      return t(upload?.delayed ? "row.delayed" : "row.checking");
+      return upload?.delayed ? delayText(upload.delayed, chosen.current.language) : t("row.checking");
     case "cancelling":
       return t("row.cancelling");
     case "cancelled":
@@ -72,7 +76,8 @@ export function detailOf({
     case "approved":
       if (cancelTooLate) return t("row.cancelTooLate");
       return sentences(
-        t(upload?.moderation?.by === "moderator" ? "row.approvedByModerator" : "row.approved"),
+        upload?.moderation?.by === "moderator" && t("row.approvedByModerator"),
+        !!upload?.space && upload.visibility !== "private" && t("row.approved"),
         isUnclean(upload) && t("row.unclean"),
       );
     case "failed":

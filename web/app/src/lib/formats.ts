@@ -5,6 +5,24 @@ const UNITS = ["byte", "kilobyte", "megabyte", "gigabyte", "terabyte"];
 
 export const formatNumber = (amount: number): string => amount.toLocaleString(chosen.current.locale);
 
+export const formatShare = (share: number): string =>
+  share.toLocaleString(chosen.current.locale, { style: "percent", maximumFractionDigits: 1 });
+
+/** A photo's check costs less than a cent, so a small amount gets more digits. */
+export const formatDollars = (amount: number): string =>
+  amount.toLocaleString(chosen.current.locale, {
+    style: "currency",
+    currency: "USD",
+    maximumFractionDigits: amount < 1 ? 4 : 2,
+  });
+
+/** One UTC day or a run of them, each given as 2030-01-31. */
+export const formatDays = (first: string, last: string): string =>
+  new Intl.DateTimeFormat(chosen.current.locale, { dateStyle: "medium", timeZone: "UTC" }).formatRange(
+    new Date(first),
+    new Date(last),
+  );
+
 export function formatBytes(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
   const amount = bytes / 1024 ** power;

@@ -1,5 +1,5 @@
 /** Words for the API's statuses, categories, kinds and reasons. */
-import { reasonText as wordReason, type Upload } from "airlock-client";
+import { delayText, reasonText as wordReason, type Upload } from "airlock-client";
 import { formatBytes } from "./formats";
 import { byCode, chosen, sentences, t, withStop } from "./i18n";
 import { problemText } from "./problems";
@@ -71,10 +71,11 @@ export function reasonText(moderation: Upload["moderation"]): string {
 }
 
 /** Why the owner's file is not in the feed. */
-export function explain({ status, moderation, error }: Upload): string {
+export function explain({ status, moderation, error, delayed }: Upload): string {
   // The upload outlasts the suspension.
   if (error?.code === "suspended") return t("explain.suspended");
   if (error) return problemText(error);
+  if (delayed) return delayText(delayed, chosen.current.language);
   const message = status === "rejected" && moderation?.message;
   const reason = moderation?.reason !== "other" && reasonText(moderation);
   return sentences(

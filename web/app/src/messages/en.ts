@@ -128,7 +128,7 @@ export const en = {
   "drop.keepMetadata": "Keep authors and other hidden details in documents",
   "drop.choose": "Choose files",
 
-  "feed.lateArrival": "An earlier file from {name} has been approved.",
+  "feed.lateArrival": "An earlier file from {name} is now in the feed.",
   "feed.files": "Shared files",
   "feed.empty": "Nothing shared yet",
   "feed.emptyHint": "A file appears here, for everyone in the group, as soon as it is approved.",
@@ -136,8 +136,16 @@ export const en = {
 
   "outbox.approved": "Just approved",
   "outbox.yours": "Your uploads",
+  "outbox.news": "News of your files elsewhere",
   "outbox.shared": "{name} is approved and shared.",
   "outbox.alreadyShared": "{name} is already shared.",
+  "outbox.alreadySent":
+    "You have sent {name} before, and {stage, select, review {it is in review} other {it was rejected}}.",
+  "fold.count":
+    "{stage, select, review {{count, number} in review} rejected {{count, number} rejected} failed {{count, number} failed} approved {{count, number} approved} other {{count, number} waiting for a limit}}",
+  "fold.unread": "{count, number} new",
+  "fold.show": "Show",
+  "fold.hide": "Hide",
 
   "stage.retrying": "Reconnecting",
   "stage.elsewhere": "Uploading elsewhere",
@@ -146,6 +154,7 @@ export const en = {
   "stage.cancelled": "Cancelled",
   "stage.limited": "Hourly limit",
   "stage.delayed": "Delayed",
+  "stage.overBudget": "Waiting for a limit",
   "stage.alreadyShared": "Already shared",
   "stage.pausedElsewhere": "Paused elsewhere",
 
@@ -158,14 +167,12 @@ export const en = {
   "row.otherDevice": "It was started on another device. If it has stopped, choose the same file again there.",
   "row.chooseForRest": "Choose the same file again to send the rest.",
   "row.chooseAgain": "Choose the same file again to send it.",
-  "row.delayed":
-    "The automatic check is unavailable just now. Your file is safe, and will go through by itself.",
   "row.checking": "It has arrived. The group sees it once it is approved.",
   "row.cancelling": "Waiting for the server to confirm. Until then, the file could still be shared.",
   "row.cancelledElsewhere": "It was cancelled in another tab or on another device.",
   "row.cancelTooLate":
     "It was shared before your cancel arrived, and the group can see it. Delete it to take it back.",
-  "row.approvedByModerator": "A moderator approved it, and the group can see it.",
+  "row.approvedByModerator": "A moderator approved it.",
   "row.approved": "The group can see it.",
   "row.unclean": "It may still hold hidden details, such as its author or where a photo was taken.",
   "row.tooLarge": "This file is {size}, which is too large.",
@@ -182,9 +189,12 @@ export const en = {
   "viewer.gone": "That file is no longer shared.",
   "viewer.label": "File",
   "viewer.fullSize": "Full size",
+  "link.gone": "That file can no longer be opened.",
+  "link.pressAgain": "The file is ready. Press again to open it.",
 
   "delete.title": "Delete this file?",
-  "delete.detail": "It disappears for everyone, and cannot be brought back.",
+  "delete.detail":
+    "It cannot be brought back. Only this file is deleted: any copies that have been forwarded stay.",
 
   "report.title": "Report this file",
   "report.detail": "Reports go to the moderators. The file’s owner is not told who reported it.",
@@ -205,11 +215,22 @@ export const en = {
   "appeal.verb": "Appeal",
 
   "takeDown.title": "Take this file down",
+  "takeDown.copiesGo": "Any copies that were forwarded from it go too.",
+  "takeDown.copiesStay": "Any forwarded copies stay up.",
+  "takeDown.sourceStays":
+    "The file that it was forwarded from is not taken down, nor are that file’s other copies.",
+  "takeDown.sourceAndCopiesStay":
+    "The file that it was forwarded from is not taken down, nor are any other copies.",
+  "takeDown.askTheSite": "Only a moderator of the whole site can remove it everywhere.",
+  "takeDown.withSource": "Take down the source too, with all its copies",
   "takeDown.detail":
     "It leaves the feed at once, and its links stop working. Its owner is told the reason and the message.",
   "takeDown.field": "Note for other moderators (optional)",
   "takeDown.verb": "Take down",
   "takeDown.done": "Taken down.",
+  "takeDown.doneWithSource": "Taken down, with the source and all its copies.",
+  "takeDown.sourceGone":
+    "Taken down. The first source has been deleted, so other copies of it may still be up. To remove them all, block this file under Review.",
 
   "forward.refused": "It was not forwarded.",
   "forward.done": "Forwarded to {group}.",
@@ -378,6 +399,7 @@ export const en = {
   "tab.blocklist": "Block list",
   "tab.words": "Words",
   "tab.rules": "Group rules",
+  "tab.usage": "Usage",
   "tab.label": "Lists",
 
   "list.waitingCount": "{count, number} waiting",
@@ -527,6 +549,8 @@ export const en = {
   "notice.goToEntry": "Go to the entry",
   "notice.unclean":
     "Its hidden metadata is not removed, so anyone who can download it may learn its author, or where it was made.",
+  "notice.copy":
+    "This is a forwarded copy. Rejecting it leaves its source up, and blocking it takes down both.",
   "notice.groupOnly": "Your approval holds in this group alone.",
   "notice.hidden": "So many members have reported this file that it is hidden until you decide.",
   "notice.deleted":
@@ -737,6 +761,37 @@ export const en = {
     "All that only the hold has kept is destroyed, and any erasure that it has put off is finished. This cannot be undone, so export what you need first.",
   "hold.liftAndDestroy": "Lift and destroy",
   "hold.lifted": "The hold is lifted.",
+
+  "usage.nearlyUsed":
+    "At least four fifths of today’s budget for checks are used. Once it is all used, new files wait until midnight UTC, or until an admin raises DAILY_BUDGET.",
+  "usage.period": "Days",
+  "usage.lastDays": "The last {count, number} days",
+  "usage.chosenDays": "Chosen days",
+  "usage.from": "From",
+  "usage.to": "To",
+  "usage.badDays": "Choose days from the last ten years, with the first no later than the last.",
+  "usage.hint":
+    "{count, plural, one {Each bar is a UTC day} other {Each bar is # UTC days, and the first may be fewer}}. The counts may lag by a minute.",
+  "usage.download": "Download CSV",
+  "usage.numbers": "Show the numbers",
+  "usage.peak": "A bar chart. The highest is {value}, for {period}. Its numbers follow as a table.",
+  "usage.uploads": "Uploads",
+  "usage.uploadsSummary": "{count, plural, one {# file} other {# files}}, with {size} in all.",
+  "usage.noUploads": "There were no uploads.",
+  "usage.cost": "Cost of checks",
+  "usage.costSummary": "{cost} in all. Storage and computing are billed apart.",
+  "usage.verdicts": "Verdicts",
+  "usage.held": "Held",
+  "usage.verdictsSummary":
+    "{approved, number} approved, {held, number} held and {rejected, number} rejected. A file counts under each verdict that it got.",
+  "usage.waited": "Share that waited for a moderator",
+  "usage.waitedSummary": "{share} of the uploads. An older file counts too when reports or a rescan hold it.",
+  "usage.reasons": "Rejections by reason",
+  "usage.noRejections": "No file was rejected.",
+  "usage.topOwners": "Users who store the most now",
+  "usage.topSpaces": "Groups that store the most now",
+  "usage.user": "User",
+  "usage.nothingStored": "Nothing is stored yet.",
 } as const;
 
 export type Catalogue = Record<keyof typeof en, string>;

@@ -4,6 +4,7 @@
   import EyeOff from "@lucide/svelte/icons/eye-off";
   import { sentences, t } from "../lib/i18n";
   import { Failure } from "../lib/problems";
+  import FileLink from "../ui/FileLink.svelte";
   import Problem from "../ui/Problem.svelte";
   import type { OpenCase } from "./open-case.svelte";
   import Player from "./Player.svelte";
@@ -35,7 +36,7 @@
     <p class="muted">{t("evidence.notKept")}</p>
   {:else if player || slide}
     {#if player && url}<Player kind={player} src={url} {shown} seconds={slide && secondsAt(slide)} />{/if}
-    {#if slide}<Slide {slide} {shown} onerror={() => (file.error = pictureFailure())} />{/if}
+    {#if slide}<Slide {upload} {slide} {shown} onerror={() => (file.error = pictureFailure())} />{/if}
   {:else if !lacksViews(upload)}
     <p class="muted">
       {sentences(t("evidence.nothing"), url && t("evidence.downloadWithCare"))}
@@ -52,9 +53,14 @@
       {#if shown}<EyeOff />{t("evidence.hide")}{:else}<Eye />{t("evidence.show")}{/if}<kbd>V</kbd>
     </button>
     {#if shown && url}
-      <a class="button" href={url} target="_blank" rel="noreferrer" onclick={() => (file.downloaded = true)}>
+      <FileLink
+        class="button"
+        {upload}
+        urlIn={(each) => each.review?.url}
+        onopen={() => (file.downloaded = true)}
+      >
         {isPicture || player ? t("evidence.open") : t("common.download")}
-      </a>
+      </FileLink>
     {/if}
     <p class="muted">
       {#if views && views.checked < views.total}
@@ -100,7 +106,7 @@
   .controls p:empty {
     flex-basis: 0;
   }
-  a {
+  .controls :global(a) {
     color: inherit;
   }
   @media (max-width: 30rem) {

@@ -1,15 +1,13 @@
 <script lang="ts">
   import type { Snippet } from "svelte";
-  import { t } from "../lib/i18n";
 
-  const { caption, fullSize, children }: { caption: string; fullSize?: string | null; children: Snippet } =
-    $props();
+  const { caption, link, children }: { caption: string; link?: Snippet; children: Snippet } = $props();
 </script>
 
 <figure>
   <figcaption class="row muted">
     <bdi class="name" title={caption}>{caption}</bdi>
-    {#if fullSize}<a href={fullSize} target="_blank" rel="noreferrer">{t("evidence.enlarge")}</a>{/if}
+    {@render link?.()}
   </figcaption>
   {@render children()}
 </figure>
@@ -25,8 +23,5 @@
   figcaption {
     max-width: 100%;
     padding: 0.25rem 1rem;
-  }
-  a {
-    flex: none;
   }
 </style>

@@ -71,6 +71,7 @@
     <Message key="notice.found" values={{ words: formatList(matches) }} />
   </p>
 {/if}
+{#if upload.copied_from && session.can("moderator")}<p class="muted">{t("notice.copy")}</p>{/if}
 {#if isHiddenByReports(upload)}<p class="muted">{t("notice.hidden")}</p>{/if}
 {#if upload.status === "review" && !session.can("moderator")}
   <p class="muted">{t("notice.groupOnly")}</p>

@@ -6,7 +6,7 @@
   import Problem from "../ui/Problem.svelte";
   import FileRows from "./FileRows.svelte";
   import JobProgress from "./JobProgress.svelte";
-  import { rescans, type Rescan } from "./rescans.svelte";
+  import type { Rescan } from "./rescans.svelte";
 
   const { rescan, onopen }: { rescan: Rescan; onopen: (upload: Upload) => void } = $props();
   const { airlock } = getSession();
@@ -50,7 +50,7 @@
             )}{:else}{t("rescan.showAll")}{/if}
         </button>
       {/if}
-      <button onclick={() => rescans.delete(rescan.space)}>{t("common.close")}</button>
+      <button onclick={() => rescan.close()}>{t("common.close")}</button>
     </div>
     {#if showsSample}
       {#await airlock.getMany(job.sample)}

@@ -1,7 +1,10 @@
 <script lang="ts">
+  import { onMount } from "svelte";
   import { t } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import Message from "../ui/Message.svelte";
+  import BudgetWarning from "../usage/BudgetWarning.svelte";
+  import { restoreRescans } from "./rescans.svelte";
   import Screens from "./Screens.svelte";
 
   // The API joins the lists of no more groups than this.
@@ -11,8 +14,11 @@
   const groups = session.can("moderator") ? [] : session.user.moderates;
   const canListAll = groups.length !== 1 && groups.length <= MOST_GROUPS_IN_ONE_LIST;
   let space = $state(canListAll ? undefined : groups[0]);
+
+  onMount(() => restoreRescans(session));
 </script>
 
+{#if session.actsForSite}<BudgetWarning />{/if}
 {#key space}
   <Screens {space}>
     {#snippet heading()}

@@ -12,7 +12,9 @@
 
   const { space: given, onopen }: { space?: string; onopen: (upload: Upload) => void } = $props();
   const session = getSession();
-  const suggested = [...new Set([...session.unsaved.after(RULES_FORM), ...ownGroups(session)])];
+  const suggested = [
+    ...new Set([...session.unsaved.after(RULES_FORM), ...rescans.keys(), ...ownGroups(session)]),
+  ].filter((id) => id !== undefined);
   let typed = $state(suggested[0] ?? "");
   let opened = $state(suggested[0]);
   let attempts = $state(0);

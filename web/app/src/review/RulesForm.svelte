@@ -35,7 +35,8 @@
   const given: Props = $props();
   // A form is about one group for as long as it lasts, and a save can outlast it.
   const { space, isKnown, policy, limits } = untrack(() => ({ ...given }));
-  const { airlock, unsaved } = getSession();
+  const session = getSession();
+  const { airlock, unsaved } = session;
   const kept = unsaved.get<{ base: Policy; draft: RulesDraft }>(RULES_FORM + space);
   let latest: Policy = policy;
   /** The rules that the draft was made from. Their version tells the API whether a colleague has saved since. */
@@ -102,7 +103,7 @@
         if (isKnown) say(done);
         else say(t("rules.savedForUnknown", { group: space }), "bad");
         show(saved);
-        if (isKnown) offerRescan(airlock, space);
+        if (isKnown) offerRescan(session, space);
       }
     } catch (caught) {
       const isTooLoose = caught instanceof AirlockError && /^\w+_severity/.test(caught.message);

@@ -7,6 +7,7 @@
   import { t, type PlainKey } from "../lib/i18n";
   import { getSession } from "../lib/session.svelte";
   import Badge from "../ui/Badge.svelte";
+  import Usage from "../usage/Usage.svelte";
   import Blocklist from "./Blocklist.svelte";
   import { likelyReason } from "./grounds";
   import Queue from "./Queue.svelte";
@@ -36,12 +37,14 @@
   const blocked: Screen = { title: "tab.blocklist" };
   const words: Screen = { title: "tab.words", forms: WORDS_FORM };
   const rules: Screen = { title: "tab.rules", forms: RULES_FORM };
+  const usage: Screen = { title: "tab.usage" };
   const tabs = [
     ...(session.isModerator ? [waiting, rejected] : []),
     accounts,
     ...(session.can("moderator") ? [blocked] : []),
     ...(session.actsForSite ? [words] : []),
     rules,
+    ...(session.can("admin") ? [usage] : []),
   ];
 
   const kept = lastSought(session);
@@ -59,6 +62,11 @@
   function showOwner(upload: Upload) {
     const group = session.can("moderator") ? undefined : (upload.space ?? undefined);
     sought = { owner: upload.owner, space: group, reason: likelyReason(upload) };
+    show(accounts);
+  }
+
+  function showUser(owner: string) {
+    sought = { owner };
     show(accounts);
   }
 
@@ -95,6 +103,8 @@
     <SiteWords {onopen} />
   {:else if screen === rules}
     <Rules {space} {onopen} />
+  {:else if screen === usage}
+    <Usage onowner={showUser} />
   {:else}
     <Blocklist barred={origin?.upload} onback={() => show(origin?.screen ?? waiting)} />
   {/if}

@@ -18,7 +18,8 @@
   const MOST_WORDS = 20_000;
 
   const { onopen }: { onopen: (upload: Upload) => void } = $props();
-  const { airlock, unsaved } = getSession();
+  const session = getSession();
+  const { airlock, unsaved } = session;
   const kept = unsaved.get<{ base: Words; text: string }>(WORDS_FORM);
   let base = $state.raw(kept?.base);
   let text = $state(kept?.text ?? "");
@@ -63,7 +64,7 @@
       // The form may have left the screen meanwhile.
       unsaved.set(WORDS_FORM);
       say(t(wasMerged ? "form.savedWithColleague" : "words.saved"));
-      offerRescan(airlock);
+      offerRescan(session);
     } catch (caught) {
       error = caught as Error;
     }

@@ -1,5 +1,7 @@
 <script lang="ts">
+  import type { Upload } from "airlock-client";
   import { t } from "../lib/i18n";
+  import FileLink from "../ui/FileLink.svelte";
   import Blur from "./Blur.svelte";
   import Figure from "./Figure.svelte";
   import Marked from "./Marked.svelte";
@@ -7,12 +9,31 @@
   import { viewName } from "./view-names";
   import type { Slide } from "./views";
 
-  const { slide, shown, onerror }: { slide: Slide; shown: boolean; onerror: () => void } = $props();
+  interface Props {
+    upload: Upload;
+    slide: Slide;
+    shown: boolean;
+    onerror: () => void;
+  }
+  const { upload, slide, shown, onerror }: Props = $props();
+
+  /** Returns an upload's own address for the same blob. A file with no views is shown by its `review.url`. */
+  const addressOf =
+    (url: string) =>
+    ({ review }: Upload) =>
+      [review?.url, ...(review?.views ?? []).map((view) => view.url)].find(
+        (each) => each?.split("?")[0] === url.split("?")[0],
+      );
 </script>
 
 {#each slide.views as view (view)}
   {const name = $derived(viewName(view.name))}
-  <Figure caption={name} fullSize={shown ? view.url : null}>
+  <Figure caption={name}>
+    {#snippet link()}
+      {#if shown && view.url}<FileLink {upload} urlIn={addressOf(view.url)}>
+          {t("evidence.enlarge")}
+        </FileLink>{/if}
+    {/snippet}
     {#if view.url}
       <Blur {shown}><img src={view.url} alt={name} {onerror} /></Blur>
     {:else if shown}

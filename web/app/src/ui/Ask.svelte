@@ -44,7 +44,7 @@
   }
 </script>
 
-<Modal label={title} {onclose}>
+<Modal label={title} isForm {onclose}>
   <form class="stack" onsubmit={submit}>
     <div>
       <h2>{title}</h2>

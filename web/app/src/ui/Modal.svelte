@@ -1,7 +1,14 @@
 <script lang="ts">
   import type { Snippet } from "svelte";
 
-  const { label, onclose, children }: { label: string; onclose: () => void; children: Snippet } = $props();
+  interface Props {
+    label: string;
+    /** A tap outside then leaves it open, since that would lose what has been entered. */
+    isForm?: boolean;
+    onclose: () => void;
+    children: Snippet;
+  }
+  const { label, isForm, onclose, children }: Props = $props();
 
   function open(dialog: HTMLDialogElement) {
     const opener = document.activeElement as HTMLElement | null;
@@ -11,4 +18,6 @@
   }
 </script>
 
-<dialog aria-label={label} closedby="any" {onclose} {@attach open}>{@render children()}</dialog>
+<dialog aria-label={label} closedby={isForm ? "closerequest" : "any"} {onclose} {@attach open}>
+  {@render children()}
+</dialog>

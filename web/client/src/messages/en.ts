@@ -78,10 +78,21 @@ export const en = {
     word_list: "It has a word that is not allowed here",
   },
 
+  /** By an upload's `delayed`. */
+  delays: {
+    budget:
+      "Your limit for checks, or the site’s, is used up for now. Your file is safe, and will go through by itself within the hour or after midnight UTC.",
+    service_unavailable:
+      "The automatic check is unavailable just now. Your file is safe, and will go through by itself.",
+    other: "The check is delayed. Your file is safe, and will go through by itself.",
+  },
+
   /** The strings of the Uppy plug-in, in Uppy's own notation. */
   uppy: {
     airlockChecking: "Checking",
     airlockDelayed: "The check is delayed, and will go through by itself",
+    airlockOverBudget:
+      "A limit for checks is used up. It will go through within the hour or after midnight UTC",
     airlockLimited: "You have reached your hourly limit. Uploading carries on at %{time}.",
     airlockInReview: "%{file} will be shown once a moderator has approved it.",
     airlockRejected: "%{file} was rejected (%{reason}).",

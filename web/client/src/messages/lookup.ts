@@ -21,6 +21,10 @@ export const errorText = (
   messages: Messages,
 ): string => entryOf(messages.errors, code) ?? message;
 
+/** Words an upload's `delayed`. */
+export const delayText = (delay: string, { delays }: Messages): string =>
+  entryOf(delays, delay) ?? delays.other;
+
 /** Words a `moderation.reason`. Another classifier's category is given by its name. */
 export const reasonText = (reason: string, messages: Messages): string =>
   entryOf(messages.reasons, reason) ?? reason.charAt(0).toUpperCase() + reason.slice(1).replaceAll("_", " ");

@@ -78,9 +78,16 @@ export const zhCN: Messages = {
     word_list: "含有敏感词",
   },
 
+  delays: {
+    budget: "你的或本站的检测额度暂时用完了。文件已保存，将在一小时内或 UTC 零点后自动继续。",
+    service_unavailable: "自动检测暂时不可用。文件已保存，恢复后会自动继续。",
+    other: "检测有延迟。文件已保存，稍后会自动继续。",
+  },
+
   uppy: {
     airlockChecking: "检测中",
     airlockDelayed: "检测有延迟，稍后会自动继续",
+    airlockOverBudget: "检测额度已用完，将在一小时内或 UTC 零点后自动继续",
     airlockLimited: "已达到每小时上传上限，将在 %{time} 自动继续。",
     airlockInReview: "%{file} 将在版主审核通过后显示。",
     airlockRejected: "%{file} 未通过审核（%{reason}）。",
