@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI, HTTPException
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 
@@ -15,6 +17,11 @@ HERE = Path(__file__).resolve().parent
 NODE_MODULES = HERE.parent.parent / "web" / "node_modules"
 # It has the console under console/. A real site serves what `npm run build:console` makes.
 BUILT_APP = HERE.parent.parent / "devkit" / "static"
+FIELD_RULES = {
+    "name": "A name must have 1 to 40 characters, and not only spaces.",
+    "password": "A password must have 8 to 200 characters.",
+    "text": "A message may have up to 4,000 characters.",
+}
 
 database.create_tables()
 app = FastAPI(title="Example forum")
@@ -30,6 +37,12 @@ class Draft(BaseModel):
 
 class Avatar(BaseModel):
     upload_id: str
+
+
+@app.exception_handler(RequestValidationError)
+def word_invalid_field(_: Request, error: RequestValidationError) -> JSONResponse:
+    rule = FIELD_RULES.get(error.errors()[0]["loc"][-1], "The forum could not accept that.")
+    return JSONResponse({"detail": rule}, 422)
 
 
 def require_member(user: User, group_id: str) -> None:
@@ -49,17 +62,18 @@ def add_post(group_id: str, draft: Draft, user: User) -> None:
     if draft.upload_id is None and not draft.text.strip():
         raise HTTPException(422, "Write a message, or choose a file.")
     attachments.check_text(draft.text, group_id)
-    name = None if draft.upload_id is None else attachments.accept(draft.upload_id, user, group_id)
-    values = (group_id, user.id, draft.text, draft.upload_id, name)
-    database.run("INSERT INTO posts VALUES (NULL, ?, ?, ?, ?, ?)", *values)
+    name = None if draft.upload_id is None else attachments.accept(draft.upload_id, user, group_id)["name"]
+    database.add_post(group_id, user.id, draft.text, draft.upload_id, name)
 
 
 @app.put("/account/avatar")
 def set_avatar(avatar: Avatar, user: User) -> dict[str, str | None]:
-    attachments.accept(avatar.upload_id, user, group_id=None)
+    file = attachments.accept(avatar.upload_id, user, group_id=None)["file"]
+    if file is None or "avatar" not in file["variants"]:
+        raise HTTPException(422, "An avatar must be a picture.")
     [before] = database.run("SELECT avatar_id FROM users WHERE id = ?", user.id)
     database.run("UPDATE users SET avatar_id = ? WHERE id = ?", avatar.upload_id, user.id)
-    return {"replaced": before["avatar_id"]}
+    return {"replaced": None if before["avatar_id"] == avatar.upload_id else before["avatar_id"]}
 
 
 @app.delete("/account", status_code=204)

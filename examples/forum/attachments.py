@@ -3,7 +3,7 @@
 from fastapi import APIRouter, FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse, RedirectResponse
 
-from airlock_client import AirlockError, Backend
+from airlock_client import AirlockError, Backend, Upload
 
 from . import database
 from .accounts import User
@@ -21,13 +21,13 @@ def moderator_token(user: User) -> dict[str, str]:
     return {"url": airlock.api_url, "token": airlock.token(user.id, roles=["moderator"])}
 
 
-def accept(upload_id: str, user: User, group_id: str | None) -> str | None:
-    """Check that a file is the user's, and is shared with the group or else public. Return its name."""
+def accept(upload_id: str, user: User, group_id: str | None) -> Upload:
+    """Check that a file is the user's, and is shared with the group or else public."""
     upload = airlock.service.check_attachment(
         upload_id, owner=user.id, space=group_id, visibility="space" if group_id else "public"
     )
     database.note_file(upload["id"], upload["version"], upload["status"])
-    return upload["name"]
+    return upload
 
 
 def check_text(text: str, group_id: str) -> None:

@@ -54,6 +54,16 @@ def note_file(file_id: str, version: int, status: str) -> None:
     )
 
 
+def add_post(group_id: str, user_id: str, text: str, file_id: str | None, file_name: str | None) -> None:
+    """Store a post, unless the group has one with its file already, as it has after a repeated request."""
+    run(
+        """INSERT INTO posts SELECT NULL, ?, ?, ?, ?, ?
+        WHERE NOT EXISTS (SELECT 1 FROM posts WHERE group_id = ? AND file_id = ?)""",
+        *(group_id, user_id, text, file_id, file_name),
+        *(group_id, file_id),
+    )
+
+
 def latest_posts(group_id: str) -> list[dict[str, Any]]:
     return run(
         """SELECT posts.id, text, name AS author, file_id, file_name, files.status AS file_status,

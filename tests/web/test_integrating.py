@@ -11,6 +11,7 @@ from filelock import FileLock
 from playwright.sync_api import Page, expect
 
 from devkit.serving import free_ports, local_url
+from devkit.sounds import sound_saying
 from devkit.stack.process import end_with_parent, is_listening
 from devkit.stack.state import StackInfo
 from tests.support import CHECKOUT
@@ -18,7 +19,7 @@ from tests.support.stack import Running, clean_environment
 from tests.support.users import User, body, http
 from tests.support.waiting import has_ended, wait_for
 from tests.web.helpers import WEB, card, photo, unique
-from tests.web.moderating import button, expect_message, refuse_token_once
+from tests.web.moderating import button, expect_message, hold_back, refuse_token_once
 from tests.web.screens import HTML, entry, held_for_review, take_up
 
 FORUM = CHECKOUT / "examples" / "forum"
@@ -37,6 +38,8 @@ def forum(workspace, chromium, tmp_path_factory):
     data, [port] = tmp_path_factory.mktemp("forum"), free_ports(1)
     variables = [f"BIN={Path(sys.executable).parent}", f"FORUM_PORT={port}", f"ARGS=--port 0 --data {data}"]
     environment = clean_environment() | {"FORUM_DATABASE": str(data / "forum.sqlite3"), "MAKEFLAGS": ""}
+    # So that one voice note is past the day's budget.
+    environment["PRICES"] = "speech=100000"
     command = ["make", "forum", *variables, *(f"--assume-old={name}" for name in MADE)]
     with (
         (data / "screen").open("wb") as screen,
@@ -128,7 +131,16 @@ def test_a_draft_is_private_until_sent_is_forwarded_and_goes_everywhere_when_tak
     assert outsider.call("GET", "/groups/hiking/posts").status_code == 403
     assert http.get(forum.url + link).status_code == 401
 
-    member.post(text).get_by_role("button", name="Forward to Book club").click()
+    posted = []
+    member.page.on(
+        "response",
+        lambda response: (
+            response.status == 204 and response.url.endswith("/posts") and posted.append(response)
+        ),
+    )
+    member.post(text).get_by_role("button", name="Forward to Book club").dblclick()
+    wait_for(lambda: member.page.evaluate("1") and len(posted) == 2, "both presses to end")
+    assert [post["text"] for post in body(outsider.call("GET", "/groups/book-club/posts"))].count(text) == 1
     expect(outsider.post(text).locator(".picture")).to_have_js_property("naturalWidth", 320)
 
     moderator.decide(upload, "reject", reason="spam", message=HTML)
@@ -148,7 +160,8 @@ def test_the_back_end_refuses_a_rejected_file_and_an_id_that_is_not_the_posters_
         return body(member.call("POST", f"/groups/{group}/posts", draft), 422)["detail"]
 
     upload_id = author.choose("Attachment", card(6))["id"]
-    author.send(text, "its status is rejected")
+    author.send(text, "That file cannot be posted here. Flagged for violence.")
+    assert "its status is rejected" in refusal(author, upload_id)
     for claimed in (upload_id, "../limits", f"{upload_id},{upload_id}", ""):
         assert refusal(other, claimed) == "You have no such file."
 
@@ -169,6 +182,13 @@ def test_a_held_file_appears_when_approved_and_goes_with_the_avatars_when_the_ac
     expect(author.page.locator("#notice")).to_have_text("Your avatar is saved.")
     avatar = author.choose("Avatar", photo())
     moderator.wait_until(first, "deleted")
+    note = {"name": "me.txt", "mimeType": "text/plain", "buffer": b"This is me"}
+    for file, why in ((card(4), "Flagged for violence."), (note, "That file is not a picture.")):
+        refused = author.choose("Avatar", file)
+        expect(author.page.locator("#notice")).to_have_text(f"Your avatar stays as it was. {why}")
+        assert moderator.read(refused)["status"] == "deleted"
+    public_note = User(moderator.app, avatar["owner"]).upload(b"Also me", "me.txt", visibility="public")
+    assert author.call("PUT", "/account/avatar", {"upload_id": public_note["id"]}).status_code == 422
     held = author.choose("Attachment", card(4))
     author.send(text)
     expect(author.post(text)).to_contain_text("The file is waiting for a moderator.")
@@ -182,6 +202,44 @@ def test_a_held_file_appears_when_approved_and_goes_with_the_avatars_when_the_ac
     assert author.call("POST", "/airlock-token").status_code == 401
     wait_for(lambda: body(moderator.get("/uploads", owner=held["owner"]))["items"] == [], "the erasure")
     assert http.get(avatar["preview_url"]).status_code == 404
+
+
+def test_no_draft_is_lost_to_a_send_that_waits_a_cancelled_dialog_or_a_sign_out(forum, sign_up):
+    author, (first, second, third) = sign_up("Hiking"), (unique() for _ in range(3))
+    page, message, attachment = author.page, *map(author.page.get_by_label, ("Message", "Attachment"))
+    release = hold_back(page, "**/complete?*")
+    attachment.set_input_files(photo())
+    message.fill(first)
+    button(page, "Send").dblclick()
+    expect(entry(page, "Not sent yet", "")).to_have_count(1)
+    attachment.set_input_files(photo())
+    message.fill(second)
+    release()
+    expect(author.post(first).locator(".picture")).to_have_js_property("naturalWidth", 320)
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    button(page, "Delete my account").click()
+    expect(message).to_have_value(second)
+    button(page, "Send").click()
+    expect(author.post(second).locator(".picture")).to_have_js_property("naturalWidth", 320)
+
+    attachment.set_input_files(
+        {"name": "hello.wav", "mimeType": "audio/wav", "buffer": sound_saying("hello")}
+    )
+    author.send(waiting := unique())
+    expect(author.post(waiting)).to_contain_text("Your limit for checks, or the site’s, is used up")
+
+    name = page.locator("#user").inner_text()
+    page.reload()
+    expect(message).to_be_visible()
+    author.call("DELETE", "/session")
+    attachment.set_input_files(photo())
+    author.send(third, "Please sign in")
+    expect(message).to_have_value(third)
+    answer = page.request.post(f"{forum.url}/session", data={"name": "  ", "password": "a password"})
+    assert answer.json() == {"detail": "A name must have 1 to 40 characters, and not only spaces."}
+    page.request.post(f"{forum.url}/session", data={"name": name, "password": "a password"})
+    button(page, "Send").click()
+    expect(author.post(third).locator(".picture")).to_have_js_property("naturalWidth", 320)
 
 
 def test_a_post_or_a_caption_with_a_listed_word_is_refused(sign_up, moderator):

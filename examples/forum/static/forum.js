@@ -1,21 +1,22 @@
 // The page: signing in, a group's posts, and the account.
-import { attach, connect, forward, send, setAvatar, whyRejected } from "./files.js";
+import { showComposer } from "./composer.js";
+import { connect, forward, problemText, setAvatar, whyHidden } from "./files.js";
+import { $, say } from "./page.js";
 import { call } from "./requests.js";
 
 const REFRESH_MS = 2000;
 const WHY_HIDDEN = {
   review: "The file is waiting for a moderator.",
-  processing: "The file is being checked.",
+  processing: "The file has yet to be checked.",
 };
 
-const $ = (selector, parent = document) => parent.querySelector(selector);
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
 /** Makes an event handler that shows what the action returns, or why it failed. */
 const reporting = (action) => async (event) => {
   event.preventDefault();
-  $("#notice").value = "";
-  $("#notice").value = (await action(event).catch((error) => error.message)) ?? "";
+  say("");
+  say((await action(event).catch(problemText)) ?? "");
 };
 const reloading = (action) => reporting((event) => action(event).then(() => location.reload()));
 
@@ -29,13 +30,20 @@ function showSignIn() {
 function showAccount({ name, is_moderator }) {
   $("#moderate").hidden = !is_moderator;
   $("#user").textContent = name;
-  $("#avatar").onchange = reporting(async ({ target: { files } }) => {
-    if (files[0]) return setAvatar(files[0]).then(() => "Your avatar is saved.");
+  $("#avatar").onchange = reporting(async ({ target }) => {
+    const [file] = target.files;
+    // Otherwise choosing the same file again would be no change.
+    target.value = "";
+    if (file) return setAvatar(file).then(() => "Your avatar is saved.");
   });
   $("#sign-out").onclick = reloading(() => call("DELETE", "/session"));
-  $("#delete-account").onclick = reloading(async () => {
-    if (confirm("Delete your account, with all your posts and files?")) await call("DELETE", "/account");
-  });
+  const deleteAccount = reloading(() => call("DELETE", "/account"));
+  $("#delete-account").onclick = (event) => {
+    if (
+      confirm("Delete your account, with all your posts and files? Copies that others have forwarded stay.")
+    )
+      deleteAccount(event);
+  };
 }
 
 function showGroups({ groups, joined }, group) {
@@ -46,25 +54,6 @@ function showGroups({ groups, joined }, group) {
   // The page reloads so that its next token names the group.
   $("#join").onclick = reloading(() => call("PUT", `/groups/${group}/membership`));
   $("#join").hidden = joined.includes(group);
-}
-
-function showComposer(group) {
-  const form = $("#composer");
-  let task;
-  form.hidden = false;
-  form.attachment.onchange = () => {
-    task?.cancel();
-    const [file] = form.attachment.files;
-    task = file && attach(file, (percent) => ($("progress").value = percent));
-  };
-  form.onsubmit = reporting(async () => {
-    form.send.disabled = true;
-    await send(group, form.text.value, task).finally(() => (form.send.disabled = false));
-    form.reset();
-    task = undefined;
-    $("progress").value = 0;
-    return "Sent";
-  });
 }
 
 function renderPost(post, otherGroups, isOwn) {
@@ -89,8 +78,8 @@ function renderPost(post, otherGroups, isOwn) {
   } else if (post.file_id) {
     const notice = $("em", item);
     notice.textContent = WHY_HIDDEN[post.file_status] ?? "The file has been removed.";
-    if (isOwn && post.file_status === "rejected")
-      whyRejected(post.file_id).then((why) => notice.append(` ${why}`), console.warn);
+    if (isOwn && post.file_status !== "deleted")
+      whyHidden(post.file_id).then((why) => notice.append(` ${why}`), console.warn);
   }
   return item;
 }
@@ -101,7 +90,7 @@ async function followPosts({ name, groups, joined }, group) {
     const posts = await call("GET", `/groups/${group}/posts`).catch(() => null);
     if (!posts || JSON.stringify(posts) === shown) continue;
     shown = JSON.stringify(posts);
-    $("ol").replaceChildren(...posts.map((post) => renderPost(post, others, post.author === name)));
+    $("#posts").replaceChildren(...posts.map((post) => renderPost(post, others, post.author === name)));
   }
 }
 

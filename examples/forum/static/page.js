@@ -1,0 +1,3 @@
+export const $ = (selector, parent = document) => parent.querySelector(selector);
+
+export const say = (text) => ($("#notice").value = text);
