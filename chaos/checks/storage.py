@@ -149,6 +149,8 @@ def _indexes_of(upload: Json) -> Iterator[str]:
         yield f"member.{_digest(upload['space'])}.{owner}.TIME"
     if upload.get("verdict", {}).get("status") == "rejected":
         yield f"owner-rejected.{owner}"
+    if upload.get("notice") == "unread":
+        yield f"unread.{owner}.TIME"
     if upload["was_forwarded"]:
         yield f"sources.{owner}"
     if key := (upload.get("transfer") or upload.get("forward") or {}).get("idempotency_key"):

@@ -12,6 +12,7 @@ from shared.formats import media
 from shared.formats.model import DISK_BYTES, MIB
 from shared.formats.sandbox import pool
 from shared.formats.sandbox.stored import BLOCK_BYTES
+from shared.gateways import probes
 from shared.pipeline.check import Checker
 from shared.pipeline.stored_blobs import StoredBlobs
 from shared.records.lease import Lease
@@ -124,7 +125,7 @@ def test_a_failing_transcriber_only_delays_the_verdict(listening, transcriber, s
 
 
 def test_sound_that_the_transcriber_refuses_is_never_approved(listening, transcriber):
-    transcriber.status = 400
+    transcriber.status, transcriber.always_takes = 400, probes.SOUND
     assert verdict(User(listening).upload(phone_video(), "clip.mp4")) == (
         "review",
         "undecodable",

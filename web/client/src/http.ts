@@ -4,6 +4,8 @@ import type { Problem } from "./types.js";
 
 // A cold start can take 30 s, and `complete` waits 10 s more for a verdict.
 const TIMEOUT_MS = 45_000;
+// The API's own limit. A little past it, the Functions host answers 500 and names no cause.
+const LARGEST_BODY_BYTES = 99 * 1024 ** 2;
 
 /**
  * A token, or a function that gets one. The function is called again whenever its last token is refused. If it
@@ -83,6 +85,12 @@ async function tokenFrom(source: TokenSource): Promise<string> {
 
 async function send<Result>(method: string, url: URL, token: string, options: RequestOptions) {
   const { body, signal } = options;
+  const json = JSON.stringify(body) as string | undefined;
+  if (json && new Blob([json]).size > LARGEST_BODY_BYTES) {
+    throw new AirlockError("too_large", `The request is over the limit of ${LARGEST_BODY_BYTES} bytes.`, {
+      status: 413,
+    });
+  }
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   let response: Response;
   let text: string;
@@ -94,7 +102,7 @@ async function send<Result>(method: string, url: URL, token: string, options: Re
         ...(body !== undefined && { "Content-Type": "application/json" }),
         ...options.headers,
       },
-      body: JSON.stringify(body),
+      body: json,
       signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
     });
     text = await response.text();

@@ -29,3 +29,13 @@ test.each([
   source.mockResolvedValue("a.b.c");
   expect(await http.request("GET", "/limits")).toEqual({});
 });
+
+test("a body past the API's limit is refused, and is not sent", async () => {
+  const fetch = vi.fn();
+  vi.stubGlobal("fetch", fetch);
+  const body = { markdown: "字".repeat(33 * 1024 ** 2) };
+  await expect(new Http("/api", "a.b.c").request("PUT", "/documents/post", { body })).rejects.toMatchObject({
+    code: "too_large",
+  });
+  expect(fetch).not.toHaveBeenCalled();
+});
