@@ -246,8 +246,9 @@ def test_a_post_or_a_caption_with_a_listed_word_is_refused(sign_up, moderator):
     body(moderator.put("/words", {"words": ["casino"]}))
     author = sign_up("Hiking")
     author.send("Visit my c.a.s.i.n.o", "That message is not allowed here.")
-    author.choose("Attachment", photo())
+    chosen = author.choose("Attachment", photo())
     author.send("airlock test card hate 6", "That message is not allowed here.")
+    assert moderator.read(chosen)["visibility"] == "private"
     author.send(caption := unique("A view {}"))
     expect(author.post(caption).locator(".picture")).to_have_js_property("naturalWidth", 320)
     posts = author.call("GET", "/groups/hiking/posts").text

@@ -23,12 +23,23 @@ function arrival(task) {
 export async function send(group, text, task) {
   const upload = task && (await arrival(task));
   if (upload) await airlock.share(requireUsable(upload).id, { space: group, visibility: "space" });
-  await call("POST", `/groups/${group}/posts`, { text, upload_id: upload?.id });
+  await addPost(group, text, upload);
+}
+
+/** If the post is refused, as for its words, the group must not keep its file. */
+async function addPost(group, text, upload) {
+  try {
+    await call("POST", `/groups/${group}/posts`, { text, upload_id: upload?.id });
+  } catch (error) {
+    const isRefused = error.status < 500 || error.status === 503;
+    if (upload && isRefused) await airlock.share(upload.id, { visibility: "private" });
+    throw error;
+  }
 }
 
 export async function forward(post, group) {
   const copy = requireUsable(await airlock.forwardOnce(post.file_id, { space: group }));
-  await call("POST", `/groups/${group}/posts`, { text: post.text, upload_id: copy.id });
+  await addPost(group, post.text, copy);
 }
 
 export async function setAvatar(file) {
