@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from devkit.serving import free_ports, local_url
-from shared.gateways import openai
+from shared.gateways import openai, probes
 from shared.timing import Breaker
 from tests.support.receiver import Receiver
 from tests.support.users import User, card, download, photo
@@ -109,7 +109,7 @@ def test_a_model_for_text_leaves_a_picture_unjudged(start, service, settings, st
 
 
 def test_a_view_that_it_refuses_is_held_though_content_safety_passes_it(start, service):
-    service.status = 400
+    service.status, service.always_takes = 400, base64.b64encode(probes.PICTURE)
     assert verdict(start().upload(photo())) == ("review", "undecodable")
 
 

@@ -19,7 +19,7 @@ from shared.formats.registry import identify
 from shared.formats.stickers.lottie import read_lottie
 from shared.formats.svg import SVG, markup, references
 from shared.formats.text import as_text
-from shared.imports import links, loose_links
+from shared.imports import leftovers, links
 from testkit import archive_files, binary_office_files, builders, office_files
 from testkit.raw_files import dng
 from testkit.stickers import square, tgs
@@ -293,7 +293,7 @@ def check_markdown(content):
     assert edges == sorted(edges)
     rewritten = links.rewrite(markdown, [(link, NEW_ADDRESS) for link in found.links])
     assert rewritten.count(NEW_ADDRESS) >= len(places)
-    list(loose_links.in_doubt(found.rest, ["/static/"]))
+    list(leftovers.addresses_in(found.rest, found.tables.grids, ["/static/"]))
     for start, _ in places:
         found.tables.must_keep_its_width(start)
 
