@@ -137,6 +137,8 @@ def _system_call_filter() -> Filter:
         calls.allow("fcntl", args={1: command})
     calls.allow("prlimit64", args={0: 0, 2: 0})  # Only to read its own limits.
     calls.errno("ioctl", errno.ENOTTY)
+    # The OpenMP of conda's numpy aborts unless this seems to succeed. With the error 0, it does nothing.
+    calls.errno("sched_setaffinity", 0)
     # It is compiled on first use, and kept.
     assert calls.program
     return calls

@@ -14,8 +14,6 @@ _OWN_VARIABLES = {
     # numpy and LibRaw would start a thread for each core of the machine, and those would only spin.
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
-    # The OpenMP of conda's numpy aborts if it may not bind its thread to a core.
-    "KMP_AFFINITY": "disabled",
     # ONNX Runtime would start a thread that reports to its maker.
     "ORT_DISABLE_TELEMETRY": "1",
     # A new child has to fault in all its memory. Huge pages, and keeping what is freed, halve that cost.
