@@ -6,13 +6,14 @@ tallies to that partition's sums and deletes them, in one transaction, so each c
 
 import json
 import secrets
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import chain
 
-from shared.gateways.tables import MOST_ROWS_IN_PAGE, Row, TableGateway, Values, Write, WriteConflict
+from shared.gateways.tables import Row, TableGateway, Values, Write, WriteConflict
 from shared.records import keys
 from shared.records.record import FORMAT, json_in
 from shared.threads import in_parallel
@@ -46,17 +47,10 @@ def add_up(terms: Iterable[Sums]) -> dict[str, dict[str, int]]:
 
 def read(table: TableGateway, after: str, before: str) -> dict[str, dict[str, int]]:
     """Return the sums whose keys lie strictly between two bounds, over all partitions."""
-
-    def rows_in(partition: str) -> Iterator[Row]:
-        start = after
-        while rows := table.between(partition, start, before, MOST_ROWS_IN_PAGE):
-            yield from rows
-            if len(rows) < MOST_ROWS_IN_PAGE:
-                return
-            start = rows[-1].key
-
-    found = in_parallel(lambda partition: list(map(_sum_in, rows_in(partition))), keys.PARTITIONS)
-    return add_up(chain.from_iterable(found))
+    found = in_parallel(
+        lambda partition: table.between(partition, after, before, sys.maxsize), keys.PARTITIONS
+    )
+    return add_up(map(_sum_in, chain.from_iterable(found)))
 
 
 def add_to_sums(table: TableGateway, clock: Clock) -> None:
