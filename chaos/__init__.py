@@ -1,1 +1,4 @@
-"""The fault run: traffic through real hosts while everything around them fails. See docs/fault-run.md."""
+"""The fault run: traffic through real hosts while everything around them fails.
+
+See docs/how-it-works/fault-run.md.
+"""

@@ -27,7 +27,9 @@ say = partial(print, flush=True)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m chaos", description="See docs/fault-run.md.")
+    parser = argparse.ArgumentParser(
+        prog="python -m chaos", description="See docs/how-it-works/fault-run.md."
+    )
     parser.add_argument("--seed", type=int, default=Plan.seed)
     parser.add_argument("--uploads", type=int, default=Plan.uploads, help="default: %(default)s")
     parser.add_argument("--imports", type=int, default=Plan.imports, help="default: %(default)s")

@@ -15,7 +15,9 @@ LONGEST_INPUT_BYTES, LONGEST_CHECK_SECONDS = 4096, 20
 
 
 def main():
-    arguments = argparse.ArgumentParser("python -m tests.fuzz", description="See docs/fault-run.md.")
+    arguments = argparse.ArgumentParser(
+        "python -m tests.fuzz", description="See docs/how-it-works/fault-run.md."
+    )
     arguments.add_argument("parser", choices=PARSERS)
     arguments.add_argument("--seconds", type=int, default=600)
     options = arguments.parse_args()
