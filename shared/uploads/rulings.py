@@ -42,6 +42,11 @@ class Ruling(Stored):
     # Until the file is served, an approval settles whatever is found, since the file may not be decoded yet.
     is_provisional: bool = False
 
+    # Only in a precedent that approves: when earlier approvals saw what this one did not, and when the last
+    # rejection before it was made.
+    seen_earlier: dict[str, datetime] | None = None
+    rejected_at: datetime | None = None
+
     def add_seen(self, objections: Mapping[str, int]) -> None:
         seen = self.seen | {key: max(severity, self.seen.get(key, 0)) for key, severity in objections.items()}
         self.seen = dict(list(seen.items())[-MOST_OBJECTIONS_REMEMBERED:])
@@ -52,13 +57,10 @@ class Ruling(Stored):
         return self.model_copy(update={**unnamed, "is_provisional": False})
 
     def after(self, earlier: "Ruling | None") -> "Ruling":
-        """Return the ruling that stands once both are known. Approvals in a row add up."""
-        if earlier is None:
-            return self
-        older, newer = sorted((earlier.model_copy(), self.model_copy()), key=lambda ruling: ruling.at)
-        if older.approves and newer.approves:
-            newer.add_seen(older.seen)
-        return newer
+        """Return this approval with what an earlier one of the same upload has settled."""
+        approval = self.model_copy()
+        approval.add_seen(earlier.seen if earlier else {})
+        return approval
 
 
 class Undo(Stored):

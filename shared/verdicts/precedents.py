@@ -38,7 +38,7 @@ class Precedents:
         """Note a ruling, which may come late or twice. The latest counts."""
 
         def add(draft: HashRecord | SpaceRuling, _: datetime) -> None:
-            draft.ruling = ruling.after(draft.ruling)
+            draft.ruling = merged(ruling, draft.ruling) if draft.ruling else ruling
 
         def note_space(draft: HashRecord, _: datetime) -> None:
             draft.has_space_rulings = True
@@ -49,6 +49,32 @@ class Precedents:
 
     def erase_space(self, space_digest: str) -> None:
         remove_rows(self._hashes.table, keys.partition_of(space_digest), SpaceRuling.row_key(space_digest))
+
+
+def merged(one: Ruling, other: Ruling) -> Ruling:
+    """Return the later of two rulings. An approval adds up with those since the last rejection.
+
+    Rulings are noted in any order, so each objection keeps the time of the approval that settled it. A
+    rejection that is noted late then still undoes the approvals before it.
+    """
+    older, newer = sorted((other, one), key=lambda ruling: ruling.at)
+    if not newer.approves:
+        return newer
+    rejections = (newer.rejected_at, older.rejected_at if older.approves else older.at)
+    rejected_at = max(filter(None, rejections), default=None)
+    settled = sorted(
+        (severity, (ruling.seen_earlier or {}).get(key, ruling.at), key)
+        for ruling in (older, newer)
+        for key, severity in ruling.seen.items()
+    )
+    # Of one objection, the highest severity counts, and then the latest approval.
+    standing = {key: (severity, at) for severity, at, key in settled if not rejected_at or at > rejected_at}
+    approval = newer.model_copy(update={"seen": {}, "rejected_at": rejected_at})
+    oldest_first = sorted(standing, key=lambda key: standing[key][1])
+    approval.add_seen({key: standing[key][0] for key in oldest_first})
+    earlier = {key: at for key in approval.seen if (at := standing[key][1]) < newer.at}
+    approval.seen_earlier = earlier or None
+    return approval
 
 
 def _id(space_digest: str, sha256: str) -> str:

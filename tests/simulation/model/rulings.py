@@ -17,14 +17,6 @@ def note_approval(model, upload, moderator, request, *, is_sure):
     upload.standing.write(Standing.NOTHING, request)
     upload.being_approved_by.append(moderator)
     upload.approved_at = request.began
-    # It may be stored before a rejection that it overtakes, and then adds up with the approvals before that.
-    for (approver, each, _), fact in model.covered.items() if not is_sure else ():
-        if (
-            approver == _space_of(moderator)
-            and each in upload.hashes
-            and True in fact.possible(model.step_began)
-        ):
-            fact.write(True, request, is_sure=False)
     cover_objections(model, upload, moderator, request, is_sure=is_sure, since=model.step_began)
     if not moderator.moderates:
         upload.covered[None, REPORTED].write(True, request, is_sure=is_sure)
