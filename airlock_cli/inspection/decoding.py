@@ -95,9 +95,8 @@ def _run(sandbox: Sandbox, job: Job, files: _LocalFiles | None = None) -> tuple[
             (failure.views, failure.rendition) if isinstance(failure, Undecodable) else ((), None)
         )
         # The last line of a traceback says what went wrong.
-        view_set = ViewSet(
-            views, len(views), Coverage.UNDECODABLE, cause=str(failure).strip().splitlines()[-1]
-        )
+        cause = failure.cause if isinstance(failure, JobStopped) else str(failure).strip().splitlines()[-1]
+        view_set = ViewSet(views, len(views), Coverage.UNDECODABLE, cause=cause)
         return view_set, salvaged or Extraction.undecodable(job.file_type).render()
     return view_sets[0], rendition
 

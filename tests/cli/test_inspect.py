@@ -1,6 +1,7 @@
 """`airlock inspect`, with the real sandbox and no app."""
 
 import json
+from unittest.mock import patch
 
 import pytest
 from typer.testing import CliRunner
@@ -8,6 +9,8 @@ from typer.testing import CliRunner
 from airlock_cli import cli
 from devkit.clips import still_video
 from devkit.errors import CommandError
+from shared.formats.sandbox.failures import ChildCrashed
+from shared.formats.sandbox.pool import Sandbox
 from testkit import lettering
 from testkit.builders import camera_exif, saved, scene
 from testkit.office_files import PROGRAM, zipped
@@ -67,3 +70,8 @@ def test_it_follows_the_settings_and_names_a_wrong_one(inspect, monkeypatch):
     monkeypatch.setenv("MAX_IMAGE_PIXELS", "many")
     with pytest.raises(CommandError, match="MAX_IMAGE_PIXELS"):
         inspect(PHOTO)
+
+
+def test_a_crash_has_the_cause_that_an_upload_gives_and_not_what_the_child_printed(inspect):
+    with patch.object(Sandbox, "run", side_effect=ChildCrashed("signal 11\nExtension modules: numpy")):
+        assert inspect(PHOTO)["coverage"] == ["undecodable: its decoder crashed on it"]
