@@ -4,7 +4,6 @@ Storage has no snapshot of a whole account. So each record is read before its ot
 copied, and again afterwards. If it is unchanged, they belong together. If not, it is copied again by itself.
 """
 
-import json
 import threading
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,7 +22,6 @@ from shared.imports.record import Document
 from shared.jobs.record import Job
 from shared.migration.rows import record_in
 from shared.records import keys, tallies
-from shared.records.record import json_in
 from shared.resources import Container
 from shared.threads import in_parallel
 from shared.uploads import counts
@@ -110,11 +108,9 @@ class _Backup:
             earlier, waiting, days = days, read(tallies.PREFIX), read(counts.DAYS)
             if days == earlier:
                 break
-        terms = [{row.key: json.loads(json_in(row))} for row in days]
-        terms += [json.loads(json_in(row)) for row in waiting]
         self._catalog.add_rows(
             TableRow(key, tallies.values(numbers), "", partition)
-            for key, numbers in tallies.add_up(terms).items()
+            for key, numbers in tallies.add_up(map(tallies.sums_in, [*days, *waiting])).items()
             if key.startswith(counts.DAYS)
         )
 

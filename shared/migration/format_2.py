@@ -27,9 +27,7 @@ from shared.uploads.record import Upload
 from shared.uploads.reports import ReportRows, by_reporter
 from shared.uploads.rulings import Ruling
 from shared.uploads.sections import Report
-from shared.uploads.states import Status
-
-_VERDICTS = (Status.APPROVED, Status.REVIEW, Status.REJECTED)
+from shared.uploads.states import VERDICTS, Status
 
 
 @dataclass
@@ -118,7 +116,7 @@ def _split_moderation(record: Upload, moderation: Moderation, has_open_case: boo
         )
         status = (Status.APPROVED if was_approved else Status.REVIEW) if has_open_case else Status.REJECTED
         record.was_deleted_while_held = status is Status.REVIEW
-    elif status not in _VERDICTS:
+    elif status not in VERDICTS:
         status = Status.APPROVED
     record.verdict = moderation.verdict(status)
     if record.appeal:
@@ -178,7 +176,7 @@ def history_entry(fields: Fields) -> Entry:
     entry = Entry.model_validate(fields | {"moderation": None})
     if stored:
         moderation = Moderation.model_validate(stored)
-        entry.moderation = moderation.verdict(entry.status if entry.status in _VERDICTS else Status.APPROVED)
+        entry.moderation = moderation.verdict(entry.status if entry.status in VERDICTS else Status.APPROVED)
         if moderation.in_space and entry.action in ("approved", "rejected"):
             entry.space = moderation.in_space.space
     return entry

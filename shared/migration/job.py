@@ -24,7 +24,7 @@ from shared.records.record import FORMAT
 from shared.resources import Queue
 from shared.uploads import claims, indexes, transitions
 from shared.uploads.record import Upload
-from shared.uploads.states import Status
+from shared.uploads.states import VERDICTS
 
 JOB_ID = f"{FORMAT:032x}"
 # Old videos join the heavy queue only while it is this short, so that a new one never waits for long.
@@ -133,9 +133,7 @@ class Migration:
 
 
 def _lacks_extracts(upload: Upload) -> bool:
-    is_kept = (
-        upload.status in (Status.APPROVED, Status.REVIEW, Status.REJECTED) and not upload.is_rejected_by_site
-    )
+    is_kept = upload.status in VERDICTS and not upload.is_rejected_by_site
     return (
         is_kept and upload.original is not None and not (upload.evidence.is_extracted or upload.awaits_worker)
     )

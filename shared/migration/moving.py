@@ -4,12 +4,9 @@ import json
 
 from shared.gateways.tables import Row, Values
 from shared.records import keys
-from shared.records.record import index_keys_in, json_in
+from shared.records.record import index_keys_in, json_in, values_of
 from shared.uploads import indexes
 from shared.uploads.states import Place
-
-# Every character is ASCII, and a property holds 32,768.
-_CHARACTERS_IN_PROPERTY = 32_000
 
 
 def narrowed(row: Row, place: Place) -> Values:
@@ -22,7 +19,4 @@ def narrowed(row: Row, place: Place) -> Values:
             key for key in listed if key.startswith(kept) or not (key.startswith("space") and digest in key)
         )
     fields |= {name: value for name, value in place._asdict().items() if value is not None}
-    text = json.dumps(fields)
-    starts = range(0, len(text), _CHARACTERS_IN_PROPERTY)
-    pieces = {f"json{n:02}": text[at : at + _CHARACTERS_IN_PROPERTY] for n, at in enumerate(starts)}
-    return {"format": row.values["format"], "indexes": " ".join(sorted(listed)), **pieces}
+    return {**values_of(json.dumps(fields, ensure_ascii=False), listed), "format": row.values["format"]}

@@ -83,10 +83,7 @@ class Record(Stored):
         return f"{cls.kind}.{record_id}"
 
     def to_values(self) -> Values:
-        text = self.model_dump_json(exclude_none=True)
-        starts = range(0, len(text), _CHARACTERS_IN_PROPERTY)
-        pieces = {f"json{n:02}": text[at : at + _CHARACTERS_IN_PROPERTY] for n, at in enumerate(starts)}
-        return {"format": FORMAT, "indexes": " ".join(sorted(self.index_keys())), **pieces}
+        return values_of(self.model_dump_json(exclude_none=True), self.index_keys())
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
@@ -94,6 +91,13 @@ class Record(Stored):
         record.etag = row.etag
         record.stored_index_keys = index_keys_in(row.values)
         return record
+
+
+def values_of(text: str, index_keys: Iterable[str]) -> Values:
+    """Lay out a record's JSON, and the keys of its index rows, as a row."""
+    starts = range(0, len(text), _CHARACTERS_IN_PROPERTY)
+    pieces = {f"json{n:02}": text[at : at + _CHARACTERS_IN_PROPERTY] for n, at in enumerate(starts)}
+    return {"format": FORMAT, "indexes": " ".join(sorted(index_keys)), **pieces}
 
 
 def index_keys_in(values: Mapping[str, Any]) -> frozenset[str]:

@@ -50,7 +50,7 @@ def read(table: TableGateway, after: str, before: str) -> dict[str, dict[str, in
     found = in_parallel(
         lambda partition: table.between(partition, after, before, sys.maxsize), keys.PARTITIONS
     )
-    return add_up(map(_sum_in, chain.from_iterable(found)))
+    return add_up(map(sums_in, chain.from_iterable(found)))
 
 
 def add_to_sums(table: TableGateway, clock: Clock) -> None:
@@ -68,23 +68,25 @@ def add_to_sums(table: TableGateway, clock: Clock) -> None:
     in_parallel(work_off, keys.PARTITIONS)
 
 
+def sums_in(row: Row) -> Sums:
+    """Return what the row of a tally adds, or what the row of a sum holds."""
+    content = json.loads(json_in(row))
+    return dict(content) if row.key.startswith(PREFIX) else {row.key: content}
+
+
 def values(content: Mapping[str, object]) -> Values:
     return {"format": FORMAT, "json": json.dumps(content, separators=(",", ":"))}
 
 
 def _move(table: TableGateway, partition: str, tallies: Sequence[Row]) -> None:
-    added = add_up(json.loads(json_in(row)) for row in tallies)
+    added = add_up(map(sums_in, tallies))
 
     def write(key: str) -> Write:
         row = table.get(partition, key)
-        total = add_up([{key: added[key]}, _sum_in(row) if row else {}])
+        total = add_up([{key: added[key]}, sums_in(row) if row else {}])
         if row and not total:
             return Write("delete", key, etag=row.etag)
         return Write.replacing(row.etag if row else None, key, values(total[key]))
 
     removals = [Write("delete", row.key, etag=row.etag) for row in tallies]
     table.commit(partition, [*removals, *in_parallel(write, added, at_once=4)])
-
-
-def _sum_in(row: Row) -> Sums:
-    return {row.key: json.loads(json_in(row))}

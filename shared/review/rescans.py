@@ -17,7 +17,7 @@ from shared.records import keys
 from shared.uploads import indexes
 from shared.uploads.record import Upload
 from shared.uploads.sections import Step
-from shared.uploads.states import Status
+from shared.uploads.states import VERDICTS, Status
 from shared.verdicts.applying import Verdicts
 from shared.verdicts.lineages import Lineages
 
@@ -45,7 +45,7 @@ class Subject(BaseModel):
     def covers(self, upload: Upload) -> bool:
         space = upload.moderated_in if self.is_for_space else upload.place.posted_in
         return (
-            upload.status in (Status.APPROVED, Status.REVIEW, Status.REJECTED)
+            upload.status in VERDICTS
             and upload.original is not None
             and not upload.rulings.is_rejected_by_site
             and self.space in (None, space)

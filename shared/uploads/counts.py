@@ -11,12 +11,11 @@ from shared.prices import Calls
 from shared.records import keys, tallies
 from shared.records.tallies import Sums
 from shared.uploads.record import Upload
-from shared.uploads.states import Status
+from shared.uploads.states import VERDICTS, Status
 
 DAYS = "usage."
 STORED = "stored."
 REJECTED_FOR = "rejected."
-_VERDICTS = (Status.APPROVED, Status.REVIEW, Status.REJECTED)
 _DECISIONS = ("approved", "rejected", "blocked", "taken_down")
 
 
@@ -58,7 +57,7 @@ def _count_first_call(before: Upload | None, after: Upload, picture: Calls) -> S
 
 def _count_verdict(upload: Upload) -> Counter[str]:
     counts = Counter[str]()
-    if upload.status not in _VERDICTS or upload.status is upload.counted_as:
+    if upload.status not in VERDICTS or upload.status is upload.counted_as:
         return counts
     if upload.counted_as is None:
         counts.update(uploads=1, bytes=upload.size or 0)

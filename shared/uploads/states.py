@@ -17,7 +17,8 @@ class Status(StrEnum):
 
 
 UNFINISHED = frozenset({Status.PENDING, Status.UPLOADING, Status.PAUSED})
-OUTCOMES = frozenset({Status.APPROVED, Status.REVIEW, Status.REJECTED, Status.FAILED})
+VERDICTS = frozenset({Status.APPROVED, Status.REVIEW, Status.REJECTED})
+OUTCOMES = VERDICTS | {Status.FAILED}
 
 
 class Visibility(StrEnum):
