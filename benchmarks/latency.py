@@ -18,6 +18,7 @@ from benchmarks.harness.usage import cpu_seconds, profiled, services
 
 EXPRESS, QUEUE, EARLIER = "express path", "queue path", "earlier commit"
 NOTIFY, POLLING, EQUAL = "NOTIFY baseline", "polling baseline", "equal-work baseline"
+DEFAULTS, READING = "express path, reading words", "equal-work baseline with RapidOCR"
 WARM_UP_ROUNDS = 2
 # What an app still does after it has pushed the verdict counts as its CPU time.
 SETTLING_SECONDS = 0.1
@@ -45,8 +46,9 @@ class Result:
 async def run(quick: bool) -> None:
     with (
         run_stack() as stack,
-        # Neither the baselines nor the last release read pictures. The benchmark `reading` has that cost.
         stack.host(READ_PICTURE_TEXT="false") as host,
+        # It would take half of the other host's messages.
+        stack.host(disable=["moderate", "blob_arrived"]) as reading_host,
         # It cannot read the present format, so it has storage of its own.
         run_stack() as earlier_stack,
         earlier_stack.earlier_host() as earlier_host,
@@ -54,10 +56,15 @@ async def run(quick: bool) -> None:
         run_baseline(stack, postgres, "notify") as notified,
         run_baseline(stack, postgres, "poll") as polling,
         run_baseline(stack, postgres, "equal") as equal,
+        run_baseline(stack, postgres, "reading") as reading,
     ):
         # Made before the WebSocket opens, which must answer pings.
         small_photo(), phone_photo()
-        async with signed_in(stack, host) as member, signed_in(earlier_stack, earlier_host) as earlier:
+        async with (
+            signed_in(stack, host) as member,
+            signed_in(stack, reading_host, "reader") as reader,
+            signed_in(earlier_stack, earlier_host) as earlier,
+        ):
 
             def contender(upload: Callable[[bytes], Awaitable[str]], app: list[int]) -> Contender:
                 return Contender(member, upload, {"App": app, **services(stack)})
@@ -69,12 +76,16 @@ async def run(quick: bool) -> None:
                 EARLIER: Contender(
                     earlier, earlier.by_express, {"App": [earlier_host.pid], **services(earlier_stack)}
                 ),
+                DEFAULTS: Contender(
+                    reader, reader.by_express, {"App": [reading_host.pid], **services(stack)}
+                ),
+                READING: contender(partial(member.by_baseline, api=reading.api), reading.pids),
                 QUEUE: contender(member.by_queue, [host.pid]),
                 POLLING: contender(partial(member.by_baseline, api=polling.api), polling.pids),
             }
             with profiled(host.pid):
                 small = await _take_turns(contenders, small_photo, 6 if quick else 40)
-            del contenders[QUEUE], contenders[POLLING]
+            del contenders[QUEUE], contenders[POLLING], contenders[DEFAULTS], contenders[READING]
             with profiled(host.pid):
                 large = await _take_turns(contenders, phone_photo, 6 if quick else 20)
         paid = Counter[bool]()
@@ -95,7 +106,8 @@ def _print_ratios(small: Mapping[str, Result], large: Mapping[str, Result]) -> N
         )
         for size, results, ours, theirs, limit, ranks in [
             ("200 KB", small, EXPRESS, NOTIFY, 1.5, (50, 95)),
-            ("200 KB", small, EXPRESS, EQUAL, 1, (50,)),
+            ("200 KB", small, EXPRESS, EQUAL, 0.9, (50,)),
+            ("200 KB", small, DEFAULTS, READING, 0.5, (50,)),
             ("200 KB", small, EXPRESS, EARLIER, 1.05, (50,)),
             ("200 KB", small, QUEUE, POLLING, 1, (50, 95)),
             ("12 MP", large, EXPRESS, NOTIFY, 2, (50, 95)),
@@ -103,8 +115,10 @@ def _print_ratios(small: Mapping[str, Result], large: Mapping[str, Result]) -> N
         ]
         for rank in ranks
     ]
-    now, before = (small[name].cpu_milliseconds("App") for name in (EXPRESS, EARLIER))
-    print_figures([*figures, Figure.ratio(f"200 KB: the app's CPU / the {EARLIER}'s", now, before, 1.05)])
+    for ours, theirs, limit in [(EXPRESS, EQUAL, 1.2), (EXPRESS, EARLIER, 1.05), (DEFAULTS, READING, 0.5)]:
+        spent = (small[name].cpu_milliseconds("App") for name in (ours, theirs))
+        figures.append(Figure.ratio(f"200 KB: {ours} / {theirs}, CPU", next(spent), next(spent), limit))
+    print_figures(figures)
 
 
 async def _take_turns(

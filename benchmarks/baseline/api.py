@@ -7,21 +7,15 @@ from typing import Annotated
 
 import jwt
 import uvicorn
-from azure.storage.blob import ContainerClient
 from fastapi import Body, FastAPI, Header
 from psycopg_pool import ConnectionPool
 
-from benchmarks.baseline import CONTAINER
+from benchmarks.baseline import container
 from devkit.serving import KEEP_ALIVE_SECONDS, LOOPBACK
-from shared.gateways.storage import READ_SECONDS, transport
 
 app = FastAPI()
 database = ConnectionPool(os.environ["DATABASE_URL"], min_size=8, open=True)
-blobs = ContainerClient.from_connection_string(
-    os.environ["AzureWebJobsStorage"],  # noqa: SIM112
-    CONTAINER,
-    transport=transport(READ_SECONDS),
-)
+blobs = container()
 
 
 @app.post("/api/uploads", status_code=201)

@@ -1,22 +1,26 @@
-"""The baseline's worker: `python -m benchmarks.baseline.worker notify|poll|equal`."""
+"""The baseline's worker: `python -m benchmarks.baseline.worker notify|poll|equal|reading`."""
 
+import base64
 import hashlib
 import os
 import sys
 import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 
 import cent
 import psycopg
-from azure.storage.blob import ContainerClient
+from azure.ai.contentsafety import ContentSafetyClient
+from azure.core.credentials import AzureKeyCredential
 from PIL import Image, ImageOps
 
-from benchmarks.baseline import CONTAINER, POLL_SECONDS
+from benchmarks.baseline import POLL_SECONDS, container, transport
 from shared.events import channels
 from shared.events.outbox import OWNER
-from shared.gateways.content_safety import ContentSafety
-from shared.gateways.storage import READ_SECONDS, pooled_session, transport
+from shared.gateways.content_safety import API_VERSION
+from shared.gateways.sessions import PooledSession
 from shared.settings import load_settings
 
 # As many as a batch of Airlock's queue.
@@ -27,18 +31,21 @@ SELECT id, owner FROM tasks WHERE status = 'processing' ORDER BY created_at LIMI
 """
 
 settings = load_settings()
-content_safety = ContentSafety(str(settings.content_safety_endpoint), settings)
+content_safety = ContentSafetyClient(
+    os.environ["CONTENT_SAFETY_ENDPOINT"],
+    AzureKeyCredential(os.environ["CONTENT_SAFETY_KEY"]),
+    api_version=API_VERSION,
+    transport=transport(),
+)
 centrifugo = cent.Client(
-    os.environ["CENTRIFUGO_API_URL"], os.environ["CENTRIFUGO_API_KEY"], session=pooled_session()
+    os.environ["CENTRIFUGO_API_URL"], os.environ["CENTRIFUGO_API_KEY"], session=PooledSession()
 )
-blobs = ContainerClient.from_connection_string(
-    os.environ["AzureWebJobsStorage"],  # noqa: SIM112
-    CONTAINER,
-    transport=transport(READ_SECONDS),
-)
+blobs = container()
+aside = ThreadPoolExecutor(THREADS)
+Read = Callable[[bytes], object]
 
 
-def judge_one(connection: psycopg.Connection, does_equal_work: bool) -> bool:
+def judge_one(connection: psycopg.Connection, does_equal_work: bool, read: Read | None) -> bool:
     """Judge a task, if there is one. Its row stays locked meanwhile, so a crash leaves it for another."""
     with connection.transaction():
         if (task := connection.execute(NEXT_TASK).fetchone()) is None:
@@ -46,8 +53,12 @@ def judge_one(connection: psycopg.Connection, does_equal_work: bool) -> bool:
         upload_id, owner = task
         photo = blobs.download_blob(upload_id).readall()
         sha256 = hashlib.sha256(photo).hexdigest() if does_equal_work else None
-        score = content_safety.score(photo)
-        status = "approved" if max(score.severities.values()) < settings.review_severity else "rejected"
+        reading = aside.submit(read, photo) if read else None
+        answer = content_safety.analyze_image({"image": {"content": base64.b64encode(photo).decode()}})
+        severity = max(each.severity or 0 for each in answer.categories_analysis)
+        status = "approved" if severity < settings.review_severity else "rejected"
+        if reading:
+            reading.result()
         if does_equal_work and status == "approved":
             store_copies(upload_id, photo)
         connection.execute(
@@ -74,21 +85,29 @@ def connect() -> psycopg.Connection:
     return psycopg.connect(os.environ["DATABASE_URL"], autocommit=True)
 
 
-def work(wake_ups: threading.Semaphore, does_equal_work: bool) -> None:
+def work(wake_ups: threading.Semaphore, does_equal_work: bool, read: Read | None) -> None:
     with connect() as connection:
         while True:
-            while judge_one(connection, does_equal_work):
+            while judge_one(connection, does_equal_work, read):
                 pass
             wake_ups.acquire()
 
 
+def rapidocr() -> Read:
+    from rapidocr import RapidOCR
+
+    return RapidOCR(params={"Global.log_level": "error"})
+
+
 def main(mode: str) -> None:
-    wake_ups = threading.Semaphore(0)
+    wake_ups, read = threading.Semaphore(0), rapidocr() if mode == "reading" else None
     with connect() as listener:
         if mode != "poll":
             listener.execute("LISTEN tasks")
         for _ in range(THREADS):
-            threading.Thread(target=work, args=[wake_ups, mode == "equal"], daemon=True).start()
+            threading.Thread(
+                target=work, args=[wake_ups, mode in ("equal", "reading"), read], daemon=True
+            ).start()
         if mode != "poll":
             for _ in listener.notifies():
                 wake_ups.release()

@@ -77,7 +77,7 @@ def run_postgres() -> Iterator[Postgres]:
 
 @contextmanager
 def run_baseline(
-    stack: Stack, postgres: Postgres, mode: Literal["notify", "poll", "equal"]
+    stack: Stack, postgres: Postgres, mode: Literal["notify", "poll", "equal", "reading"]
 ) -> Iterator[Baseline]:
     """Run the baseline in one of its modes. Each has a database of its own, so all can run at once."""
     with psycopg.connect(postgres.url(), autocommit=True) as connection:

@@ -12,6 +12,7 @@ from shared import logs
 from shared.errors import InputRefused, Unanswered, Unavailable
 from shared.gateways import storage
 from shared.gateways.refusals import refusal_for
+from shared.gateways.sessions import PooledSession
 
 A = TypeVar("A", bound=BaseModel)
 # Gives the headers that say who is calling.
@@ -40,7 +41,7 @@ def by_managed_identity(client_id: str | None) -> SignIn:
 
 class AiService:
     def __init__(self, name: str, sign_in: SignIn) -> None:
-        self._name, self._sign_in, self._session = name, sign_in, storage.pooled_session()
+        self._name, self._sign_in, self._session = name, sign_in, PooledSession()
 
     def post(self, url: str, seconds: float, **body: Any) -> requests.Response:
         try:

@@ -13,6 +13,7 @@ from shared.errors import Unanswered, Unavailable
 from shared.formats.text import PASSAGE_LENGTH, PASSAGE_OVERLAP
 from shared.gateways import storage
 from shared.gateways.refusals import refusal_for
+from shared.gateways.sessions import sdk_transport
 from shared.settings import Settings
 
 # The SDK's default version is deprecated.
@@ -37,7 +38,7 @@ class ContentSafety:
             api_version=API_VERSION,
             # The SDK would sleep through any Retry-After while holding the claim and the pixels.
             retry_total=0,
-            transport=storage.transport(settings.content_safety_timeout_seconds),
+            transport=sdk_transport(settings.content_safety_timeout_seconds),
         )
 
     def score(self, content: bytes | str) -> Score:

@@ -1,35 +1,27 @@
 """Clients for the storage account, by connection string or by managed identity."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
-from urllib.request import getproxies
 
-import requests
 from azure.core.credentials import TokenCredential
 from azure.core.exceptions import AzureError, HttpResponseError
-from azure.core.pipeline.transport import RequestsTransport
 from azure.data.tables import TableServiceClient
 from azure.storage.blob import BlobServiceClient, LinearRetry
 from azure.storage.queue import LinearRetry as QueueLinearRetry
 from azure.storage.queue import QueueServiceClient
-from requests.adapters import HTTPAdapter
 
 from shared.errors import Unavailable
+from shared.gateways.sessions import sdk_transport
 from shared.settings import MIB, Settings
 
 # The SDKs' own defaults hang for minutes on a dead connection.
-CONNECT_SECONDS = 3
 READ_SECONDS = 20
 RETRIES = 2
 RETRY_SECONDS = 0.2
 # What one transfer holds in memory, whatever the size of the blob.
 CHUNK_BYTES = 8 * MIB
-# Above the calls that one instance makes at once, so that no connection is thrown away after a single use.
-# The most are those of a queue's worker: host.json lets in 24 files, and each has 4 views checked at a time.
-POOLED_CONNECTIONS = 128
 
 
 @dataclass(frozen=True)
@@ -44,26 +36,6 @@ def managed_identity(client_id: str | None) -> TokenCredential:
     from azure.identity import ManagedIdentityCredential
 
     return ManagedIdentityCredential(client_id=client_id)
-
-
-def pooled_session() -> requests.Session:
-    session = requests.Session()
-    # Read once, since requests would search the whole environment twice in every call.
-    session.trust_env = bool(getproxies())
-    session.verify = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or True
-    for scheme in ("http://", "https://"):
-        session.mount(scheme, HTTPAdapter(pool_maxsize=POOLED_CONNECTIONS))
-    return session
-
-
-def transport(read_seconds: float) -> RequestsTransport:
-    session = pooled_session()
-    return RequestsTransport(
-        session=session,
-        connection_verify=session.verify,
-        connection_timeout=CONNECT_SECONDS,
-        read_timeout=read_seconds,
-    )
 
 
 def connect(settings: Settings) -> StorageAccount:
@@ -114,7 +86,7 @@ def _client_options() -> tuple[dict[str, Any], ...]:
     }
     queues = {"retry_policy": QueueLinearRetry(**retry)}
     tables = {"retry_total": RETRIES, "retry_backoff_factor": RETRY_SECONDS}
-    return tuple({"transport": transport(READ_SECONDS), **options} for options in (blobs, queues, tables))
+    return tuple({"transport": sdk_transport(READ_SECONDS), **options} for options in (blobs, queues, tables))
 
 
 def error_code(error: HttpResponseError) -> str:

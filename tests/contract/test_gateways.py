@@ -1,18 +1,24 @@
-"""The answers that OpenAI's API description and clamd's manual allow, and what the gateways make of them."""
+"""The answers that OpenAI, clamd and Centrifugo can give, and what the gateways make of them."""
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
+from azure.core.rest import HttpRequest
+from pydantic import SecretStr
 from requests.structures import CaseInsensitiveDict
 
-from devkit.serving import LOOPBACK
+from devkit.serving import LOOPBACK, free_ports, local_url
 from shared.checks.malware import MalwareCheck
 from shared.errors import InputRefused, Throttled, Unavailable
+from shared.gateways.centrifugo import Centrifugo
 from shared.gateways.clamd import Clamd
 from shared.gateways.openai import OpenAiService
 from shared.gateways.refusals import LONGEST_RETRY_AFTER_SECONDS, refusal_for
+from shared.gateways.sessions import sdk_transport
+from shared.settings import Settings
+from shared.timing import Clock
 from testkit.clamd import MARKED, SIGNATURE, ClamdServer
 from testkit.office_files import zipped
 from tests.support.receiver import Receiver
@@ -92,3 +98,30 @@ def test_clamd_on_an_empty_file_an_empty_chunk_and_too_many_members(tmp_path):
         file = SimpleNamespace(size=len(archive), chunks=lambda: [archive])
         (finding,) = MalwareCheck(Clamd(scanner.address), len(archive)).check_file(file)
     assert (finding.category, finding.action) == ("not_scanned", "review")
+
+
+def publisher(settings, **changes):
+    values = {name.lower(): value for name, value in (settings | changes).items()}
+    secrets = {name: SecretStr(values[name]) for name in ("centrifugo_api_key", "centrifugo_token_secret")}
+    return Centrifugo.configured(Settings.model_construct(**values | secrets), Clock())
+
+
+def test_only_a_result_from_centrifugo_counts_as_published(centrifugo, server):
+    publisher(centrifugo.settings).publish("anyone", {"text": "你好"})
+    with pytest.raises(Unavailable, match="unknown channel"):
+        publisher(centrifugo.settings).publish("no-such-namespace:anyone", {})
+    with pytest.raises(Unavailable, match="status 401"):
+        publisher(centrifugo.settings, CENTRIFUGO_API_KEY="wrong").publish("anyone", {})
+    server.status, server.answer = 200, "A proxy's own page"
+    with pytest.raises(Unavailable, match="own page"):
+        publisher(centrifugo.settings, CENTRIFUGO_API_URL=server.url).publish("anyone", {})
+
+
+def test_the_sdks_use_the_proxy_that_the_environment_names(server, monkeypatch):
+    server.status, server.answer = 200, "By proxy"
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", server.url)
+    unused = local_url(free_ports(1)[0])
+    assert sdk_transport(5).send(HttpRequest("PUT", unused, content=b"Sent")).json() == "By proxy"
+    assert server.received[-1].body == b"Sent"
