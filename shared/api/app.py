@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable
 from contextlib import ExitStack
+from importlib import import_module
 from typing import Any
 
 from anyio.to_thread import current_default_thread_limiter
@@ -13,20 +14,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from shared import wiring
-from shared.api import (
-    accounts,
-    admin,
-    documents,
-    general,
-    jobs,
-    large_bodies,
-    policy,
-    problems,
-    review,
-    uploads,
-    usage,
-    words,
-)
+from shared.api import general, large_bodies, problems, uploads
 from shared.api.dependencies import authenticate
 from shared.api.large_bodies import LARGEST_BODY_BYTES, LARGEST_DOCUMENT_BODY_BYTES
 from shared.api.schemas import Problem
@@ -55,8 +43,25 @@ _LARGE_BODIES: dict[str, tuple[int, Callable[[Caller], None]]] = {
 }
 
 
+# No upload needs the routes of these modules, so a cold start does not wait for them to be built.
+_LATE_ROUTES = ("documents", "review", "policy", "words", "accounts", "jobs", "admin", "usage")
+
+
 class _Api(FastAPI):
+    _has_all_routes = False
+
+    async def route_among_the_rest(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._include_the_rest()
+        await self.router.app(scope, receive, send)
+
+    def _include_the_rest(self) -> None:
+        if not self._has_all_routes:
+            for name in _LATE_ROUTES:
+                self.include_router(import_module(f"{__package__}.{name}").router, prefix=PREFIX)
+            self._has_all_routes, self.router.default = True, self.router.not_found
+
     def openapi(self) -> dict[str, Any]:
+        self._include_the_rest()
         description = super().openapi()
         description["components"]["schemas"]["Problem"] = Problem.model_json_schema()
         return description
@@ -79,19 +84,9 @@ def create_api(services: Callable[[], wiring.Services] = wiring.services) -> Fas
     )
     api.state.services, api.state.turns = services, large_bodies.Turns()
     api.add_middleware(_Envelope)
-    for router in (
-        uploads.router,
-        general.router,
-        documents.router,
-        review.router,
-        policy.router,
-        words.router,
-        accounts.router,
-        jobs.router,
-        admin.router,
-        usage.router,
-    ):
-        api.include_router(router, prefix=PREFIX)
+    api.include_router(uploads.router, prefix=PREFIX)
+    api.include_router(general.router, prefix=PREFIX)
+    api.router.default = api.route_among_the_rest
     return api
 
 
@@ -140,9 +135,9 @@ def _fit_to_parse(request: Request, body: bytes, held: ExitStack) -> bytes:
         large_bodies.checked_strings(body)
         return body
     held.enter_context(request.app.state.turns.taking(len(body)))
-    rest, request.scope[documents.LARGE_TEXT] = large_bodies.split_document(body)
+    rest, request.scope[large_bodies.LARGE_TEXT] = large_bodies.split_document(body)
     # The text refers to the body, and the scope may outlive the request.
-    held.callback(request.scope.pop, documents.LARGE_TEXT)
+    held.callback(request.scope.pop, large_bodies.LARGE_TEXT)
     return rest
 
 

@@ -8,7 +8,7 @@ from fastapi import Request as HttpRequest
 from pydantic import Field, StrictBool, field_validator
 
 from shared.api.dependencies import UNLESS_SUSPENDED, App, Importer, Paging
-from shared.api.large_bodies import LARGEST_BODY_BYTES
+from shared.api.large_bodies import LARGE_TEXT, LARGEST_BODY_BYTES
 from shared.api.schemas import Request, SpaceId
 from shared.imports import responses
 from shared.imports.documents import Submission
@@ -20,9 +20,6 @@ from shared.imports.sources import LONGEST_ADDRESS
 from shared.uploads.states import Visibility
 
 router = APIRouter(prefix="/documents", tags=["documents"])
-
-# In the scope of a request with a large body, which has its turn: the text that was taken out of that.
-LARGE_TEXT = "airlock.large_text"
 
 Key = Annotated[str, Path(pattern=r"^[A-Za-z0-9._~-]{1,128}$", description="The caller's own name for it.")]
 # What can be written into Markdown and HTML with no escaping.

@@ -30,6 +30,8 @@ PATIENCE_SECONDS = 20
 RETRY_AFTER_SECONDS = 5
 MEMORY_FOR_EACH_BYTE = 3
 _LONGEST_ESCAPE = 6
+# In the scope of a request with a large body, which has its turn: the text that was taken out of that.
+LARGE_TEXT = "airlock.large_text"
 
 
 class Turns:

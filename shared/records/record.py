@@ -41,7 +41,8 @@ class Stored(BaseModel):
     It keeps fields that it does not know, because two releases run side by side during a deployment.
     """
 
-    model_config = ConfigDict(extra="allow")
+    # A cold start builds only the validators that its first request needs.
+    model_config = ConfigDict(extra="allow", defer_build=True)
 
     def drop_unknown_fields(self) -> None:
         """Remove such fields, here and in every nested part."""

@@ -9,7 +9,7 @@ from shared.uploads.states import Status, Visibility
 
 
 class ResponseModel(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
+    model_config = ConfigDict(from_attributes=True, defer_build=True)
 
 
 class Progress(ResponseModel):
