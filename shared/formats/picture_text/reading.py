@@ -25,7 +25,7 @@ def prepare(models: Models | None) -> None:
 
 
 def read_picture(job: PictureJob) -> PictureText:
-    began, picture = time.process_time(), _decode(job.picture)
+    began, picture = time.process_time(), _decode(job.picture, "RGB" if job.models else "L")
     found = zxingcpp.read_barcodes(picture.convert("L"), formats=_QR_CODES)
     result = PictureText(codes=[code.text for code in found])
     if job.models is None:
@@ -45,9 +45,10 @@ def read_picture(job: PictureJob) -> PictureText:
     return replace(result, lines=list(filter(None, lines)), seconds=seconds, is_cut_short=is_cut_short)
 
 
-def _decode(view: bytes) -> Image.Image:
+def _decode(view: bytes, mode: str = "RGB") -> Image.Image:
     image = Image.open(BytesIO(view), formats=["JPEG", "PNG"])
-    return image if image.mode == "RGB" else image.convert("RGB")
+    image.draft(mode, None)
+    return image if image.mode == mode else image.convert(mode)
 
 
 def _new_lines(networks: Networks, picture: Image.Image, job: PictureJob) -> list[Rectangle]:
