@@ -1,4 +1,4 @@
-"""`python -m benchmarks`, which `make bench` runs. It prints Markdown, for docs/performance.md."""
+"""`python -m benchmarks`, which `make bench` runs. It prints each figure beside its target."""
 
 import argparse
 import asyncio
@@ -13,6 +13,7 @@ from benchmarks import (
     bulk_upload,
     burst,
     fairness,
+    imports,
     instance,
     jobs,
     latency,
@@ -20,6 +21,7 @@ from benchmarks import (
     reading,
     review,
     scale,
+    scale_out,
     start,
     steps,
     tables,
@@ -42,10 +44,14 @@ BENCHMARKS = {
     "tables": tables.run,
     "start": start.run,
     "scale": scale.run,
+    "scale-out": scale_out.run,
     "jobs": jobs.run,
     "memory": memory.run,
     "instance": instance.run,
     "long-video": video.judge_a_long_recording,
+    "imports": imports.run,
+    "import-pace": imports.keep_the_pace,
+    "import-growth": imports.grow,
     "migration": bulk_upload.run,
 }
 # These have one size, and run as programs of their own. Each name leads to its module.
@@ -53,7 +59,6 @@ PROGRAMS = {
     "media": "media",
     "video": "video",
     "containers": "members",
-    "imports": "imports",
     "large-documents": "large_documents",
     "hashes": "hashes",
     "words": "words",
@@ -71,7 +76,7 @@ def main() -> None:
         "--beside",
         metavar="COMMIT",
         default=stack.LAST_RELEASE,
-        help="the earlier commit that latency and burst also run; by default, the last release",
+        help="the earlier commit that latency, burst and imports also run; by default, the last release",
     )
     options = parser.parse_intermixed_args()
     if unknown := [name for name in options.names if name not in known]:

@@ -1,10 +1,13 @@
-"""The rate at which imports ask their origin, and how their cost grows: `python -m benchmarks.imports`."""
+"""How fast imports are, how well they keep to their limit, and how their cost grows.
 
-import argparse
+Every link is another small JPEG, which is fetched, judged and published. Rates against a limit are taken at
+the server that holds the files, while two hosts share one import.
+"""
+
 import threading
 import time
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -20,7 +23,6 @@ from benchmarks.harness import (
     print_table,
     run_stack,
     storage_work,
-    usage,
 )
 from benchmarks.harness.usage import cpu_seconds, profiled, services
 from devkit.cards import sample_photo
@@ -32,7 +34,9 @@ from shared.resources import Queue
 # A small machine runs out of CPU below the default rate. At the low one, it is the limit that sets the pace.
 DEFAULT_RATE, LOW_RATE = 20, 5
 PACED_SECONDS, JITTER, LEAST_SHARE = 20, 1.1, 0.8
-FEW_LINKS, MANY_LINKS, MOST_GROWTH = 200, 2000, 12
+FEW_LINKS, GROWTH, MOST_GROWTH = 200, 10, 12
+LEAST_ON_ONE_HOST = 16
+UNREAD = {"READ_PICTURE_TEXT": "false"}
 WARM_UP_LINKS = 24
 # At the default rate, ten times the links take ten times as long whatever they cost.
 UNPACED = "1000"
@@ -112,7 +116,7 @@ def queue_lengths(stack: Stack) -> Iterator[list[int]]:
 
 
 def pace(site: Site, rate: int, seconds: int) -> Iterator[Figure]:
-    settings = {"DOC_CONVERT_BASE_URL": site.url, "IMPORT_RATE": str(rate)}
+    settings = {"DOC_CONVERT_BASE_URL": site.url, "IMPORT_RATE": str(rate), **UNREAD}
     links, used = rate * seconds, dict[str, float]()
     measure = f"{links} links at a limit of {rate}"
     with (
@@ -148,7 +152,9 @@ def cost(site: Site, count: int) -> tuple[float, int]:
     """Seconds and storage calls, on a stack of its own. Both sizes pay for the meter, so ratios hold."""
     with (
         run_stack() as stack,
-        stack.host(metered=True, DOC_CONVERT_BASE_URL=site.url, IMPORT_RATE=UNPACED) as host,
+        stack.host(
+            metered=True, DOC_CONVERT_BASE_URL=site.url, IMPORT_RATE=UNPACED, READ_PICTURE_TEXT="false"
+        ) as host,
     ):
         import_links(stack, host, site, WARM_UP_LINKS)
         with stack.meter.recording() as calls:
@@ -156,30 +162,51 @@ def cost(site: Site, count: int) -> tuple[float, int]:
     return seconds, len(storage_work(calls))
 
 
-def growth(site: Site) -> Iterator[Figure]:
-    few_seconds, few_calls = cost(site, FEW_LINKS)
-    seconds, calls = cost(site, MANY_LINKS)
-    measure = f"{MANY_LINKS:,} links against {FEW_LINKS}"
+def growth(site: Site, few: int) -> Iterator[Figure]:
+    many = GROWTH * few
+    few_seconds, few_calls = cost(site, few)
+    seconds, calls = cost(site, many)
+    measure = f"{many:,} links against {few}"
     yield Figure.ratio(f"{measure}: time", seconds, few_seconds, MOST_GROWTH, " s")
     yield Figure.ratio(f"{measure}: storage calls", calls, few_calls, MOST_GROWTH, "")
-    yield Figure(f"{MANY_LINKS:,} links: storage calls for each", f"{calls / MANY_LINKS:.1f}")
+    yield Figure(f"{many:,} links: storage calls for each", f"{calls / many:.1f}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.imports", description="See docs/performance.md.")
-    parser.add_argument("--quick", action="store_true", help="only the default rate, for half as long")
-    parser.add_argument("--rate-only", action="store_true", help="leave out the large document")
-    parser.add_argument("--profile", action="store_true", help="also sample one host with py-spy")
-    options = parser.parse_args()
-    usage.profiling = options.profile
+def on_one_host(site: Site, make_host: Callable[..., Server], links: int) -> tuple[float, dict[str, float]]:
+    """Return the links a second with no limit on their rate, and the CPU seconds that they took."""
+    settings, used = {"DOC_CONVERT_BASE_URL": site.url, "IMPORT_RATE": UNPACED}, dict[str, float]()
+    with run_stack() as stack, make_host(stack, **settings, **UNREAD) as host:
+        import_links(stack, host, site, WARM_UP_LINKS, "warm-up")
+        with cpu_seconds({"App": [host.pid], **services(stack)}, used), profiled(host.pid):
+            return links / import_links(stack, host, site, links), used
+
+
+async def run(quick: bool) -> None:
+    links = 100 if quick else 400
     with run_site() as site:
-        figures = [*pace(site, DEFAULT_RATE, PACED_SECONDS // 2 if options.quick else PACED_SECONDS)]
-        if not options.quick:
-            figures += pace(site, LOW_RATE, PACED_SECONDS)
-        if not (options.quick or options.rate_only):
-            figures += growth(site)
-    print_figures(figures)
+        hosts: dict[str, Callable[..., Server]] = {
+            "Earlier commit": Stack.earlier_host,
+            "Airlock": Stack.host,
+        }
+        results = {name: on_one_host(site, make_host, links) for name, make_host in hosts.items()}
+    rate, used = results["Airlock"]
+    print_table(
+        ["", "Links a second", *(f"{name}, CPU ms" for name in used)],
+        [
+            [name, f"{each:.1f}", *(f"{1000 * seconds / links:.0f}" for seconds in spent.values())]
+            for name, (each, spent) in results.items()
+        ],
+    )
+    target = f"at least {LEAST_ON_ONE_HOST}"
+    print_figures([Figure("Links a second on one host", f"{rate:.1f}", target, rate >= LEAST_ON_ONE_HOST)])
 
 
-if __name__ == "__main__":
-    main()
+async def keep_the_pace(quick: bool) -> None:
+    seconds = PACED_SECONDS // 2 if quick else PACED_SECONDS
+    with run_site() as site:
+        print_figures([*pace(site, DEFAULT_RATE, seconds), *pace(site, LOW_RATE, seconds)])
+
+
+async def grow(quick: bool) -> None:
+    with run_site() as site:
+        print_figures([*growth(site, FEW_LINKS // 5 if quick else FEW_LINKS)])

@@ -19,6 +19,7 @@ from devkit.serving import LOOPBACK, local_url
 
 STORAGE_SERVICES = ("blob", "queue", "table")
 _KEY_RANGE = re.compile(r"PartitionKey eq '[^']*' and RowKey gt '[^']*' and RowKey lt '[^']*'")
+_CONFLICT_IN_A_BATCH = re.compile(rb"^HTTP/1\.1 (409|412)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Call:
     is_table_scan: bool
     # An empty receive, or the local Blob trigger's scan. They follow the clock.
     is_poll: bool
+    # A conditional write of a row that somebody else had changed.
+    is_lost_race: bool
 
 
 def storage_work(calls: Iterable[Call]) -> list[Call]:
@@ -141,4 +144,5 @@ class _Forwarder(BaseHTTPRequestHandler):
             rows,
             is_query and not _KEY_RANGE.fullmatch(condition),
             is_empty_receive or is_scan,
+            service == "table" and (status in (409, 412) or bool(_CONFLICT_IN_A_BATCH.search(body))),
         )

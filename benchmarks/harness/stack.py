@@ -88,9 +88,11 @@ class Stack:
             settings = self._metered_settings | settings
         return self.server("host", python("devkit.host", port), port, settings)
 
-    def earlier_host(self) -> Server:
+    def earlier_host(self, **settings: str) -> Server:
         """Return an instance of the earlier commit's app. It runs on this environment's libraries."""
-        return self.host(PYTHONPATH=str(export_commit(earlier_commit, self.folder)))
+        return self.host(
+            metered=False, disable=(), PYTHONPATH=str(export_commit(earlier_commit, self.folder)), **settings
+        )
 
     def server(self, name: str, command: Sequence[str], port: int, settings: Mapping[str, str]) -> Server:
         """Any other server, to start with `with`. It is given the stack's settings under its own."""
