@@ -1,4 +1,7 @@
-"""The formats that Airlock knows. A file's first bytes choose one, never its name or declared type."""
+"""The formats that Airlock knows. A file's first bytes choose one, never its name or declared type.
+
+`make docs` copies the first two paragraphs of each format's docstring to docs/reference/formats.md.
+"""
 
 from itertools import chain
 

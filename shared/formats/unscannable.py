@@ -1,4 +1,7 @@
-"""Files that no format can turn into views. They are only given a type."""
+"""Programs, and formats that Airlock does not know.
+
+They cannot be judged, and are only given a type.
+"""
 
 import puremagic
 

@@ -1,4 +1,9 @@
-"""ZIP archives, and the office files and e-books that are stored as one. `sequential` has the other kinds."""
+"""ZIP, DOCX, XLSX, XLSB, PPTX, OpenDocument, EPUB, Pages, Numbers and Keynote.
+
+All the text is judged, and each member by its own format. A clean copy is served as a download.
+
+Each of these is stored as a ZIP. `sequential` has the other kinds of archive.
+"""
 
 from shared.formats.members.budget import is_long_work
 from shared.formats.model import MAX_STREAMED_BYTES, MIB, FileType, Format, Limits

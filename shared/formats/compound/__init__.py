@@ -1,4 +1,9 @@
-"""Compound files, which hold a DOC, an XLS, a PPT, one of Outlook's messages, or an embedded object."""
+"""DOC, XLS, PPT and Outlook's MSG.
+
+Their text, pictures, objects and attachments are judged. A clean copy is served as a download.
+
+Each is a compound file, which is a small file system. So is an embedded object.
+"""
 
 from shared.formats.members.budget import is_long_work
 from shared.formats.model import MIB, OPAQUE_TYPE, FileType, Format, Limits

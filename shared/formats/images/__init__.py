@@ -1,4 +1,7 @@
-"""Raster images, still or animated."""
+"""JPEG, PNG, GIF, WebP, AVIF, HEIC, JPEG XL, TIFF, BMP and ICO.
+
+The picture is judged as a viewer sees it. It is served in a form that browsers show, with a thumbnail.
+"""
 
 from shared.formats.model import MAX_INSPECTED_BYTES, FileType, Format, Limits
 from shared.formats.signatures import Signatures

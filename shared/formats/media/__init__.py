@@ -1,4 +1,7 @@
-"""Video and sound. Frames are sampled, sound is cut up for a transcriber, and a clean copy is served."""
+"""MP4, MOV, 3GP, WebM, MKV, AVI, WMV, FLV, MPG, MTS, WMA, Ogg, MP3, AAC, WAV, AIFF, FLAC, AMR and CAF.
+
+A sample of the frames is judged, and so is the speech. The served copy is one that browsers can play.
+"""
 
 import re
 

@@ -1,4 +1,7 @@
-"""EMF and WMF, the drawings of Windows and of office files. Each is drawn, judged, and served as a PNG."""
+"""EMF and WMF drawings.
+
+Each is drawn, judged with its text and bitmaps, and served as a PNG.
+"""
 
 from shared.formats.model import FileType, Format
 from shared.formats.signatures import Signatures

@@ -1,4 +1,7 @@
-"""PDFs. Their text, rendered pages and attachments are judged, and a clean copy is served."""
+"""PDF.
+
+Its text, pages and attachments are judged. A clean copy is served as a download, with a thumbnail.
+"""
 
 import re
 

@@ -1,4 +1,7 @@
-"""A camera's raw file. It is served as a JPEG: its own preview, or else its sensor's data, developed."""
+"""Cameras' raw files: DNG, CR2, CR3, NEF, ARW, PEF, RAF, ORF and RW2.
+
+The camera's preview, or else the developed picture, is judged and served as a JPEG.
+"""
 
 from shared.formats.images import bytes_needed
 from shared.formats.model import FileType, Format

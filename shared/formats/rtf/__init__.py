@@ -1,4 +1,7 @@
-"""RTF. Its text, its pictures and its objects are judged, and a clean copy is served."""
+"""RTF.
+
+It is judged and served as a DOC is.
+"""
 
 from shared.formats.compound import bytes_needed
 from shared.formats.members.budget import is_long_work

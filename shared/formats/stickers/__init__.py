@@ -1,6 +1,9 @@
-"""Animated stickers, which are served as WebP so that every browser keeps their transparency.
+"""Telegram's `.tgs` stickers.
 
-This format is Telegram's .tgs: a Lottie animation in gzip. The media format passes on a transparent WebM.
+A sticker of up to 8 MiB is judged as an animation, and served as a WebP that keeps its transparency. A larger
+one is treated as any gzip file.
+
+A .tgs is a Lottie animation in gzip. The media format passes a transparent WebM on to this package.
 """
 
 import re

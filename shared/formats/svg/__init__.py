@@ -1,4 +1,7 @@
-"""SVG. It is drawn with no script and no outside reference, and the drawing is judged and served as a PNG."""
+"""SVG.
+
+It is drawn without scripts or outside references, judged with its text and pictures, and served as a PNG.
+"""
 
 import re
 

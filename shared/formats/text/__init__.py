@@ -1,4 +1,8 @@
-"""Text, HTML and XML, which are judged in overlapping passages."""
+"""Text, Markdown, CSV, JSON, logs, source code, HTML, XML, e-mails, vCards and notebooks.
+
+The text and any embedded files are judged, and it is served as a download. The lower limit is for HTML, XML
+and texts that embed files.
+"""
 
 import codecs
 import re

@@ -1,4 +1,9 @@
-"""The archives that are read from start to end: tar, 7z, RAR, and a file that gzip or its like has packed."""
+"""tar, 7z, RAR, gzip, bzip2, xz and zstd.
+
+These are judged as a ZIP is. A 7z or a RAR with metadata to remove is served as a ZIP.
+
+Unlike a ZIP, they are read from start to end.
+"""
 
 import tarfile
 
