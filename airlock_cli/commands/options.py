@@ -65,12 +65,13 @@ def open_client(
 def _address_and_token(
     url: str | None, token: str | None, data: Path, spaces: Iterable[str], roles: Iterable[str]
 ) -> tuple[str, str]:
-    from devkit.stack.state import StackInfo
+    from devkit.stack.state import STACK_FILE, StackInfo
 
-    if url and not token:
-        raise CommandError("--url needs a token too: pass --token, or set AIRLOCK_TOKEN.")
     address = api_url(url) if url else StackInfo.read(data).api_url
     if not token:
+        # A back end's terminal has the stack's own address in AIRLOCK_URL. No other address gets its token.
+        if not ((data / STACK_FILE).exists() and StackInfo.read(data).api_url == address):
+            raise CommandError("--url needs a token too: pass --token, or set AIRLOCK_TOKEN.")
         return address, StackInfo.read(data).token(DEFAULT_USER, spaces, roles, LOCAL_TOKEN_SECONDS)
     token = token.strip().removeprefix("Bearer ")
     if not (token.isascii() and token.isprintable() and token):

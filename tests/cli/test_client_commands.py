@@ -15,12 +15,13 @@ from starlette.responses import Response
 from typer.testing import CliRunner
 
 from airlock_cli import cli
-from airlock_cli.commands.options import api_url
+from airlock_cli.commands.options import api_url, open_client
 from airlock_cli.resumption import ResumableFile
 from airlock_client import Client
 from devkit.cards import card_image, sample_photo
 from devkit.errors import CommandError
 from devkit.serving import BackgroundServer
+from devkit.stack.state import StackInfo
 from shared.verdicts import applying
 from tests.support.stack import AIRLOCK, airlock, clean_environment
 from tests.support.users import User, http
@@ -221,3 +222,13 @@ def test_the_url_may_be_typed_with_or_without_api(typed):
 def test_a_url_that_is_none_is_named(typed):
     with pytest.raises(CommandError, match="--url"):
         api_url(typed)
+
+
+def test_only_the_local_stacks_own_address_needs_no_token(app, tmp_path):
+    addresses = {"api_url": app.api_url, "web_url": "", "emulator_url": ""}
+    StackInfo(**addresses, cors_origins=[], settings=app.settings, pids={}).write(tmp_path)
+    with open_client(app.api_url.removesuffix("/api"), None, tmp_path) as client:
+        assert client.get_account()["owner"] == "sample-user"
+    for url, data in [("https://a.example", tmp_path), (app.api_url, tmp_path / "no stack")]:
+        with pytest.raises(CommandError, match="needs a token"):
+            open_client(url, None, data)
