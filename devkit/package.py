@@ -22,6 +22,8 @@ LOCK_FILE = CHECKOUT / "requirements.lock"
 BUILD_FOLDER = CHECKOUT / "dist"
 DEFAULT_ZIP = BUILD_FOLDER / "airlock.zip"
 APP_FILES = ("function_app.py", "host.json", "requirements.txt", "LICENSE")
+# An operator may add `fonts`, for the text in drawings.
+APP_FOLDERS = ("shared", "fonts")
 # The Functions worker puts this folder on the path.
 DEPENDENCIES = Path(".python_packages/lib/site-packages")
 FOLDER_ON_AZURE = "/home/site/wwwroot"
@@ -53,11 +55,7 @@ def build(target: Path) -> str:
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.parent) as temporary:
         app, draft = Path(temporary, "app"), Path(temporary, "draft.zip")
-        shutil.copytree(
-            CHECKOUT / "shared", app / "shared", ignore=shutil.ignore_patterns("__pycache__", ".*")
-        )
-        for name in APP_FILES:
-            shutil.copy(CHECKOUT / name, app)
+        copy_app(CHECKOUT, app)
         shutil.copy(dependencies, draft)
         _compile_and_add(app, draft)
         draft.replace(target)
@@ -67,6 +65,17 @@ def build(target: Path) -> str:
         f"{target} has {target.stat().st_size / 1e6:.0f} MB, "
         f"and unpacks to {sum(sizes) / 1e6:.0f} MB in {len(sizes):,} files."
     )
+
+
+def copy_app(checkout: Path, target: Path) -> None:
+    """Copy what the package holds besides its dependencies."""
+    for name in APP_FOLDERS:
+        if (checkout / name).is_dir():
+            shutil.copytree(
+                checkout / name, target / name, ignore=shutil.ignore_patterns("__pycache__", ".*")
+            )
+    for name in APP_FILES:
+        shutil.copy(checkout / name, target)
 
 
 def lock() -> str:

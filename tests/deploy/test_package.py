@@ -13,6 +13,7 @@ from pathspec import GitIgnoreSpec
 from devkit import package
 from devkit.host.worker import load_functions
 from devkit.package import DEFAULT_ZIP, LOCK_FILE
+from shared.formats.svg import fonts
 from shared.resources import Container
 from tests.deploy.arm import BLOBS_EXTENSION_KEY, Deployment
 from tests.support import CHECKOUT
@@ -78,6 +79,15 @@ def test_azd_builds_the_package_and_deploys_it_as_it_is():
     assert all(
         hook["run"].endswith("3.13 -m devkit.package") for hook in service["hooks"]["prepackage"].values()
     )
+
+
+def test_the_fonts_that_an_operator_adds_are_deployed_where_the_app_looks_for_them(tmp_path):
+    [folder] = [each.relative_to(CHECKOUT) for each in fonts.FOLDERS if each.parent == CHECKOUT]
+    for name in (*package.APP_FILES, "shared/settings.py", folder / "chinese.ttc"):
+        (path := tmp_path / "checkout" / name).parent.mkdir(exist_ok=True)
+        path.touch()
+    package.copy_app(tmp_path / "checkout", tmp_path / "app")
+    assert (tmp_path / "app" / folder / "chinese.ttc").exists()
 
 
 def test_another_python_builds_no_package(monkeypatch, tmp_path):
