@@ -14,45 +14,45 @@ param location string
 @minLength(1)
 param webOrigins string
 
-@description('What stands before /api in a permanent link. Empty for the address that Azure gives the app.')
+@description('What stands before /api in a permanent link. By default it is the address that Azure gives the app.')
 param publicBaseUrl string = ''
 
 @description('More of the app\'s settings, by name, such as {"UNSCANNABLE": "reject"}. Not for secrets.')
 param settings object = {}
 
-@description('Gives each secret that has no value below a new random one. For the first deployment only.')
+@description('Whether each secret that is not given gets a random value. Use it only for the first deployment.')
 param generateSecrets bool = false
 
-@description('The secret that signs callers\' tokens, 32 bytes or more. Empty keeps the one in the vault.')
+@description('The secret that signs callers\' tokens, 32 bytes or more. If it is empty, the one in the vault stays.')
 @secure()
 param authJwtSecret string = ''
 
-@description('While the token secret is changed: the vault\'s version of the old one, which is accepted too.')
+@description('The vault\'s version of an older token secret, which is still accepted.')
 param previousAuthJwtVersion string = ''
 
-@description('While the webhook\'s secret is changed: the vault\'s version of the old one, which signs too.')
+@description('The vault\'s version of an older webhook secret, with which webhooks are signed too.')
 param previousWebhookVersion string = ''
 
-@description('Where an identity provider publishes its keys. With this, no secret signs callers\' tokens.')
+@description('Where an identity provider publishes its keys. Its tokens then replace those that the secret signs.')
 param authJwksUrl string = ''
 
-@description('The issuer of callers\' tokens. Required with authJwksUrl.')
+@description('The issuer of callers\' tokens. It is required with authJwksUrl.')
 param authIssuer string = ''
 
-@description('Where outcomes are posted. Empty for no webhook.')
+@description('The address of your back end\'s webhook.')
 param webhookUrl string = ''
 
-@description('The secret that signs webhooks. Empty keeps the one in the vault.')
+@description('The secret that signs webhooks. If it is empty, the one in the vault stays.')
 @secure()
 param webhookSecret string = ''
 
-@description('A region that offers Content Safety. Empty for the same as everything else.')
+@description('A region that offers Content Safety. By default it is the app\'s region.')
 param contentSafetyLocation string = ''
 
 @description('Whether Azure Speech is deployed. It is left out too if settings names a transcriber of your own.')
 param speech bool = true
 
-@description('A region that offers Speech\'s fast transcription. Empty for the same as everything else.')
+@description('A region that offers Speech\'s fast transcription. By default it is the app\'s region.')
 param speechLocation string = ''
 
 @description('The key of the service at the setting MODERATION_URL. It is written to the vault.')
@@ -63,20 +63,20 @@ param moderationKey string = ''
 @secure()
 param transcriptionKey string = ''
 
-@description('Which of moderation-key and transcription-key the app takes from the vault, though it is not given here.')
+@description('The keys that the app reads from the vault: moderation-key, transcription-key, or both with a comma.')
 param keysInVault string = ''
 
 @description('Whether events are pushed. Without it there is no Centrifugo, and clients ask for their verdicts.')
 param push bool = true
 
-@description('The https address of a Centrifugo that you already run, with no path. Empty deploys one.')
+@description('The https address of a Centrifugo that you already run, with no path. By default one is deployed.')
 param centrifugoUrl string = ''
 
-@description('Centrifugo\'s http_api.key. Empty keeps the one in the vault.')
+@description('Centrifugo\'s http_api.key. If it is empty, the one in the vault stays.')
 @secure()
 param centrifugoApiKey string = ''
 
-@description('Centrifugo\'s client.token.hmac_secret_key. Empty keeps the one in the vault.')
+@description('Centrifugo\'s client.token.hmac_secret_key. If it is empty, the one in the vault stays.')
 @secure()
 param centrifugoTokenSecret string = ''
 
@@ -88,14 +88,14 @@ param redisAddress string = ''
 @minLength(1)
 param imageRegistry string = 'docker.io'
 
-@description('Who pulls from that registry. Empty pulls anonymously.')
+@description('The user who pulls from that registry. By default pulls are anonymous.')
 param imageRegistryUsername string = ''
 
 @description('That user\'s password or token.')
 @secure()
 param imageRegistryPassword string = ''
 
-@description('How many copies storage keeps, and where: in one building, three zones, or a second region too.')
+@description('LRS keeps copies in one data centre, and ZRS in three zones. GRS and GZRS add a second region.')
 @allowed(['LRS', 'ZRS', 'GRS', 'GZRS'])
 param storageRedundancy string = 'LRS'
 
@@ -104,28 +104,28 @@ param storageRedundancy string = 'LRS'
 @maxValue(365)
 param softDeleteDays int = 0
 
-@description('For how many days logs are kept. They are also the list of what was removed since a backup.')
+@description('For how many days logs are kept: 30, 60, 90, 120, 180, 270, 365, 550 or 730.')
 @allowed([30, 60, 90, 120, 180, 270, 365, 550, 730])
 param logRetentionDays int = 30
 
 @description('The id of a subnet delegated to Microsoft.App/environments, from which the app reaches private addresses.')
 param subnetId string = ''
 
-@description('Deploys ClamAV in a network that only the app joins, and scans every upload. Not with subnetId.')
+@description('Whether ClamAV is deployed, in a network that only the app joins. It cannot go with subnetId.')
 param scanForMalware bool = false
 
-@description('Who is mailed when an alert fires. Empty leaves alerts in the portal.')
+@description('Who is mailed when an alert fires. By default alerts show only in the portal.')
 param alertEmail string = ''
 
-@description('HTTP instances kept warm. One spares the API and the express path their cold start.')
+@description('How many HTTP instances are kept warm. One spares the API its cold start.')
 @minValue(0)
 param alwaysReadyHttp int = 0
 
-@description('Instances of the moderation worker kept warm.')
+@description('How many instances of the moderation worker are kept warm.')
 @minValue(0)
 param alwaysReadyModeration int = 0
 
-@description('Requests that one instance serves at a time.')
+@description('How many requests one instance serves at a time.')
 @minValue(1)
 @maxValue(1000)
 param httpConcurrency int = 16
@@ -135,7 +135,7 @@ param httpConcurrency int = 16
 @maxValue(1000)
 param maximumInstances int = 40
 
-@description('Memory of each instance, in MB: 2048 comes with one core, 4096 with two.')
+@description('The memory of each instance, in MB. 2048 comes with one core, and 4096 with two.')
 @allowed([2048, 4096])
 param instanceMemoryMB int = 2048
 

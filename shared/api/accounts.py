@@ -75,13 +75,21 @@ class KeptUploadPage(BaseModel):
 def get_account(
     app: App, caller: User, owner: Annotated[str | None, Query(description="By default, the caller.")] = None
 ) -> Account:
+    """Return a user's counts and any suspension.
+
+    Deleting a rejected file does not lower the count of rejections.
+    """
     access.require_owner_reader(caller, owner := owner or caller.id)
     return _present(app, caller, owner, app.uploads.store.accounts.of(owner))
 
 
 @router.put("/suspension", response_model_exclude_unset=True)
 def suspend(app: App, caller: ModeratorOrAdmin, owner: Owner, body: NewSuspension) -> Account:
-    """Bar a user from uploading, forwarding, sharing wider, importing, reporting and appealing."""
+    """Suspend a user.
+
+    They can no longer upload, forward, share more widely, import, report or appeal. A suspended moderator of
+    a space can neither approve their own files nor start or undo a job.
+    """
     now = app.clock.now()
     if body.until and not now < body.until < _LAST_END:
         raise Refusal(Code.INVALID_REQUEST, "until: must be in the future. Leave it out for no end.")
@@ -92,12 +100,16 @@ def suspend(app: App, caller: ModeratorOrAdmin, owner: Owner, body: NewSuspensio
 
 @router.delete("/suspension", status_code=204)
 def lift_suspension(app: App, _: ModeratorOrAdmin, owner: Owner) -> None:
+    """Lift a suspension."""
     app.review.suspensions.lift(owner)
 
 
 @router.put("/hold", response_model_exclude_unset=True)
 def place_hold(app: App, caller: Admin, owner: Owner, body: NewHold) -> Account:
-    """Keep every original and history of a user, through deletion, erasure and expiry. They are not told."""
+    """Place a legal hold on a user's files.
+
+    Every original and history is then kept through deletion, erasure and expiry. The user is not told.
+    """
     hold = account.Hold(note=body.note, by=caller.id, at=app.clock.now())
     return _present(app, caller, owner, app.holds.place(owner, hold))
 
@@ -110,7 +122,10 @@ def lift_hold(app: App, _: Admin, owner: Owner) -> None:
 
 @router.get("/originals")
 def list_originals(app: App, _: Admin, paging: Paging, owner: Owner) -> KeptUploadPage:
-    """List every upload of a user, newest first, with its history and the original that is kept."""
+    """List every upload of a user, with its history and its original.
+
+    The newest come first, and deleted ones are included.
+    """
 
     def present(upload: Upload) -> KeptUpload:
         originals = [

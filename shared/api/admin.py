@@ -23,6 +23,7 @@ def retry(app: App, caller: Admin, upload: VisibleUpload) -> responses.Upload:
 
 @router.get("/stats")
 def get_stats(app: App, _: Admin) -> Stats:
+    """Return the backlog, the longest waits, the budget and the undelivered events."""
     return app.stats.stats()
 
 
@@ -35,20 +36,27 @@ class Sandbox(BaseModel):
 
 @router.get("/sandbox")
 def get_sandbox(app: App, _: Admin) -> Sandbox:
-    """Say what confines the decoders, on the kernel of the instance that answers."""
+    """Say whether seccomp and Landlock confine the decoders.
+
+    This is about the kernel of the instance that answers.
+    """
     in_force = app.gateways.sandbox.confinement()
     return Sandbox(seccomp=Confinement.SECCOMP in in_force, landlock=Confinement.LANDLOCK in in_force)
 
 
 @router.post("/erasures", status_code=202)
 def start_erasure(app: App, _: Admin, body: schemas.NewErasure) -> schemas.Erasure:
-    """Remove a user's or a space's uploads and documents, with their evidence and history."""
+    """Erase the uploads and documents of a user or a space.
+
+    Their evidence and history go too.
+    """
     job = app.eraser.start(owner=body.owner, space=body.space)
     return schemas.Erasure(id=job.id, status=job.status)
 
 
 @router.get("/erasures/{id}")
 def get_erasure(app: App, _: Admin, erasure_id: Id) -> schemas.Erasure:
+    """Return an erasure's status."""
     if (job := app.jobs.store.get(erasure_id)) and job.action is JobKind.ERASURE:
         return schemas.Erasure(id=job.id, status=job.status)
     raise Refusal(Code.NOT_FOUND, "There is no such erasure.")

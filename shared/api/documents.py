@@ -110,7 +110,16 @@ def list_documents(app: App, caller: Importer, paging: Paging) -> responses.Docu
 
 @router.put("/{key}", dependencies=UNLESS_SUSPENDED, response_model=responses.Document)
 def put_document(app: App, caller: Importer, key: Key, body: NewDocument, request: HttpRequest) -> Response:
-    """Start importing, and answer at once. Repeating it fetches only the links that failed."""
+    """Start importing a document's files, or apply an edit.
+
+    This answers at once, and each link already has its `preview_url`. Repeating it fetches only the links
+    that failed. An edit keeps the uploads of the addresses that it still has, in their original or their
+    rewritten form. A new `visibility` or `space` reaches every file by the time that the document is
+    `completed`, and `private` again takes back any file that has since been shared by itself.
+
+    A document may have 10,000 files over all its edits. An instance works on one large document at a time,
+    and answers 503 when too many wait.
+    """
     return _json(app.imports.documents.put(caller, key, body.submission(request)))
 
 
@@ -118,28 +127,47 @@ def put_document(app: App, caller: Importer, key: Key, body: NewDocument, reques
 def dry_run_document(
     app: App, caller: Importer, key: Key, body: NewDocument, request: HttpRequest
 ) -> responses.DryRun:
-    """Return what a PUT of this body would do with each link. Nothing is stored or fetched."""
+    """Return what a PUT of this body would do with each link.
+
+    Nothing is stored or fetched.
+    """
     return app.imports.documents.dry_run(caller, key, body.submission(request))
 
 
 @router.post("/{key}/files", dependencies=UNLESS_SUSPENDED)
 def offer_document_files(app: App, caller: Importer, key: Key, body: LocalFiles) -> responses.FileTargets:
-    """Return where to send the files that the document does not have yet. Send them before the PUT."""
+    """Return where to send the files that a document lacks.
+
+    First make a dry run with `files: []` and `base: null`, whose `skipped` gives each file's `path`. Offer
+    the files here, PUT each one whole to its target, and then PUT the document with the whole list as
+    `files`.
+
+    A file is known by its hash, so an unchanged one is never sent twice. Its link fails with `invalid_blob`
+    if it was not sent, and with `checksum_mismatch` if other bytes were. The bytes wait outside the quota,
+    and are removed an hour after the last target has expired.
+    """
     return app.imports.documents.file_targets(caller, key, [file.stored() for file in body.files])
 
 
 @router.post("/{key}/retry", dependencies=UNLESS_SUSPENDED, response_model=responses.Document)
 def retry_document(app: App, caller: Importer, key: Key, request: HttpRequest) -> Response:
-    """Fetch the links that failed again, with no need for the original text."""
+    """Fetch the links that failed again.
+
+    This does not need the original text.
+    """
     return _json_in_turn(request, app.imports.documents.retry(caller, key))
 
 
 @router.get("/{key}", response_model=responses.Document)
 def get_document(app: App, caller: Importer, key: Key, request: HttpRequest) -> Response:
+    """Return a document, with its links and its text."""
     return _json_in_turn(request, app.imports.documents.get(caller, key))
 
 
 @router.delete("/{key}", status_code=204)
 def delete_document(app: App, caller: Importer, key: Key) -> None:
-    """Remove the document and its files, also those that edits have dropped."""
+    """Remove a document and its files.
+
+    That includes the files whose links an edit has dropped.
+    """
     app.imports.documents.delete(caller, key)

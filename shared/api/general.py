@@ -41,7 +41,11 @@ def preview(
     id_and_extension: Id,
     variant: Annotated[str | None, Query(description="thumbnail, or one of the file's variants.")] = None,
 ) -> RedirectResponse:
-    """Redirect the permanent link to a short-lived read URL. An extension after the id is ignored."""
+    """Redirect a permanent link to a short-lived read URL.
+
+    An extension after the id is ignored. The answer is 404 unless the file is approved. A public file needs
+    no token.
+    """
     upload = access.visible(caller, app.judging.lineages.current(id_and_extension.partition(".")[0]))
     if upload.served is None:
         raise access.not_found()
@@ -65,7 +69,12 @@ def preview(
 
 @router.post("/realtime/token")
 def create_realtime_token(app: App, caller: User, body: RealtimeScope | None = None) -> RealtimeToken:
-    """Return a Centrifugo token that subscribes its holder to their own events and their spaces'."""
+    """Return Centrifugo's address, and a token that subscribes to the caller's events.
+
+    Those are their own, their spaces' and, for a moderator, the review lists'. The token ends with the
+    caller's, and within an hour. `spaces` narrows it, and is required past 120 spaces, of which a moderated
+    one counts twice. Without Centrifugo the answer is 503.
+    """
     if app.gateways.centrifugo is None:
         raise Unavailable("Push", "no Centrifugo is configured, so poll instead", retry_after=3600)
     named = (
@@ -92,6 +101,7 @@ def create_realtime_token(app: App, caller: User, body: RealtimeScope | None = N
 
 @router.get("/limits")
 def get_limits(app: App, caller: User) -> Limits:
+    """Return the limits in force, and the caller's quota."""
     site = app.review.policies.site
     thresholds = {
         name: Thresholds(general=each.general, by_category=dict(each.by_category))
@@ -114,5 +124,8 @@ def get_limits(app: App, caller: User) -> Limits:
 
 @router.get("/health")
 async def get_health(app: App) -> Health:
-    """Answer 200 if the app has loaded and its settings are sound. This calls no dependency."""
+    """Answer 200 if the app has loaded and its settings are valid.
+
+    This needs no token, and calls no dependency.
+    """
     return Health(status="ok")

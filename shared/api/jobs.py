@@ -60,7 +60,11 @@ class TakedownPage(BaseModel):
 
 @router.get("/jobs/{id}")
 def get_job(app: App, caller: User, job_id: Id) -> Job:
-    """Return how far some work over many files has come."""
+    """Return how far a job has come.
+
+    A rescan or a takedown works for up to two seconds before its request is answered, and can be read for a
+    month after its end.
+    """
     job = app.jobs.store.get(job_id)
     if job and (caller.roles & {Role.MODERATOR, Role.ADMIN} or job.starter == keys.digest(caller.id)):
         return _present(job)
@@ -78,7 +82,10 @@ def start_rescan(app: App, caller: User, body: NewRescan | None = None) -> Job:
 
 @router.post("/takedowns", status_code=202)
 def start_takedown(app: App, caller: User, body: NewTakedown) -> Job:
-    """Reject every approved or held upload of one owner, and the copies that were forwarded from them."""
+    """Reject all of one owner's approved and held uploads, and their forwarded copies.
+
+    A repeat runs the same takedown again, under the same id, and takes in any newer files.
+    """
     is_for_space = _admit(app, caller, body.space, Role.MODERATOR)
     return _present(app.review.takedowns.start(**dict(body), moderator=caller.id, is_for_space=is_for_space))
 
@@ -91,7 +98,10 @@ def list_takedowns(
     owner: Owner,
     space: Annotated[str | None, Query(description="Only those that were limited to this space.")] = None,
 ) -> TakedownPage:
-    """List the recent takedowns of an owner's files, newest first. A space's moderator sees theirs."""
+    """List the recent takedowns of an owner's files.
+
+    The newest come first. A space's moderator sees only those of their space.
+    """
     is_for_space, page = (
         caller.acts_for_space(space, Role.MODERATOR),
         app.review.takedowns.page(owner, paging),
@@ -106,7 +116,11 @@ def list_takedowns(
 
 @router.delete("/takedowns/{id}", status_code=202)
 def undo_takedown(app: App, caller: User, takedown_id: Id) -> Job:
-    """Undo a takedown, for each file that nobody has decided since."""
+    """Undo a takedown.
+
+    A file stays down if it has been decided or blocked since, if another takedown covers it, or if its
+    evidence has expired.
+    """
     if not caller.moderates:
         caller.require_role(Role.MODERATOR)
     if (takedown := app.review.takedowns.store.get(takedown_id)) is None:

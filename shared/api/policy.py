@@ -66,7 +66,10 @@ OwnSpace = Annotated[str, Depends(_own_space)]
 
 @router.get("")
 def get_policy(app: App, caller: User, space: Space) -> Policy:
-    """Return the space's rules. A space that has set none has nulls, and follows the site's."""
+    """Return a space's rules.
+
+    A space that has set none has nulls, and follows the site's.
+    """
     access.require_space_reader(caller, space)
     policy = app.review.policies.get(space)
     if access.sets_policy_of(caller, space):
@@ -76,13 +79,18 @@ def get_policy(app: App, caller: User, space: Space) -> Policy:
 
 @router.put("")
 def put_policy(app: App, space: OwnSpace, body: NewPolicy) -> Policy:
-    """Tighten the site's rules for what is judged in this space, or enters it, from now on."""
+    """Replace a space's rules.
+
+    They apply to what is judged in the space, or enters it, from now on. A threshold or a size that would be
+    looser than the site's gets 422.
+    """
     rules = SpaceRules(**body.model_dump(exclude_none=True, exclude={"version"}))
     return _present(app.review.policies.put(space, rules, body.version))
 
 
 @router.delete("", status_code=204)
 def delete_policy(app: App, space: OwnSpace) -> None:
+    """Remove a space's rules."""
     # The version goes on counting, so that a save from before this cannot pass for a current one.
     app.review.policies.put(space, SpaceRules())
 

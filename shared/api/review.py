@@ -48,7 +48,11 @@ def list_reviews(
     reason: Annotated[str | None, Query(description=_REASON)] = None,
     kind: Kind | None = None,
 ) -> schemas.ReviewPage:
-    """List the open cases: uploads that are held, reported, or were deleted meanwhile."""
+    """List the open cases, or the recent rejections.
+
+    A case is an upload that is held or reported, even if its owner has since deleted it. A moderator of over
+    20 spaces must name one.
+    """
     query = lists.Query(space, status == "rejected", order == "priority", owner, reason, kind)
     page, total = lists.page_of_cases(app.uploads.store, caller, query, paging)
     return schemas.ReviewPage(**dict(present_page(app, caller, page)), total=total)
@@ -58,7 +62,11 @@ def list_reviews(
 def decide(
     app: App, caller: AnyModerator, upload: VisibleUpload, body: schemas.NewDecision
 ) -> responses.Upload:
-    """Approve, restore, reject or take down the version that the moderator saw."""
+    """Approve or reject the `version` that the moderator saw.
+
+    An approval restores a rejected file, and a rejection takes an approved one down. An owner's sharing or
+    deleting never makes a rejection stale. A file that waits out an outage can be decided too.
+    """
     space = access.moderating_space(caller, upload)
     if body.block and space is not None:
         raise Refusal(Code.FORBIDDEN, "Only a moderator of the whole site may block.")
@@ -71,7 +79,10 @@ def decide(
 
 @router.post("/uploads/{id}/reports", status_code=204, dependencies=UNLESS_SUSPENDED)
 def report(app: App, caller: User, upload: VisibleUpload, body: schemas.NewReport) -> None:
-    """Put an approved file on the review list. Enough reporters hide it until a moderator has looked."""
+    """Report an approved file to the moderators.
+
+    Enough reporters hide it until a moderator has looked.
+    """
     app.review.reporting.report(upload.id, caller.id, body.reason, body.category)
 
 
@@ -83,7 +94,7 @@ def appeal(app: App, caller: User, upload: OwnUpload, body: schemas.NewAppeal) -
 
 @router.get("/uploads/{id}/history")
 def get_history(app: App, caller: AnyModerator, upload: VisibleUpload, paging: Paging) -> schemas.HistoryPage:
-    """List every version, oldest first."""
+    """List every version of an upload, oldest first."""
     space, page = access.moderating_space(caller, upload), app.uploads.store.history.page(upload.id, paging)
     if space is not None:
         page = Page([as_seen_in_space(entry, upload) for entry in page.items], page.next_cursor)
@@ -92,6 +103,7 @@ def get_history(app: App, caller: AnyModerator, upload: VisibleUpload, paging: P
 
 @router.get("/blocklist")
 def list_blocklist(app: App, _: Moderator, paging: Paging) -> schemas.BlocklistPage:
+    """List the blocked files and the imported lists."""
     page = app.review.block_list.page(paging)
     entries = [describe(entry, app.clock.now()) for entry in page.items]
     return schemas.BlocklistPage(items=entries, next_cursor=page.next_cursor)
@@ -99,7 +111,10 @@ def list_blocklist(app: App, _: Moderator, paging: Paging) -> schemas.BlocklistP
 
 @router.post("/blocklist/{id}/hashes", status_code=204)
 def add_hashes(app: App, caller: Moderator, entry_id: ListId, body: schemas.NewHashes) -> None:
-    """Add hashes to an imported list, whose id you choose. The first request creates its entry."""
+    """Add hashes to an imported list.
+
+    You choose its id, and the first request creates its entry.
+    """
     app.review.block_list.add_list(entry_id, caller.id, body.note, body.kind, body.hashes)
 
 
@@ -111,5 +126,8 @@ def get_hashes(app: App, _: Moderator, entry_id: Id, kind: HashKind) -> schemas.
 
 @router.delete("/blocklist/{id}", status_code=204)
 def unblock(app: App, _: Moderator, entry_id: Id) -> None:
-    """Lift a block. Copies that were taken down stay down until each is restored."""
+    """Remove an entry from the block list.
+
+    Copies that were taken down stay down until each is restored.
+    """
     app.review.block_list.unblock(entry_id.lower())

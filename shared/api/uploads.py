@@ -33,7 +33,11 @@ router = APIRouter(prefix="/uploads", tags=["uploads"])
 def create_upload(
     app: App, caller: User, body: NewUpload, idempotency_key: Annotated[str | None, Header()] = None
 ) -> responses.UploadWithTarget:
-    """Start an upload. Then send the bytes to `target.url`, straight to Blob Storage."""
+    """Start an upload, and return the `target` to which its bytes are sent.
+
+    The quota is charged now. A repeat with the same `Idempotency-Key` returns the same upload with a fresh
+    target.
+    """
     if body.created_at:
         if not datetime.fromtimestamp(0, UTC) <= body.created_at <= app.clock.now():
             raise Refusal(Code.INVALID_REQUEST, "created_at: must be between 1970 and now.")
@@ -57,7 +61,11 @@ def list_uploads(
     order: Annotated[Literal["created", "shared"], Query(description="`shared` needs `space`.")] = "created",
     notice: Annotated[Literal["unread"] | None, Query(description="Only those with news.")] = None,
 ) -> UploadPage:
-    """List a user's uploads or a space's, newest first; or those of `ids` that the caller may see."""
+    """List a user's uploads or a space's, newest first, or read several by their `ids`.
+
+    Deleted uploads are listed only with `status=deleted`. The answer for `ids` has their order, and leaves
+    out those that the caller may not see.
+    """
     if sum(given is not None for given in (status, notice, space, ids)) > 1:
         raise Refusal(Code.INVALID_REQUEST, "Give only one of status, notice, space and ids.")
     if owner is not None and ids is not None:
@@ -87,7 +95,10 @@ def list_uploads(
 
 @router.get("/{id}")
 def get_upload(app: App, caller: User, upload: VisibleUpload) -> responses.Upload:
-    """Return the upload, with its parts as storage has them now, and fresh read URLs."""
+    """Return an upload, with fresh read URLs.
+
+    Its parts are as storage has them now.
+    """
     shown = app.show(caller, upload)
     shown.own_report = app.uploads.store.reports.state_of(upload, caller.id)
     if shown.review:
@@ -97,12 +108,16 @@ def get_upload(app: App, caller: User, upload: VisibleUpload) -> responses.Uploa
 
 @router.post("/{id}/progress")
 def report_progress(app: App, caller: User, upload: UploadBeingSent) -> responses.Upload:
-    """Read the parts from storage, and push the progress to the owner's other devices."""
+    """Push the progress to the owner's other devices.
+
+    It is read from the parts in storage, and the status becomes `uploading`.
+    """
     return app.show(caller, *app.uploads.transfers.note_progress(upload))
 
 
 @router.post("/{id}/pause")
 def pause_upload(app: App, caller: User, upload: UploadBeingSent) -> responses.Upload:
+    """Mark an unfinished upload as paused."""
     return app.show(caller, app.uploads.transfers.pause(upload))
 
 
@@ -120,7 +135,10 @@ def complete_upload(
     upload_id: Id,
     wait: Annotated[bool, Query(description="Wait up to 10 s for the outcome.")] = False,
 ) -> responses.Upload:
-    """Commit the parts if there is no blob yet, and submit the file. This may be repeated."""
+    """Commit the parts, and submit the file to be judged.
+
+    This may be repeated, and may be left out once a blob is committed.
+    """
     if wait:
         upload = app.pipelines.express.complete_and_wait(caller, upload_id)
     else:
@@ -131,7 +149,10 @@ def complete_upload(
 
 @router.patch("/{id}")
 def share_upload(app: App, caller: User, upload: OwnUpload, body: SharingChange) -> responses.Upload:
-    """Change who may see the file. Narrowing kills the URLs already issued."""
+    """Change who may see a file, keep a draft, or mark a notice as read.
+
+    When the audience gets narrower, the read URLs that were issued before stop working.
+    """
 
     def choose(draft: Upload, now: datetime) -> Place:
         if draft.status is Status.DELETED:
@@ -164,7 +185,12 @@ def forward_upload(
     body: NewCopy | None = None,
     idempotency_key: Annotated[str | None, Header()] = None,
 ) -> responses.Upload:
-    """Make a new upload of the caller's from an approved file. No bytes are sent, and no check is paid."""
+    """Forward an approved file, as a new upload of the caller's.
+
+    No bytes are sent, and no check is paid. The copy is made from the served file, counts against its owner's
+    quota, and gets the verdict that uploading it there would get today. Send an `Idempotency-Key`, so that a
+    repeat makes no second copy. A chain of copies of copies may be 1,000 long.
+    """
     body = body or NewCopy()
     place = Place(body.space, access.choose_visibility(body.space, body.visibility))
     return app.show(caller, app.pipelines.forwarding.forward(caller, source_id, place, idempotency_key))
@@ -177,7 +203,11 @@ def delete_upload(
     upload_id: Id,
     unless_published: Annotated[bool, Query(description="Answer 409 if the upload is approved.")] = False,
 ) -> None:
-    """Cancel or delete an upload. Its quota is returned, and its bytes go unless they are evidence."""
+    """Cancel or delete an upload.
+
+    Its quota is returned, and its bytes go unless they are evidence. The record stays as `deleted`, with no
+    name and no metadata.
+    """
     upload = access.deletable(caller, app.judging.lineages.current(upload_id))
     app.uploads.cleanup.delete(upload, unless_published=unless_published, actor=caller.id)
 

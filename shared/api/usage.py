@@ -23,7 +23,12 @@ def get_usage(
     first: Annotated[date | None, Query(alias="from", description="By default, 30 days are given.")] = None,
     last: Annotated[date | None, Query(alias="to", description="Included. By default, today.")] = None,
 ) -> Usage:
-    """Return the counts and the cost of each UTC day. They name nobody, and may lag by a minute."""
+    """Return the counts and the cost of each UTC day.
+
+    They name nobody, and may lag by a minute. A call is counted before it is made, so `calls` can only err
+    high: by calls whose answer was lost, and by up to eight for each file that a crashing instance had at
+    work.
+    """
     last = last or app.clock.now().date()
     if min(last, first or last) < _EARLIEST:
         raise Refusal(Code.INVALID_REQUEST, "from and to: give days from 1970 on.")
@@ -40,5 +45,9 @@ def get_top_storage(
     by: Holder = "owner",
     limit: Annotated[int, Query(ge=1, description=f"At most {LARGEST_PAGE} are returned.")] = USUAL_TOP,
 ) -> TopStorage:
-    """List the owners or the spaces that store the most, the largest first."""
+    """List the owners or the spaces that store the most.
+
+    The largest come first. A file counts from its first verdict, for as long as it counts against its owner's
+    quota.
+    """
     return app.usage.figures.top(by, min(limit, LARGEST_PAGE))

@@ -38,19 +38,28 @@ class TextCheck(BaseModel):
 
 @router.get("/words")
 def get_words(app: App, _: ModeratorOrAdmin) -> Words:
+    """Return the site's listed words."""
     return Words.model_validate(app.review.words.get(), from_attributes=True)
 
 
 @router.put("/words")
 def put_words(app: App, _: ModeratorOrAdmin, body: NewWords) -> Words:
-    """Replace the site's words, for what is judged, moved, forwarded, reported or rescanned from now on."""
+    """Replace the site's listed words.
+
+    They apply to what is judged, moved, forwarded, reported or rescanned from now on. The list may take 360
+    KB when it is compressed.
+    """
     saved = app.review.words.put(list(dict.fromkeys(body.words)), body.version)
     return Words.model_validate(saved, from_attributes=True)
 
 
 @router.post("/text-checks")
 def check_text(app: App, caller: Service, body: NewTextCheck) -> TextCheck:
-    """Judge a post, a caption or a name by the words, classifiers and thresholds that files meet."""
+    """Judge a post, a caption or a name as a text file would be.
+
+    A space's rules about files, such as `hold_all`, do not apply. Nothing is stored, so each call pays the
+    classifier again. If that cannot answer, or a limit on paid calls is used up, the answer is 503.
+    """
     verdict = app.review.text_checks.check(caller, body.text, body.space)
     answer = {"verdict": verdict.status.value, "reason": verdict.reason, "findings": verdict.findings}
     return TextCheck.model_validate(answer)
