@@ -20,7 +20,7 @@ MODELS ?= examples/models/moderation.toml
 
 FORUM_PORT ?= 8000
 
-.PHONY: dev dev-models forum bench chaos simulate fuzz test test-web test-python test-quick test-models lint web setup
+.PHONY: dev dev-models forum bench chaos simulate fuzz test test-web test-python test-quick test-models lint web docs setup
 .PHONY: tools python313 package lock run-dev run-forum early-azurite early-centrifugo
 
 # On a new machine the stack's tools are installed while pip works, and the stack does not wait for Centrifugo.
@@ -91,6 +91,10 @@ lint: .venv/.installed-dev web/node_modules/.package-lock.json
 # The built web app is committed, in devkit/static, so only a change under web/ needs this.
 web: web/node_modules/.package-lock.json
 	cd web && npm run build
+
+# Rewrites the tables of docs/reference that come from the code.
+docs: .venv/.installed
+	$(BIN)/python -m docs.generate
 
 setup: .venv/.installed-dev web/node_modules/.package-lock.json tools python313
 

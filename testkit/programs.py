@@ -7,10 +7,12 @@ import pytest
 
 _DEBIAN_PACKAGES = {
     "clamd": "clamav-daemon",
+    "curl": "curl",
     "espeak-ng": "espeak-ng",
     "exiftool": "libimage-exiftool-perl",
     "ffmpeg": "ffmpeg",
     "ffprobe": "ffmpeg",
+    "jq": "jq",
     "nginx": "nginx-light",
     "pandoc": "pandoc",
     "soffice": "libreoffice-writer-nogui libreoffice-calc-nogui libreoffice-impress-nogui",

@@ -62,7 +62,7 @@ class Account:
         except Unavailable as error:
             raise CommandError(
                 f"{error}. The account must be reachable and have Airlock's tables. For one on Azure, run "
-                "`az login` as someone with the roles in docs/backup.md."
+                "`az login` as someone with the roles in docs/run/backup.md."
             ) from None
         return account
 

@@ -97,7 +97,7 @@ def restore(
             raise CommandError(
                 f"This backup began at {began}, and would bring back whatever was removed or made private "
                 "after that. Pass either --without FILE, with a list of those, or --everything. "
-                "docs/backup.md says how to get the list."
+                "docs/run/backup.md says how to get the list."
             )
         listed = RemovalList.read(without) if without else RemovalList()
         summary = restoring.restore(storage, folder, catalog, listed)

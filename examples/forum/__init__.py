@@ -1,1 +1,1 @@
-"""A small forum whose files are kept by Airlock. docs/integrating.md walks through it."""
+"""A small forum whose files are kept by Airlock. docs/build/attachments.md explains it."""

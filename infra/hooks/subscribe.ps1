@@ -20,7 +20,7 @@ foreach ($attempt in 1..8) {
         --template-file $template --output none `
         --parameters "appName=$env:AZURE_FUNCTION_APP_NAME" "topicName=$env:AZURE_EVENT_TOPIC_NAME"
     if ($LASTEXITCODE -eq 0) {
-        Write-Output "Airlock is at $env:AIRLOCK_URL. Check it with airlock doctor: see docs/deploying.md."
+        Write-Output "Airlock is at $env:AIRLOCK_URL. Check it with airlock doctor: see docs/run/deploy.md."
         exit 0
     }
     Write-Warning "Attempt $attempt of 8 to connect the Blob trigger failed."

@@ -15,7 +15,7 @@ for attempt in 1 2 3 4 5 6 7 8; do
   if az deployment group create --subscription "$AZURE_SUBSCRIPTION_ID" --resource-group "$AZURE_RESOURCE_GROUP" \
     --template-file "$template" --output none \
     --parameters "appName=$AZURE_FUNCTION_APP_NAME" "topicName=$AZURE_EVENT_TOPIC_NAME"; then
-    echo "Airlock is at $AIRLOCK_URL. Check it with airlock doctor: see docs/deploying.md."
+    echo "Airlock is at $AIRLOCK_URL. Check it with airlock doctor: see docs/run/deploy.md."
     exit 0
   fi
   echo "Attempt $attempt of 8 to connect the Blob trigger failed." >&2

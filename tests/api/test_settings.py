@@ -78,11 +78,11 @@ def test_an_app_with_a_wrong_setting_loads_and_says_which(start_app, changes):
 
 
 def test_the_manual_describes_every_setting_and_no_other():
-    manual = (CHECKOUT / "docs" / "settings.md").read_text()
+    manual = (CHECKOUT / "docs/reference/settings.md").read_text()
     described = {
         name for row in re.findall(r"^\| (`.*?) \|", manual, re.M) for name in re.findall(r"`(\w+)`", row)
     }
-    assert described == {*map(variable_name, Settings.model_fields), "BLOB_TRIGGER_SOURCE"}
+    assert described == set(map(variable_name, Settings.model_fields))
 
 
 def test_the_example_settings_do_not_run_until_a_secret_is_chosen(load):

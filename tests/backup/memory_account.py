@@ -9,7 +9,7 @@ from shared.resources import Table
 
 
 def queried(log):
-    """Return what the query in docs/backup.md gives for these messages, as the portal exports it."""
+    """Return what the query in docs/run/backup.md gives for these messages, as the portal exports it."""
     entries = [json.loads(line) for line in log if line.startswith('{"event"')]
     lines = {each["line"] for each in entries if each["event"] == "restriction.changed"}
     lines |= {

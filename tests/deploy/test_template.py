@@ -92,9 +92,7 @@ def test_bicep_has_nothing_to_say(bicep, name):
 def test_azd_can_set_each_parameter_and_the_manual_names_its_variable(compiled):
     given = json.loads((CHECKOUT / "infra/main.parameters.json").read_text())["parameters"]
     assert given.keys() == compiled("main.bicep")["parameters"].keys()
-    manual = "".join(
-        (CHECKOUT / "docs" / page).read_text() for page in ("deploying.md", "checks.md", "backup.md")
-    )
+    manual = (CHECKOUT / "docs/reference/deployment.md").read_text()
     assert [name for name in re.findall(r"AIRLOCK_\w+", json.dumps(given)) if name not in manual] == []
 
 

@@ -1,4 +1,4 @@
-"""Every role against every route, status and visibility, as the tables in docs/groups.md have them."""
+"""Every role against every route, status and visibility, as the tables in the manual have them."""
 
 import re
 from itertools import product
@@ -25,22 +25,25 @@ BODIES = {
 }
 
 
-def table(request_pattern):
-    """Return the manual's rows as {request: {caller: cell}}."""
-    lines = (CHECKOUT / "docs" / "groups.md").read_text().partition("## Who may do what")[2].splitlines()
-    rows = [
+def table(heading):
+    """Return the headings of the manual's table, and its other cells by request."""
+    section = (
+        (CHECKOUT / "docs/reference/permissions.md").read_text().split(f"## {heading}")[1].split("##")[0]
+    )
+    headings, *rows = [
         [cell.replace("`", "").strip() for cell in line.split("|")[1:-1]]
-        for line in lines
+        for line in section.splitlines()
         if line.startswith("| ")
     ]
-    return {
-        row[0]: dict(zip(rows[0][1:], row[1:], strict=True))
-        for row in rows
-        if re.match(request_pattern, row[0])
-    }
+    return headings[1:], {request: cells for requests, *cells in rows for request in requests.split(", ")}
 
 
-ABOUT_AN_UPLOAD, OTHERS = table(r"[A-Z]+ /(uploads|preview)/\{id\}"), table(r"[A-Z]+ /[^{]*$")
+CALLERS, _CELLS = table("Requests about one upload")
+ABOUT_AN_UPLOAD = {request: dict(zip(CALLERS, cells, strict=True)) for request, cells in _CELLS.items()}
+OTHERS = {
+    request: {name: "yes" if name in allowed.split(", ") else "no" for name in CALLERS}
+    for request, [allowed] in table("Other requests")[1].items()
+}
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,6 @@ import base64
 import io
 import logging
 import random
-import re
 import secrets
 import typing
 
@@ -21,7 +20,6 @@ from airlock_client import (
     WebhookError,
     models,
 )
-from tests.support import CHECKOUT
 from tests.support.users import body, card, download, http, photo, unique
 from tests.support.waiting import wait_for
 
@@ -210,14 +208,3 @@ def test_the_types_have_the_fields_that_the_api_describes(app):
     assert {name: typed[name] for name in compared} == {
         name: set(described[name]["properties"]) for name in compared
     }
-
-
-def test_the_manuals_programs_run_as_printed(environment, tmp_path, monkeypatch, capsys):
-    (tmp_path / "photo.jpg").write_bytes(content := photo(4))
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("AIRLOCK_URL", environment["AIRLOCK_URL"])
-    page = (CHECKOUT / "docs/python-client.md").read_text()
-    for program in re.findall(r"```python.*?\n(.*?)```", page, re.DOTALL):
-        exec(program, {})
-    progress = [f"{sent} of {len(content)} bytes" for sent in (0, len(content))]
-    assert capsys.readouterr().out.splitlines() == ["approved", "photo.jpg", *progress, "approved"]

@@ -25,7 +25,7 @@ from tests.policy.building import found, judged, rules
 
 RETENTION, IDLE_LIMIT = timedelta(days=30), timedelta(days=3)
 UNFINISHED = ("pending", "uploading", "paused")
-# The table in docs/api.md, written out again so that the code is not checked against itself.
+# The table in docs/reference/api.md, written out again so that the code is not checked against itself.
 DOCUMENTED_MOVES = {
     **{status: {"uploading", "paused", "processing", "failed"} for status in UNFINISHED},
     "processing": {"approved", "review", "rejected", "failed"},

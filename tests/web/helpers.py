@@ -24,9 +24,9 @@ def run(*command, cwd=WEB, **environment):
     return done.stdout
 
 
-def documented(file_name, page_name="integrating.md"):
-    """The code that a page of the manual prints under this title."""
-    page = (CHECKOUT / "docs" / page_name).read_text()
+def documented(file_name):
+    """The code that the manual prints under this title."""
+    page = (CHECKOUT / "docs/build/browser-uploads.md").read_text()
     return "\n\n".join(re.findall(rf'```\w+ title="{file_name}"\n(.*?)```', page, re.DOTALL))
 
 

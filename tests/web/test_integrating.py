@@ -1,6 +1,5 @@
-"""The example forum, started by `make forum` and driven in Chromium, and the manual that quotes it."""
+"""The example forum, started by `make forum` and driven in Chromium."""
 
-import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -290,14 +289,3 @@ def test_the_forums_python_for_airlock_is_one_file_and_with_its_calls_at_most_50
     calls = [line for source in sources.values() for line in source.splitlines() if "attachments" in line]
     assert len(own) + len(calls) <= 50
     assert not any("airlock_client" in source for source in sources.values())
-
-
-def test_the_manual_quotes_only_code_that_is_run():
-    page = (CHECKOUT / "docs" / "integrating.md").read_text()
-    blocks = re.findall(
-        r'^```(?:python|js|html)(?: title="(.*?)")?\n(.*?)```', page, re.DOTALL | re.MULTILINE
-    )
-    quoted = [(title, code) for title, code in blocks if title != "picture.js"]
-    assert len(quoted) > 5
-    for title, code in quoted:
-        assert title and code in (CHECKOUT / title).read_text(), code

@@ -1,4 +1,4 @@
-"""Real Uppy, with its Dashboard and the packed plug-in, set up as docs/web.md prints it."""
+"""Real Uppy, with its Dashboard and the packed plug-in, set up as the manual prints it."""
 
 import hashlib
 import re
@@ -14,7 +14,7 @@ from tests.web.helpers import MIB, WEB, Network, card, documented, large_photo, 
 @pytest.fixture(scope="module")
 def uppy_url(dev, project, site):
     (project / "node_modules" / "@uppy").symlink_to(WEB / "node_modules" / "@uppy")
-    (project / "uppy.js").write_text(documented("uppy.js", "web.md"))
+    (project / "uppy.js").write_text(documented("uppy.js"))
     config = 'export default { base: "./", build: { rolldownOptions: { input: "uppy.html" } } };'
     (project / "uppy.config.js").write_text(config)
     options = ["--config", "uppy.config.js", "--outDir", "dist/uppy"]

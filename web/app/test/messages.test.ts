@@ -64,7 +64,7 @@ test("every code and reason that the server has is worded", () => {
   const codes = allOf(read("../../../shared/errors.py"), /^ {4}([A-Z_]+) = /gm).map((name) =>
     name.toLowerCase(),
   );
-  const table = read("../../../docs/moderation.md").split("| `reason` |")[1]?.split("\n\n")[0] ?? "";
+  const table = read("../../../docs/reference/api.md").split("| `reason` |")[1]?.split("\n\n")[0] ?? "";
   const reasons = allOf(table, /^\| (`.*?) \|/gm).flatMap((cell) => allOf(cell, /`(\w+)`/g));
   const notices = allOf(read("../../../shared/imports/notices.py"), /^ {4}[A-Z_]+ = "(\w+)"/gm);
   expect(Math.min(codes.length, reasons.length, notices.length)).toBeGreaterThan(10);
