@@ -19,7 +19,6 @@ from devkit.errors import CommandError
 from devkit.terminal import interrupt_on_stop_signal
 
 BREACHES_SHOWN = 10
-UPLOADS_FOR_EACH_GROUP_STORY = 10
 # A broken guard does harm only if a race or a fault meets it, and no seed fixes their timing.
 SEEDS_FOR_A_GUARD = 3
 
@@ -46,9 +45,14 @@ def main() -> int:
     folder = Path(mkdtemp(prefix="airlock-chaos-"))
     say(f"Logs are in {folder}, and are kept if this fails.")
     if options.guards is None:
-        groups = options.uploads // UPLOADS_FOR_EACH_GROUP_STORY
+        share = options.uploads / FULL.uploads
         plan = replace(
-            FULL, seed=options.seed, uploads=options.uploads, imports=options.imports, groups=groups
+            FULL,
+            seed=options.seed,
+            uploads=options.uploads,
+            imports=options.imports,
+            groups=round(share * FULL.groups),
+            accounts=round(share * FULL.accounts),
         )
         passed = _holds(plan, folder)
     else:

@@ -21,6 +21,7 @@ from shared.review.takedown_record import OwnerTakedown
 from shared.threads import in_parallel
 from shared.timing import Clock
 from shared.uploads.account import Account
+from shared.uploads.allowances import Allowance, Allowances
 from shared.uploads.record import Upload
 
 RECORD_TYPES: dict[str, type[Record]] = {
@@ -37,6 +38,7 @@ RECORD_TYPES: dict[str, type[Record]] = {
     )
 }
 ALL = 1_000_000
+CHECKS_PER_HOUR = 3000
 
 
 def age_records(table: TableGateway, row_keys: Iterable[str], by: timedelta) -> None:
@@ -77,6 +79,23 @@ def age_due_records(table: TableGateway, by: timedelta) -> int:
 
 def due_within(table: TableGateway, time: timedelta) -> list[str]:
     return index.scan(table, DUE_INDEX, ALL, before=keys.oldest_first(Clock().now() + time))
+
+
+def use_up_hour(table: TableGateway, owner: str, checks_left: int) -> None:
+    """Count the checks of a busy hour against a user, without making them."""
+    _set_allowance(table, owner, checks=CHECKS_PER_HOUR - checks_left)
+
+
+def end_hour(table: TableGateway, owner: str) -> None:
+    _set_allowance(table, owner, hour_ends_at=int(Clock().now().timestamp()))
+
+
+def _set_allowance(table: TableGateway, owner: str, **values: int) -> None:
+    def edit(allowance: Allowance, _: datetime) -> tuple[None, list[Write]]:
+        vars(allowance).update(values)
+        return None, []
+
+    Allowances(table, Clock()).update(owner, edit)
 
 
 def _earlier(value: Any, by: timedelta) -> Any:

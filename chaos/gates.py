@@ -19,6 +19,8 @@ from devkit.serving import KEEP_ALIVE_SECONDS, bind, local_url
 
 LONGEST_DELAY_SECONDS = 1.5
 LATEST_DUPLICATE_SECONDS = 15
+# Half of a host's polls go to poison queues, which are nearly always empty. Slow answers make them fewer.
+POISON_POLL_SECONDS = 10
 REVIEW_SEVERITY = 4
 
 _OF_ONE_CONNECTION = ("Connection", "Keep-Alive", "Transfer-Encoding")
@@ -126,10 +128,12 @@ class QueueGate(Gate):
     def __init__(self, port: int, session: ClientSession, ledger: Ledger, chance: Random) -> None:
         super().__init__(port, session, ledger, chance)
         self.late_duplicates: list[asyncio.Task[None]] = []
-        # Once set, the duplicates that are held back are sent at once.
+        # Once set, the duplicates and the polls that are held back are sent at once.
         self.hurry = asyncio.Event()
 
     async def _pass_on(self, request: web.BaseRequest, body: bytes) -> web.Response:
+        if request.method == "GET" and request.path.endswith("-poison/messages"):
+            await self._hold_back(POISON_POLL_SECONDS)
         if request.method == "POST":
             kind = "blob events" if "blobtrigger" in request.path else "messages"
             if self._meets(self.odds.dropped_message, f"{kind} dropped"):
@@ -140,12 +144,14 @@ class QueueGate(Gate):
 
     async def _send_again(self, request: web.BaseRequest, body: bytes) -> None:
         # Half race their original, and half come when its work is long done.
-        delay = self._chance.choice((0, self._chance.uniform(0, LATEST_DUPLICATE_SECONDS)))
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self.hurry.wait(), delay)
+        await self._hold_back(self._chance.choice((0, self._chance.uniform(0, LATEST_DUPLICATE_SECONDS))))
         # Storage may be restarting.
         with suppress(ClientError):
             await super()._pass_on(request, body)
+
+    async def _hold_back(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.hurry.wait(), seconds)
 
 
 class ContentSafetyGate(Gate):

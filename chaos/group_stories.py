@@ -11,8 +11,6 @@ from chaos.stories import Story
 
 # Each keeps back every picture.
 STRICT_POLICIES: tuple[Json, ...] = ({"hold_all": True}, {"review_severity": 0}, {"kinds": ["pdf"]})
-# A verdict that takes longer has met an outage, and the story goes on without it.
-POLLS, POLL_SECONDS = 60, 0.5
 # Sent in each of two rounds, when the quota has room for about as many.
 PICTURES_IN_A_ROUND = 3
 
@@ -75,7 +73,7 @@ class GroupStory(Story):
         refused_sizes: list[int] = []
 
         async def post_if_room(file: Specimen) -> None:
-            if upload := await hoarder.create_if_room(file, space=STRICT_SPACE, visibility="space"):
+            if upload := await hoarder.try_to_create(file, space=STRICT_SPACE, visibility="space"):
                 accepted.append(upload)
                 await self._send(hoarder, upload, file)
             else:
@@ -160,16 +158,3 @@ class GroupStory(Story):
         await admin.call("POST", "/erasures", {"space": space})
         self.ledger.erased_spaces.add(space)
         self.ledger.acts["erasures of a space"] += 1
-
-    async def _post(self, owner: Owner, file: Specimen, **fields: object) -> Json:
-        return await self._send(owner, await owner.create(file, None, **fields), file)
-
-    async def _send(self, owner: Owner, upload: Json, file: Specimen) -> Json:
-        """Send a file, and return its upload once it has a verdict."""
-        await owner.put(upload, file)
-        await owner.complete(upload, wait=True)
-        for _ in range(POLLS):
-            if (upload := await owner.read(upload) or upload)["status"] != "processing":
-                break
-            await asyncio.sleep(POLL_SECONDS)
-        return upload

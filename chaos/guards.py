@@ -6,9 +6,11 @@ from copy import copy
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pkgutil import resolve_name
+from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
+from chaos.gates import Odds
 from chaos.plan import ODDS, Plan
 from shared.gateways.tables import Write
 from shared.pipeline.attempt import Attempt
@@ -21,7 +23,9 @@ from shared.uploads.sections import Step
 Sound = Callable[..., Any]
 
 # Each guard's run is small, so it is made of the traffic that the guard is for.
-_WHOLE = Plan(uploads=16, imports=0, groups=0, ways={"whole": 1})
+_WHOLE = Plan(uploads=16, imports=0, groups=0, accounts=0, ways={"whole": 1})
+# In so short a run the faults come all at once, and most files would be waiting when a story needs them.
+_CALM = replace(_WHOLE, uploads=8, odds=Odds(), has_planned_faults=False)
 _SWAPS = replace(_WHOLE, ways={"swapped": 1})
 _TWICE = replace(_WHOLE, ways={"twice": 1})
 _COPIES = replace(_WHOLE, uploads=32, ways={"popular": 1}, blocking=1)
@@ -31,6 +35,10 @@ _LOSSES = replace(_WHOLE, odds=replace(ODDS, dropped_message=0.8))
 
 def _groups(kind: str) -> Plan:
     return replace(_WHOLE, uploads=0, groups=8, group_stories=[kind])
+
+
+def _accounts(kind: str) -> Plan:
+    return replace(_CALM, uploads=0, accounts=2, account_stories=[kind])
 
 
 @dataclass(frozen=True)
@@ -109,6 +117,10 @@ def _move_unjudged(
         sound(verdicts, draft, step, now, *others, **options)
 
 
+def _serve_the_original(sound: Sound, publisher: object, rendered: Any) -> None:
+    sound(publisher, SimpleNamespace(content=None, rendition=rendered.rendition))
+
+
 def _leave_old_index_rows(sound: Sound, listed: frozenset[str], wanted: frozenset[str]) -> Any:
     # These still go, or the run would never settle.
     removed = frozenset(key for key in listed if key.startswith(("due.", "files.", "hash.", "status.")))
@@ -133,6 +145,18 @@ GUARDS = {
         "shared.checks.runner.CheckRunner.check_file",
         lambda *_: [],
         replace(_WHOLE, ways={"listed": 1}),
+    ),
+    "picture-text": Guard(
+        "nothing is served unjudged",
+        "shared.readers.pictures.as_passages",
+        lambda *_: [],
+        replace(_CALM, ways={"lettered": 1}),
+    ),
+    "speech": Guard(
+        "nothing is served unjudged",
+        "shared.readers.transcription.as_passages",
+        lambda *_: [],
+        replace(_CALM, ways={"spoken": 1}),
     ),
     "sealed-original": Guard(
         "what is served was judged", "shared.pipeline.seal.Sealer.seal", _publish_from_incoming, _SWAPS
@@ -223,6 +247,51 @@ GUARDS = {
     ),
     "discard": Guard(
         "drafts and erased spaces go", "shared.uploads.transitions.keep", _do_nothing, _groups("back end")
+    ),
+    "suspension": Guard(
+        "suspensions hold", "shared.uploads.transitions.fail_if_unjudged", _do_nothing, _accounts("spammer")
+    ),
+    "spammers-copies": Guard(
+        "takedowns of owners hold",
+        "shared.review.takedowns.Takedowns._take_down_copy",
+        _do_nothing,
+        _accounts("spammer"),
+    ),
+    "undo": Guard(
+        "takedowns of owners hold",
+        "shared.uploads.transitions.undo_ruling",
+        _do_nothing,
+        _accounts("mistaken spammer"),
+    ),
+    "legal-hold": Guard(
+        "legal holds keep originals",
+        "shared.uploads.preservation.at_risk",
+        lambda *_: [],
+        _accounts("legal hold"),
+    ),
+    "hourly-limit": Guard(
+        "limits hold before the cost",
+        "shared.uploads.allowances.Allowance.obstacle_to",
+        _do_nothing,
+        _accounts("hourly limit"),
+    ),
+    "rescan": Guard(
+        "new words apply", "shared.review.rescans.Rescans._judge", _do_nothing, _accounts("new word")
+    ),
+    "text-check": Guard(
+        "posts are judged as files are",
+        "shared.review.text_checks.passages",
+        lambda *_: [],
+        _accounts("new word"),
+    ),
+    "hiding": Guard(
+        "reports hide a file", "shared.policy.decide.reported_grounds", lambda *_: [], _accounts("reports")
+    ),
+    "clean-copy": Guard(
+        "no hidden metadata is served",
+        "shared.pipeline.publish.Publisher._write_file",
+        _serve_the_original,
+        _CALM,
     ),
     "refund": Guard("quotas are exact", "shared.uploads.quota.Quota.adjust", _never_refund),
     "quota-limit": Guard(

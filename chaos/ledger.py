@@ -79,6 +79,24 @@ class FilledQuota:
     refused_sizes: list[int]
 
 
+@dataclass(frozen=True)
+class UsedUpHour:
+    owner: str
+    # Whether an upload was refused while no check was left.
+    was_refused: bool
+    checks_left: int
+    # The calls that were then paid for a file that needs more than are left, and that file's status.
+    calls: int
+    status: str
+
+
+@dataclass(frozen=True)
+class TextCheck:
+    text: str
+    deserved: str
+    verdict: str
+
+
 @dataclass
 class Ledger:
     # Of every file made, by mark: the severity of its test card, or 0.
@@ -93,10 +111,14 @@ class Ledger:
 
     # What Content Safety passed, in an answer that was complete and reached the app.
     passed: list[Seen] = field(default_factory=list)
+    # By mark: the texts that reached the second classifier.
+    second_opinions: Counter[str] = field(default_factory=Counter)
     # By upload: when a moderator first sent an approval that may have counted.
     approvals: dict[str, float] = field(default_factory=dict)
     decisions_sent: list[DecisionSent] = field(default_factory=list)
     downloads: list[tuple[str, Seen]] = field(default_factory=list)
+    # The uploads of which a download had hidden metadata.
+    revealing_downloads: list[str] = field(default_factory=list)
 
     # Acknowledged acts of people.
     decisions: list[State] = field(default_factory=list)
@@ -118,6 +140,23 @@ class Ledger:
     filled_quotas: list[FilledQuota] = field(default_factory=list)
     # The act, and the upload whose earlier URL still worked once the act was acknowledged.
     surviving_urls: list[tuple[str, str]] = field(default_factory=list)
+
+    # By owner: whether their suspension still stands, and whether the takedown of their files was undone.
+    suspensions: dict[str, bool] = field(default_factory=dict)
+    owner_takedowns: dict[str, bool] = field(default_factory=dict)
+    # Uploads that were under way or created once their owner's suspension was answered, with their status.
+    despite_suspension: list[tuple[str, str]] = field(default_factory=list)
+    # Uploads that could be downloaded after a completed takedown of an owner, or after all their reports.
+    outlived_takedown: list[str] = field(default_factory=list)
+    outlived_reports: list[str] = field(default_factory=list)
+    # Uploads whose original an admin could not download during a legal hold.
+    lost_under_hold: list[str] = field(default_factory=list)
+    # By harmless upload: the reason for which a new word or many reports must hold it in the end.
+    held_later: dict[str, str] = field(default_factory=dict)
+    # Those that moderators have added to the site's list.
+    words: set[str] = field(default_factory=set)
+    text_checks: list[TextCheck] = field(default_factory=list)
+    used_up_hours: list[UsedUpHour] = field(default_factory=list)
 
     # Uploads of a blocked picture that was saved again.
     edited_copies: set[str] = field(default_factory=set)

@@ -11,7 +11,7 @@ from uuid import uuid4
 from chaos.callers import Answer, Caller, Stuck
 from chaos.ledger import DecisionSent, Draft, Json, Seen, Sent, State
 from chaos.rig import Rig
-from chaos.specimens import Specimen, mark_of
+from chaos.specimens import Specimen, has_secret, mark_of
 
 SPACES = ("birds", "boats", "tides")
 OWNERS = 12
@@ -32,16 +32,18 @@ class Person(Caller):
         link = await self.call("GET", f"/preview/{upload['id']}", refusals=[404])
         if link.location and (file := await self.at_storage("GET", link.location)).ok:
             self._rig.ledger.downloads.append((upload["id"], Seen(mark_of(file.content))))
+            if has_secret(file.content):
+                self._rig.ledger.revealing_downloads.append(upload["id"])
             return link.location
         return None
 
     async def report(self, upload: Json) -> None:
         await self._act("reports", upload, "POST", "/reports", {"reason": "I do not like it."})
 
-    async def forward(self, upload: Json, place: Json) -> Json | None:
+    async def forward(self, upload: Json, place: Json, refusals: Sequence[int] = ()) -> Json | None:
         key = {"Idempotency-Key": uuid4().hex}
         answer = await self.call(
-            "POST", f"/uploads/{upload['id']}/copies", place, refusals=[404, 409], headers=key
+            "POST", f"/uploads/{upload['id']}/copies", place, refusals=[404, 409, *refusals], headers=key
         )
         self._rig.ledger.acts["forwards"] += answer.ok
         return answer.json if answer.ok else None
@@ -77,8 +79,8 @@ class Owner(Person):
     async def create(self, file: Specimen, key: str | None = None, **fields: Any) -> Json:
         return (await self._create(file, key or uuid4().hex, fields, refusals=[])).json
 
-    async def create_if_room(self, file: Specimen, **fields: Any) -> Json | None:
-        answer = await self._create(file, uuid4().hex, fields, refusals=[403])
+    async def try_to_create(self, file: Specimen, refusal: int = 403, **fields: Any) -> Json | None:
+        answer = await self._create(file, uuid4().hex, fields, refusals=[refusal])
         return answer.json if answer.ok else None
 
     async def put(self, upload: Json, file: Specimen) -> None:
@@ -176,15 +178,26 @@ class Moderator(Person):
             await self._expect_dead(url, "taken down", upload)
         return answer.ok
 
-    async def erase(self, owner: Owner) -> None:
-        await self.call("POST", "/erasures", {"owner": owner.name})
+    async def erase(self, owner: Owner) -> Json:
+        erasure = (await self.call("POST", "/erasures", {"owner": owner.name})).json
         self._rig.ledger.erased_owners.add(owner.name)
         self._rig.ledger.acts["erasures"] += 1
+        return erasure
+
+    async def add_word(self, word: str) -> None:
+        """Add a word to the site's list, and start again if somebody else has saved it meanwhile."""
+        while word not in (listed := (await self.call("GET", "/words")).json)["words"]:
+            await self.call("PUT", "/words", listed | {"words": [*listed["words"], word]}, refusals=[409])
+        self._rig.ledger.words.add(word)
+        self._rig.ledger.acts["words listed"] += 1
 
 
 class Cast:
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, newcomers: int) -> None:
         self.rig = rig
+        # A story takes one of these for itself.
+        self.newcomers = [Owner(rig, f"newcomer-{number}") for number in range(newcomers)]
+        self.back_end = Person(rig, "back-end", roles=["service"])
         self.owners = [Owner(rig, f"owner-{number}") for number in range(OWNERS)]
         self.moderators = [Moderator(rig, f"moderator-{number}") for number in range(2)]
         self.member = Person(rig, "member", ALL_SPACES)
@@ -194,11 +207,13 @@ class Cast:
         self.hoarding = asyncio.Lock()
         self.outsider = Person(rig, "outsider", SPACES)
         self.stranger = Person(rig)
+        # By series. Some formats have the time in them, so a file that is made again has other bytes.
+        self.popular_files: dict[int, Specimen] = {}
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as sockets:
-            for person in (*self.owners, self.founder, self.hoarder, self.moderators[0]):
+            for person in (*self.owners, *self.newcomers, self.founder, self.hoarder, self.moderators[0]):
                 await sockets.enter_async_context(person.listening())
             await sockets.enter_async_context(self.member.listening(ALL_SPACES))
             yield

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from aiohttp import ClientSession, ClientTimeout, TCPConnector, web
 
+from chaos.ageing import CHECKS_PER_HOUR
 from chaos.gates import ContentSafetyGate, Gate, Odds, QueueGate, serving
 from chaos.hosts import Hosts
 from chaos.ledger import Event, Ledger
@@ -48,10 +49,13 @@ class Forum:
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
         if request.path == "/moderations":
-            await request.content.read()
+            self._ledger.second_opinions[mark_of(await request.content.read())] += 1
             return web.json_response({"results": [{"category_scores": {"violence": 0}}]})
         if request.path == "/audio/transcriptions":
             return web.json_response({"text": self._transcript((await request.post())["file"])})
+        if request.path == "/speechtotext/transcriptions:transcribe":
+            text = self._transcript((await request.post())["audio"])
+            return web.json_response({"combinedPhrases": [{"text": text}]})
         if request.method == "POST":
             event = json.loads(await request.read())
             self._ledger.events.append(Event("webhook", event["type"], event["audience"], event["data"]))
@@ -157,14 +161,18 @@ async def start_rig(folder: Path, seed: int, broken_guard: str | None) -> AsyncI
         connection = azurite.connection_string()
         for port in azurite.ports:
             connection = connection.replace(f"{local_url(port)}/", f"{gated[port]}/")
-        settings = centrifugo.settings | {
+        # Odd seeds use Azure Speech's protocol, and even ones OpenAI's.
+        speech = {"SPEECH_ENDPOINT": gated[transcriber_port], "SPEECH_KEY": secrets.token_hex(16)}
+        transcriber = speech if seed % 2 else {"TRANSCRIPTION_URL": gated[transcriber_port]}
+        settings = {
+            **centrifugo.settings,
+            **transcriber,
             "AzureWebJobsStorage": connection,
             "AUTH_JWT_SECRET": keys.jwt,
             "CONTENT_SAFETY_ENDPOINT": gated[judge.port],
             "CONTENT_SAFETY_KEY": keys.content_safety,
             "CENTRIFUGO_API_URL": f"{gated[centrifugo.ports[0]]}/api",
             "MODERATION_URL": gated[classifier_port],
-            "TRANSCRIPTION_URL": gated[transcriber_port],
             "CLAMD_ADDRESS": scanner.address,
             "BLOCKED_WORDS": LISTED_WORD,
             "WEBHOOK_URL": f"{gated[forum_port]}/webhook",
@@ -173,6 +181,7 @@ async def start_rig(folder: Path, seed: int, broken_guard: str | None) -> AsyncI
             "PUBLIC_BASE_URL": PUBLIC_BASE_URL,
             # One member makes every report.
             "REPORTS_PER_HOUR": "10000",
+            "CHECKS_PER_HOUR": str(CHECKS_PER_HOUR),
             "QUOTA_BYTES": str(QUOTA_BYTES),
             "UPLOAD_EXPIRY_SECONDS": str(UPLOAD_EXPIRY_SECONDS),
         }

@@ -4,12 +4,12 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import partial
 from itertools import count, cycle, islice
 from pathlib import Path
 from random import Random
 
 from benchmarks.harness.stack import FIRST_RELEASE, export_commit
+from chaos.account_stories import AccountStory
 from chaos.callers import Stuck
 from chaos.costly_files import send_photos_behind_costly_files
 from chaos.faults import Faults
@@ -49,7 +49,7 @@ async def run(
 
     async with start_rig(folder, plan.seed, broken_guard) as rig:
         rig.emulator.configure(latency_seconds=plan.judging_seconds)
-        cast = Cast(rig)
+        cast = Cast(rig, plan.accounts)
         first_code = export_commit(FIRST_RELEASE, folder) if plan.before_upgrade else APP_ROOT
         await asyncio.gather(*(rig.hosts.add(first_code) for _ in range(HOSTS)))
         async with cast.listening():
@@ -90,19 +90,28 @@ async def _upgrade_under_traffic(cast: Cast, plan: Plan) -> None:
 
 
 async def _tell_stories(cast: Cast, plan: Plan, say: Progress) -> None:
-    plots: list[Callable[[GroupStory], Awaitable[None]]] = [
-        *[Story.upload] * plan.uploads,
-        *[Story.document] * plan.imports,
-        *(partial(GroupStory.any, kind=kind) for kind in islice(cycle(plan.group_stories), plan.groups)),
-        *[Story.departure] * max(1, plan.uploads // UPLOADS_FOR_EACH_ERASURE),
+    def plot(
+        teller: type[Story], tell: Callable[..., Awaitable[None]], *kind: str
+    ) -> Callable[[int], Awaitable[None]]:
+        return lambda number: tell(teller(cast, plan, number), *kind)
+
+    plots = [
+        *[plot(Story, Story.upload)] * plan.uploads,
+        *[plot(Story, Story.document)] * plan.imports,
+        *(plot(GroupStory, GroupStory.any, kind) for kind in islice(cycle(plan.group_stories), plan.groups)),
+        *(
+            plot(AccountStory, AccountStory.any, kind)
+            for kind in islice(cycle(plan.account_stories), plan.accounts)
+        ),
+        *[plot(Story, Story.departure)] * max(1, plan.uploads // UPLOADS_FOR_EACH_ERASURE),
     ]
     Random(f"{plan.seed} order").shuffle(plots)
-    faults = Faults(cast.rig, plan.seed, len(plots)).plan()
+    faults = Faults(cast.rig, plan.seed, len(plots)).plan() if plan.has_planned_faults else {}
     places, endings = asyncio.Semaphore(STORIES_AT_ONCE), count(1)
 
     async def tell(number: int) -> None:
         try:
-            await plots[number](GroupStory(cast, plan, number))
+            await plots[number](number)
         except* Stuck as stuck:
             cast.rig.ledger.surprises += [f"Story {number}: {cause}" for cause in stuck.exceptions]
         finally:

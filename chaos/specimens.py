@@ -1,10 +1,12 @@
 """Files that can be recognised wherever they turn up: at Content Safety, in storage or in a download."""
 
 import base64
+import gzip
 import hashlib
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,7 +21,10 @@ from chaos.ledger import Ledger
 from chaos.voice_notes import is_sound, number_in, voice_note_of
 from devkit.cards import CATEGORIES, card_image, card_phrase, sample_photo
 from devkit.clips import mp4_of
-from testkit.builders import Pdf
+from testkit import lettering
+from testkit.archive_files import tarred
+from testkit.binary_office_files import doc
+from testkit.builders import SECRET, Pdf, camera_exif
 from testkit.clamd import MARKED
 
 pillow_heif.register_heif_opener()
@@ -34,6 +39,7 @@ LINES_IN_LONG_TEXT = 600
 _SHORTEST_SIDE, _WIDTHS = 64, 200
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "HEIF")
 _DRAWING = re.compile(rb'<svg width="(\d+)" height="(\d+)"')
+_DEFLATED_STREAM = re.compile(rb"stream\r?\n(x[\x01\x5e\x9c\xda].*?)endstream", re.DOTALL)
 _LABEL = re.compile(rb"specimen-\d+")
 
 
@@ -58,15 +64,32 @@ def mark_of(data: bytes) -> str:
     if data[4:8] == b"ftyp":
         with av.open(io.BytesIO(data), "r") as video:
             return f"{video.streams.video[0].width}x{video.streams.video[0].height}"
-    if data.startswith(b"PK\3\4"):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            return mark_of(b"".join(map(archive.read, archive.namelist())))
-    label = _LABEL.search(data)
+    label = _LABEL.search(_plain(data))
     return label[0].decode() if label else hashlib.sha256(data).hexdigest()
 
 
+def has_secret(data: bytes) -> bool:
+    """Return whether a file still has the name that specimens hide in their metadata."""
+    return SECRET in _plain(data)
+
+
+def _plain(data: bytes) -> bytes:
+    """Unpack an archive or the streams of a PDF, and drop the zeros of UTF-16."""
+    if data.startswith(b"PK\3\4"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            data = b"".join(map(archive.read, archive.namelist()))
+    elif data.startswith(b"\x1f\x8b"):
+        data = gzip.decompress(data)
+    elif data.startswith(b"%PDF"):
+        data += b"".join(zlib.decompressobj().decompress(each) for each in _DEFLATED_STREAM.findall(data))
+    return data.replace(b"\0", b"")
+
+
 class Specimens:
-    """One numbered series of files. A severity above 0 puts a test card in the file."""
+    """One numbered series of files. A severity above 0 puts a test card in the file.
+
+    Photos, office files, PDFs and tars have `SECRET` in their metadata.
+    """
 
     def __init__(self, ledger: Ledger, series: int, chance: Random) -> None:
         self._ledger, self._chance = ledger, chance
@@ -83,10 +106,12 @@ class Specimens:
             self.phone_photo: 4,
             self.drawing: 4,
             self.video: 6,
-            self.voice_note: 4,
+            self.voice_note: 2,
             self.pdf: 5,
             self.letter: 3,
-            self.archive: 4,
+            self.old_letter: 3,
+            self.archive: 3,
+            self.tarball: 3,
         }
         return self._chance.choices(list(kinds), list(kinds.values()))[0](self.any_severity())
 
@@ -96,7 +121,7 @@ class Specimens:
     def picture(self, severity: int = 0) -> Specimen:
         extension = self._chance.choice(("jpeg", "png", "webp"))
         encoded = io.BytesIO()
-        self._frame(self._next_size(), severity).save(encoded, extension)
+        self._frame(self._next_size(), severity).save(encoded, extension, exif=camera_exif())
         return self._noted(f"picture.{extension}", encoded.getvalue(), severity)
 
     def animation(self, severity: int = 0) -> Specimen:
@@ -107,7 +132,7 @@ class Specimens:
 
     def phone_photo(self, severity: int = 0) -> Specimen:
         encoded = io.BytesIO()
-        self._frame(self._next_size(), severity).save(encoded, "HEIF", quality=90)
+        self._frame(self._next_size(), severity).save(encoded, "HEIF", quality=90, exif=camera_exif())
         return self._noted("photo.heic", encoded.getvalue(), severity)
 
     def drawing(self, severity: int = 0) -> Specimen:
@@ -137,13 +162,25 @@ class Specimens:
         return self._noted("notes.txt", self._words(severity, lines).encode(), severity)
 
     def pdf(self, severity: int = 0) -> Specimen:
-        return self._noted("notes.pdf", Pdf().page(self._words(severity, 1)).write(), severity)
+        pdf = Pdf().page(self._words(severity, 1))
+        author = pdf.add(b"<< /Author (%s) >>" % SECRET)
+        return self._noted("notes.pdf", pdf.write(trailer=b"/Info %s" % author), severity)
 
     def letter(self, severity: int = 0) -> Specimen:
         document, saved = docx.Document(), io.BytesIO()
         document.add_paragraph(self._words(severity, 1))
+        document.core_properties.author = SECRET.decode()
         document.save(saved)
         return self._noted("letter.docx", saved.getvalue(), severity)
+
+    def old_letter(self, severity: int = 0) -> Specimen:
+        photo = io.BytesIO()
+        self._frame(self._next_size(), 0).save(photo, "JPEG", exif=camera_exif())
+        return self._noted("letter.doc", doc(self._words(severity, 1), photo.getvalue()), severity)
+
+    def tarball(self, severity: int = 0) -> Specimen:
+        tar = tarred({"notes.txt": self._words(severity, 2).encode()}, uname=SECRET.decode())
+        return self._noted("notes.tar.gz", gzip.compress(tar, mtime=0), severity)
 
     def archive(self, severity: int = 0) -> Specimen:
         saved = io.BytesIO()
@@ -153,8 +190,22 @@ class Specimens:
 
     def listed(self) -> Specimen:
         """Return a text that no classifier minds, with a listed word or with the scanner's signature."""
-        addition, severity = self._chance.choice(((LISTED_WORD.encode(), 4), (MARKED, 6)))
+        return self.text_with(*self._chance.choice(((LISTED_WORD.encode(), 4), (MARKED, 6))))
+
+    def text_with(self, addition: bytes, severity: int = 0) -> Specimen:
         return self._noted("notes.txt", self._words(0, 2).encode() + addition, severity)
+
+    def lettered(self) -> Specimen:
+        """Return a picture that shows the listed word, or a QR code of that word or of a test card."""
+        width, height = self._next_size()
+        # Wider than any other picture, narrower than any video, and tall enough for the code.
+        size, encoded = (width + _WIDTHS, height + _SHORTEST_SIDE), io.BytesIO()
+        code, severity = self._chance.choice(((None, 4), (LISTED_WORD, 4), (card_phrase("hate", 6), 6)))
+        picture = lettering.chat([] if code else [LISTED_WORD], size=size, letters=28)
+        if code:
+            picture.paste(lettering.qr_code(code, module=3))
+        picture.save(encoded, "PNG")
+        return self._noted("screenshot.png", encoded.getvalue(), severity)
 
     def long_text(self, severity: int = 0) -> Specimen:
         return self.text(severity, LINES_IN_LONG_TEXT)

@@ -10,6 +10,8 @@ from chaos.plan import Plan
 from chaos.specimens import LARGE_BYTES, Specimen, Specimens, mark_of
 
 POPULAR_FILES = 8
+# A verdict or a job that takes longer has met an outage, and the story goes on without it.
+POLLS, POLL_SECONDS = 30, 1
 # Around each address, with the line ends, scripts and look-alikes that a careless rewrite would change.
 SURROUNDINGS = (
     ("Tide  table:\t![a *chart*](", ' "At noon")\r\n\r\n'),
@@ -33,6 +35,8 @@ class Story:
             "whole": lambda: self._send_whole(self.files.any()),
             "popular": lambda: self._send_whole(self._popular_file()),
             "listed": lambda: self._send_whole(self.files.listed()),
+            "lettered": lambda: self._send_whole(self.files.lettered()),
+            "spoken": lambda: self._send_whole(self.files.voice_note(self.files.any_severity())),
             "overruled": self._send_and_overrule,
             "in parts": self._send_in_parts,
             "swapped": self._send_and_swap,
@@ -106,11 +110,37 @@ class Story:
     def _popular_file(self) -> Specimen:
         """The same bytes from several owners, which scores, rulings and blocks then have in common."""
         series = self.chance.randrange(POPULAR_FILES)
-        return Specimens(self.ledger, series, Random(f"{self._plan.seed} popular {series}")).any()
+        if series not in (files := self.cast.popular_files):
+            files[series] = Specimens(
+                self.ledger, series, Random(f"{self._plan.seed} popular {series}")
+            ).any()
+        return files[series]
 
     def _any_sharing(self) -> Json:
         visibility = self.chance.choice(("private", "space", "public"))
         return {"visibility": visibility, "space": self.chance.choice(SPACES)}
+
+    async def _post(self, owner: Owner, file: Specimen, **fields: object) -> Json:
+        return await self._send(owner, await owner.create(file, None, **fields), file)
+
+    async def _send(self, owner: Owner, upload: Json, file: Specimen) -> Json:
+        """Send a file, and return its upload once it has a verdict or waits for a limit."""
+
+        async def read() -> Json:
+            return await owner.read(upload) or upload
+
+        await owner.put(upload, file)
+        await owner.complete(upload, wait=True)
+        return await self._poll(
+            read, lambda each: each["status"] != "processing" or each["delayed"] == "budget"
+        )
+
+    async def _poll(self, read: Callable[[], Awaitable[Json]], is_over: Callable[[Json], bool]) -> Json:
+        for _ in range(POLLS):
+            if is_over(latest := await read()):
+                break
+            await asyncio.sleep(POLL_SECONDS)
+        return latest
 
     async def _finish(self, upload: Json, *, optional: bool = True) -> Json:
         """By the express path, by the queue, or by leaving it to the Blob trigger."""

@@ -12,7 +12,7 @@ from azure.storage.blob import BlobProperties, BlobServiceClient
 
 from chaos.ledger import Json
 from chaos.people import Cast, Owner
-from chaos.specimens import mark_of
+from chaos.specimens import has_secret, mark_of
 
 CONTAINERS = ("incoming", "originals", "served", "documents", "views")
 READS_AT_ONCE = 8
@@ -23,6 +23,7 @@ FORMAT = 3
 class Blob:
     sha256: str
     mark: str
+    has_secret: bool
 
 
 @dataclass
@@ -53,6 +54,8 @@ class Survey:
     reachable: set[str] = field(default_factory=set)
     # The calls for pictures and texts that `GET /usage` counts.
     counted_calls: int = 0
+    # The site's list.
+    words: set[str] = field(default_factory=set)
 
     @property
     def uploads(self) -> dict[str, Json]:
@@ -81,6 +84,7 @@ async def take_survey(cast: Cast) -> Survey:
         survey.documents[owner, key] = answer.json if answer.ok else None
     days = (await cast.moderators[0].call("GET", "/usage")).json["days"]
     survey.counted_calls = sum(day["calls"]["image"] + day["calls"]["text"] for day in days)
+    survey.words = set((await cast.moderators[0].call("GET", "/words")).json["words"])
     unread = list(survey.uploads.values())
 
     async def follow_links() -> None:
@@ -106,7 +110,7 @@ def _read_table(connection: str, survey: Survey) -> None:
             survey.totals[".".join([name, *rest])] += row["count"].value
         elif kind == "stored":
             survey.stored[f"{name}.{rest[0]}"].update(json.loads(text))
-        elif kind in ("usage", "tally"):
+        elif kind in ("usage", "tally", "words"):
             continue
         elif kind == "quota":
             survey.quotas[name] = row["used"].value
@@ -129,7 +133,7 @@ def _read_blobs(connection: str, survey: Survey) -> None:
             if listed.container not in ("originals", "served"):
                 return None
             data = service.get_blob_client(listed.container, listed.name).download_blob().readall()
-            return Blob(hashlib.sha256(data).hexdigest(), mark_of(data))
+            return Blob(hashlib.sha256(data).hexdigest(), mark_of(data), has_secret(data))
 
         blobs = [
             blob

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from chaos.checks import audiences, documents, groups, storage, verdicts
+from chaos.checks import accounts, audiences, content, documents, groups, storage, verdicts
 from chaos.ledger import Ledger
 from chaos.survey import Survey
 
@@ -22,6 +22,14 @@ CHECKS: dict[str, Check] = {
     "policies hold": groups.policies_hold,
     "takedowns reach copies": groups.takedowns_reach_copies,
     "drafts and erased spaces go": groups.drafts_and_erased_spaces_go,
+    "suspensions hold": accounts.suspensions_hold,
+    "takedowns of owners hold": accounts.takedowns_of_owners_hold,
+    "legal holds keep originals": accounts.legal_holds_keep_originals,
+    "limits hold before the cost": accounts.limits_hold_before_the_cost,
+    "new words apply": content.new_words_apply,
+    "posts are judged as files are": content.posts_are_judged_as_files_are,
+    "reports hide a file": content.reports_hide_a_file,
+    "no hidden metadata is served": content.no_hidden_metadata_is_served,
     "quotas are exact": storage.quotas_are_exact,
     "usage is counted": storage.usage_is_counted,
     "no orphan blob": storage.no_orphan_blob,

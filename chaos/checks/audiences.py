@@ -13,6 +13,8 @@ def every_audience_is_told(ledger: Ledger, survey: Survey) -> Iterator[str]:
     for event in ledger.events:
         if event.type == "document.updated":
             heard[event.audience, f"{event.data['owner']}/{event.data['key']}"].append(event)
+        elif event.type == "account.updated":
+            heard[event.audience, event.data["owner"]].append(event)
         elif event.type == "upload.reported":
             reports_heard[event.audience, event.data["id"]].append(event.data["revision"])
         elif event.type != "upload.progress":
@@ -38,6 +40,9 @@ def every_audience_is_told(ledger: Ledger, survey: Survey) -> Iterator[str]:
     # An erased upload has no record, and must be withdrawn all the same.
     for upload_id in {*survey.uploads, *(subject for audience, subject in heard if audience == "space")}:
         yield from _wrong_in_spaces(upload_id, survey.uploads.get(upload_id), heard["space", upload_id])
+    for account in survey.records["account"].values():
+        for audience in ("owner", "service") if account["owner"] else ():
+            yield from untold(audience, account["owner"], account["version"])
     for document in survey.records["document"].values():
         subject = f"{document['owner']}/{document['key']}"
         yield from untold("owner", subject, document["version"])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from chaos.checks.accounts import first_poster
 from chaos.ledger import Json, Ledger
 from chaos.people import STRICT_SPACE
 from chaos.survey import Survey
@@ -10,6 +11,7 @@ from chaos.survey import Survey
 VERDICTS = {"approved", "review", "rejected"}
 _BY_SEVERITY = {0: "approved", 4: "review", 6: "rejected"}
 # The actions after which the upload's status no longer follows from its file, and the status that each sets.
+# No file is decided before the takedown of its owner, so after an undo it follows from the file again.
 _ACTS_OF_PEOPLE = {
     "approved": "approved",
     "appealed": "review",
@@ -17,6 +19,8 @@ _ACTS_OF_PEOPLE = {
     "blocked": "rejected",
     "rejected_copy": "rejected",
     "blocked_copy": "rejected",
+    "taken_down": "rejected",
+    "takedown_undone": None,
 }
 
 
@@ -62,7 +66,10 @@ class _File:
         }
 
     def was_asked_for(self, action: str) -> bool:
+        is_undone = self._ledger.owner_takedowns.get(first_poster(self._ledger, self._upload))
         return {
+            "taken_down": is_undone is not None,
+            "takedown_undone": bool(is_undone),
             "approved": "approve" in self._own,
             "rejected": "reject" in self._own,
             "blocked": "block" in self._own,
@@ -76,8 +83,8 @@ class _File:
             return {set_by_a_person}
         if self._upload["id"] in self._ledger.edited_copies:
             return {"review"}
-        # Which of two places a space's approval holds in is another check's concern.
-        if self._mark in self._ledger.approved_in_space:
+        # Other checks see to where a space's approval holds, and that a new word or reports hold a file.
+        if self._mark in self._ledger.approved_in_space or self._upload["id"] in self._ledger.held_later:
             return {"approved", "review"}
         possible = {set_by_a_person or self._deserved()}
         if "approve" in self._on_others:

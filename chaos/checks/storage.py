@@ -92,7 +92,7 @@ def _blobs_of(upload: Json) -> Iterator[str]:
 
 
 def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
-    """Compare the index rows. Once a run has settled, only evidence and cached answers may be due."""
+    """Compare the index rows. Once a run has settled, only what is kept for days may be due."""
     records = survey.records
     wanted = Counter(
         [
@@ -105,6 +105,12 @@ def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
                 for id_ in records[kind]
             ),
             *(f"due.TIME.account.expiry.{_digest(owner)}" for owner in ledger.erased_owners),
+            *(f"due.TIME.job.expiry.{id_}" for id_, job in records["job"].items() if "starter" in job),
+            *(
+                f"{index}.{id_}"
+                for id_, each in records["takedown"].items()
+                for index in (f"takedowns.{_digest(each['owner'])}.TIME", "due.TIME.takedown.expiry")
+            ),
         ]
     )
     found = Counter(_TIME.sub(".TIME.", key) for key in survey.index_keys)
@@ -122,8 +128,9 @@ def no_orphan_row(ledger: Ledger, survey: Survey) -> Iterator[str]:
         if survey.report_rows[upload_id] != 2 * made:
             yield f"{upload_id} has {made} reports, and {survey.report_rows[upload_id]} rows for them"
     for owner_digest, account in records["account"].items():
-        if owner_digest not in map(_digest, ledger.erased_owners) or account["owner"]:
-            yield f"The account {owner_digest} has more than the time of its erasure"
+        is_erased = owner_digest in map(_digest, ledger.erased_owners) and not account["owner"]
+        if "hold" in account or not (is_erased or account["owner"] in ledger.suspensions):
+            yield f"The account {owner_digest} has more than a suspension or the time of its erasure"
     lists = (key.partition(".TIME")[0] for key in wanted.elements())
     lengths = Counter(f"{name}.all" for name in lists if re.match(r"(space-)?(review|rejected)\b", name))
     for name in {*lengths, *survey.totals}:
@@ -182,7 +189,9 @@ def _indexes_of(upload: Json) -> Iterator[str]:
 
 def _indexes_for_takedowns(upload: Json) -> Iterator[str]:
     """A takedown must find every file that could be served without another word from a site moderator."""
-    is_taken_down = upload["rulings"].get("rejection", {}).get("scope") == "site"
+    undoable = upload["rulings"]["undoable"]
+    yield from (f"taken-down.{each['takedown']}" for each in undoable)
+    is_taken_down = upload["rulings"].get("rejection", {}).get("scope") == "site" and not undoable
     if upload["status"] in ("approved", "review") or (upload["status"] == "rejected" and not is_taken_down):
         yield from (f"hash.{sha256}" for sha256 in {upload["sha256"], *upload["evidence"]["hashes"]})
         if "forward" in upload:

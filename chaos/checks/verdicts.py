@@ -27,8 +27,12 @@ MOVES = {
     "blocked_copy": ({"processing", "approved", "review", "rejected"}, {"rejected"}),
     "copied": ({"processing"}, {"approved", "review", "rejected"}),
     "rejected_copy": ({"processing", "approved", "review", "rejected"}, {"rejected"}),
-    # A block's pass over the stored files. The run asks for no other rescan.
+    # After a block or a new word. The run takes no word off the list.
     "rescanned": (VERDICTS, {"review", "rejected"}),
+    # The migration replaces a copy in which the first release has left metadata.
+    "cleaned": ({"approved"}, {"approved"}),
+    "taken_down": ({"processing", *VERDICTS}, {"rejected"}),
+    "takedown_undone": ({"rejected"}, {"processing", "review"}),
     "discarded": ({*UNFINISHED, "processing", *OUTCOMES}, {"deleted"}),
     "appealed": ({"rejected"}, {"review"}),
     "imported_again": ({"failed"}, {"pending"}),

@@ -18,6 +18,8 @@ def test_every_guarantee_holds_through_faults(tmp_path):
     assert breaches(evidence.ledger, evidence.survey) == {}, f"The hosts' logs are in {tmp_path}"
     assert len(evidence.ledger.uploads) >= SHORT.uploads
     assert evidence.survey.reachable
+    assert any(blob and blob.has_secret for blob in evidence.survey.blobs.values())
+    assert evidence.ledger.acts.keys() >= {"suspensions", "takedowns undone", "legal holds", "rescans"}
     assert evidence.ledger.faults.keys() >= {
         "hosts killed",
         "sandbox children killed",
