@@ -1,6 +1,7 @@
 """Every way in which the simulation touches the app: its settings, its services, its API and its triggers."""
 
 import importlib.util
+import json
 import logging
 import random
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -13,7 +14,7 @@ import jwt
 
 from shared.api import dependencies, general, review, uploads
 from shared.api.app import create_api
-from shared.errors import Unavailable
+from shared.errors import Code, Refusal, Unavailable
 from shared.formats import registry
 from shared.records.index import PageRequest
 from shared.settings import Settings
@@ -114,11 +115,13 @@ class Instance:
         return self._run(call, _api(), method, f"/api{path}", person and _token(person), body)
 
     def poll(self, person, address):
-        """Answer as `request` does for a GET of one page, by calling the route's function itself."""
+        """Answer as `request` does for a GET of one page or one document, without FastAPI."""
         path, _, query = address.partition("?")
         if person not in self._callers:
             credentials = SimpleNamespace(credentials=_token(person))
             self._callers[person] = dependencies._optional_caller(self._services, credentials)
+        if path.startswith("/documents/"):
+            return self._run(self._document, self._callers[person], path.removeprefix("/documents/"))
         route = partial(_POLLED_ROUTES[path], self._services, self._callers[person], **dict(parse_qsl(query)))
         show, self._services.show = self._services.show, self._shown_once
         try:
@@ -127,6 +130,13 @@ class Instance:
             self._services.show = show
         items = {"items": [self._as_json[id(each)] for each in page.items]} if path != "/limits" else {}
         return Answer(200, page.model_dump(mode="json", exclude={"items"}) | items)
+
+    def _document(self, caller, key):
+        try:
+            return Answer(200, json.loads(self._services.imports.documents.get(caller, key).as_json()))
+        except Refusal as refusal:
+            assert refusal.code is Code.NOT_FOUND, refusal
+            return Answer(404)
 
     def _shown_once(self, caller, upload):
         """Most uploads are the same as after the last step. An unfinished one may have more bytes."""

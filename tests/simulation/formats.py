@@ -15,7 +15,7 @@ from shared.formats.model import (
 )
 from shared.formats.picture_text import PictureText
 from tests.memory.sandbox import HashedExtraction
-from tests.simulation.model.samples import PERSONAL, SAMPLES, sha256
+from tests.simulation.model.samples import PERSONAL, PHRASES, SAMPLES, sha256
 
 _TYPES = {
     "image": FileType("image/jpeg", ".jpg", "image", inline=True),
@@ -29,9 +29,12 @@ _TYPES = {
 
 def script_services(memory):
     """Teach the classifier and the readers what is in each sample."""
+    for phrase, severity in PHRASES.items():
+        memory.content_safety.script(phrase, {"violence": severity})
     for sample in SAMPLES.values():
         if sample.severity:
-            memory.content_safety.script(_pixels(sample), {"violence": sample.severity})
+            harmful = (sample.written or sample.text) if sample.is_harm_in_words else _pixels(sample)
+            memory.content_safety.script(harmful, {"violence": sample.severity})
         if sample.written or sample.qr_code:
             codes, lines = ([each] if each else [] for each in (sample.qr_code, sample.written))
             memory.reading.script(_pixels(sample), PictureText(codes, lines))

@@ -96,6 +96,9 @@ GUARDS = {
     "an event outlasts a long outage": Guard(
         "shared.events.outbox:OutboxEntry.is_too_old", "GIVE_UP_AFTER", "SLOW_DOWN_AFTER"
     ),
+    "a post meets its space's words": Guard(
+        "shared.review.text_checks:TextChecks.check", "tuple(of_space.words)", "()"
+    ),
     "a document's files follow it": Guard(
         "shared.imports.expansion:follow_document", "sharing.change(upload.id, choose)", "pass"
     ),

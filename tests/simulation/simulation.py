@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from random import Random
 
-from tests.simulation import app
+from tests.simulation import app, shortcuts
 from tests.simulation.actions import ACTIONS
 from tests.simulation.checks.accounts import check_holds
 from tests.simulation.checks.cases import check_cases
@@ -24,14 +24,14 @@ OPENING_ACTIONS = ("change_policy", "change_site_words")
 # Without these a run soon has no file that can be seen, and little else can happen.
 ALWAYS_CHOSEN = ("upload", "approve_for_site", "unblock", "lift_suspension", "delete", "catch_up")
 SHARE_OF_RUNS_WITH_LIMITS = 0.2
-SHARE_OF_RUNS_WITH_AN_OUTAGE = 0.2
+SHARE_OF_RUNS_WITH_AN_OUTAGE, LATEST_STEP_FOR_AN_OUTAGE = 0.2, 100
 CHECKS_AFTER_A_CHANGE = (check_quota, check_cases)
 
 
 @contextmanager
 def started(seed):
     simulation = Simulation(seed)
-    with app.installed(simulation.world.memory, seed):
+    with app.installed(simulation.world.memory, seed), shortcuts.installed_for_a_run():
         simulation.open(Random(f"opening {seed}"))
         yield simulation
 
@@ -57,9 +57,9 @@ class Simulation:
             self.owners = self.owners[:1]
             budget, checks = dice.choice((30, 60, 200)), dice.choice((3, 8, 100))
             self.world.limits = {"daily_budget": budget, "checks_per_hour": checks, "prices": PRICES}
-        # The back end is down from the start, until two days after days first pass.
-        if Random(f"outage {seed}").random() < SHARE_OF_RUNS_WITH_AN_OUTAGE:
-            self.world.memory.webhook.status = 503
+        # The back end is down from this step, until two days after days next pass.
+        has_outage = dice.random() < SHARE_OF_RUNS_WITH_AN_OUTAGE
+        self._outage_begins_at = dice.randint(1, LATEST_STEP_FOR_AN_OUTAGE) if has_outage else None
         self.spending = Spending(self)
         self.has_faults = bool(self._fault_rate)
         self.expect = self.journal.expect
@@ -69,6 +69,7 @@ class Simulation:
         self.focus = None
         """The upload that was acted on last."""
         self._writes_checked = 0
+        self._set_hook(_no_fault)
 
     def open(self, dice):
         """Give most runs some rules from the start, since rules bear only on what comes after them."""
@@ -80,6 +81,9 @@ class Simulation:
     def step(self, dice):
         """Perform one action, perhaps with a fault, and check the app."""
         self.steps += 1
+        if self.steps == self._outage_begins_at:
+            self.journal.note("The back end goes down")
+            self.world.memory.webhook.status = 503
         self.spending.start_step()
         self.world.current = dice.randrange(2)
         while not self._try(self._pick_action(dice), dice):
@@ -168,12 +172,12 @@ class Simulation:
 
     def look(self, person, path):
         """Read something for a check, out of the reach of any fault."""
-        with self._hooked(lambda call, phase: None):
+        with self._hooked(_no_fault):
             return self.world.request(person, "GET", path)
 
     def poll(self, person, address):
-        """Look at the first 100 of a list, or at the limits. This is quicker than `look`."""
-        with self._hooked(lambda call, phase: None):
+        """Look at the first 100 of a list, at the limits or at a document. This is quicker than `look`."""
+        with self._hooked(_no_fault):
             return self.world.poll(person, address).body
 
     def pick_owner(self, dice):
@@ -229,9 +233,17 @@ class Simulation:
 
     @contextmanager
     def _hooked(self, hook):
-        calls = self.world.memory.calls
-        earlier, calls.hook = calls.hook, hook
+        earlier = self.world.memory.calls.hook
+        self._set_hook(hook)
         try:
             yield
         finally:
-            calls.hook = earlier
+            self._set_hook(earlier)
+
+    def _set_hook(self, hook):
+        self.world.memory.calls.hook = hook
+        shortcuts.hook_reads(self.world.memory.records, is_on=hook is not _no_fault)
+
+
+def _no_fault(call, phase):
+    pass

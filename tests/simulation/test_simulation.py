@@ -92,11 +92,14 @@ def test_a_poll_answers_as_a_request_does():
         now.return_value = simulation.step_began_at
         dice, owner = Random(5), simulation.owners[0]
         ACTIONS["upload"].perform(simulation, dice)
+        ACTIONS["import_document"].perform(simulation, dice)
         simulation.world.catch_up()
+        [document] = simulation.model.documents.values()
         for person, address in (
             (owner, "/limits"),
             (BACK_END, f"/uploads?owner={owner.id}"),
             (MODERATOR, "/reviews"),
+            (document.owner, f"/documents/{document.key}"),
         ):
             assert simulation.poll(person, address) == simulation.look(person, address).body
         assert any(simulation.poll(each, "/uploads")["items"] for each in simulation.owners)

@@ -4,7 +4,8 @@ from tests.simulation.actions.registry import action
 from tests.simulation.checks.spending import POST
 from tests.simulation.model.facts import Request
 from tests.simulation.model.people import ADMIN, MODERATOR, SPACES, UNMETERED_BACK_END
-from tests.simulation.model.samples import WORDS
+from tests.simulation.model.samples import PHRASES, WORDS
+from tests.simulation.model.verdicts import verdicts_of_post
 
 
 @action(0.7, runs_alone=True)
@@ -34,11 +35,18 @@ def edit_site_words(simulation, dice):
 
 @action(1)
 def check_text(simulation, dice):
-    if not simulation.world.limits:
-        return False
-    simulation.journal.note("  the back end has a long post checked")
-    text = POST * dice.choice((1, 200, 400))
-    simulation.world.request(UNMETERED_BACK_END, "POST", "/text-checks", {"text": text})
+    """A long post uses up a small budget."""
+    word, phrase = dice.choice(("", *WORDS)), dice.choice(("", "", *PHRASES))
+    space = dice.choice([place.space for place in simulation.places])
+    repeats = dice.choice((1, 200, 400)) if simulation.world.limits else 1
+    body = {"text": f"{word} {phrase} {POST * repeats}", "space": space}
+    simulation.journal.note(f"  the back end has a post for {space} checked, with '{word}' and '{phrase}'")
+    answer = simulation.world.request(UNMETERED_BACK_END, "POST", "/text-checks", body)
+    if answer.is_success:
+        allowed = verdicts_of_post(simulation.model, word, PHRASES.get(phrase, 0), space)
+        simulation.expect(
+            answer.body["verdict"] in allowed, "a post is judged as a file is", (answer, allowed)
+        )
     return True
 
 

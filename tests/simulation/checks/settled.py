@@ -109,7 +109,7 @@ def _check_events(simulation):
         for audience, field in compared.items():
             told = latest.get((audience, upload.id, upload.shown["created_at"]), {}).get(field)
             if audience == "service" and simulation.world.is_back_end_down:
-                untold += 1
+                untold += told != upload.shown[field]
                 continue
             simulation.expect(
                 told == upload.shown[field],

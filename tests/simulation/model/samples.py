@@ -8,6 +8,8 @@ from functools import cached_property
 WORDS = ("rhubarb", "quince")
 # Every text and every member's name starts with this, so that storage can be searched for them.
 PERSONAL = "personal"
+# The severity of a phrase that a post may have.
+PHRASES = {"a rough word": 2, "an insult": 4, "a call to arms": 6}
 
 
 def sha256(content):
@@ -26,6 +28,8 @@ class Sample:
     written: str = ""
     """The words in its picture."""
     qr_code: str = ""
+    is_harm_in_words: bool = False
+    """Whether its severity is that of what is written or said in it, and not of its picture."""
     metadata: str = ""
     members: tuple["Sample", ...] = ()
 
@@ -66,6 +70,8 @@ _brawl = Sample("image", "brawl", 4, picture="brawl", metadata="camera one")
 _recipe = Sample("text", "recipe", text=f"{PERSONAL} recipe for rhubarb")
 _poster = Sample("image", "poster", picture="poster", written=f"{PERSONAL} sale of quince")
 _flyer = Sample("image", "flyer", picture="flyer", qr_code=f"{PERSONAL} link to rhubarb")
+_threat = Sample("image", "threat", 4, picture="threat", written=f"{PERSONAL} threat", is_harm_in_words=True)
+_rant = Sample("video", "rant", 4, picture="rant", text=f"{PERSONAL} rant", is_harm_in_words=True)
 
 # The files of one group have something in common, so that a ruling on one bears on the others.
 GROUPS = (
@@ -79,6 +85,7 @@ GROUPS = (
     (Sample("other", "program"),),
     (Sample("text", "ledger", text=f"{PERSONAL} ledger of rhubarb", is_long=True),),
     (_poster, _flyer, Sample("archive", "adverts", members=(_poster, _flyer))),
+    (_threat, _rant),
 )
 SAMPLES = {each.sha256: each for group in GROUPS for sample in group for each in (sample, sample.served)}
 

@@ -1,5 +1,6 @@
 """The statuses that a file may have, given all that may have been true while it was judged."""
 
+from itertools import product, starmap
 from typing import NamedTuple
 
 from tests.simulation.model.people import PRIVATE
@@ -91,6 +92,21 @@ def verdicts(model, upload, place, since):
             if False in is_blocked and standing is Standing.NOTHING:
                 allowed |= _by_objections(uncovered_objections(model, upload, place, since))
     return allowed
+
+
+def verdicts_of_post(model, word, severity, space):
+    """Return the verdicts that a text check may give, by the rules of the site and the space."""
+
+    def verdict(fixed, edited, policy):
+        if severity >= min(REJECT_SEVERITY, policy.get("reject_severity", REJECT_SEVERITY)):
+            return "rejected"
+        is_held = severity >= min(REVIEW_SEVERITY, policy.get("review_severity", REVIEW_SEVERITY))
+        return "review" if is_held or word in (*fixed, *edited, *policy.get("words", ())) else "approved"
+
+    since = model.step_began
+    policies = map(dict, model.policies.possible(space, since))
+    lists = model.site_words.possible(since), model.edited_words.possible(since)
+    return set(starmap(verdict, product(*lists, policies)))
 
 
 def may_site_reject(model, upload):
