@@ -29,8 +29,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         prog="python -m chaos", description="See docs/how-it-works/fault-run.md."
     )
-    parser.add_argument("--seed", type=int, default=Plan.seed)
-    parser.add_argument("--uploads", type=int, default=Plan.uploads, help="default: %(default)s")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=Plan.seed,
+        help="an odd one uses Azure Speech's protocol, and an even one OpenAI's",
+    )
+    parser.add_argument(
+        "--uploads",
+        type=int,
+        default=Plan.uploads,
+        help="with stories of groups and users in proportion (default: %(default)s)",
+    )
     parser.add_argument("--imports", type=int, default=Plan.imports, help="default: %(default)s")
     parser.add_argument(
         "--break",

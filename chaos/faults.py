@@ -67,7 +67,8 @@ class Faults:
                 if dependency == "Centrifugo":
                     rig.ledger.listening.clear()
                 await asyncio.to_thread(service.start)
-                # Centrifugo has lost its history, so a listener that came back later would miss events.
+                # Centrifugo has lost its history, so a listener that came back later would miss events. A
+                # real client has to read the state again.
                 while not listeners <= rig.ledger.listening:
                     await asyncio.sleep(0.1)
 

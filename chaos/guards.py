@@ -1,4 +1,8 @@
-"""The app's guards. Each has a function as its seam, a broken stand-in, and a check that must then fail."""
+"""The app's guards. Each has a function as its seam, a broken stand-in, and a check that must then fail.
+
+The hosts replace the seam as they start. Each guard's run has only the stories that it is for, and up to
+three seeds are tried. `make test` checks only that each stand-in still fits its seam.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext

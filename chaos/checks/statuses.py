@@ -1,4 +1,19 @@
-"""Works out which statuses an upload may have at each version, from its file and from what people did."""
+"""Works out which statuses an upload may have at each version, from its file and from what people did.
+
+It never reads the app's `reason`. A file's test card, listed word or signature sets what it deserves, and
+bytes that nothing can read deserve `review`. A rejection, a block or a takedown makes it `rejected` until an
+appeal, an approval or an undo. An appeal makes it `review` until the next decision, and an approval takes the
+place of what it deserves. Each decision in a history must be one that the run has sent.
+
+Three things are taken on trust:
+
+- A decision on another upload of the same bytes excuses the status that it calls for, at any version, and
+  does not require it. It races the verdict, and a history's times do not say which came first.
+- An approved test card may be held again once any file has been blocked, since cards can look alike and the
+  checker has no perceptual hash. No harmless file is excused.
+- A deleted upload's statuses are not compared unless it is kept as evidence, since the checker knows a file
+  by its original. Its moves and its downloads are still checked.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

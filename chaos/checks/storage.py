@@ -41,7 +41,10 @@ def quotas_are_exact(ledger: Ledger, survey: Survey) -> Iterator[str]:
 
 
 def usage_is_counted(ledger: Ledger, survey: Survey) -> Iterator[str]:
-    """The app cannot tell a lost request from a lost answer, nor know what a killed worker had sent."""
+    """The app cannot tell a lost request from a lost answer, nor know what a killed worker had sent.
+
+    So `GET /usage` counts every answered call, and may add the lost ones, 1%, and some for each killed host.
+    """
     counted, paid, killed = survey.counted_calls, ledger.paid_calls, ledger.faults["hosts killed"]
     most = paid + ledger.swallowed_calls + paid // 100 + killed * CALLS_RESERVED_BY_A_HOST
     if not paid <= counted <= most:

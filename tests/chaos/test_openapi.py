@@ -1,4 +1,8 @@
-"""Schemathesis sends every route what its description allows, and what it does not."""
+"""Schemathesis sends every route what its description allows, and what it does not.
+
+The caller has the importer, moderator and admin roles. No answer may be a 5xx, and each must have the
+described type and shape.
+"""
 
 from itertools import cycle
 

@@ -1,4 +1,26 @@
-"""`python -m tests.fuzz PARSER`, which `make fuzz` runs: fuzzes one parser with Atheris."""
+"""`python -m tests.fuzz PARSER`, which `make fuzz` runs, has Atheris feed one parser inputs of up to 4 KB.
+
+Airlock leaves decoding to libraries, but reads some structures itself. For any bytes, each of these parsers
+must refuse the file or come to an outcome:
+
+  jpeg, png, gif, webp    the code that strips metadata; stripping its copy again must change nothing
+  boxes                   the readers of AVIF's boxes and of JPEG XL's header
+  cleaners                the cleaners of every picture and drawing, and the code that blanks an MP4
+  fragments, raw, lottie  the readers of an MP4's fragments, a raw file's previews and a sticker's JSON
+  zip, archive            the readers and writers of ZIP, and of the other archives
+  office                  the readers and the editor of an office file's XML
+  compound, rtf, records  the walks through DOC, XLS, PPT and MSG, through RTF, and through XLSB and iWork
+  metafile                the player of EMF and WMF
+  markup                  the readers of HTML, XML and SVG, without the SVG renderer
+  markdown                the scanner and the rewriter of links; the places that it finds must not overlap
+
+If an archive or an office file was judged in full, its copy must be too.
+
+A fault prints FOUND with its traceback, and the run goes on. The shortest input for each fault is kept in
+.airlock/fuzz/PARSER, beside the corpus that the next run starts from. Add it to tests/fuzz/test_findings.py
+with the fix. compound, rtf, records, metafile, fragments, raw and lottie have each been fuzzed for under a
+minute so far.
+"""
 
 import argparse
 import sys
@@ -16,7 +38,7 @@ LONGEST_INPUT_BYTES, LONGEST_CHECK_SECONDS = 4096, 20
 
 def main():
     arguments = argparse.ArgumentParser(
-        "python -m tests.fuzz", description="See docs/how-it-works/fault-run.md."
+        "python -m tests.fuzz", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     arguments.add_argument("parser", choices=PARSERS)
     arguments.add_argument("--seconds", type=int, default=600)

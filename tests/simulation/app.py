@@ -30,7 +30,7 @@ _SECRET = "the secret that signs the simulation's tokens"
 _YEAR_2100 = 4_102_444_800
 # The services of the instances that are at work. During a race there are two, the rival last.
 _running = []
-# The checks read these after every step, and two thirds of each request's time would go to FastAPI.
+# The checks read these, and documents, after every step. Two thirds of that time would go to FastAPI.
 _POLLED_ROUTES = {
     "/limits": general.get_limits,
     "/reviews": partial(review.list_reviews, paging=PageRequest(100, None)),

@@ -96,8 +96,8 @@ GUARDS = {
     "an event outlasts a long outage": Guard(
         "shared.events.outbox:OutboxEntry.is_too_old", "GIVE_UP_AFTER", "SLOW_DOWN_AFTER"
     ),
-    "a post meets its space's words": Guard(
-        "shared.review.text_checks:TextChecks.check", "tuple(of_space.words)", "()"
+    "a post meets the site's words": Guard(
+        "shared.review.text_checks:TextChecks.check", "self.lookup.lists", "()"
     ),
     "a document's files follow it": Guard(
         "shared.imports.expansion:follow_document", "sharing.change(upload.id, choose)", "pass"
