@@ -8,7 +8,8 @@ from pathlib import Path
 from fastapi import FastAPI, HTTPException, Response
 from fastapi.middleware.cors import CORSMiddleware
 
-SAMPLE_DOCUMENT = Path(__file__).parents[1] / "examples" / "field-notes.md"
+# The same as the one in `examples`, which a wheel does not have.
+SAMPLE_DOCUMENT = Path(__file__).with_name("field-notes.md")
 PICTURE_SIZE = (960, 640)
 TIDES = b"day,high_m,low_m\nMonday,4.1,0.6\nTuesday,4.3,0.4\nWednesday,4.2,0.5\n"
 

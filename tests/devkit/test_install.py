@@ -55,6 +55,8 @@ def test_from_a_wheel_the_stack_runs_its_demo_restarts_and_outlives_a_child(inst
         assert not any(secret in output for secret in ("sig=", "eyJ", dev.settings["AUTH_JWT_SECRET"]))
         assert dev.web_url in output
         assert b"Nothing shared yet" in download(f"{dev.web_url}/app.js")
+        sample = download(f"{dev.settings['DOC_CONVERT_BASE_URL']}/sample.md")
+        assert sample == (CHECKOUT / "examples/field-notes.md").read_bytes()
         assert dev.stop(signal.SIGINT) == 0
         assert not any(map(psutil.pid_exists, dev.pids.values()))
         assert not (dev.data / "stack.json").exists()
