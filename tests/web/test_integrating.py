@@ -163,6 +163,8 @@ def test_the_back_end_refuses_a_rejected_file_and_an_id_that_is_not_the_posters_
     assert "its status is rejected" in refusal(author, upload_id)
     for claimed in (upload_id, "../limits", f"{upload_id},{upload_id}", ""):
         assert refusal(other, claimed) == "You have no such file."
+    author.page.get_by_role("button", name="Remove file").click()
+    author.send(unique("Without the file {}"))
 
     upload_id = author.choose("Attachment", photo())["id"]
     assert refusal(author, upload_id) == "That file is not shared with this space."

@@ -9,6 +9,7 @@ let stopProgress;
 
 function setTask(next) {
   stopProgress?.();
+  form.detach.hidden = !next;
   $("progress", form).value = 0;
   stopProgress = (task = next)?.subscribe(({ percent }) => ($("progress", form).value = percent));
 }
@@ -66,6 +67,10 @@ export function showComposer(group) {
     cancel(task);
     const [file] = form.attachment.files;
     setTask(file && attach(file));
+  };
+  form.detach.onclick = () => {
+    form.attachment.value = "";
+    form.attachment.onchange();
   };
   form.onsubmit = (event) => {
     event.preventDefault();
