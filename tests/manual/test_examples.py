@@ -81,6 +81,8 @@ def dev(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
     data, screen = folder / ".airlock", folder / "screen"
     disabled = {f"AzureWebJobs.{name}.Disabled": "true" for name in IDLE}
+    # No example has words in a picture, and looking for them would double the cost of each.
+    disabled["READ_PICTURE_TEXT"] = "false"
     command = [*shlex.split(START.code, comments=True), f"BIN={BIN}", f"ARGS=--port 0 --data {data}"]
     with (
         screen.open("wb") as output,

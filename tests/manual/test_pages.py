@@ -11,8 +11,6 @@ from tests.manual.pages import DOCS, PAGES, TASK_PAGES, examples_on, name_of
 from tests.support import CHECKOUT
 
 MOST_WORDS, MOST_LINES_IN_THE_README = 30_000, 75
-# They are being rewritten, and must then pass like the rest.
-AWAITED = ("performance.md", "simulation.md", "fault-run.md")
 
 
 def tokens_of(page):
@@ -49,8 +47,7 @@ def first_column(page, heading):
 
 
 def test_it_is_within_its_limit_of_words():
-    pages = [page for page in PAGES if page.name not in AWAITED]
-    assert sum(len(page.read_text().split()) for page in pages) <= MOST_WORDS
+    assert sum(len(page.read_text().split()) for page in PAGES) <= MOST_WORDS
 
 
 def test_the_readme_fits_two_screens():
@@ -58,7 +55,7 @@ def test_the_readme_fits_two_screens():
 
 
 def test_every_link_and_anchor_resolves():
-    pages = [page for page in (*PAGES, CHECKOUT / "CHANGELOG.md") if page.name not in AWAITED]
+    pages = [page for page in (*PAGES, CHECKOUT / "CHANGELOG.md") if page.name != "performance.md"]
     links = [(page, link) for page in pages for link in links_on(page)]
     assert len(links) > 100
     assert [f"{name_of(page)}: {link}" for page, link in links if not resolves(link, page)] == []
