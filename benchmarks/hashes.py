@@ -1,4 +1,4 @@
-"""Measure perceptual hashes: `python -m benchmarks.hashes [FOLDER...]`. docs/checks.md holds the figures.
+"""Measure perceptual hashes: `python -m benchmarks.hashes [FOLDER...]`.
 
 Every picture in a folder is blocked, and some are then edited and looked up. A match between two files counts
 as false, so each is named: they may show the same thing. Generated pictures stand in for a folder.

@@ -1,4 +1,4 @@
-"""Measure the image format: `python -m benchmarks.media`. docs/performance.md holds the figures.
+"""Measure the image format: `python -m benchmarks.media`.
 
 Each measurement runs in a process of its own, so that one's memory does not hide another's. Linux only.
 """

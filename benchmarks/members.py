@@ -1,4 +1,4 @@
-"""Measure how files with members scale: `python -m benchmarks.members`. docs/documents.md holds the figures.
+"""Measure how files with members scale: `python -m benchmarks.members`.
 
 Each file is judged and cleaned by a new child of the real sandbox, under its limits. Linux only.
 """

@@ -9,8 +9,8 @@ from benchmarks.harness.member import Member, signed_in
 
 HOSTS = (1, 2, 4)
 MOST_GROWTH, MOST_FURTHER_RACES_IN_100 = 1.1, 10
-# The sweep follows the clock, and the local Blob trigger finds blobs by scanning for them.
-NOT_COUNTED = ("sweep", "blob_arrived")
+# Each local host would find every blob by scanning, where Event Grid tells just one instance.
+NOT_COUNTED = ["blob_arrived"]
 SETTLE_SECONDS = 2
 
 

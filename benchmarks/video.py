@@ -1,4 +1,4 @@
-"""Measure the video format: `python -m benchmarks.video`. docs/performance.md holds the figures.
+"""Measure the video format: `python -m benchmarks.video`.
 
 It needs the `ffmpeg` program. Each measurement is a process of its own, so Airlock's figures include loading
 FFmpeg, as a sandbox child does for each video. Linux only.

@@ -1,4 +1,4 @@
-"""Measure the matching of listed words: `python -m benchmarks.words`. docs/checks.md holds the figures."""
+"""Measure the matching of listed words: `python -m benchmarks.words`."""
 
 import random
 import string

@@ -67,7 +67,7 @@ def test_the_index_lists_every_page():
 
 
 def test_every_page_that_the_code_names_exists():
-    search = ["git", "grep", "-ohI", r"docs/[a-z/-]*\.md", "--", ".", ":!*.md", ":!benchmarks"]
+    search = ["git", "grep", "-ohI", r"docs/[a-z/-]*\.md", "--", ".", ":!*.md"]
     found = subprocess.run(search, cwd=CHECKOUT, capture_output=True, text=True)
     if found.returncode:
         pytest.skip("Needs a Git checkout")
