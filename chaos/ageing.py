@@ -51,6 +51,11 @@ def age_records(table: TableGateway, row_keys: Iterable[str], by: timedelta) -> 
                 moved = [Write("delete", row_key), Write("upsert", earlier, {"format": FORMAT})]
                 with suppress(WriteConflict):
                     table.commit(keys.partition_of(record_id), moved)
+            case ["quota", owner_digest] if (allowance := Allowances(table, Clock()).get(owner_digest)).etag:
+                allowance.hour_ends_at -= int(by.total_seconds())
+                allowance.day_ends_at -= int(by.total_seconds())
+                with suppress(WriteConflict):
+                    table.commit(keys.partition_of(owner_digest), [allowance.write()])
             case [kind, record_id] | [HashRecord.kind, record_id, kind] if kind in RECORD_TYPES:
                 store = Store(table, RECORD_TYPES[kind], Clock())
                 # A worker or the sweep may remove it at any moment.

@@ -99,8 +99,11 @@ class Quota:
         self.allowances.update(user, count)
 
     def forget(self, owner_digest: str) -> None:
+        """Remove a user's row, unless that would give back their bytes, their hour or their day."""
         allowance = self.allowances.get(owner_digest)
-        if allowance.etag and not (allowance.used or allowance.is_restricted):
+        allowance.start_afresh_if_over(self._clock.now())
+        is_in_use = allowance.used or allowance.checks or allowance.reports or allowance.cost
+        if allowance.etag and not (is_in_use or allowance.is_restricted):
             removal = Write("delete", allowance.write().key, etag=allowance.etag)
             with suppress(WriteConflict):
                 self._table.commit(keys.partition_of(owner_digest), [removal])

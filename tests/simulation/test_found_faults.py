@@ -109,3 +109,13 @@ def test_a_blocks_pass_brings_back_no_file_that_the_site_has_rejected(forum):
     forum.settle()
 
     assert forum.status_of(first, second) == ["rejected", "approved"]
+
+
+def test_lifting_a_hold_does_not_start_the_users_hour_afresh(forum):
+    forum.restart(checks_per_hour=1)
+    forum.ask(ANN, "DELETE", f"/uploads/{forum.upload(ANN, 'beach')['id']}")
+    forum.ask(ADMIN, "PUT", f"/hold?owner={ANN.id}", {"note": "A court has asked for it."})
+    forum.ask(ADMIN, "DELETE", f"/hold?owner={ANN.id}")
+    forum.settle()
+
+    assert forum.refusal(ANN, "POST", "/uploads", {"name": "more", "size": 1}) == (429, "rate_limited")
