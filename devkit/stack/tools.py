@@ -40,7 +40,8 @@ def azurite_command() -> list[str]:
 
     folder = install_once("Azurite", AZURITE_VERSION, install)
     # Azurite makes much short-lived garbage, and collects it less often with this much room for it.
-    return [node, "--max-semi-space-size=64", str(folder / "node_modules/azurite/dist/src/azurite.js")]
+    options = ["--max-semi-space-size=64", "--require", str(Path(__file__).with_name("no_telemetry.cjs"))]
+    return [node, *options, str(folder / "node_modules/azurite/dist/src/azurite.js")]
 
 
 def centrifugo_command() -> list[str]:
