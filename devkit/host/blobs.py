@@ -14,7 +14,7 @@ from azure.core.exceptions import AzureError, ResourceExistsError, ResourceNotFo
 from azure.storage.blob import BlobClient, BlobProperties, BlobServiceClient
 
 from devkit.host.config import QueueConfig
-from devkit.host.listener import CLIENT_OPTIONS, HOST_CONTAINER, Listener
+from devkit.host.listener import HOST_CONTAINER, Listener, client_options
 from devkit.host.queues import QueueListener, send
 from devkit.host.worker import Function, Worker
 
@@ -29,7 +29,7 @@ class BlobScanner(Listener):
     def __init__(self, function: Function, worker: Worker, config: QueueConfig, stopping: threading.Event):
         container, _, pattern = function.trigger["path"].partition("/")
         super().__init__(f"The trigger on container {container}", stopping)
-        service = BlobServiceClient.from_connection_string(function.connection_string, **CLIENT_OPTIONS)
+        service = BlobServiceClient.from_connection_string(function.connection_string, **client_options())
         self._function, self._worker = function, worker
         self._container = service.get_container_client(container)
         self._prefix = pattern.partition("{")[0] or None

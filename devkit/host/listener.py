@@ -7,13 +7,19 @@ from typing import Any
 
 from azure.core.exceptions import AzureError
 
+from shared.gateways.sessions import sdk_transport
+
 log = logging.getLogger("devkit.host")
 
-# The SDK's own retries would outlast any stop. Each listener tries again by itself.
-CLIENT_OPTIONS: dict[str, Any] = {"retry_total": 0, "connection_timeout": 5, "read_timeout": 30}
 # Where the host keeps its receipts and locks, named as on Azure.
 HOST_CONTAINER = "azure-webjobs-hosts"
 WAIT_AFTER_ERROR_SECONDS = 1
+READ_SECONDS = 30
+
+
+def client_options() -> dict[str, Any]:
+    # The SDK's own retries would outlast any stop. Each listener tries again by itself.
+    return {"retry_total": 0, "transport": sdk_transport(READ_SECONDS)}
 
 
 class Listener(threading.Thread, ABC):

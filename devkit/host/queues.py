@@ -13,7 +13,7 @@ from azure.functions.queue import QueueMessage as TriggerMessage
 from azure.storage.queue import QueueClient, QueueMessage, QueueServiceClient
 
 from devkit.host.config import SHORTEST_POLL, QueueConfig
-from devkit.host.listener import CLIENT_OPTIONS, Listener, log
+from devkit.host.listener import Listener, client_options, log
 from devkit.host.worker import FunctionError
 
 # Fixed in the real host: `visibilityTimeout` is only the wait after a failure.
@@ -31,7 +31,7 @@ class QueueListener(Listener):
         poison_queue: str | None = None,
     ) -> None:
         super().__init__(f"The trigger on queue {queue}", stopping)
-        service = QueueServiceClient.from_connection_string(connection, **CLIENT_OPTIONS)
+        service = QueueServiceClient.from_connection_string(connection, **client_options())
         self.queue = service.get_queue_client(queue)
         is_poison = queue.endswith("-poison")
         self._poison = None if is_poison else service.get_queue_client(poison_queue or f"{queue}-poison")

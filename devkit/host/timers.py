@@ -10,7 +10,7 @@ from azure.storage.blob import ContainerClient
 from cronsim import CronSim, CronSimError
 
 from devkit.errors import CommandError
-from devkit.host.listener import CLIENT_OPTIONS, HOST_CONTAINER, Listener
+from devkit.host.listener import HOST_CONTAINER, Listener, client_options
 from devkit.host.queues import renewing
 from devkit.host.worker import Function, FunctionError, Worker, storage_connection
 
@@ -22,7 +22,7 @@ class TimerListener(Listener):
         super().__init__(f"The timer of {function.name}", stopping)
         self._function, self._worker = function, worker
         self._locks = ContainerClient.from_connection_string(
-            storage_connection(), HOST_CONTAINER, **CLIENT_OPTIONS
+            storage_connection(), HOST_CONTAINER, **client_options()
         )
         self._lock = self._locks.get_blob_client(f"locks/{function.name}")
         self._due = self._next_time()
