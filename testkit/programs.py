@@ -1,6 +1,9 @@
-"""The optional programs that tests run. A test that needs an absent one is skipped, and told the remedy."""
+"""The optional programs that tests run. If one is absent or too old, its tests skip with the remedy."""
 
+import re
 import shutil
+import subprocess
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -18,13 +21,58 @@ _DEBIAN_PACKAGES = {
     "soffice": "libreoffice-writer-nogui libreoffice-calc-nogui libreoffice-impress-nogui",
     "zip": "zip",
 }
+# The option that prints a program's version, and the first version that has all that the tests ask of it.
+_OLDEST = {
+    "clamd": ("--version", "0.103"),
+    "ffmpeg": ("-version", "5.1"),
+    "ffprobe": ("-version", "5.1"),
+    "nginx": ("-v", "1.19.5"),
+    "pandoc": ("--version", "2.17"),
+    "soffice": ("--version", "7.4"),
+}
+_ENCODERS = ("libx264", "libx265", "libvpx", "libvpx-vp9", "libaom-av1", "libopus", "libvorbis", "libmp3lame")
+# Those of Writer, Calc and Impress, which Linux distributions install one by one.
+_OFFICE_LIBRARIES = {"libswlo.so", "libsclo.so", "libsdlo.so"}
 
 
 def program(name: str) -> str:
     """Return the program's path, or skip the test."""
     # Debian keeps servers in a folder that is only on root's PATH.
     found = shutil.which(name) or shutil.which(name, path="/usr/sbin")
-    return found or pytest.skip(f"Needs {name}: `apt-get install {_DEBIAN_PACKAGES[name]}`")
+    if need := _shortfall(name, found) if found else name:
+        pytest.skip(f"Needs {need}: `apt-get install {_DEBIAN_PACKAGES[name]}` on Debian 12 or later")
+    return found
+
+
+@cache
+def _shortfall(name: str, path: str) -> str | None:
+    """Return what is needed in place of this copy of the program, unless it will do."""
+    if name in _OLDEST:
+        option, oldest = _OLDEST[name]
+        # A build from a project's latest source names no version.
+        version = version_of(path, option)
+        if version and version < _version_in(oldest):
+            return f"{name} {oldest} or later"
+    if name == "ffmpeg" and (missing := set(_ENCODERS) - set(_output(path, "-encoders").split())):
+        return f"ffmpeg with {', '.join(sorted(missing))}"
+    if name == "soffice":
+        beside = {each.name for each in Path(path).resolve().parent.iterdir()}
+        if "soffice.bin" in beside and not beside >= _OFFICE_LIBRARIES:
+            return "LibreOffice with Writer, Calc and Impress"
+    return None
+
+
+def version_of(path: str, option: str) -> tuple[int, ...]:
+    return _version_in(_output(path, option).partition("\n")[0])
+
+
+def _output(*command: str) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+
+
+def _version_in(text: str) -> tuple[int, ...]:
+    found = re.search(r"\d+(\.\d+)+", text)
+    return tuple(map(int, found[0].split("."))) if found else ()
 
 
 def chinese_font() -> str:

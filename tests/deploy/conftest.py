@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from testkit.programs import version_of
 from tests.deploy.arm import Deployment
 from tests.support import CHECKOUT
 
@@ -14,7 +15,9 @@ INFRA = CHECKOUT / "infra"
 @pytest.fixture(scope="session")
 def bicep():
     """Runs a Bicep command on a file of infra/, once."""
-    program = shutil.which("bicep") or pytest.skip("Needs bicep on PATH: https://aka.ms/bicep-install")
+    program = shutil.which("bicep")
+    if not program or version_of(program, "--version") < (0, 29):
+        pytest.skip("Needs bicep 0.29 or later on PATH: https://aka.ms/bicep-install")
 
     @functools.cache
     def run(command, name, *options):

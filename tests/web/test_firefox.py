@@ -29,6 +29,7 @@ const happens = (target, event) =>
   });
 
 async function uploadAndPlay() {
+  if (!document.createElement("video").canPlayType('video/mp4; codecs="avc1.64001f, mp4a.40.2"')) return null;
   const file = new File([await (await fetch("firefox.mp4")).blob()], "clip.mp4");
   const upload = await new Airlock(options).upload(file).outcome;
   const video = Object.assign(document.createElement("video"), { src: upload.file.url, muted: true });
@@ -75,5 +76,7 @@ def test_a_phone_s_video_is_uploaded_played_and_sought_in(dev, project, site, op
         open_in_firefox(f"{site}/pages/firefox.html")
 
         result = json.loads(wait_for(lambda: results.received, "Firefox's report", timeout=120)[0].body)
+    if result is None:
+        pytest.skip("Needs H.264 and AAC in Firefox: `apt-get install libavcodec-extra`")
     assert "error" not in result, result
     assert (result["soughtTo"], result["size"]) == (1.5, [result["file"]["width"], result["file"]["height"]])
