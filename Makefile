@@ -55,7 +55,7 @@ test-web: setup
 	cd web && npm test
 
 test-python: setup
-	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses $(JOBS) --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 test-quick: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses $(JOBS) -m quick $(ARGS)

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 from hypothesis import HealthCheck, settings
+from xdist.scheduler import LoadGroupScheduling
 
 # Otherwise numpy's idle threads spin, on cores that the other test processes need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -30,14 +31,42 @@ STARTS_PROGRAMS = (
 )
 
 
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", 'tables(where): "memory" or "azurite". See tests/support/memory_tables.py'
+    )
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if not (SERVER_FIXTURES & set(item.fixturenames) or item.nodeid.startswith(STARTS_PROGRAMS)):
             item.add_marker("quick")
-    # A whole stack polls until the session ends, so the files that start one run last.
-    late = {item.path for item in items if {"stack", "dev"} & set(item.fixturenames)}
-    items.sort(key=lambda item: item.path in late)
+        if name := _shared_stack_of(item):
+            item.add_marker(pytest.mark.xdist_group(name))
+    # The longest runs of tests come first, so that no process is left alone with one at the end.
+    items.sort(key=lambda item: (not _shared_stack_of(item), not _is_web(item)))
+
+
+def _shared_stack_of(item):
+    """A whole stack is dear to start and polls while it runs, so its tests run in a row, in one process."""
+    name = "dev" if _is_web(item) else "stack"
+    return name if name in item.fixturenames else None
+
+
+def _is_web(item):
+    return item.nodeid.startswith("tests/web/")
+
+
+class _ByGroupOrFile(LoadGroupScheduling):
+    """A test that is in no group stays with its file, whose fixtures are then made once."""
+
+    def _split_scope(self, nodeid):
+        return super()._split_scope(nodeid).partition("::")[0]
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return _ByGroupOrFile(config, log) if config.getvalue("dist") == "loadgroup" else None
 
 
 def pytest_collection_finish(session):

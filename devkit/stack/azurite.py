@@ -1,7 +1,7 @@
 """Azurite, and the containers, queues and tables that the app expects to find."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -63,12 +63,11 @@ class Azurite(Child):
         return ";".join(f"{name}={value}" for name, value in parts.items())
 
 
-def create_resources(connection: str, **client_options: Any) -> None:
-    options = CLIENT_OPTIONS | client_options
+def create_resources(connection: str, table_names: Iterable[Table] = Table) -> None:
     with (
-        BlobServiceClient.from_connection_string(connection, **options) as blobs,
-        QueueServiceClient.from_connection_string(connection, **options) as queues,
-        TableServiceClient.from_connection_string(connection, **options) as tables,
+        BlobServiceClient.from_connection_string(connection, **CLIENT_OPTIONS) as blobs,
+        QueueServiceClient.from_connection_string(connection, **CLIENT_OPTIONS) as queues,
+        TableServiceClient.from_connection_string(connection, **CLIENT_OPTIONS) as tables,
     ):
         for container in Container:
             with suppress(ResourceExistsError):
@@ -76,7 +75,7 @@ def create_resources(connection: str, **client_options: Any) -> None:
         for queue in Queue:
             with suppress(ResourceExistsError):
                 queues.create_queue(queue.value)
-        for table in Table:
+        for table in table_names:
             tables.create_table_if_not_exists(table.value)
 
 

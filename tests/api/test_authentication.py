@@ -15,6 +15,8 @@ from tests.support.receiver import Receiver
 from tests.support.stack import JWT_SECRET, POLLING_FUNCTIONS
 from tests.support.users import Caller, User, body, card, problem
 
+pytestmark = pytest.mark.tables("memory")
+
 ISSUER = "https://id.example.org"
 OPEN_ROUTES = {("get", "/api/health"), ("get", "/api/preview/{id}")}
 

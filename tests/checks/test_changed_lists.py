@@ -8,6 +8,8 @@ from testkit.edits import detailed_photo, jpeg
 from testkit.office_files import zipped
 from tests.support.users import User, body, http, photo
 
+pytestmark = pytest.mark.tables("memory")
+
 BLOCKED = ("rejected", "blocklist")
 
 

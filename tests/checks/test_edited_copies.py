@@ -3,12 +3,15 @@
 import io
 import json
 
+import pytest
 from PIL import Image
 
 from testkit.edits import EDITS_TO_CATCH, bordered, cropped, detailed_photo, jpeg
 from tests.formats.recordings import filmed
 from tests.support.users import body
 from tests.support.waiting import wait_for
+
+pytestmark = pytest.mark.tables("memory")
 
 SIMILAR = ("review", "similar_to_blocked")
 PHOTO = detailed_photo(0)

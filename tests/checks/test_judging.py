@@ -13,6 +13,8 @@ from tests.formats.examine import opened
 from tests.support.users import User, body, card, download, photo, problem
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 
 @pytest.fixture
 def start(start_app):
@@ -115,6 +117,7 @@ def test_a_service_that_refuses_everything_is_an_outage_and_no_file_is_blamed(ap
     assert user.outcome(upload)["status"] == "approved"
 
 
+@pytest.mark.tables("azurite")
 def test_copies_that_arrive_together_cost_one_call(app):
     users = [User(app) for _ in range(4)]
     with app.emulator.holding():

@@ -14,6 +14,8 @@ from shared.timing import Breaker
 from tests.support.receiver import Receiver
 from tests.support.users import User, card, download, photo
 
+pytestmark = pytest.mark.tables("memory")
+
 FOR_PICTURES = ["self-harm", "self-harm/intent", "sexual", "violence", "violence/graphic"]
 FOR_TEXT = [*FOR_PICTURES, "harassment", "hate", "illicit", "sexual/minors"]
 ALONE = {"CONTENT_SAFETY_ENDPOINT": None, "CONTENT_SAFETY_KEY": None}

@@ -18,6 +18,8 @@ from tests.support import CHECKOUT
 from tests.support.receiver import Receiver
 from tests.support.users import User, body, photo
 
+pytestmark = pytest.mark.tables("memory")
+
 FOUND = {
     "another case": ("rhubarb", "Fresh RHUBARB, today."),
     "full width": ("rhubarb", "ｒｈｕｂａｒｂ"),

@@ -28,11 +28,12 @@ from shared.resources import Queue
 from shared.uploads.transitions import SHORTEST_CHECK_INTERVAL
 from tests.support.stack import POLLING_FUNCTIONS, airlock
 
+pytestmark = pytest.mark.tables("memory")
+
 ORIGIN = "https://forum.example"
 AS_COPIED = " https://Forum.example:443/topics/7?page=2"
 # The wait for a part that the test has broken, and so for one that will never answer.
 HOPELESS_SECONDS = 0.3
-QUICKEST_POLLING = {"extensions": {"queues": {"maxPollingInterval": "00:00:00.1"}}}
 
 
 class Report:
@@ -55,7 +56,7 @@ class Report:
 def start(start_app, storage, monkeypatch):
     monkeypatch.setattr("devkit.host.blobs.SCAN_SECONDS", 0.1)
     allow_browsers(storage, [ORIGIN])
-    return lambda **settings: start_app(**{"cors": [ORIGIN], "host_json": QUICKEST_POLLING} | settings)
+    return lambda **settings: start_app(**{"cors": [ORIGIN]} | settings)
 
 
 @pytest.fixture

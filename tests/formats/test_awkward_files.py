@@ -11,6 +11,8 @@ from tests.formats.examine import difference, examine, metadata_in, opened, upri
 from tests.support import CHECKOUT, reference
 from tests.support.users import User, download, http
 
+pytestmark = pytest.mark.tables("memory")
+
 PUBLIC_FILES = sorted(path for path in (CHECKOUT.parent / "shared" / "corpus").rglob("*") if path.is_file())
 PICTURE_SUFFIXES = {
     *(".jpg", ".jpeg", ".mpo", ".png", ".gif", ".webp", ".avif", ".avifs"),

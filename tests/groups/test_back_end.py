@@ -13,6 +13,8 @@ from tests.groups.helpers import GPS, listed, outcome, with_gps
 from tests.support.users import body, download, http, problem
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 
 def test_an_admin_lists_and_deletes_a_user_s_files(owner, admin, moderator, picture):
     before = body(admin.get("/stats"))["waiting_for_review"]

@@ -15,9 +15,10 @@ from tests.groups.helpers import GPS, listed, outcome, with_gps
 from tests.support.users import User, body, download, http, problem
 from tests.support.waiting import wait_for
 
-pytestmark = pytest.mark.usefixtures("unhurried_decisions")
+pytestmark = [pytest.mark.usefixtures("unhurried_decisions"), pytest.mark.tables("memory")]
 
 
+@pytest.mark.tables("azurite")
 def test_a_copy_is_the_served_file_in_the_caller_s_name(
     app, owner, member, moderator, picture, space, elsewhere, listen
 ):
@@ -85,6 +86,7 @@ def test_a_takedown_reaches_copies_at_any_remove_and_nothing_else(
     assert {moderator.read(each)["status"] for each in (root, parent, sibling, nephew)} == {"approved"}
 
 
+@pytest.mark.tables("azurite")
 def test_no_copy_can_be_read_once_a_takedown_returns_and_its_job_then_kills_their_urls(
     app, owner, member, moderator, picture, space, monkeypatch, gate
 ):

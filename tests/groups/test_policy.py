@@ -7,6 +7,8 @@ from shared.verdicts.lookup import Lookup
 from tests.groups.helpers import outcome
 from tests.support.users import body, download, http, problem, unique
 
+pytestmark = pytest.mark.tables("memory")
+
 HELD, REJECTED, APPROVED = ("review", "space_policy"), ("rejected", "space_policy"), ("approved", None)
 
 

@@ -8,6 +8,8 @@ import pytest
 from tests.support import CHECKOUT
 from tests.support.users import Caller, User, body, unique
 
+pytestmark = pytest.mark.tables("memory")
+
 STATUSES = ("pending", "processing", "approved", "review", "rejected", "failed", "deleted")
 VISIBILITIES = ("private", "space", "public")
 # A decision names a version that never was, so that it is refused for nothing but that.

@@ -9,6 +9,8 @@ from tests.groups.helpers import GPS, listed, outcome, with_gps
 from tests.support.users import Caller, User, body, download, http, problem
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 
 def decision(caller, upload, verdict, **fields):
     version = caller.read(upload)["version"]

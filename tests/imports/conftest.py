@@ -9,9 +9,7 @@ from shared.imports import batches, download
 from tests.imports.authors import Author
 from tests.imports.origin import Origin
 
-QUICKEST_POLLING = {
-    "extensions": {"queues": {"maxPollingInterval": "00:00:00.1", "visibilityTimeout": "00:00:00"}}
-}
+RETRY_AT_ONCE = {"extensions": {"queues": {"visibilityTimeout": "00:00:00"}}}
 
 
 @pytest.fixture
@@ -34,7 +32,7 @@ def start_importing(start_app, origin, monkeypatch):
         return start_app(
             enable=["import_link", "import_poison"],
             disable=["blob_arrived", *disable],
-            host_json=QUICKEST_POLLING,
+            host_json=RETRY_AT_ONCE,
             **{"DOC_CONVERT_BASE_URL": origin.url, **settings},
         )
 
@@ -55,7 +53,7 @@ def shared_app(start_shared_app, shared_origin):
         yield start_shared_app(
             enable=["import_link"],
             disable=["blob_arrived"],
-            host_json=QUICKEST_POLLING,
+            host_json=RETRY_AT_ONCE,
             DOC_CONVERT_BASE_URL=shared_origin.url,
         )
 

@@ -17,6 +17,8 @@ from tests.imports.origin import held, reply
 from tests.support.users import User, body, photo
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 WEBHOOK_SECRET = "whsec_YSBzZWNyZXQgZm9yIHRoZSB0ZXN0cw=="
 
 
@@ -52,6 +54,7 @@ def test_the_text_stays_as_sent_until_the_last_outcome(author, origin, release):
     assert (document["version"], document["markdown"]) == (2, previews(waiting))
 
 
+@pytest.mark.tables("azurite")
 def test_of_two_that_finish_a_document_only_one_rewrites_it(app, author, gate, backstage):
     first = gate(DocumentStore, "revise", when=is_rewriting)
     author.start(images("a", "b"))
@@ -146,6 +149,7 @@ def test_the_same_put_fetches_only_the_links_that_failed(author, origin):
     assert sorted(origin.paths()) == ["/static/a"] + ["/static/flaky"] * 3
 
 
+@pytest.mark.tables("azurite")
 def test_puts_that_arrive_together_fetch_each_link_once(author, origin, meanwhile):
     answers = [meanwhile(author.start, images("a", "b")) for _ in range(4)]
 

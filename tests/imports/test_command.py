@@ -19,6 +19,8 @@ from tests.support.stack import airlock
 from tests.support.users import http, photo
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 
 @pytest.fixture
 def shell(app, origin, tmp_path):

@@ -16,6 +16,8 @@ from tests.imports.origin import reply
 from tests.imports.shell import Shell
 from tests.support.users import User, body, card, http, photo, problem
 
+pytestmark = pytest.mark.tables("memory")
+
 
 @pytest.fixture
 def author(shared_app):

@@ -11,7 +11,10 @@ from tests.imports.origin import held, reply
 from tests.support.users import Caller, User, body, card, download, http, photo, problem
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
 
+
+@pytest.mark.tables("azurite")
 def test_a_link_becomes_an_upload_that_is_served_only_once_approved(app, author, origin, release):
     origin.serve("/static/a.PNG", held(release, reply(photo(), Content_Type="text/plain")))
     app.emulator.hold()
@@ -160,6 +163,7 @@ def test_only_an_importer_has_documents_and_each_has_their_own(app, author, orig
     assert author.upload_of(mine["links"][0])["visibility"] == "private"
 
 
+@pytest.mark.tables("azurite")
 def test_a_wrong_request_is_refused_by_name_and_stores_nothing(author, backstage):
     good = {"markdown": images("a"), "visibility": "public"}
     for key, fields, cause in [
@@ -185,6 +189,7 @@ def test_a_wrong_request_is_refused_by_name_and_stores_nothing(author, backstage
     assert (backstage.rows(), backstage.blobs("documents")) == ({}, [])
 
 
+@pytest.mark.tables("azurite")
 def test_past_a_limit_the_answer_is_413_before_any_work(start_importing, backstage, monkeypatch):
     author = Author(start_importing(disable=["import_link"]))
     most_text, most_links = "é" * (MAX_MARKDOWN_BYTES // 2), images(*range(MAX_LINKS))

@@ -4,9 +4,13 @@ import base64
 import gzip
 from urllib.parse import quote
 
+import pytest
+
 from tests.imports.authors import Author, images, previews, statuses, upload_ids
 from tests.imports.origin import Origin, redirect, reply, trickle
 from tests.support.users import card, photo
+
+pytestmark = pytest.mark.tables("memory")
 
 # Some Markdown with `{}` for an address, the address as written, and the path that a browser would ask for.
 SPELLINGS = [

@@ -16,6 +16,8 @@ from tests.imports.origin import held, reply
 from tests.support.users import body, photo
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 
 def uploads_of(author):
     return body(author.get("/uploads", limit=100))["items"]

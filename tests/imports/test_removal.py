@@ -12,6 +12,8 @@ from tests.imports.origin import held, reply
 from tests.support.users import User, body, card, photo, problem
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 CONTAINERS = ("documents", "originals", "served")
 
 

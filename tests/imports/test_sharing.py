@@ -1,11 +1,15 @@
 """A document's files have its audience, however its PUTs overlap with their work."""
 
+import pytest
+
 from shared.imports import documents
 from shared.verdicts.sharing import Sharing
 from tests.imports.authors import Author, preview_status, statuses
 from tests.imports.origin import reply
 from tests.support.users import body
 from tests.support.waiting import wait_for
+
+pytestmark = pytest.mark.tables("memory")
 
 PUTS, LINKS = 30, 4
 

@@ -6,6 +6,8 @@ from testkit.binary_office_files import WRITERS, doc, streams_of
 from testkit.builders import PHRASE, SECRET, card, saved, scene, with_metadata
 from tests.support.users import download
 
+pytestmark = pytest.mark.tables("memory")
+
 
 @pytest.mark.parametrize("extension", WRITERS)
 def test_a_card_in_a_text_or_in_a_picture_rejects_the_file(extension, owner):

@@ -26,7 +26,9 @@ def host(stack):
 
 
 @pytest.fixture(autouse=True)
-def _within_memory(host):
+def _within_memory(host, monkeypatch):
+    # Each sample reads every process of the machine, so the benchmarks' pace would take a third of a core.
+    monkeypatch.setattr("benchmarks.harness.usage.MEMORY_SAMPLE_SECONDS", 0.05)
     with peak_megabytes(host.pid) as peak:
         yield
     assert 0 < peak() < MOST_MEGABYTES
@@ -56,7 +58,7 @@ def working_children(host, count):
         pids = [pid for pid, used in cpu_seconds().items() if used > before.get(pid, 0) + 1.5]
         return pids if len(pids) >= count else None
 
-    return wait_for(working, "the costly files to be in the sandbox")
+    return wait_for(working, "the costly files to be in the sandbox", timeout=120, interval=0.25)
 
 
 def test_a_pdf_that_inflates_is_stopped_at_the_memory_cap(stack, host):
@@ -79,8 +81,9 @@ def test_a_pdf_that_paints_for_ever_is_stopped_at_the_deadline(stack, host):
     assert_others_are_served(stack)
 
     assert not has_ended(child)
+    # The deadline counts CPU time, of which a busy machine gives the child little.
+    wait_for(lambda: "it passed its deadline" in stack.output(), "the deadline", timeout=300)
     assert sender.outcome(upload)["moderation"]["reason"] == "undecodable"
-    assert "it passed its deadline" in stack.output()
 
 
 def test_office_files_that_ask_for_too_much_are_held_before_any_cap_is_reached(stack):

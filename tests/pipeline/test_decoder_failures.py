@@ -16,7 +16,7 @@ from tests.formats.toy import toy
 from tests.support.users import User, download, photo, problem
 from tests.support.waiting import wait_for, wait_for_pid
 
-pytestmark = pytest.mark.usefixtures("toy_format")
+pytestmark = [pytest.mark.usefixtures("toy_format"), pytest.mark.tables("memory")]
 
 
 def verdict(upload):

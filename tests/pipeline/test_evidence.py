@@ -12,6 +12,8 @@ from testkit.office_files import zipped
 from tests.support.users import User, body, photo
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 MEMBERS = {"Private diary.txt": b"We picked rhubarb today.", "Private view.jpg": photo()}
 
 

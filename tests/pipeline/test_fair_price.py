@@ -7,6 +7,8 @@ from testkit.office_files import zipped
 from testkit.tables import prose, readings
 from tests.support.users import User, photo
 
+pytestmark = pytest.mark.tables("memory")
+
 PROGRAM = b"\x7fELF\x02\x01\x01" + bytes(range(256)) * 4
 
 

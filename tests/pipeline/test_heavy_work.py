@@ -26,6 +26,8 @@ from tests.support.receiver import Receiver
 from tests.support.users import User, body, download, http, photo
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 
 @pytest.fixture
 def transcriber():

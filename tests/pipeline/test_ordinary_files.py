@@ -2,8 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.formats import ordinary
 from tests.support.users import User
+
+pytestmark = pytest.mark.tables("memory")
 
 
 def test_none_of_100_harmless_files_of_a_group_chat_is_held(app):

@@ -13,6 +13,8 @@ from testkit.builders import saved
 from testkit.office_files import zipped
 from tests.support.users import User, photo
 
+pytestmark = pytest.mark.tables("memory")
+
 ADVERT, ADDRESS = "Try our casino today", "https://casino.example/join"
 
 

@@ -11,6 +11,8 @@ from shared.verdicts import applying
 from tests.support.users import User, body, download, problem
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 NO_PAUSE = {"extensions": {"queues": {"visibilityTimeout": "00:00:00", "maxPollingInterval": "00:00:00.1"}}}
 TEXT = b"A note that meets a bug."
 
@@ -53,6 +55,7 @@ def test_an_unexpected_exception_fails_the_upload_until_it_is_retried(
     assert body(admin.get("/stats"))["retryable"] == []
 
 
+@pytest.mark.tables("azurite")
 def test_a_poison_message_for_an_upload_with_attempts_left_makes_it_due(start_app, backstage):
     app = start_app(disable=["moderate", "blob_arrived"])
     user = User(app)
@@ -73,6 +76,7 @@ def test_a_poison_message_leaves_a_claimed_upload_alone(app, backstage):
     assert user.outcome(upload)["status"] == "approved"
 
 
+@pytest.mark.tables("azurite")
 def test_a_poisoned_blob_event_still_submits(start_app, backstage):
     user = User(start_app(enable=["blob_poison"], disable=["blob_arrived"]))
     created = user.send(TEXT, "note.txt")

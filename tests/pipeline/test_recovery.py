@@ -14,6 +14,8 @@ from shared.uploads.record import Upload
 from tests.support.users import User, body, download, http, photo
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 
 @pytest.fixture
 def app(start_app):
@@ -60,6 +62,7 @@ def test_a_message_that_only_waits_behind_a_backlog_is_not_sent_again(app, backs
     assert all(backstage.record(upload).work.overdue_at > Clock().now() for upload in uploads)
 
 
+@pytest.mark.tables("azurite")
 def test_a_blob_whose_event_was_lost_is_submitted(app, backstage):
     user = User(app)
     created = user.send(photo())
@@ -70,6 +73,7 @@ def test_a_blob_whose_event_was_lost_is_submitted(app, backstage):
 
 
 @pytest.mark.parametrize("cleans_up", [True, False], ids=["it goes on", "it dies after writing"])
+@pytest.mark.tables("azurite")
 def test_a_stalled_worker_is_replaced_and_neither_leaves_nor_removes_a_served_blob(
     app, backstage, gate, meanwhile, monkeypatch, cleans_up
 ):

@@ -19,6 +19,8 @@ from tests.memory.gateways import MemoryGateways
 from tests.support.users import User, body
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 
 def verdict(upload):
     return upload["status"], *(upload["moderation"][field] for field in ("reason", "view", "unchecked"))

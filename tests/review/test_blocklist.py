@@ -14,6 +14,8 @@ from shared.review.blocking import BlockList
 from tests.support.users import User, body, card, http, photo, problem
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 
 def verdict(upload):
     return upload["status"], upload["moderation"]["by"], upload["moderation"]["reason"]

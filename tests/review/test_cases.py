@@ -13,6 +13,8 @@ from shared.review.reporting import Reporting
 from testkit.builders import Pdf
 from tests.support.users import User, body, card, download, http, photo, problem
 
+pytestmark = pytest.mark.tables("memory")
+
 
 def report(user, upload, reason="spam"):
     body(user.post(f"/uploads/{upload['id']}/reports", {"reason": reason}), 204)
@@ -62,6 +64,7 @@ def test_a_member_who_reports_again_after_a_restore_can_be_told_that_it_was_revi
     assert (member.read(upload)["own_report"], listed(moderator)) == ("reviewed", [])
 
 
+@pytest.mark.tables("azurite")
 def test_many_reports_at_once_all_count_once_and_stay_out_of_the_record(
     start_app, space, backstage, meanwhile
 ):
@@ -81,6 +84,7 @@ def test_many_reports_at_once_all_count_once_and_stay_out_of_the_record(
     assert "😀" not in backstage.record(upload).model_dump_json()
 
 
+@pytest.mark.tables("azurite")
 def test_one_member_s_report_counts_once_though_it_reaches_two_instances(
     moderator, owner, member, space, backstage, gate, meanwhile
 ):
@@ -114,6 +118,7 @@ def test_sharing_hides_no_colleague_s_decision(moderator, owner, space):
     assert problem(decide_as_seen(moderator, seen, "reject")) == (409, "stale_version")
 
 
+@pytest.mark.tables("azurite")
 def test_identical_changes_of_sharing_move_the_copy_once(owner, space, meanwhile, monkeypatch):
     upload, copied, copy = owner.upload(photo(), space=space), [], Blobs.copy
     monkeypatch.setattr(Blobs, "copy", lambda *arguments: copied.append(arguments) or copy(*arguments))

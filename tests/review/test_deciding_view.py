@@ -7,6 +7,8 @@ from shared.pipeline import examination
 from testkit.builders import Pdf
 from tests.support.users import User, body, unique
 
+pytestmark = pytest.mark.tables("memory")
+
 
 def first_view(moderator, upload):
     view = moderator.read(upload)["review"]["views"][0]

@@ -14,12 +14,15 @@ from testkit.builders import saved
 from tests.support.users import User, body, card, download, http, photo, problem
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 
 def decision(moderator, upload, verdict, **fields):
     sent = {"verdict": verdict, "version": upload["version"], **fields}
     return moderator.post(f"/uploads/{upload['id']}/decision", sent)
 
 
+@pytest.mark.tables("azurite")
 def test_the_list_is_oldest_first_across_owners_and_shows_why(app, moderator, owner, member, space):
     held = [User(app).upload(card("hate", 4, side), "card.png") for side in (128, 129, 130)]
     reported = owner.upload(photo(), space=space)
@@ -46,6 +49,7 @@ def test_a_review_link_never_lets_a_browser_run_the_file(moderator, owner):
     assert opened.headers["content-disposition"].startswith("attachment")
 
 
+@pytest.mark.tables("azurite")
 def test_an_approval_serves_the_file_and_everyone_is_told(moderator, owner, member, space, listen):
     desk_hears, owner_hears, space_hears = listen(moderator), listen(owner), listen(member)
     upload = owner.upload(card("hate", 4), "card.png", space=space)
@@ -63,6 +67,7 @@ def test_an_approval_serves_the_file_and_everyone_is_told(moderator, owner, memb
         assert moderator.sub not in seen and "colour bars" not in seen
 
 
+@pytest.mark.tables("azurite")
 def test_history_says_when_who_and_why(moderator, owner):
     upload = owner.upload(card("hate", 4), "card.png")
     moderator.decide(upload, "reject", note="No.")
@@ -94,6 +99,7 @@ def test_a_decision_on_an_older_version_is_refused(moderator, owner):
     assert owner.read(upload)["status"] == "rejected"
 
 
+@pytest.mark.tables("azurite")
 def test_racing_decisions_have_one_winner(app, owner, backstage, meanwhile):
     verdicts = ["approve", "reject", "approve", "reject"]
     for side in range(128, 133):

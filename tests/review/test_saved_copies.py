@@ -10,6 +10,8 @@ from testkit.builders import saved as encoded_as
 from tests.support.users import User, body, card, download, photo, problem
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 BLOCKED = ("rejected", "blocklist")
 
 

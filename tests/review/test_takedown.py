@@ -5,6 +5,8 @@ import pytest
 from shared.uploads.cleanup import Cleanup
 from tests.support.users import Caller, User, body, card, download, http, photo, problem
 
+pytestmark = pytest.mark.tables("memory")
+
 
 def report(user, upload, reason="spam"):
     return user.post(f"/uploads/{upload['id']}/reports", {"reason": reason})
@@ -14,6 +16,7 @@ def appeal(user, upload):
     return user.post(f"/uploads/{upload['id']}/appeal", {"message": "It is a harmless picture."})
 
 
+@pytest.mark.tables("azurite")
 def test_a_takedown_kills_every_url_and_a_restore_brings_back_the_link(
     app, moderator, owner, member, space, listen
 ):
@@ -96,6 +99,7 @@ def test_an_owner_cannot_delete_the_evidence(app, moderator, owner, member, spac
     assert backstage.blobs("originals") == []
 
 
+@pytest.mark.tables("azurite")
 def test_reports_count_once_each_and_the_owner_learns_nothing(
     app, moderator, owner, member, space, listen, backstage
 ):

@@ -16,6 +16,7 @@ from shared.records.store import Store
 from shared.resources import Table
 from shared.timing import Clock
 from shared.uploads.record import Upload
+from tests.support.memory_tables import MEMORY_TABLES
 from tests.support.waiting import wait_for
 
 
@@ -24,7 +25,8 @@ class Backstage:
         self._connection = connection
         self._blobs = BlobServiceClient.from_connection_string(connection)
         self._rows = TableClient.from_connection_string(connection, Table.RECORDS)
-        self.table = TableGateway(self._rows)
+        self._in_memory = MEMORY_TABLES.get(connection)
+        self.table = self._in_memory.records if self._in_memory else TableGateway(self._rows)
 
     def blobs(self, container, upload=None):
         """The names in a container, with those that have only uncommitted blocks."""
@@ -38,6 +40,8 @@ class Backstage:
 
     def rows(self):
         """The whole table, by row key."""
+        if self._in_memory:
+            return self._in_memory.rows()
         return {entity["RowKey"]: entity for entity in self._rows.list_entities()}
 
     def record(self, upload):

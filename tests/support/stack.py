@@ -1,7 +1,7 @@
 """Fixtures that run the real thing.
 
 `start_app(**settings)` gives a test an app of its own, in the test's process, on a fresh storage account.
-`stack` is one whole `airlock dev` for the session, as a user would run it.
+`stack` is one whole `airlock dev`, as a user would run it.
 """
 
 import os
@@ -12,6 +12,7 @@ import sys
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -31,8 +32,17 @@ from devkit.stack.centrifugo import Centrifugo
 from devkit.stack.environment import settings_in
 from devkit.stack.process import Child, end_with_parent
 from devkit.stack.state import STACK_FILE, StackInfo
+from devkit.stack.tools import centrifugo_command
 from devkit.tokens import mint_token
 from shared import wiring
+from shared.resources import Table
+from tests.support.empty_queues import skip_polls_of_empty_queues
+from tests.support.memory_tables import (
+    MEMORY_TABLES,
+    MemoryTables,
+    connect_to_memory_tables,
+    wants_memory_tables,
+)
 from tests.support.users import http
 from tests.support.waiting import wait_for
 
@@ -41,8 +51,8 @@ JWT_SECRET = "a secret for tests, long enough for HS256"
 EMULATOR_KEY = "a-key-for-tests"
 ACCOUNTS = [f"test{number}" for number in range(1000)]
 # host.json's one second between polls would be most of a test's time.
-QUICK_POLLING = {"extensions": {"queues": {"maxPollingInterval": "00:00:00.3"}}}
-# Most tests give these no work, and their polling would take a third of a core.
+QUICK_POLLING = {"extensions": {"queues": {"maxPollingInterval": "00:00:00.1"}}}
+# Most tests give these no work, or decide themselves when it is done.
 OFF_UNLESS_ENABLED = {
     "sweep",
     "import_link",
@@ -140,10 +150,46 @@ def run_dev(folder, *arguments, command=AIRLOCK, cwd=None, **environment):
         process.wait(60)
 
 
-@pytest.fixture(scope="session")
+class _SharedStack:
+    """Runs from the first test that needs it to the last, since even an idle stack polls."""
+
+    def __init__(self):
+        self._running, self._dev = ExitStack(), None
+
+    def started(self, tmp_path_factory):
+        self._dev = self._dev or self._running.enter_context(_whole_stack(tmp_path_factory.mktemp("stack")))
+        return self._dev
+
+    def stop(self):
+        self._dev = None
+        self._running.close()
+
+
+_shared_stack = _SharedStack()
+
+
+@pytest.fixture
 def stack(tmp_path_factory):
-    """Shared by the session: use users of your own, and undo what you script in its emulator."""
-    folder = tmp_path_factory.mktemp("stack")
+    """Shared with other tests: use users of your own, and undo what you script in its emulator."""
+    require_centrifugo()
+    return _shared_stack.started(tmp_path_factory)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(nextitem):
+    try:
+        return (yield)
+    finally:
+        if not (nextitem and "stack" in nextitem.fixturenames):
+            _shared_stack.stop()
+
+
+def pytest_sessionfinish():
+    _shared_stack.stop()
+
+
+@contextmanager
+def _whole_stack(folder):
     if os.environ.get("AIRLOCK_TEST_HOST") != "func":
         with run_dev(folder) as dev:
             yield dev
@@ -162,11 +208,19 @@ def stack(tmp_path_factory):
             yield dev
 
 
-def _or_skip(make):
+@cache
+def _problem_with_centrifugo():
     try:
-        return make()
+        centrifugo_command()
     except CommandError as missing:
-        pytest.skip(str(missing))
+        return str(missing)
+    return None
+
+
+def require_centrifugo():
+    """Installs it if need be. If it cannot be had, the test is skipped."""
+    if problem := _problem_with_centrifugo():
+        pytest.skip(problem)
 
 
 @pytest.fixture(scope="session")
@@ -180,31 +234,36 @@ def new_account(azurite):
     """Gives the connection string of an unused account that has the app's containers, queues and tables."""
     unused = iter(ACCOUNTS)
 
-    def take():
+    def take(*, memory_tables=False):
         connection = azurite.connection_string(next(unused))
-        create_resources(connection)
+        if memory_tables:
+            MEMORY_TABLES[connection] = MemoryTables()
+        # Azurite has no tables then, so a test that looked there would fail, and not pass on an empty one.
+        create_resources(connection, () if memory_tables else Table)
         return connection
 
     return take
 
 
 @pytest.fixture
-def storage(new_account):
+def storage(request, new_account):
     """The connection string of this test's account. `start_app` uses it too."""
-    return new_account()
+    return new_account(memory_tables=wants_memory_tables(request.node))
 
 
 @pytest.fixture(scope="session")
 def centrifugo(tmp_path_factory):
     """Shared by the session, with its channels' history: use users and spaces of your own."""
-    with _or_skip(lambda: Centrifugo(tmp_path_factory.mktemp("centrifugo"), origins=["*"])) as running:
+    require_centrifugo()
+    with Centrifugo(tmp_path_factory.mktemp("centrifugo"), origins=["*"]) as running:
         yield running
 
 
 @pytest.fixture
 def private_centrifugo(tmp_path):
     """One that the test may `stop()` and `start()`. Pass its `settings` to `start_app`."""
-    with _or_skip(lambda: Centrifugo(tmp_path / "centrifugo", origins=["*"])) as running:
+    require_centrifugo()
+    with Centrifugo(tmp_path / "centrifugo", origins=["*"]) as running:
         yield running
 
 
@@ -228,6 +287,8 @@ def app_starter(request, storage, emulator, monkeypatch):
     """What is behind `start_app`, for a fixture of any scope."""
     port = free_ports(1)[0]
     apps = []
+    connect_to_memory_tables(monkeypatch)
+    skip_polls_of_empty_queues(monkeypatch)
 
     def start(*, enable=(), disable=(), host_json=None, cors=(), **overrides):
         for app in apps:
@@ -287,9 +348,10 @@ def start_app(request, storage, emulator, monkeypatch):
 @pytest.fixture(scope="module")
 def start_shared_app(request, new_account, _emulator_server):
     """As `start_app`, for all of a module's tests. A process holds one app, so none may start another."""
+    account = new_account(memory_tables=wants_memory_tables(request.node))
     with (
         pytest.MonkeyPatch.context() as monkeypatch,
-        app_starter(request, new_account(), _emulator_server, monkeypatch) as start,
+        app_starter(request, account, _emulator_server, monkeypatch) as start,
     ):
         yield start
 

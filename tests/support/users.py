@@ -177,9 +177,10 @@ class Subscriber(ClientEventHandler):
         self.events = [event for event in self.events if event["data"].get("id") != marker["id"]]
 
     def close(self):
-        self._run(self._client.disconnect())
+        self._run(self._disconnect())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
+        self._loop.close()
 
     async def on_publication(self, ctx):
         self.events.append(ctx.pub.data)
@@ -188,6 +189,13 @@ class Subscriber(ClientEventHandler):
         self._client = Client(grant["url"], events=self, token=grant["token"])
         await self._client.connect()
         await self._client.ready()
+
+    async def _disconnect(self):
+        await self._client.disconnect()
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
 
     def _run(self, coroutine):
         asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(30)

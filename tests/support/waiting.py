@@ -4,10 +4,12 @@ import time
 
 import psutil
 
+LONGEST_INTERVAL = 0.25
+
 
 def wait_for(condition, what=None, timeout=30, interval=0.05):
     """The first true value that `condition()` gives. An AssertionError from it counts as false."""
-    deadline = time.monotonic() + timeout
+    started = time.monotonic()
     while True:
         failure = None
         try:
@@ -15,9 +17,10 @@ def wait_for(condition, what=None, timeout=30, interval=0.05):
                 return value
         except AssertionError as error:
             failure = error
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - started) > timeout:
             raise AssertionError(f"Waited {timeout} s for {what or condition.__qualname__}") from failure
-        time.sleep(interval)
+        # Asking often would take the CPU from the work that a long wait is for.
+        time.sleep(max(interval, min(waited / 10, LONGEST_INTERVAL)))
 
 
 def wait_for_pid(pid_file):

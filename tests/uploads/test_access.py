@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.users import Caller, User, body, card, photo, problem, unique
 
+pytestmark = pytest.mark.tables("memory")
+
 EVERYONE = {"owner", "member", "stranger", "moderator", "admin", "service", "anonymous"}
 STAFF = {"moderator", "admin", "service"}
 SEE_AN_APPROVED_FILE = {
@@ -98,6 +100,7 @@ def test_every_caller_on_every_route_and_channel(app, callers, owner, space, lis
         )
 
 
+@pytest.mark.tables("azurite")
 def test_no_character_in_an_id_lets_one_user_be_taken_for_another(app, listen, backstage):
     stem = unique("a")
     endings = [

@@ -7,6 +7,8 @@ from shared.uploads.parts import PART_BYTES
 from tests.support.users import body, photo, put_blob, put_part
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 
 @pytest.fixture
 def app(start_app):

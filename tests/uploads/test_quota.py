@@ -9,6 +9,8 @@ import pytest
 from shared.threads import KeyedLocks
 from tests.support.users import User, body, card, photo, problem, put_blob
 
+pytestmark = pytest.mark.tables("memory")
+
 EXCEEDED = 403, "quota_exceeded"
 
 
@@ -25,6 +27,7 @@ def instances(monkeypatch):
 
 
 @pytest.mark.usefixtures("instances")
+@pytest.mark.tables("azurite")
 def test_the_quota_is_exact_when_fifty_creates_arrive_at_once(start_app, meanwhile):
     user = User(start_app(QUOTA_BYTES=4050))
     racing = [meanwhile(create, user, 100) for _ in range(50)]
@@ -139,6 +142,7 @@ def test_the_limits_in_force_are_published(start_app):
 
 
 @pytest.mark.usefixtures("instances")
+@pytest.mark.tables("azurite")
 def test_a_repeated_key_gives_the_same_upload_and_is_charged_once(start_app, meanwhile):
     user, size = User(start_app(QUOTA_BYTES=len(photo()))), len(photo())
     racing = [meanwhile(create, user, size, "draft/#1?") for _ in range(8)]

@@ -3,9 +3,13 @@
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
+import pytest
+
 from shared import wiring
 from shared.gateways.blobs import Blobs
 from tests.support.users import Caller, User, body, download, http, photo, problem, unique
+
+pytestmark = pytest.mark.tables("memory")
 
 
 def share(user, upload, **change):

@@ -11,8 +11,9 @@ from filelock import FileLock
 from playwright.sync_api import expect, sync_playwright
 
 from devkit.serving import BackgroundServer, free_ports, local_url
-from tests.support.stack import run_dev
+from tests.support.stack import require_centrifugo, run_dev
 from tests.support.users import User
+from tests.web.group import running_group
 from tests.web.helpers import WEB, documented, run
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -66,21 +67,34 @@ def site_port():
     return free_ports(1)[0]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def dev(chromium, site_port, tmp_path_factory):
-    """Not the session's `stack`: these tests need a review list that no other test fills."""
+    """Not the shared `stack`: these tests need a review list that no other test fills."""
+    require_centrifugo()
     with run_dev(tmp_path_factory.mktemp("web"), "--allow-origin", local_url(site_port)) as running:
-        if "CENTRIFUGO_WS_URL" not in running.settings:
-            pytest.skip("Needs Centrifugo: `make tools` says how to get it")
         yield running
 
 
 @pytest.fixture
-def window(dev, open_page):
+def backend(dev):
+    """What `window` and `colleague` use. A module may give `own_backend` in its place."""
+    return dev
+
+
+@pytest.fixture
+def own_backend(start_app, storage, open_page):
+    """An app of the test's own, whose lists start empty."""
+    with running_group(start_app, storage, open_page) as group:
+        group.app.web_url = group.web_url
+        yield group.app
+
+
+@pytest.fixture
+def window(backend, open_page):
     """Opens the app as a sample user, and waits until push is connected."""
 
     def window(user, screen="files", **options):
-        page = open_page(f"{dev.web_url}/?user={user}#{screen}", **options)
+        page = open_page(f"{backend.web_url}/?user={user}#{screen}", **options)
         if screen != "import":
             expect(page.get_by_label("Connection")).to_have_text("Live")
         return page
@@ -89,12 +103,12 @@ def window(dev, open_page):
 
 
 @pytest.fixture
-def colleague(dev):
+def colleague(backend):
     """A moderator with no window."""
-    return User(dev, roles=["moderator"])
+    return User(backend, roles=["moderator"])
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def project(workspace, dev, tmp_path_factory):
     """A plain Vite project with the packed client installed, and the manual's script, built."""
     folder = tmp_path_factory.mktemp("project")
@@ -109,7 +123,7 @@ def project(workspace, dev, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def site(project, site_port):
     """The address of a site that serves the project's pages under /pages."""
     app = FastAPI()

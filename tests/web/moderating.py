@@ -1,37 +1,28 @@
 """Setting up cases, and finding the parts of the moderators' console."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 from playwright.sync_api import expect
 
 from tests.support.users import User, body
 from tests.web.helpers import photo, unique
 
 
-def empty_review_list(colleague):
-    """Close the cases that earlier tests left open."""
-    with ThreadPoolExecutor(4) as pool:
-        while uploads := body(colleague.get("/reviews"))["items"]:
-            list(pool.map(lambda upload: colleague.decide(upload, "reject"), uploads))
-
-
 def unblock(colleague, upload):
     body(colleague.delete(f"/blocklist/{upload['sha256']}"), 204)
 
 
-def report(dev, upload, reason, **fields):
-    body(User(dev).post(f"/uploads/{upload['id']}/reports", {"reason": reason, **fields}), 204)
+def report(backend, upload, reason, **fields):
+    body(User(backend).post(f"/uploads/{upload['id']}/reports", {"reason": reason, **fields}), 204)
 
 
-def reported_photo(dev, reason="Not for this group"):
+def reported_photo(backend, reason="Not for this group"):
     file = photo()
-    upload = User(dev).upload(file["buffer"], file["name"], visibility="public")
-    report(dev, upload, reason)
+    upload = User(backend).upload(file["buffer"], file["name"], visibility="public")
+    report(backend, upload, reason)
     return upload
 
 
-def held(dev, content, extension):
-    upload = User(dev).upload(content, unique("held-{}") + extension)
+def held(backend, content, extension):
+    upload = User(backend).upload(content, unique("held-{}") + extension)
     assert upload["status"] == "review", upload
     return upload
 

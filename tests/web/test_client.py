@@ -13,6 +13,8 @@ from tests.support.users import User, http, put_part
 from tests.support.waiting import wait_for
 from tests.web.helpers import MIB, Network, large_photo, photo, unique
 
+pytestmark = pytest.mark.tables("memory")
+
 SET_UP = """options => {
     window.airlock = new Airlock({ token: () => window.mint(), pollMs: 200, ...options });
     window.start = () => {

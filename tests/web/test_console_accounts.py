@@ -15,6 +15,8 @@ from tests.web.helpers import photo
 from tests.web.moderating import button, expect_message, open_case
 from tests.web.screens import HTML, answer, entry, row, send, tile
 
+pytestmark = pytest.mark.tables("memory")
+
 GROUPS = ["hiking", "book-club", "chess", "choir", "cycling"]
 COUNT_ACTIONS = """() => {
     window.actions = 0;

@@ -12,7 +12,6 @@ from tests.web.helpers import card, unique
 from tests.web.moderating import (
     button,
     decide,
-    empty_review_list,
     expect_message,
     hold_back,
     open_case,
@@ -23,17 +22,19 @@ from tests.web.moderating import (
 )
 from tests.web.screens import entry, held_for_review, take_up
 
+pytestmark = pytest.mark.tables("memory")
+
 # It holds every shortcut, and "jva" would open, show and approve the next file.
 SENTENCE = "jva, a brawl in a bar, but check: I have a hunch"
 
 
-@pytest.fixture(autouse=True)
-def _start_with_no_cases(colleague):
-    empty_review_list(colleague)
+@pytest.fixture
+def backend(own_backend):
+    return own_backend
 
 
-def test_a_note_keeps_its_letters_while_a_colleague_decides_the_file(window, dev, colleague):
-    first, _ = held_for_review(dev), held_for_review(dev)
+def test_a_note_keeps_its_letters_while_a_colleague_decides_the_file(window, backend, colleague):
+    first, _ = held_for_review(backend), held_for_review(backend)
     console = window("moderator", "review")
     decisions = record_decisions(console)
     case = take_up(console, first["name"])
@@ -49,8 +50,8 @@ def test_a_note_keeps_its_letters_while_a_colleague_decides_the_file(window, dev
     assert decisions == []
 
 
-def test_a_sentence_typed_outside_the_note_decides_nothing(window, dev):
-    upload = held_for_review(dev)
+def test_a_sentence_typed_outside_the_note_decides_nothing(window, backend):
+    upload = held_for_review(backend)
     console = window("moderator", "review")
     decisions = record_decisions(console)
     case, choice = take_up(console, upload["name"]), console.get_by_role("region", name="Your choice")
@@ -100,14 +101,14 @@ def test_a_sentence_typed_outside_the_note_decides_nothing(window, dev):
     expect_message(console, f"Rejected {upload['name']}")
 
 
-def test_a_file_that_arrives_is_not_put_under_the_keys(window, dev, colleague):
-    first = held_for_review(dev)
+def test_a_file_that_arrives_is_not_put_under_the_keys(window, backend, colleague):
+    first = held_for_review(backend)
     console = window("moderator", "review")
     decisions = record_decisions(console)
     take_up(console, first["name"])
     colleague.decide(first, "reject")
     expect(console.get_by_role("heading", name="0 waiting")).to_be_visible()
-    second = held_for_review(dev)
+    second = held_for_review(backend)
     expect(button(entry(console, "Waiting", second["name"]), "")).to_have_attribute("aria-current", "false")
     decide(console, "a")
     expect_message(console, f"No decision on {first['name']}")
@@ -115,15 +116,15 @@ def test_a_file_that_arrives_is_not_put_under_the_keys(window, dev, colleague):
     take_up(console, second["name"])
     decide(console, "r")
     expect(console.get_by_text("Nothing to review")).to_be_visible()
-    third = held_for_review(dev)
+    third = held_for_review(backend)
     expect(entry(console, "Waiting", third["name"])).to_be_visible()
     decide(console, "a")
     expect_message(console, "No file is open")
     assert decisions == [second["id"]]
 
 
-def test_a_repeated_key_or_click_does_not_decide_the_next_file(window, dev):
-    first, second = held_for_review(dev), held_for_review(dev)
+def test_a_repeated_key_or_click_does_not_decide_the_next_file(window, backend):
+    first, second = held_for_review(backend), held_for_review(backend)
     console = window("moderator", "review")
     decisions = record_decisions(console)
     release_decision = hold_back(console, "**/decision")
@@ -147,8 +148,8 @@ def test_a_repeated_key_or_click_does_not_decide_the_next_file(window, dev):
     expect_message(console, f"Rejected {second['name']}")
 
 
-def test_a_note_outlasts_another_file_a_reload_and_a_decision_under_way(window, dev, colleague):
-    first, second = held_for_review(dev), held_for_review(dev)
+def test_a_note_outlasts_another_file_a_reload_and_a_decision_under_way(window, backend, colleague):
+    first, second = held_for_review(backend), held_for_review(backend)
     console = window("moderator", "review")
     note = take_up(console, first["name"]).get_by_label("Note")
     console.keyboard.type("nAsk the owner\nj")
@@ -167,8 +168,8 @@ def test_a_note_outlasts_another_file_a_reload_and_a_decision_under_way(window, 
     assert body(colleague.get(f"/uploads/{first['id']}/history"))["items"][-1]["note"] == "Ask the owner"
 
 
-def test_a_decision_whose_answer_was_lost_is_shown_as_done(window, dev, colleague):
-    upload = held_for_review(dev)
+def test_a_decision_whose_answer_was_lost_is_shown_as_done(window, backend, colleague):
+    upload = held_for_review(backend)
     console = window("moderator", "review")
 
     def lose_the_answer(route):
@@ -182,8 +183,8 @@ def test_a_decision_whose_answer_was_lost_is_shown_as_done(window, dev, colleagu
     assert colleague.read(upload)["status"] == "approved"
 
 
-def test_the_loser_of_a_race_is_told_the_verdict(window, dev, colleague):
-    upload = held_for_review(dev)
+def test_the_loser_of_a_race_is_told_the_verdict(window, backend, colleague):
+    upload = held_for_review(backend)
     console = window("moderator", "review")
     release = hold_back(console, "**/decision")
     button(take_up(console, upload["name"]), "Approve").click()
@@ -193,8 +194,8 @@ def test_the_loser_of_a_race_is_told_the_verdict(window, dev, colleague):
     assert colleague.read(upload)["status"] == "rejected"
 
 
-def test_a_file_that_is_decided_while_it_loads_is_not_decided_again(window, dev, colleague):
-    first, second = held_for_review(dev), held_for_review(dev)
+def test_a_file_that_is_decided_while_it_loads_is_not_decided_again(window, backend, colleague):
+    first, second = held_for_review(backend), held_for_review(backend)
     console = window("moderator", "review")
     decisions = record_decisions(console)
     open_case(console, first["name"])
@@ -208,11 +209,11 @@ def test_a_file_that_is_decided_while_it_loads_is_not_decided_again(window, dev,
     assert decisions == []
 
 
-def test_an_approval_dismisses_only_the_reports_that_were_on_screen(window, dev, colleague):
-    upload = reported_photo(dev, "Too bright")
+def test_an_approval_dismisses_only_the_reports_that_were_on_screen(window, backend, colleague):
+    upload = reported_photo(backend, "Too bright")
     console = window("moderator", "review")
     case = take_up(console, upload["name"])
-    report(dev, upload, "That is my house")
+    report(backend, upload, "That is my house")
     expect(case.get_by_role("alert")).to_contain_text("A new report has come")
     expect(case).not_to_contain_text("That is my house")
     decide(console, "a")
@@ -222,7 +223,7 @@ def test_an_approval_dismisses_only_the_reports_that_were_on_screen(window, dev,
     expect(take_up(console, upload["name"]).get_by_label("Appeal and reports")).to_have_text(
         "Report That is my house"
     )
-    report(dev, upload, "And my car")
+    report(backend, upload, "And my car")
     button(case, "Show the changes").click()
     expect(case).to_contain_text("And my car")
     decide(console, "a")
@@ -230,8 +231,8 @@ def test_an_approval_dismisses_only_the_reports_that_were_on_screen(window, dev,
     assert colleague.read(upload)["review"]["reports"] == []
 
 
-def test_a_change_of_sharing_stops_an_approval_but_not_a_rejection(window, dev):
-    owner, file = User(dev), card(4)
+def test_a_change_of_sharing_stops_an_approval_but_not_a_rejection(window, backend):
+    owner, file = User(backend), card(4)
     upload = owner.upload(file["buffer"], file["name"])
     console = window("moderator", "review")
     case = take_up(console, upload["name"])
@@ -243,8 +244,8 @@ def test_a_change_of_sharing_stops_an_approval_but_not_a_rejection(window, dev):
     expect_message(console, f"Rejected {upload['name']}")
 
 
-def test_a_file_that_its_owner_deleted_can_still_be_seen_and_blocked(window, dev, colleague):
-    owner, file = User(dev), card(4)
+def test_a_file_that_its_owner_deleted_can_still_be_seen_and_blocked(window, backend, colleague):
+    owner, file = User(backend), card(4)
     upload = owner.upload(file["buffer"], file["name"])
     body(owner.delete(f"/uploads/{upload['id']}"), 204)
     console = window("moderator", "review")
@@ -259,11 +260,11 @@ def test_a_file_that_its_owner_deleted_can_still_be_seen_and_blocked(window, dev
 
 
 def test_the_appeal_of_a_reported_text_says_so_and_its_approval_opens_again_with_the_text(
-    window, dev, colleague
+    window, backend, colleague
 ):
-    owner, text = User(dev), unique("Minutes {}")
+    owner, text = User(backend), unique("Minutes {}")
     upload = owner.upload(text.encode(), unique("minutes-{}.txt"), visibility="public")
-    report(dev, upload, "Dull")
+    report(backend, upload, "Dull")
     colleague.decide(upload, "reject")
     body(owner.post(f"/uploads/{upload['id']}/appeal", {"message": "It is accurate"}))
     console = window("moderator", "review")
@@ -276,8 +277,8 @@ def test_the_appeal_of_a_reported_text_says_so_and_its_approval_opens_again_with
     expect(open_case(console).get_by_role("region", name="passage 1")).to_have_text(text)
 
 
-def test_a_mistake_is_undone_at_once_or_from_the_list_of_rejections(window, dev, colleague):
-    earlier, upload = held_for_review(dev), held_for_review(dev)
+def test_a_mistake_is_undone_at_once_or_from_the_list_of_rejections(window, backend, colleague):
+    earlier, upload = held_for_review(backend), held_for_review(backend)
     colleague.decide(earlier, "reject")
     console = window("moderator", "review")
     take_up(console, upload["name"])

@@ -15,7 +15,6 @@ from tests.web.helpers import unique
 from tests.web.moderating import (
     button,
     decide,
-    empty_review_list,
     expect_message,
     held,
     judged_views,
@@ -24,18 +23,20 @@ from tests.web.moderating import (
 )
 from tests.web.screens import held_for_review, take_up
 
+pytestmark = pytest.mark.tables("memory")
+
 PHRASE = card_phrase("violence", 4)
 
 
-@pytest.fixture(autouse=True)
-def _start_with_no_cases(colleague):
-    empty_review_list(colleague)
+@pytest.fixture
+def backend(own_backend):
+    return own_backend
 
 
-def test_a_long_text_opens_at_the_deciding_passage_and_scrolls_by_keyboard(window, dev):
+def test_a_long_text_opens_at_the_deciding_passage_and_scrolls_by_keyboard(window, backend):
     lines = [f"Café: {line[:34].strip()}" for line in prose(400_000).splitlines()[:3800]]
     lines[3000] = unique(PHRASE + " <b>{}</b>")
-    upload = held(dev, "\n".join(lines).encode("utf-16"), ".txt")
+    upload = held(backend, "\n".join(lines).encode("utf-16"), ".txt")
     console = window("moderator", "review")
     case = take_up(console, upload["name"])
     expect(case).not_to_contain_text(PHRASE)
@@ -50,12 +51,12 @@ def test_a_long_text_opens_at_the_deciding_passage_and_scrolls_by_keyboard(windo
     expect(case.get_by_role("region", name="passage 1", exact=True)).to_contain_text(lines[0])
 
 
-def test_a_case_opens_at_what_decided_it_even_if_its_reason_names_no_view(window, dev, colleague):
+def test_a_case_opens_at_what_decided_it_even_if_its_reason_names_no_view(window, backend, colleague):
     pdf = Pdf()
     for picture in (None, None, pdf.picture(card_image("violence", 4, (240, 160))), None):
         pdf.page(unique("Minutes {}"), picture)
     content = pdf.write()
-    upload = held(dev, content, ".pdf")
+    upload = held(backend, content, ".pdf")
     console = window("moderator", "review")
     case = take_up(console, upload["name"])
     expect(case.get_by_role("img", name="page 3")).not_to_have_js_property("naturalWidth", 0)
@@ -64,7 +65,7 @@ def test_a_case_opens_at_what_decided_it_even_if_its_reason_names_no_view(window
     expect(case.get_by_role("img", name="page 2")).to_be_visible()
 
     colleague.decide(upload, "reject")
-    owner = User(dev)
+    owner = User(backend)
     again, appealed = (owner.upload(content, unique("again-{}.pdf")) for _ in range(2))
     colleague.decide(appealed, "reject")
     body(owner.post(f"/uploads/{appealed['id']}/appeal", {"message": "It is a film still"}))
@@ -77,7 +78,7 @@ def test_a_case_opens_at_what_decided_it_even_if_its_reason_names_no_view(window
     colleague.set_policy(space, words=["medlar", "13800138000"])
     table = "".join(f"{number},walk,{number * 7}\n" for number in range(6000))
     for text, word in ((prose(40_000), "medlar"), (table, "13800138000")):
-        long_text = User(dev, spaces=[space]).upload(
+        long_text = User(backend, spaces=[space]).upload(
             f"{text} {word}\n".encode(), unique("{}.txt"), space=space
         )
         take_up(console, long_text["name"])
@@ -86,9 +87,9 @@ def test_a_case_opens_at_what_decided_it_even_if_its_reason_names_no_view(window
         expect(case.locator("mark")).to_be_in_viewport()
 
 
-def test_a_transparent_picture_is_shown_on_white_and_on_black(window, dev):
+def test_a_transparent_picture_is_shown_on_white_and_on_black(window, backend):
     picture = card_image("violence", 4, (240, 160)).convert("RGBA").crop((-60, -60, 300, 220))
-    upload = held(dev, saved(picture, "PNG") + unique().encode(), ".png")
+    upload = held(backend, saved(picture, "PNG") + unique().encode(), ".png")
     console = window("moderator", "review")
     case = take_up(console, upload["name"])
     console.keyboard.press("v")
@@ -98,8 +99,8 @@ def test_a_transparent_picture_is_shown_on_white_and_on_black(window, dev):
         assert shown.convert("L").getpixel(above_the_card) == pytest.approx(level, abs=5)
 
 
-def test_a_failure_of_storage_is_named_and_stops_a_decision_until_it_is_mended(window, dev, colleague):
-    upload = held_for_review(dev)
+def test_a_failure_of_storage_is_named_and_stops_a_decision_until_it_is_mended(window, backend, colleague):
+    upload = held_for_review(backend)
     address = f"**/uploads/{upload['id']}"
 
     def answer_unavailable(route):

@@ -10,7 +10,6 @@ from tests.web.helpers import card, unique
 from tests.web.moderating import (
     button,
     decide,
-    empty_review_list,
     expect_message,
     held,
     open_case,
@@ -21,21 +20,23 @@ from tests.web.moderating import (
 )
 from tests.web.screens import entry, held_for_review, take_up
 
+pytestmark = pytest.mark.tables("memory")
+
 PROGRAM = b"\x7fELF\x02\x01\x01" + bytes(64)
 
 
-@pytest.fixture(autouse=True)
-def _start_with_no_cases(colleague):
-    empty_review_list(colleague)
+@pytest.fixture
+def backend(own_backend):
+    return own_backend
 
 
 def listed_names(console):
     return console.get_by_role("list", name="Waiting").locator("bdi").all_inner_texts()
 
 
-def test_two_moderators_share_a_backlog(window, dev, colleague):
+def test_two_moderators_share_a_backlog(window, backend, colleague):
     with ThreadPoolExecutor(4) as pool:
-        backlog = list(pool.map(lambda _: held(dev, PROGRAM + unique().encode(), ".bin"), range(52)))
+        backlog = list(pool.map(lambda _: held(backend, PROGRAM + unique().encode(), ".bin"), range(52)))
     console, other = window("moderator", "review"), window("moderator", "review")
     expect(console.get_by_role("heading", name="52 waiting")).to_be_visible()
     expect(other.get_by_role("heading", name="52 waiting")).to_be_visible()
@@ -64,9 +65,14 @@ def test_two_moderators_share_a_backlog(window, dev, colleague):
     open_case(console, names[19])
 
 
-def test_the_worst_come_first_and_events_keep_the_order_the_filters_and_the_open_case(window, dev, colleague):
-    photo, text = reported_photo(dev), held(dev, unique("airlock test card hate 4 {}").encode(), ".txt")
-    picture = held_for_review(dev)
+def test_the_worst_come_first_and_events_keep_the_order_the_filters_and_the_open_case(
+    window, backend, colleague
+):
+    photo, text = (
+        reported_photo(backend),
+        held(backend, unique("airlock test card hate 4 {}").encode(), ".txt"),
+    )
+    picture = held_for_review(backend)
     console = window("moderator", "review")
 
     def expect_list(*uploads):
@@ -77,7 +83,7 @@ def test_the_worst_come_first_and_events_keep_the_order_the_filters_and_the_open
     expect_list(text, picture, photo)
     take_up(console, text["name"])
     for _ in range(4):
-        report(dev, photo, "A fake prize", category="scam")
+        report(backend, photo, "A fake prize", category="scam")
     expect_list(photo, text, picture)
     expect(entry(console, "Waiting", photo["name"])).to_contain_text("Priority 5 Hidden by 5 reports")
     open_case(console, text["name"])
@@ -89,7 +95,7 @@ def test_the_worst_come_first_and_events_keep_the_order_the_filters_and_the_open
 
     console.get_by_label("Why it is listed").select_option(label="Violence")
     expect_list(picture)
-    mild, other = reported_photo(dev), held_for_review(dev)
+    mild, other = reported_photo(backend), held_for_review(backend)
     expect_list(picture, other)
     console.get_by_label("Owner’s id").fill(other["owner"])
     console.keyboard.press("Enter")
@@ -102,8 +108,8 @@ def test_the_worst_come_first_and_events_keep_the_order_the_filters_and_the_open
     expect_list(photo, picture, mild, other)
 
 
-def test_a_double_click_lifts_one_block(window, dev, colleague):
-    uploads = [colleague.decide(held_for_review(dev), "reject", block=True) for _ in range(2)]
+def test_a_double_click_lifts_one_block(window, backend, colleague):
+    uploads = [colleague.decide(held_for_review(backend), "reject", block=True) for _ in range(2)]
     console = window("moderator", "review")
     button(console, "Block list").click()
     buttons = button(console.get_by_role("list", name="Blocked files"), "Unblock")
@@ -121,10 +127,10 @@ def test_a_double_click_lifts_one_block(window, dev, colleague):
     expect(console.get_by_text("Nothing is blocked")).to_be_visible()
 
 
-def test_the_appeal_of_a_blocked_copy_leads_to_its_entry(window, dev, colleague):
-    owner, file = User(dev), card(4)
+def test_the_appeal_of_a_blocked_copy_leads_to_its_entry(window, backend, colleague):
+    owner, file = User(backend), card(4)
     first = colleague.decide(
-        User(dev).upload(file["buffer"], file["name"]), "reject", block=True, note="Gore"
+        User(backend).upload(file["buffer"], file["name"]), "reject", block=True, note="Gore"
     )
     copy = owner.upload(file["buffer"], unique("copy-{}.png"))
     body(owner.post(f"/uploads/{copy['id']}/appeal", {"message": "It is a film still"}))

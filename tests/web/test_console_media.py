@@ -8,17 +8,19 @@ from playwright.sync_api import expect
 from devkit.cards import card_phrase
 from devkit.clips import CARD_END, CARD_START, card_video
 from devkit.sounds import sound_saying
-from tests.web.moderating import empty_review_list, held, judged_views
+from tests.web.moderating import held, judged_views
 from tests.web.screens import take_up
 
-
-@pytest.fixture(autouse=True)
-def _start_with_no_cases(colleague):
-    empty_review_list(colleague)
+pytestmark = pytest.mark.tables("memory")
 
 
-def test_a_video_opens_blurred_and_muted_at_its_deciding_frame(window, dev, colleague):
-    upload = held(dev, card_video("violence", 4, seed=1301), ".mp4")
+@pytest.fixture
+def backend(own_backend):
+    return own_backend
+
+
+def test_a_video_opens_blurred_and_muted_at_its_deciding_frame(window, backend, colleague):
+    upload = held(backend, card_video("violence", 4, seed=1301), ".mp4")
     console = window("moderator", "review")
     case = take_up(console, upload["name"])
     player, frames = case.get_by_label("Player"), judged_views(case)
@@ -40,9 +42,9 @@ def test_a_video_opens_blurred_and_muted_at_its_deciding_frame(window, dev, coll
     assert player.evaluate("video => video.paused && !video.ended")
 
 
-def test_a_voice_note_plays_beside_its_transcript(window, dev):
+def test_a_voice_note_plays_beside_its_transcript(window, backend):
     said = f"Good morning. {card_phrase('hate', 4)}"
-    upload = held(dev, sound_saying(said), ".wav")
+    upload = held(backend, sound_saying(said), ".wav")
     console = window("moderator", "review")
     case = take_up(console, upload["name"])
     expect(case).to_contain_text("The transcript is hidden")

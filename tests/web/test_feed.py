@@ -11,6 +11,8 @@ from tests.web.group import PHONE, running_group, send_half, toast
 from tests.web.helpers import card, photo
 from tests.web.screens import answer, entry, row, send, tile
 
+pytestmark = pytest.mark.tables("memory")
+
 NEWS = "News of your files elsewhere"
 GIVE_A_FILE = """(target, type) => {
     const data = new DataTransfer();

@@ -15,6 +15,8 @@ from tests.web.helpers import card, photo
 from tests.web.moderating import button, expect_message, open_case
 from tests.web.screens import HTML, entry, row, send, take_up, tile
 
+pytestmark = pytest.mark.tables("memory")
+
 
 @pytest.fixture
 def group(start_app, storage, open_page):

@@ -14,7 +14,7 @@ from devkit.sounds import sound_saying
 from devkit.stack.process import end_with_parent, is_listening
 from devkit.stack.state import StackInfo
 from tests.support import CHECKOUT
-from tests.support.stack import Running, clean_environment
+from tests.support.stack import Running, clean_environment, require_centrifugo
 from tests.support.users import User, body, http
 from tests.support.waiting import has_ended, wait_for
 from tests.web.helpers import WEB, card, photo, unique
@@ -34,6 +34,7 @@ class Forum:
 
 @pytest.fixture(scope="module")
 def forum(workspace, chromium, tmp_path_factory):
+    require_centrifugo()
     data, [port] = tmp_path_factory.mktemp("forum"), free_ports(1)
     variables = [f"BIN={Path(sys.executable).parent}", f"FORUM_PORT={port}", f"ARGS=--port 0 --data {data}"]
     environment = clean_environment() | {"FORUM_DATABASE": str(data / "forum.sqlite3"), "MAKEFLAGS": ""}

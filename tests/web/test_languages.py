@@ -2,12 +2,15 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.group import PHONE, running_group
 from tests.web.helpers import card, photo
 from tests.web.moderating import button, expect_message, open_case
 from tests.web.screens import answer, entry
+
+pytestmark = pytest.mark.tables("memory")
 
 # Everything that is read out or shown, other than users' own text, the server's details and the keys' names.
 WORDING = """() => {

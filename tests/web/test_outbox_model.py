@@ -16,6 +16,8 @@ from tests.support.users import User, body, photo
 from tests.support.waiting import wait_for
 from tests.web.helpers import MIB
 
+pytestmark = pytest.mark.tables("memory")
+
 SET_UP = Path(__file__).with_name("outbox_tab.js").read_text().rstrip(";\n")
 STORED = "JSON.stringify(Object.entries(localStorage).sort())"
 SEEDS = range(int(os.environ.get("AIRLOCK_MODEL_SEEDS", "2")))

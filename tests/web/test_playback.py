@@ -14,6 +14,8 @@ from tests.support.waiting import wait_for
 from tests.web.group import running_group
 from tests.web.screens import tile
 
+pytestmark = pytest.mark.tables("memory")
+
 SECONDS = 60
 
 

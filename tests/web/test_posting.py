@@ -12,6 +12,8 @@ from tests.web.group import another_tab, running_group, send_half, toast
 from tests.web.helpers import MIB, card, photo
 from tests.web.screens import answer, entry, row, send, tile
 
+pytestmark = pytest.mark.tables("memory")
+
 API, LISTS = "**/api/**", re.compile(r"/api/uploads(\?|$)")
 # One more than the tries that a failing server gets.
 MANY_TRIES = 13
