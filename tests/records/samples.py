@@ -3,11 +3,13 @@
 import base64
 import json
 import re
+from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
-from azure.data.tables import EdmType, EntityProperty, TableClient
+from azure.data.tables import EntityProperty
 
-from shared.resources import Container, Queue, Table
+from shared.gateways.tables import MOST_ROWS_IN_TRANSACTION, Write
+from shared.resources import Container, Queue
 from tests.support.backstage import Backstage
 
 MOMENT = re.compile(r"20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d")
@@ -36,10 +38,12 @@ def save(sample, backstage, **notes):
 def load(sample, storage, age=timedelta(hours=1)):
     """Fill an empty account from a sample, and return the sample's JSON."""
     stored, backstage = json.loads(aged(sample.read_text(), age)), Backstage(storage)
-    with TableClient.from_connection_string(storage, Table.RECORDS) as table:
-        for row in stored["rows"]:
-            wide = {name: EntityProperty(n, EdmType.INT64) for name, n in row.items() if isinstance(n, int)}
-            table.create_entity(row | wide)
+    writes = defaultdict(list)
+    for row in map(dict, stored["rows"]):
+        writes[row.pop("PartitionKey")].append(Write("create", row.pop("RowKey"), row))
+    for partition, rows in writes.items():
+        for start in range(0, len(rows), MOST_ROWS_IN_TRANSACTION):
+            backstage.table.commit(partition, rows[start : start + MOST_ROWS_IN_TRANSACTION])
     for path, content in stored["blobs"].items():
         backstage.blob(*path.split("/", 1)).upload_blob(base64.b64decode(content))
     for queue, texts in stored.get("messages", {}).items():

@@ -18,6 +18,8 @@ from tests.records import samples
 from tests.support.users import User, body, download, http, problem
 from tests.support.waiting import wait_for
 
+pytestmark = pytest.mark.tables("memory")
+
 FOLDER = Path(__file__).parent
 SPACES = ["garden", "shed", "gallery"]
 SETTINGS = {
@@ -56,6 +58,7 @@ def why(upload):
     return upload["status"], upload["moderation"]["reason"]
 
 
+@pytest.mark.tables("azurite")
 def test_every_case_reads_as_it_did(site):
     for path, then in site.stored["answers"].items():
         assert samples.shared_part(body(site.moderator.get(path)), then) == then, path
@@ -154,6 +157,7 @@ def test_a_list_that_was_deleted_stays_void_when_its_id_is_used_again(site):
     assert site.bob.upload(b"Listed once.", "listed.txt")["status"] == "approved"
 
 
+@pytest.mark.tables("azurite")
 def test_format_1_s_reports_move_into_rows_however_many_there_are(start_app, storage, backstage, tmp_path):
     stored = json.loads((FOLDER / "format-1.json").read_text())
     (row,) = (each for each in stored["rows"] if "Off topic" in each.get("json00", ""))

@@ -10,6 +10,7 @@ import threading
 from dataclasses import replace
 
 from shared.gateways.connections import Gateways
+from shared.gateways.tables import Write, sdk_operation
 from tests.memory.calls import Calls
 from tests.memory.clock import ManualClock
 from tests.memory.tables import MemoryTable
@@ -28,8 +29,13 @@ class MemoryTables:
         self.pacing = MemoryTable("pacing", calls, ManualClock())
 
     def rows(self):
+        """Every record's row by its key, in the form in which the SDK gives it."""
         with self._lock:
-            return {row.key: row.values for _, row in self.records.rows()}
+            rows = list(self.records.rows())
+        return {
+            row.key: sdk_operation(partition, Write("create", row.key, row.values))[1]
+            for partition, row in rows
+        }
 
 
 def wants_memory_tables(node):
