@@ -30,7 +30,6 @@ _OLDEST = {
     "pandoc": ("--version", "2.17"),
     "soffice": ("--version", "7.4"),
 }
-_ENCODERS = ("libx264", "libx265", "libvpx", "libvpx-vp9", "libaom-av1", "libopus", "libvorbis", "libmp3lame")
 # Those of Writer, Calc and Impress, which Linux distributions install one by one.
 _OFFICE_LIBRARIES = {"libswlo.so", "libsclo.so", "libsdlo.so"}
 
@@ -53,8 +52,6 @@ def _shortfall(name: str, path: str) -> str | None:
         version = version_of(path, option)
         if version and version < _version_in(oldest):
             return f"{name} {oldest} or later"
-    if name == "ffmpeg" and (missing := set(_ENCODERS) - set(_output(path, "-encoders").split())):
-        return f"ffmpeg with {', '.join(sorted(missing))}"
     if name == "soffice":
         beside = {each.name for each in Path(path).resolve().parent.iterdir()}
         if "soffice.bin" in beside and not beside >= _OFFICE_LIBRARIES:
@@ -63,11 +60,8 @@ def _shortfall(name: str, path: str) -> str | None:
 
 
 def version_of(path: str, option: str) -> tuple[int, ...]:
-    return _version_in(_output(path, option).partition("\n")[0])
-
-
-def _output(*command: str) -> str:
-    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+    done = subprocess.run([path, option], capture_output=True, text=True)
+    return _version_in((done.stdout or done.stderr).partition("\n")[0])
 
 
 def _version_in(text: str) -> tuple[int, ...]:

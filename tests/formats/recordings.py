@@ -5,6 +5,7 @@ Those are another build of FFmpeg than PyAV's. Nothing here uses shared.formats.
 
 import json
 import random
+import re
 import struct
 import subprocess
 from functools import cache
@@ -15,6 +16,7 @@ from typing import NamedTuple
 
 import av
 import numpy as np
+import pytest
 from PIL import Image
 
 from testkit.builders import SECRET, saved, scene
@@ -57,6 +59,8 @@ def _run(name, arguments, files, output=None):
         for file, content in files.items():
             Path(folder, file).write_bytes(content)
         done = subprocess.run(command, cwd=folder, capture_output=True)
+        if missing := re.search(r"Unknown encoder '(.+)'", done.stderr.decode(errors="replace")):
+            pytest.skip(f"Needs an ffmpeg with {missing[1]}, such as Debian's: `apt-get install ffmpeg`")
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout if output in (None, "-") else Path(folder, output).read_bytes()
 
