@@ -54,8 +54,9 @@ test: test-web test-python
 test-web: setup
 	cd web && npm test
 
+# The tests start many Python processes, and without cached bytecode each would compile the app again.
 test-python: setup
-	$(BIN)/pytest --numprocesses $(JOBS) --dist loadgroup --no-loadscope-reorder $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses $(JOBS) --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 test-quick: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses $(JOBS) -m quick $(ARGS)

@@ -14,13 +14,14 @@ from azure.storage.queue import QueueServiceClient
 from devkit.serving import LOOPBACK, free_ports
 from devkit.stack.process import Child
 from devkit.stack.tools import azurite_command
+from shared.gateways.sessions import sdk_transport
 from shared.resources import Container, Queue, Table
 
 SERVICES = ("blob", "queue", "table")
 # Azurite's well-known account, which Storage Explorer and Core Tools recognise. It is no secret.
 ACCOUNT = "devstoreaccount1"
 ACCOUNT_KEY = "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw=="
-CLIENT_OPTIONS: dict[str, Any] = {"retry_total": 0, "connection_timeout": 10, "read_timeout": 60}
+READ_SECONDS = 60
 
 
 class Azurite(Child):
@@ -65,9 +66,9 @@ class Azurite(Child):
 
 def create_resources(connection: str, table_names: Iterable[Table] = Table) -> None:
     with (
-        BlobServiceClient.from_connection_string(connection, **CLIENT_OPTIONS) as blobs,
-        QueueServiceClient.from_connection_string(connection, **CLIENT_OPTIONS) as queues,
-        TableServiceClient.from_connection_string(connection, **CLIENT_OPTIONS) as tables,
+        BlobServiceClient.from_connection_string(connection, **_client_options()) as blobs,
+        QueueServiceClient.from_connection_string(connection, **_client_options()) as queues,
+        TableServiceClient.from_connection_string(connection, **_client_options()) as tables,
     ):
         for container in Container:
             with suppress(ResourceExistsError):
@@ -85,5 +86,9 @@ def allow_browsers(connection: str, origins: Sequence[str]) -> None:
     rule = CorsRule(
         list(origins), methods, allowed_headers=["*"], exposed_headers=["*"], max_age_in_seconds=600
     )
-    with BlobServiceClient.from_connection_string(connection, **CLIENT_OPTIONS) as blobs:
+    with BlobServiceClient.from_connection_string(connection, **_client_options()) as blobs:
         blobs.set_service_properties(cors=[rule])
+
+
+def _client_options() -> dict[str, Any]:
+    return {"retry_total": 0, "transport": sdk_transport(READ_SECONDS)}
