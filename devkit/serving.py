@@ -41,7 +41,22 @@ def bind(port: int) -> socket.socket:
 def free_ports(count: int, first: int = 0) -> list[int]:
     """Ports that are free now: those from `first` up, or any if it is 0."""
     with ExitStack() as held:
-        return [held.enter_context(bind(first and first + n)).getsockname()[1] for n in range(count)]
+        sockets = [held.enter_context(bind(first and first + n)) for n in range(count)]
+        if not first:
+            for bound in sockets:
+                _reserve(bound)
+        return [bound.getsockname()[1] for bound in sockets]
+
+
+def _reserve(bound: socket.socket) -> None:
+    """Keep the system from giving this port to another program before its server has started.
+
+    A connection that the listening side closes leaves the port in TIME_WAIT. For about a minute it then
+    goes only to a server that asks for it by number.
+    """
+    bound.listen()
+    with socket.create_connection(bound.getsockname()):
+        bound.accept()[0].close()
 
 
 class _PromptServer(uvicorn.Server):

@@ -7,6 +7,7 @@ import shutil
 import socket
 import stat
 import subprocess
+import sys
 import tarfile
 from contextlib import nullcontext
 from urllib.parse import urlsplit
@@ -16,7 +17,7 @@ import pytest
 from starlette.responses import Response
 
 from devkit.errors import CommandError
-from devkit.serving import BackgroundServer, free_ports
+from devkit.serving import BackgroundServer, bind, free_ports
 from devkit.stack import tools
 from devkit.stack.environment import overridden
 from devkit.stack.state import cache_folder
@@ -112,6 +113,17 @@ def test_a_taken_port_gets_one_line(tmp_path):
         line = only_line(airlock("dev", "--data", tmp_path, "--port", port))
     assert f"port {port}" in line
     assert "--port" in line
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It is Linux that passes over a port in TIME_WAIT.")
+def test_a_free_port_goes_to_nobody_else_until_its_server_starts():
+    def any_port():
+        with bind(0) as bound:
+            return bound.getsockname()[1]
+
+    ports = free_ports(50)
+    assert not {any_port() for _ in range(2000)} & set(ports)
+    socket.create_server(("127.0.0.1", ports[0])).close()
 
 
 def test_a_missing_node_gets_one_line(tmp_path):
