@@ -1,6 +1,6 @@
 """What routes ask for: the services, the caller, the upload in the path, and a page."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -99,8 +99,8 @@ def _active(app: App, caller: User) -> None:
 UNLESS_SUSPENDED = [Depends(_active)]
 
 
-def _with_role(*any_of: Role) -> Callable[[Caller], Caller]:
-    def check(caller: User) -> Caller:
+def _with_role(*any_of: Role) -> Callable[[Caller], Awaitable[Caller]]:
+    async def check(caller: User) -> Caller:
         caller.require_role(*any_of)
         return caller
 
