@@ -26,6 +26,8 @@ from devkit.stack.state import STACK_FILE, StackInfo
 PAID_CALL_SECONDS = 0.1
 CHECKOUT = Path(__file__).parents[2]
 FIRST_RELEASE, LAST_RELEASE = "c27eb26", "7a3388f"
+# The local host uses these files of the app, which earlier commits lack.
+APP_FILES_OF_THE_HOST = ["shared/gateways/sessions.py"]
 # Set by `--beside`.
 earlier_commit = LAST_RELEASE
 
@@ -55,6 +57,8 @@ def export_commit(commit: str, parent: Path) -> Path:
     with tarfile.open(fileobj=BytesIO(export.stdout)) as archive:
         archive.extractall(parent / commit, filter="data")
     shutil.copytree(CHECKOUT / "devkit/host", parent / commit / "devkit/host", dirs_exist_ok=True)
+    for path in APP_FILES_OF_THE_HOST:
+        shutil.copy(CHECKOUT / path, parent / commit / path)
     return parent / commit
 
 
