@@ -55,8 +55,7 @@ def test_the_readme_fits_two_screens():
 
 
 def test_every_link_and_anchor_resolves():
-    pages = [page for page in (*PAGES, CHECKOUT / "CHANGELOG.md") if page.name != "performance.md"]
-    links = [(page, link) for page in pages for link in links_on(page)]
+    links = [(page, link) for page in (*PAGES, CHECKOUT / "CHANGELOG.md") for link in links_on(page)]
     assert len(links) > 100
     assert [f"{name_of(page)}: {link}" for page, link in links if not resolves(link, page)] == []
 
