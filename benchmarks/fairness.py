@@ -42,7 +42,8 @@ async def behind_a_flood(quick: bool) -> None:
 
 async def _times(files: Sequence[bytes], *, senders: int, wait: bool) -> tuple[float, float]:
     """Return a photo's milliseconds while the files are being judged, and before."""
-    with run_stack() as stack, stack.host() as host:
+    # Reading the words of the long screenshots would take 20 minutes. The benchmark `reading` has that case.
+    with run_stack() as stack, stack.host(READ_PICTURE_TEXT="false") as host:
         async with signed_in(stack, host) as member, AsyncExitStack() as sockets:
             others = [
                 await sockets.enter_async_context(signed_in(stack, host, f"sender-{n}"))

@@ -13,7 +13,7 @@ from shared.formats.sandbox.reading_pool import ReadingPool
 from shared.readers.model import Material, Reader, Reading
 from shared.readers.passages import as_passages
 
-# Enough for about 500 lines, or 15 pages of a scanned book. QR codes are read past it too.
+# Enough for 200 lines of a long screenshot, or 15 pages of a scanned book. QR codes are read past it too.
 CPU_SECONDS_FOR_ONE_FILE = 60
 _PAST_THE_BUDGET = "the words in its pictures take more than the limit of {} s to read"
 _NO_MODELS = "the models that read the words in pictures could not be loaded"
