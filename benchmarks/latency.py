@@ -116,8 +116,8 @@ def _print_ratios(small: Mapping[str, Result], large: Mapping[str, Result]) -> N
         for rank in ranks
     ]
     for ours, theirs, limit in [(EXPRESS, EQUAL, 1.2), (EXPRESS, EARLIER, 1.05), (DEFAULTS, READING, 0.5)]:
-        spent = (small[name].cpu_milliseconds("App") for name in (ours, theirs))
-        figures.append(Figure.ratio(f"200 KB: {ours} / {theirs}, CPU", next(spent), next(spent), limit))
+        our_cpu, their_cpu = (small[name].cpu_milliseconds("App") for name in (ours, theirs))
+        figures.append(Figure.ratio(f"200 KB: {ours} / {theirs}, CPU", our_cpu, their_cpu, limit))
     print_figures(figures)
 
 

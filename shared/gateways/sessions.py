@@ -13,7 +13,7 @@ CONNECT_SECONDS = 3
 # Above the calls that one instance makes at once, so that no connection is thrown away after a single use.
 # The most are those of a queue's worker: host.json lets in 24 files, and each has 4 views checked at a time.
 POOLED_CONNECTIONS = 128
-# An answer is read in pieces of this size. The transport's default of 4 KiB doubles the cost of a download.
+# An answer is read in pieces of this size. The transport's default of 4 KiB makes a download much dearer.
 _READ_BYTES = 256 * 1024
 
 
