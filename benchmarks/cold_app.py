@@ -8,14 +8,24 @@ import asyncio
 import json
 import sys
 import threading
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
-from urllib.request import Request, urlopen
+from urllib.parse import urlsplit
 
 import azure.functions
 
 import function_app
+
+
+def put(target: dict[str, Any], photo: bytes) -> None:
+    """Send a photo as a browser would. `urlopen` would first load the certificates, in the timed process."""
+    url = urlsplit(target["url"])
+    with closing(HTTPConnection(url.netloc)) as storage:
+        storage.request("PUT", f"{url.path}?{url.query}", photo, target["headers"])
+        storage.getresponse().read()
 
 
 async def send(token: str, photos: list[str]) -> None:
@@ -40,7 +50,7 @@ async def send(token: str, photos: list[str]) -> None:
         upload = await post("/uploads", name="photo.jpg", size=len(photo))
         if number == 0:
             print(upload["status"], flush=True)
-        urlopen(Request(upload["target"]["url"], photo, upload["target"]["headers"], method="PUT")).close()
+        put(upload["target"], photo)
         print((await post(f"/uploads/{upload['id']}/complete?wait=true"))["status"], flush=True)
 
 

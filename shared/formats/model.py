@@ -331,7 +331,7 @@ class Format:
     cleaner: str | None = None
     """Names what turns a `Source` into its `Cleaned` copy, without decoding more than that takes."""
     is_rare: bool = False
-    """Whether the sandbox imports the extractor only when it meets such a file, so that it starts sooner."""
+    """Whether the sandbox imports the extractor only for such a file, and not for any that might hold one."""
     also_needs: tuple[str, ...] = ()
     """Names modules that it imports late. The sandbox loads them once, and not in each of its children."""
 

@@ -14,7 +14,6 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import NoReturn
 
 from shared.formats.sandbox.confinement import Confiner
@@ -36,6 +35,9 @@ def main(prepare: Callable[..., object]) -> None:
         while True:
             match host.recv():
                 case Needs() as needs:
+                    if needs.extractor:
+                        with suppress(Exception):  # The child meets the same error, and reports it.
+                            prepare(needs.extractor)
                     _answer(host, _fork(needs, [recv_handle(host) for _ in _STANDARD_STREAMS], confiner))
                 case Reap(pid):
                     _answer(host, os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
@@ -48,9 +50,6 @@ def _answer(host: Connection, number: int) -> None:
 
 def _fork(needs: Needs, streams: list[int], confiner: Confiner) -> int:
     """Return the id of a new child, or 0 if the system has no room for one."""
-    for name in needs.to_import:
-        with suppress(Exception):  # The child meets the same error, and reports it.
-            resolve_name(name)
     # A collection in the child would otherwise copy every page that holds an object.
     gc.freeze()
     template_pid, pid = os.getpid(), 0

@@ -92,8 +92,8 @@ class Needs:
     """What the child may read."""
     folder: Path | None = None
     """Where it may write."""
-    to_import: Sequence[str] = ()
-    """What the template loads first, so that later children have it too."""
+    extractor: str | None = None
+    """What the template prepares for first, so that later children have its code too."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shared.capacity import Capacity
 from shared.errors import Busy
-from shared.formats import registry
+from shared.formats import images
 from shared.formats.model import MIB, ImageTooLarge, PictureHash, Rendition, Undecodable, ViewSet
 from shared.formats.sandbox.answer_rules import AnswerRules
 from shared.formats.sandbox.child import Child
@@ -68,10 +68,10 @@ class Sandbox:
     def __init__(self) -> None:
         self.disk = Disk()
         self._slots = Capacity(SLOTS, SLOTS_FOR_ONE_OWNER)
-        self._children = children_for("shared.formats.sandbox.running:prepare")
+        self._children = children_for("shared.formats.sandbox.running:prepare", images.FORMAT.extractor)
 
     def warm(self) -> None:
-        """Start loading the decoders, so that they are there when a file arrives."""
+        """Start loading the decoders of pictures, which most files are."""
         self._children.warm()
 
     def confinement(self) -> Confinement:
@@ -113,7 +113,7 @@ class Sandbox:
         """
         rules, answered_bytes = AnswerRules(job), 0
         file = job.content if isinstance(job.content, Path) else None
-        needs = Needs(file, job.folder, registry.code_for(job.extractor))
+        needs = Needs(file, job.folder, job.extractor)
 
         def run_in_a_child() -> _Outcome:
             nonlocal answered_bytes

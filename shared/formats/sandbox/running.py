@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from io import BytesIO
 from pkgutil import resolve_name
 
@@ -28,11 +28,25 @@ from shared.formats.sandbox.messages import Job
 from shared.formats.sandbox.stored import Storage, StoredFiles
 
 
-def prepare() -> None:
-    """Import the common formats. Then try a text and a photo, since libraries load much on first use."""
+@cache
+def prepare(extractor: str) -> None:
+    """Import what this extractor's jobs need, and try it, since libraries load much on first use."""
+    for name in registry.code_for(extractor):
+        resolve_name(name)
+    if extractor == images.FORMAT.extractor:
+        _try_a_photo()
+    else:
+        _prepare_for_members()
+
+
+def _prepare_for_members() -> None:
+    """Any file but a picture can hold text and other files."""
     for name in registry.common_extractors():
         resolve_name(name)
     registry.identify("Un café, s'il vous plaît.".encode("latin-1"))
+
+
+def _try_a_photo() -> None:
     Image.effect_mandelbrot((64, 64), (-2, -1, 1, 1), 20).convert("RGB").save(photo := BytesIO(), "JPEG")
     job = Job(images.FORMAT.extractor, photo.getvalue(), images.JPEG, photo.tell(), Limits(64 * 64, 1, 1))
     run_job(job, Allowance(), lambda _: None, lambda _: None)
