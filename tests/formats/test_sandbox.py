@@ -10,8 +10,10 @@ from contextlib import ExitStack, closing, suppress
 import psutil
 import pytest
 
+from devkit.cards import sample_photo
 from shared.capacity import Capacity
 from shared.errors import Unavailable
+from shared.formats import images
 from shared.formats.model import MIB, Undecodable
 from shared.formats.sandbox import pool, watch
 from shared.formats.sandbox.failures import ChildKilled, JobStopped
@@ -50,6 +52,47 @@ def start_waiting(executor, sandbox, pid_file, text="a", **options):
     content = toy(text, before_views="wait", argument=pid_file.name)
     future = executor.submit(run, sandbox, content, folder=pid_file.parent, **options)
     return future, psutil.Process(wait_for_pid(pid_file))
+
+
+def decode_a_photo(sandbox):
+    photo = sample_photo(0, (160, 120))
+    job = Job(images.FORMAT.extractor, photo, images.JPEG, len(photo), LIMITS)
+    assert sandbox.run(job, "ada", lambda _: None, lambda: None).width == 160
+
+
+def template_of(sandbox):
+    return psutil.Process(sandbox._children._template._process.pid)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has templates")
+def test_the_child_that_is_kept_ready_takes_one_picture_and_its_death_costs_none():
+    with closing(Sandbox()) as sandbox:
+        decode_a_photo(sandbox)
+        [first] = template_of(sandbox).children()
+        run(sandbox, toy("other"))
+        assert template_of(sandbox).children() == [first]
+
+        decode_a_photo(sandbox)
+        [second] = template_of(sandbox).children()
+        assert has_ended(first.pid)
+
+        second.kill()
+        decode_a_photo(sandbox)
+        [third] = template_of(sandbox).children()
+    assert has_ended(third.pid)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has templates")
+def test_no_picture_waits_for_the_decoders_of_documents_which_are_then_loaded_only_once():
+    with closing(Sandbox()) as sandbox:
+
+        def has_pdfium():
+            return any("pdfium" in each.path for each in template_of(sandbox).memory_maps())
+
+        decode_a_photo(sandbox)
+        assert not has_pdfium()
+        run(sandbox, toy("document"))
+        assert has_pdfium()
 
 
 def test_a_job_runs_in_a_child_whose_chatter_is_not_taken_for_an_answer(sandbox):

@@ -53,13 +53,15 @@ class ForkedChildren:
 
     @contextmanager
     def lend(self, needs: Needs, *, gives_way: bool = False) -> Iterator[Child]:
-        child = self._live_template().fork(needs)
+        template = self._live_template()
+        child = template.new_child(needs)
         try:
             if gives_way:
                 child.lower_priority()
             yield child
         finally:
             child.end()
+            template.fork_spare()
 
     def close(self) -> None:
         with self._lock:
@@ -68,8 +70,10 @@ class ForkedChildren:
 
     def _live_template(self) -> Template:
         with self._lock:
-            if not (self._template and self._template.is_alive):
-                self._template = Template(self._preparation, self._arguments)
+            if self._template and not self._template.is_alive:
+                self._template.close()
+                self._template = None
+            self._template = self._template or Template(self._preparation, self._arguments)
             return self._template
 
 

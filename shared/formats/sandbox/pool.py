@@ -61,6 +61,9 @@ CPU_SECONDS_FOR_ANY_JOB, CPU_SECONDS_FOR_EACH_MIB = 15, 1
 # Frames, pages and members earn more, but never past this, whatever a file declares.
 MOST_CPU_SECONDS_FOR_ANY_JOB, MOST_CPU_SECONDS_FOR_EACH_KIB = 30, 1
 
+# A template prepares for this one as it starts, since most files are pictures.
+_USUAL_EXTRACTOR = images.FORMAT.extractor
+
 _Outcome = Rendition | Damaged | TooLarge | Bug
 
 
@@ -68,10 +71,10 @@ class Sandbox:
     def __init__(self) -> None:
         self.disk = Disk()
         self._slots = Capacity(SLOTS, SLOTS_FOR_ONE_OWNER)
-        self._children = children_for("shared.formats.sandbox.running:prepare", images.FORMAT.extractor)
+        self._children = children_for("shared.formats.sandbox.running:prepare", _USUAL_EXTRACTOR)
 
     def warm(self) -> None:
-        """Start loading the decoders of pictures, which most files are."""
+        """Start loading the usual decoders, so that they are there when a file arrives."""
         self._children.warm()
 
     def confinement(self) -> Confinement:
@@ -113,7 +116,7 @@ class Sandbox:
         """
         rules, answered_bytes = AnswerRules(job), 0
         file = job.content if isinstance(job.content, Path) else None
-        needs = Needs(file, job.folder, job.extractor)
+        needs = Needs(file, job.folder, None if job.extractor == _USUAL_EXTRACTOR else job.extractor)
 
         def run_in_a_child() -> _Outcome:
             nonlocal answered_bytes

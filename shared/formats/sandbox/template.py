@@ -22,7 +22,7 @@ _LONGEST_NUMBER = 20
 
 
 class Template:
-    """Any method but `close` raises `NeverStarted` if the template has died."""
+    """`confinement` and `new_child` raise `NeverStarted` if the template has died."""
 
     def __init__(self, preparation: str, arguments: Sequence[object]) -> None:
         self._lock = threading.RLock()
@@ -33,6 +33,7 @@ class Template:
         assert self._process.stderr
         self._printed = processes.LastOutput(self._process.stderr)
         self._confinement: Confinement | None = None
+        self._spare: Child | None = None
 
     @property
     def is_alive(self) -> bool:
@@ -45,7 +46,30 @@ class Template:
                 self._confinement = Confinement(self._ask(None))
             return self._confinement
 
-    def fork(self, needs: Needs) -> Child:
+    def new_child(self, needs: Needs) -> Child:
+        """Return a child that has never had a job."""
+        return (needs == Needs() and self._take_spare()) or self._fork(needs)
+
+    def fork_spare(self) -> None:
+        """Have a child ready for the next job that has no special needs, which saves it about 8 ms."""
+        with self._lock, suppress(NeverStarted, Busy, OSError):  # That job will meet the failure itself.
+            self._spare = self._spare or self._fork(Needs())
+
+    def close(self) -> None:
+        """End the template, and so its children."""
+        self._process.kill()
+        self._process.wait()
+        with self._lock:
+            self._connection.close()
+        if spare := self._take_spare():
+            spare.end()
+
+    def _take_spare(self) -> Child | None:
+        with self._lock:
+            spare, self._spare = self._spare, None
+            return spare
+
+    def _fork(self, needs: Needs) -> Child:
         self.confinement()
         with ExitStack() as its_ends, ExitStack() as our_ends:
             pipes = [os.pipe() for _ in range(3)]
@@ -62,13 +86,6 @@ class Template:
                 raise NeverStarted("it ended with its template") from None
             our_ends.pop_all()
             return child
-
-    def close(self) -> None:
-        """End the template, and so its children."""
-        self._process.kill()
-        self._process.wait()
-        with self._lock:
-            self._connection.close()
 
     def _reap(self, pid: int) -> int | None:
         with suppress(NeverStarted):
