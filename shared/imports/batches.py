@@ -27,7 +27,6 @@ GATHERING_SECONDS = 0.4
 SLOWER_WHILE_RELEASING = 2.5
 DOCUMENTS_AT_ONCE = 16
 LONGEST_CHECK_INTERVAL = timedelta(minutes=2)
-LONGEST_PAUSE_BEFORE_A_RESTART = timedelta(hours=6)
 # Rewriting a text takes many times its size, so those that are longer than this are rewritten one at a time.
 LONG_TEXT_BYTES = MIB // 4
 _NOT_FETCHED = (FaultCode.DOWNLOAD_FAILED, FaultCode.INVALID_BLOB, FaultCode.CHECKSUM_MISMATCH)
@@ -151,16 +150,10 @@ class Batches:
             self._store.revise(document, manifest, complete)
 
     def _expand_again(self, document: Document, statuses: FileStatuses) -> None:
-        """Have the sweep start a batch over. An erasure may have taken some of its uploads.
-
-        An erased upload keeps its id for some minutes, or for as long as the webhook is down. So each pause
-        is twice the last.
-        """
-        restarts = document.batch.restarts if document.batch else 0
-        pause = EXPANSION_GRACE * min(2**restarts, LONGEST_PAUSE_BEFORE_A_RESTART // EXPANSION_GRACE)
+        """Have the sweep start a batch over. An erasure may have taken some of its uploads."""
 
         def start_again(draft: Document, revision: str, now: datetime) -> None:
-            batch = Batch(since=now, check_at=now + pause, reshare=reshare, restarts=restarts + 1)
+            batch = Batch(since=now, check_at=now + EXPANSION_GRACE, reshare=reshare)
             draft.advance(revision, batch, self._destinations, now)
 
         manifest = statuses.manifest.model_copy(update={"to_expand": statuses.to_expand})

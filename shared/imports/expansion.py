@@ -96,11 +96,13 @@ class Expander:
         document, entry = lease.record, manifest.entries[upload_id]
         is_copy = entry.source.kind is Kind.COPY
         forward = self.copy_sources.lineage_for_copy_of(entry.source.url) if is_copy else None
+        new = _new_upload(document, upload_id, entry, forward, lease.clock.now())
         if not (upload := self.uploads.get(upload_id) if entry.retry_after_wake else None):
-            new = _new_upload(document, upload_id, entry, forward, lease.clock.now())
             upload = self.uploads.insert(new).after
 
         def import_again(draft: Upload, now: datetime) -> None:
+            # An erased record stays for as long as the webhook is down, which no import should wait for.
+            transitions.replace_erased(draft, new, now)
             if draft.work.wake == entry.retry_after_wake:
                 transitions.import_again(draft, forward, now)
                 draft.is_metered, draft.quota_bytes = document.is_metered, document.quota_bytes

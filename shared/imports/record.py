@@ -71,8 +71,6 @@ class Batch(Stored):
     released: int = 0
     # Whether every link has its upload, as this PUT wants it.
     expanded: bool = False
-    # How often it has been started over because some link could not be given its upload.
-    restarts: int = 0
 
 
 class Document(OutboxRecord, Claimable):

@@ -48,10 +48,14 @@ class Cleanup:
         is_held = self._store.accounts.of(upload.owner).hold is not None
 
         def hide(draft: Upload, _: datetime) -> None:
-            transitions.drop_original(draft)
-            draft.awaits_erasure, draft.preserved = True, draft.preserved if is_held else []
+            # Another worker may have erased it already, and an import may have taken its id since.
+            if draft.status is Status.DELETED:
+                transitions.drop_original(draft)
+                draft.awaits_erasure, draft.preserved = True, draft.preserved if is_held else []
 
         upload = self._remove_deleted(self._store.update(upload, hide).after)
+        if not upload.awaits_erasure:
+            return True
         if is_held or upload.preserved:
             return False
         self._store.history.erase(upload.id)

@@ -4,10 +4,12 @@ The store writes the draft only if the record has not changed meanwhile, and oth
 again on the newer record. So each function checks all that it relies on.
 """
 
+from copy import deepcopy
 from datetime import datetime, timedelta
 
 from shared.errors import Code, FaultCode, Refusal
 from shared.events.outbox import OWNER
+from shared.records.record import Record
 from shared.uploads.evidence import Evidence
 from shared.uploads.record import Upload
 from shared.uploads.rulings import Ruling, Rulings, Undo
@@ -246,6 +248,15 @@ def import_again(upload: Upload, forward: Forward | None, now: datetime) -> None
         open_work(upload, now)
 
 
+def replace_erased(upload: Upload, new: Upload, now: datetime) -> None:
+    """Put a new import in the place of an erased one that has the same id, and take over its clean-up."""
+    if upload.erased:
+        for name in Upload.model_fields.keys() - {*Record.model_fields, "version", "work", "retired"}:
+            setattr(upload, name, deepcopy(getattr(new, name)))
+        upload.version += 1
+        open_work(upload, now)
+
+
 def share(upload: Upload, place: Place) -> None:
     """Move an upload to another place. The caller then gives it its verdict there."""
     if upload.reports.open and upload.reports.made_in is None:
@@ -299,6 +310,8 @@ def drop_evidence(upload: Upload, now: datetime) -> None:
 
 def erase(upload: Upload, _: datetime) -> None:
     """Strip a deleted upload of everything that its remaining duties do not need."""
+    if not upload.awaits_erasure:
+        return
     upload.drop_unknown_fields()
     upload.erased = True
     upload.owner = ""

@@ -5,6 +5,7 @@ from contextlib import suppress
 from shared import logs
 from shared.gateways.blobs import BlobChanged
 from shared.pipeline.seal import Sealer
+from shared.uploads.cleanup import Cleanup
 from tests.simulation.model.people import ADMIN, ANN, BOB, MODERATOR, PRIVATE, PUBLIC
 from tests.support.in_memory import HIKING, SAMPLE
 
@@ -22,20 +23,43 @@ def test_approving_a_likeness_to_one_blocked_picture_does_not_settle_a_later_blo
     assert (moved["status"], moved["moderation"]["reason"]) == ("review", "similar_to_blocked")
 
 
-def test_a_document_waits_for_the_id_of_an_erased_file_without_spinning(forum):
+def erase_the_file_of_a_document(forum):
     [link] = forum.put_document(ANN, ["recipe"], PRIVATE)["links"]
     forum.settle()
-    forum.move(ANN, {"id": link["upload_id"]}, HIKING)
+    moved = forum.move(ANN, {"id": link["upload_id"]}, HIKING)
     forum.ask(ADMIN, "POST", "/erasures", {"space": "hiking"})
     forum.catch_up()
+    return moved
 
-    put = forum.put_document(ANN, ["recipe"], PRIVATE)
+
+def test_an_erased_file_is_imported_again_while_the_webhook_is_down(forum):
+    forum.memory.webhook.status = 503
+    erased = erase_the_file_of_a_document(forum)
+
+    forum.put_document(ANN, ["recipe"], PRIVATE)
     forum.catch_up()
-    assert forum.ask(ANN, "GET", "/documents/post")["version"] <= put["version"] + 1
 
-    forum.settle(is_long=True)
-    document = forum.ask(ANN, "GET", "/documents/post")
+    document, again = forum.ask(ANN, "GET", "/documents/post"), forum.latest(erased)
     assert (document["status"], document["counts"]["approved"]) == ("completed", 1)
+    assert (again["owner"], again["space"], again["status"]) == (ANN.id, None, "approved")
+    # A back end ignores an event whose version is lower than that of the deletion.
+    assert again["version"] > erased["version"] + 1
+
+
+def test_a_slow_second_erasure_leaves_a_file_that_was_imported_since(forum, monkeypatch):
+    calls, erase = [], Cleanup.erase
+    monkeypatch.setattr(Cleanup, "erase", lambda *call: calls.append(call) or erase(*call))
+    erased = erase_the_file_of_a_document(forum)
+    forum.put_document(ANN, ["recipe"], PRIVATE)
+    forum.catch_up()
+    before = forum.latest(erased)
+
+    assert erase(*calls[0])
+    forum.settle(is_long=True)
+
+    after = forum.latest(erased)
+    assert (after["status"], after["version"]) == ("approved", before["version"])
+    assert forum.ask(MODERATOR, "GET", f"/uploads/{erased['id']}/history")["items"]
 
 
 def test_approving_a_video_that_was_never_decoded_covers_its_served_copy_too(forum):
