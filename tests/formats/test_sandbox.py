@@ -79,7 +79,7 @@ def test_the_child_that_is_kept_ready_takes_one_picture_and_its_death_costs_none
         second.kill()
         decode_a_photo(sandbox)
         [third] = template_of(sandbox).children()
-    assert has_ended(third.pid)
+    wait_for(lambda: has_ended(third.pid), "the child to end with its template")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has templates")

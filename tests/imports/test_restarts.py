@@ -1,26 +1,22 @@
-"""A batch whose link cannot be given its upload is started over less and less often."""
+"""A batch whose link has lost its upload is started over by the sweep."""
 
 from shared.imports.expansion import Expander
 from tests.simulation.model.people import ANN, PRIVATE
 
 
-def test_the_pauses_double_up_to_six_hours_and_the_import_still_ends(forum, monkeypatch):
-    def version_after(steps, **step):
-        for _ in range(steps):
-            forum.pass_time(**step)
-            forum.sweep()
-            forum.catch_up()
-        return forum.ask(ANN, "GET", "/documents/post")["version"]
+def test_it_is_started_over_once_in_30_seconds_until_the_import_ends(forum, monkeypatch):
+    def document_after(seconds):
+        forum.pass_time(seconds=seconds)
+        forum.sweep()
+        forum.catch_up()
+        return forum.ask(ANN, "GET", "/documents/post")
 
     with monkeypatch.context() as patch:
-        # As while an erased upload holds its id.
+        # As if an erasure took each upload as soon as it was made.
         patch.setattr(Expander, "_expand_link", lambda *_: None)
         forum.put_document(ANN, ["recipe"], PRIVATE)
         forum.catch_up()
-        # After 0, 30, 90, 210 and 450 s.
-        assert version_after(20, seconds=31) == 1 + 5
-        version = version_after(8, hours=7)
-        assert version_after(6, hours=2.1) == version + 2
+        assert [document_after(16)["version"] for _ in range(6)] == [2, 3, 3, 4, 4, 5]
 
-    version_after(2, hours=6.1)
-    assert forum.ask(ANN, "GET", "/documents/post")["counts"]["approved"] == 1
+    document = document_after(31)
+    assert (document["status"], document["counts"]["approved"]) == ("completed", 1)
