@@ -83,7 +83,7 @@ def test_the_child_that_is_kept_ready_takes_one_picture_and_its_death_costs_none
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has templates")
-def test_no_picture_waits_for_the_decoders_of_documents_which_are_then_loaded_only_once():
+def test_the_template_loads_the_decoders_of_documents_only_for_a_file_that_is_no_picture():
     with closing(Sandbox()) as sandbox:
 
         def has_pdfium():

@@ -36,10 +36,11 @@ def test_an_erased_file_is_imported_again_while_the_webhook_is_down(forum):
     forum.memory.webhook.status = 503
     erased = erase_the_file_of_a_document(forum)
 
-    forum.put_document(ANN, ["recipe"], PRIVATE)
+    put = forum.put_document(ANN, ["recipe"], PRIVATE)
     forum.catch_up()
 
     document, again = forum.ask(ANN, "GET", "/documents/post"), forum.latest(erased)
+    assert document["version"] <= put["version"] + 1
     assert (document["status"], document["counts"]["approved"]) == ("completed", 1)
     assert (again["owner"], again["space"], again["status"]) == (ANN.id, None, "approved")
     # A back end ignores an event whose version is lower than that of the deletion.
