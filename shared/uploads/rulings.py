@@ -96,6 +96,11 @@ class Rulings(Stored):
         """Whether only a site moderator's approval can bring the file back."""
         return self.is_rejected_by_site and not self.undoable
 
+    def end_provisional_approvals(self) -> None:
+        """Limit each approval to what it has seen, since new rules may come before the work goes on."""
+        for approval in self.approvals:
+            approval.is_provisional = False
+
     def add(self, ruling: Ruling) -> None:
         self.rejection, self.undoable = None if ruling.approves else ruling, []
         if self.rejection:

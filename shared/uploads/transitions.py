@@ -155,6 +155,7 @@ def rule(upload: Upload, ruling: Ruling) -> None:
 
 def rule_undoably(upload: Upload, ruling: Ruling, takedown_id: str) -> None:
     """Add the rejection of a takedown, and remember what it replaces."""
+    upload.rulings.end_provisional_approvals()
     before = upload.rulings.model_copy(deep=True)
     earlier, before.undoable = before.undoable, []
     appeal = upload.appeal and upload.appeal.model_copy()
@@ -212,6 +213,7 @@ def fail(upload: Upload, code: FaultCode, message: str, now: datetime) -> None:
         end_work(upload)
         return
     move(upload, Status.FAILED, Step(action="failed"), now)
+    upload.rulings.end_provisional_approvals()
     # A file that has been judged before is never lost, even to a limit that has since been lowered.
     upload.error = Fault(code=FaultCode.PROCESSING_FAILED if upload.was_judged else code, message=message)
     if upload.original is None:
