@@ -106,7 +106,10 @@ class Eraser:
                 transitions.delete(draft, timedelta(), None, now)
 
         upload = self.verdicts.store.update(upload, delete).after
-        return is_listed(upload) and (self.verdicts.cleanup.erase(upload) or not upload.awaits_erasure)
+        if not is_listed(upload):
+            return False
+        self.documents.note_erasure_of(upload)
+        return self.verdicts.cleanup.erase(upload) or not upload.awaits_erasure
 
     def _erase_once_released(self, upload: Upload) -> bool:
         if upload.awaits_erasure and not (upload.erased or self.verdicts.cleanup.erase(upload)):

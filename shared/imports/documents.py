@@ -118,11 +118,13 @@ class Documents:
             return self._on_latest(caller, key, revise)
 
     def get(self, caller: Caller, key: str) -> ShownDocument:
-        return self._on_latest(
-            caller,
-            key,
-            lambda document: self.presenter.show(document, self.batches.statuses(_existing(document))),
-        )
+        def show(document: Document) -> ShownDocument:
+            statuses = self.batches.statuses(_existing(document))
+            return self.presenter.show(
+                document, statuses if document.batch else self.files.with_erased(statuses)
+            )
+
+        return self._on_latest(caller, key, show)
 
     def page(self, caller: Caller, request: PageRequest) -> responses.DocumentPage:
         page = self.store.page(listed_for(caller.id), request, keys.partitions_of(caller.id))

@@ -144,7 +144,7 @@ def _new_upload(
 ) -> Upload:
     upload = Upload(
         id=upload_id,
-        version=1,
+        version=document.erased_file_version + 1,
         owner=document.owner,
         space=document.options.space,
         visibility=document.options.visibility,

@@ -69,6 +69,15 @@ class Files:
         fields = (row.split(".") for row in rows)
         return {upload_id: State(Status(status), int(wake)) for status, wake, upload_id in fields}
 
+    def with_erased(self, statuses: FileStatuses) -> FileStatuses:
+        """Return a completed document's statuses, in which an erased file counts as deleted."""
+        # An erased file has no index row, but a scan can also miss a file whose status changes meanwhile.
+        missing = statuses.unexpanded - statuses.states.keys()
+        erased = missing - {upload.id for upload in self._uploads.get_many(missing) if not upload.erased}
+        return FileStatuses(
+            statuses.manifest, statuses.states | dict.fromkeys(erased, State(Status.DELETED, 0))
+        )
+
     def any_pending(self, document: Document, manifest: Manifest) -> bool:
         """Return whether a listed file has no outcome yet. This is asked often, so it reads few rows."""
         dropped = len(manifest.entries) - len(manifest.listed)

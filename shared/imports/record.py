@@ -94,6 +94,9 @@ class Document(OutboxRecord, Claimable):
     loose_revisions: dict[str, datetime] = Field(default_factory=dict)
     # Rises with each PUT that sets who may see the files. A file with a lower number has yet to follow.
     sharing_number: int = 0
+    # The highest version of any of its files that was erased. A link that is imported again gets the same id,
+    # so new files start above this, or a back end would take their events for old ones.
+    erased_file_version: int = 0
     # The version that the latest edit made, and that edit's digest. An import's end also makes a version.
     edited_version: int | None = None
     edit_digest: str | None = None

@@ -1,11 +1,13 @@
 """Deleting a document with its files, and erasing an owner's or a space's documents."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from pydantic import BaseModel
 
+from shared.errors import Refusal
 from shared.events.outbox import Destinations
 from shared.imports.record import REPLACED_BLOB_STAYS, Document, documents_in, documents_of
 from shared.imports.sent_files import SentFiles
@@ -66,6 +68,21 @@ class Removal:
         upload = self.cleanup.delete(upload)
         if owner_is_erased:
             self.cleanup.erase(upload)
+
+    def note_erasure_of(self, upload: Upload) -> None:
+        """Have a file's document remember its last version, which the erased record soon takes away."""
+        origin = upload.origin
+
+        def remember(draft: Document, _: datetime) -> None:
+            draft.erased_file_version = max(draft.erased_file_version, upload.version)
+
+        if (
+            origin
+            and (document := self.documents.get(origin.document_id))
+            and document.series == origin.series
+        ):
+            with suppress(Refusal):  # It has just been erased too.
+                self.documents.update(document, remember)
 
     def erasing_those_of(self, owner_digest: str) -> Selection:
         """Return the stage that erases an owner's documents, but not their files."""

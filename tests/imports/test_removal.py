@@ -1,4 +1,4 @@
-"""Deleting a document, and erasing its owner."""
+"""Deleting a document, and erasing its owner or the space of one of its files."""
 
 import json
 
@@ -26,9 +26,9 @@ def stored_blobs(backstage):
     return [name for container in CONTAINERS for name in backstage.blobs(container)]
 
 
-def erase(app, owner):
+def erase(app, owner=None, space=None):
     admin = User(app, roles=["admin"])
-    erasure = body(admin.post("/erasures", {"owner": owner.sub}), 202)
+    erasure = body(admin.post("/erasures", {"owner": owner.sub} if owner else {"space": space}), 202)
     wait_for(lambda: body(admin.get(f"/erasures/{erasure['id']}"))["status"] == "completed")
 
 
@@ -117,6 +117,31 @@ def test_erasure_spares_other_peoples_documents(app, author):
     erase(app, author)
 
     assert (other.document(), preview_status(theirs["links"][0])) == (theirs, 302)
+
+
+@pytest.mark.tables("azurite")
+@pytest.mark.parametrize("has_its_record_gone", [False, True])
+def test_a_file_that_was_erased_with_a_space_is_imported_again_above_its_old_version(
+    app, backstage, has_its_record_gone
+):
+    author = Author(app, spaces=["hiking"])
+    [link] = author.imported(images("a"))["links"]
+    moved = body(author.patch(f"/uploads/{link['upload_id']}", {"visibility": "space", "space": "hiking"}))
+    erase(app, space="hiking")
+    if has_its_record_gone:
+        assert f"upload.{moved['id']}" not in rows_left(app, backstage)
+    document = author.document()
+    assert (document["status"], document["counts"]["pending"], statuses(document)) == (
+        "completed",
+        0,
+        ["deleted"],
+    )
+
+    assert statuses(author.imported(images("a"))) == ["approved"]
+
+    version_of_deletion = moved["version"] + 1
+    assert author.upload_of(link)["version"] > version_of_deletion
+    assert preview_status(link) == 302
 
 
 def test_an_upload_made_after_the_erasure_is_erased_unfetched(

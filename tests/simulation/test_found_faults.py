@@ -1,8 +1,12 @@
 """The faults that the simulation has found in the app, each as its shortest story."""
 
 from contextlib import suppress
+from unittest.mock import Mock
+
+import pytest
 
 from shared import logs
+from shared.errors import FaultCode, FileFault
 from shared.gateways.blobs import BlobChanged
 from shared.pipeline.seal import Sealer
 from shared.uploads.cleanup import Cleanup
@@ -47,6 +51,17 @@ def test_an_erased_file_is_imported_again_while_the_webhook_is_down(forum):
     assert again["version"] > erased["version"] + 1
 
 
+def test_an_erased_file_is_imported_again_above_its_old_version_once_its_record_has_gone(forum):
+    erased = erase_the_file_of_a_document(forum)
+    forum.settle(is_long=True)
+    assert not [row for _, row in forum.memory.records.rows() if row.key == f"upload.{erased['id']}"]
+
+    forum.put_document(ANN, ["recipe"], PRIVATE)
+    forum.catch_up()
+
+    assert forum.latest(erased)["version"] > erased["version"] + 1
+
+
 def test_a_slow_second_erasure_leaves_a_file_that_was_imported_since(forum, monkeypatch):
     calls, erase = [], Cleanup.erase
     monkeypatch.setattr(Cleanup, "erase", lambda *call: calls.append(call) or erase(*call))
@@ -77,6 +92,34 @@ def test_approving_a_video_that_was_never_decoded_covers_its_served_copy_too(for
     created = forum.upload(BOB, "stripped clip")
     forum.settle()
     assert forum.latest(created)["status"] == "approved"
+
+
+@pytest.mark.parametrize("interruption", ["takedown", "failure"])
+def test_an_approval_that_was_interrupted_settles_no_rule_that_has_come_since(
+    forum, monkeypatch, interruption
+):
+    forum.ask(MODERATOR, "PUT", "/policy?space=hiking", {"hold_all": True})
+    video = forum.upload(ANN, "clip", HIKING)
+    forum.settle()
+    assert forum.decide(video, "approve")["status"] == "processing"
+    if interruption == "takedown":
+        takedown = forum.ask(MODERATOR, "POST", "/takedowns", {"owner": ANN.id, "reason": "scam"})
+        resumption = MODERATOR, "DELETE", f"/takedowns/{takedown['id']}"
+    else:
+        with monkeypatch.context() as patch:
+            patch.setattr(
+                Sealer, "open", Mock(side_effect=FileFault(FaultCode.INVALID_BLOB, "It is unreadable."))
+            )
+            forum.settle(is_long=True)
+        resumption = ADMIN, "POST", f"/uploads/{video['id']}/retry"
+    assert forum.status_of(video) == [{"takedown": "rejected", "failure": "failed"}[interruption]]
+    forum.ask(MODERATOR, "PUT", "/policy?space=hiking", {"hold_all": True, "max_bytes": 105})
+
+    forum.ask(*resumption)
+    forum.settle()
+
+    latest = forum.latest(video)
+    assert (latest["status"], latest["moderation"]["reason"]) == ("rejected", "space_policy")
 
 
 def test_blocking_a_file_that_was_never_decoded_marks_its_served_copy_as_rejected(forum):

@@ -17,7 +17,12 @@ def check_uploads(simulation):
         for shown in simulation.poll(BACK_END, f"/uploads?owner={owner.id}")["items"]
     }
     for shown in sorted(listed.values(), key=lambda shown: shown["created_at"]):
-        if shown["id"] not in model.uploads or _is_imported_anew(model.uploads[shown["id"]], shown):
+        known = model.uploads.get(shown["id"])
+        if known:
+            simulation.expect(
+                shown["version"] >= known.shown["version"], "a version never falls", shown["id"]
+            )
+        if known is None or _is_imported_anew(known, shown):
             model.discover(shown, OWNERS[shown["owner"]])
     # First, since an approval of one upload bears on the others with the same bytes.
     for upload in model.uploads.values():
@@ -53,6 +58,7 @@ def _check_change(simulation, upload, shown):
         _check_verdict(simulation, upload, shown)
     elif shown["status"] == "failed":
         simulation.expect(_may_fail(simulation, upload, shown), "no file fails without cause", shown)
+        _doubt_own_approvals(upload)
     else:
         upload.may_be_charged = {True}
     serving.check_urls(simulation, upload, shown)
@@ -126,7 +132,7 @@ def _adopt(simulation, upload, matching):
 
 
 def _doubt_own_approvals(upload):
-    """A takedown or a block that reaches a file undoes its approvals."""
+    """A takedown or a block undoes a file's approvals, and a failure limits them to what they have seen."""
     for fact in upload.covered.values():
         fact.narrow_to(fact.possible() | {False})
 
