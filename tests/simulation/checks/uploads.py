@@ -49,6 +49,9 @@ def _check_change(simulation, upload, shown):
     is_gone = upload.status == "deleted" or upload.must_be_deleted
     simulation.expect(not is_gone, "a deleted file stays deleted", upload.id)
     model.identify(upload, shown)
+    if upload.status == "failed" and shown["status"] != "failed" and shown["document_key"]:
+        # A link that is imported again gets a new copy, which an earlier takedown has no need to reach.
+        upload.found_at = model.step_began
     jobs.note_running_jobs(model, upload)
     is_stopped = shown["status"] == "failed" or not upload.was_stopped_by_suspension
     simulation.expect(is_stopped, "a suspension stops what is under way", upload.id)

@@ -7,7 +7,7 @@ from tests.simulation.model.verdicts import is_on_block_list
 def note_running_jobs(model, upload):
     for takedown in model.running_takedowns:
         if takedown.may_reach(upload):
-            upload.standings_before_takedowns |= upload.standing.possible()
+            upload.standings_before_takedowns |= upload.standing.possible(model.step_began)
             upload.may_be_cut_short |= upload.status not in OUTCOMES
             _doubt_rulings(upload, {takedown.standing})
     if model.running_undos and upload.standings_before_takedowns:
