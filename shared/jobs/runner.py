@@ -194,7 +194,7 @@ def _do_round(stage: Selection, progress: Progress) -> bool:
         progress.cursor, progress.has_changed = "", False
         return False
     ids = list(map(keys.id_in, found))
-    results = in_parallel(stage.act, ids, at_once=stage.at_once)
+    results = in_parallel(stage.apply_to, ids, at_once=stage.at_once)
     changed = [each for each, is_changed in zip(ids, results, strict=True) if is_changed]
     progress.cursor, progress.has_changed = found[-1], progress.has_changed or bool(changed)
     progress.seen, progress.changed = progress.seen + len(ids), progress.changed + len(changed)

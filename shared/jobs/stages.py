@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
+from shared.errors import Code, Refusal
 from shared.records import index, keys
 from shared.records.store import R, Store
 from shared.timing import Clock
@@ -68,7 +69,21 @@ class Selection:
             read.update((record.id, record) for record in store.after(after, KEYS_IN_ONE_ROUND))
             return list(read)
 
-        return cls(select, lambda record_id: act(read.pop(record_id)))
+        def act_if_stored(record_id: str) -> bool:
+            record = read.pop(record_id, None) or store.get(record_id)
+            return record is not None and act(record)
+
+        return cls(select, act_if_stored)
+
+    def apply_to(self, record_id: str) -> bool:
+        """Act on a record, which an erasure may remove at any moment, and return whether that changed it."""
+        try:
+            return self.act(record_id)
+        except Refusal as refusal:
+            if refusal.code is not Code.NOT_FOUND:
+                raise
+        # The missing record may be another one, so this one is skipped only if a new read does not find it.
+        return self.act(record_id)
 
 
 # Any stage may be run twice.

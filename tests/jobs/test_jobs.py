@@ -2,12 +2,15 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
 
 from devkit.host.worker import FunctionError
 from shared.admin.erasure import Eraser
-from shared.errors import Unavailable
+from shared.errors import Code, Refusal, Unavailable
+from shared.gateways.queues import WakeUp
+from shared.imports.removal import Removal
 from shared.jobs import runner, stages
 from shared.jobs.record import GRACE, Job
 from shared.records.keys import digest
@@ -15,6 +18,7 @@ from shared.records.store import Store
 from shared.resources import Queue
 from shared.timing import Clock
 from shared.uploads.cleanup import Cleanup
+from tests.imports.authors import Author
 from tests.support.users import Caller, User, body, problem
 from tests.support.waiting import wait_for
 
@@ -27,9 +31,9 @@ def app(start_app):
 class Erasure:
     """An erasure of an owner's uploads, which has been started and has not run yet."""
 
-    def __init__(self, app, backstage, uploads):
+    def __init__(self, app, backstage, uploads, owner=None):
         self._app, self._backstage = app, backstage
-        self.owner, self._admin = User(app), User(app, roles=["admin"])
+        self.owner, self._admin = owner or User(app), User(app, roles=["admin"])
         self.upload_ids = {self.owner.create(1)["id"] for _ in range(uploads)}
         self.id = body(self._admin.post("/erasures", {"owner": self.owner.sub}), 202)["id"]
 
@@ -180,3 +184,38 @@ def test_a_bug_in_a_stage_reaches_the_host_and_the_alert_and_the_job_is_tried_ag
     erasure.run()
 
     assert erasure.read()["status"] == "completed"
+
+
+def test_a_second_erasure_of_one_owner_may_remove_a_document_that_the_first_has_read(
+    app, backstage, gate, meanwhile
+):
+    author = Author(app)
+    author.start("A post with no links.")
+    first, second = (Erasure(app, backstage, uploads=0, owner=author) for _ in range(2))
+    slow = gate(Removal, "_erase")
+    first_run = meanwhile(first.run, WakeUp(kind=Job.kind, id=first.id, wake=0).model_dump_json())
+    slow.wait_until_reached()
+
+    second.run()
+    slow.open()
+
+    first_run.result()
+    assert [each.read()["status"] for each in (first, second)] == ["completed", "completed"]
+    assert (first.read()["changed"], second.read()["changed"]) == (0, 1)
+
+
+def test_a_pass_over_every_record_skips_one_that_has_gone_since_its_round_was_read(erase, backstage):
+    store, job = Store(backstage.table, Job, Clock()), erase(uploads=0).record()
+    stage = stages.Selection.of_all(store, lambda each: store.update(each, Job.complete).written)
+    assert job.id in stage.select(job.id[:-1])
+
+    store.remove(job)
+
+    assert stage.apply_to(job.id) is False
+
+
+def test_a_record_that_is_still_there_is_not_skipped_when_something_else_is_missing():
+    stage = stages.Selection(list, Mock(side_effect=Refusal(Code.NOT_FOUND, "There is no such account.")))
+
+    with pytest.raises(Refusal, match="no such account"):
+        stage.apply_to("a" * 32)
