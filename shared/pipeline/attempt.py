@@ -76,7 +76,7 @@ class Attempts:
         except ClaimLost:
             raise
         except HeavyWork:
-            patiently(lease.clock, lambda: lease.write(claims.hand_to_heavy_queue))
+            _hand_over(lease)
         except FileFault as fault:
             code, message = fault.code, fault.message
             patiently(lease.clock, lambda: lease.write(transitions.fail, code, message))
@@ -108,3 +108,13 @@ class Attempts:
                 draft.work.attempts += 1
             if not isinstance(error, Busy):
                 claims.note_delay(draft, "service_unavailable", now)
+
+
+def _hand_over(lease: Lease[Upload]) -> None:
+    """Pass the work to the heavy queue, together with the call that was reserved for it."""
+    try:
+        patiently(lease.clock, lambda: lease.write(claims.hand_to_heavy_queue))
+    except (ClaimLost, Unavailable):
+        # The write may have been stored all the same, and the meter must not give the call back again.
+        lease.record = lease.record.model_copy(update={"first_call": None})
+        raise

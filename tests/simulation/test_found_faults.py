@@ -6,9 +6,11 @@ from unittest.mock import Mock
 import pytest
 
 from shared import logs
-from shared.errors import FaultCode, FileFault
+from shared.errors import FaultCode, FileFault, Unavailable
 from shared.gateways.blobs import BlobChanged
 from shared.pipeline.seal import Sealer
+from shared.records.lease import Lease
+from shared.uploads import claims
 from shared.uploads.cleanup import Cleanup
 from tests.simulation.model.people import ADMIN, ANN, BOB, MODERATOR, PRIVATE, PUBLIC
 from tests.support.in_memory import HIKING, SAMPLE
@@ -187,3 +189,24 @@ def test_lifting_a_hold_does_not_start_the_users_hour_afresh(forum):
     forum.settle()
 
     assert forum.refusal(ANN, "POST", "/uploads", {"name": "more", "size": 1}) == (429, "rate_limited")
+
+
+def test_a_hand_over_whose_answer_is_lost_gives_its_first_call_back_once(forum, monkeypatch):
+    write = Lease.write
+
+    def lose_the_answer(lease, edit, *arguments):
+        known = lease.record
+        written = write(lease, edit, *arguments)
+        if edit is not claims.hand_to_heavy_queue:
+            return written
+        lease.record = known
+        raise Unavailable("Storage", "the answer was lost")
+
+    monkeypatch.setattr(Lease, "write", lose_the_answer)
+    video = forum.upload(ANN, "clip")
+    forum.settle(is_long=True)
+
+    days = forum.ask(ADMIN, "GET", "/usage?from=2030-01-01")["days"]
+    paid = forum.memory.content_safety.paid_calls + forum.memory.transcription.paid_calls
+    assert forum.status_of(video) == ["approved"]
+    assert sum(sum(day["calls"].values()) for day in days) == len(paid)
